@@ -1,0 +1,66 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Relative, so that a checkout may have spaces in its path.
+WITH_TOOLS := scripts/with-tools
+NPM := $(WITH_TOOLS) npm --prefix labextension
+INSTALLED_FRONTEND := .venv/share/jupyter/labextensions/jupyter-resource-monitor
+FRONTEND_SOURCES := $(shell find labextension/src labextension/style labextension/schema \
+	-name generated -prune -o -type f -print) jupyter_resource_monitor/_server/openapi.json
+LAB_FLAGS := --LabApp.news_url=None \
+	--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate \
+	$(if $(filter 0,$(shell id -u)),--allow-root)
+
+.PHONY: run test lint format bench screenshots build clean
+.DELETE_ON_ERROR:
+.NOTPARALLEL:
+
+run: build ## Open JupyterLab with the monitor. ARGS go to jupyter lab.
+	$(WITH_TOOLS) jupyter lab $(LAB_FLAGS) $(ARGS)
+
+test: lint ## Run every tier of tests. ARGS go to pytest.
+	scripts/install-test-tools
+	$(NPM) test
+	$(WITH_TOOLS) pytest -n 2 --dist loadfile $(ARGS)
+
+lint: .venv/test-installed build
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(NPM) run lint
+
+format: .venv/test-installed
+	$(BIN)/ruff check --fix --exit-zero --quiet
+	$(BIN)/ruff format
+	$(NPM) run format
+
+bench: .venv/test-installed build ## Compare our cost with a bare server's and the peers'.
+	$(WITH_TOOLS) python -m benchmarks $(ARGS)
+
+build: .venv/frontend-installed
+
+clean:
+	rm -rf .venv .tools dist labextension/dist labextension/lib labextension/node_modules
+
+labextension/node_modules/.package-lock.json: labextension/package-lock.json
+	scripts/install-node
+	$(NPM) ci --ignore-scripts --loglevel=error
+
+labextension/dist/package.json: labextension/node_modules/.package-lock.json \
+		labextension/package.json $(FRONTEND_SOURCES)
+	$(NPM) run build
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/lab-installed: pyproject.toml | $(BIN)/pip labextension/dist/package.json
+	$(BIN)/pip install --quiet --editable '.[lab]'
+	touch $@
+
+.venv/test-installed: pyproject.toml | $(BIN)/pip labextension/dist/package.json
+	$(BIN)/pip install --quiet --editable '.[lab,test]'
+	touch $@ .venv/lab-installed
+
+.venv/frontend-installed: labextension/dist/package.json .venv/lab-installed
+	rm -rf $(INSTALLED_FRONTEND)
+	cp -R labextension/dist $(INSTALLED_FRONTEND)
+	touch $@

@@ -1,0 +1,1 @@
+"""Raw samples in, frozen snapshots out. Nothing here reads a file or a clock."""

@@ -1,0 +1,55 @@
+"""Each kernel's figures, summed over its process and that process's descendants."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from .._sources.quantities import MIB
+from .sample import KernelInfo, ProcessUse
+from .snapshot import Kernel
+from .totals import add_up
+
+ACTIVE_CORES = 0.05
+_ACTIVE_GROWTH = 2 * MIB
+
+
+class KernelsModel:
+    def __init__(self) -> None:
+        # By PID too, so that a restarted kernel starts a new peak.
+        self._previous: dict[tuple[str, int | None], Kernel] = {}
+
+    def update(
+        self, kernels: Sequence[KernelInfo], trees: Mapping[int, Sequence[ProcessUse]]
+    ) -> tuple[Kernel, ...]:
+        self._previous = {
+            (info.id, info.pid): _derive(
+                info, trees.get(info.pid or 0, ()), self._previous.get((info.id, info.pid))
+            )
+            for info in kernels
+        }
+        return tuple(self._previous.values())
+
+
+def _derive(info: KernelInfo, tree: Sequence[ProcessUse], previous: Kernel | None) -> Kernel:
+    totals = add_up(tree)
+    peak, growth = None, 0
+    if totals.memory is not None:
+        peak = totals.memory + totals.overshoot
+        if previous and previous.memory is not None:
+            peak = max(peak, previous.peak_memory or 0)
+            growth = totals.memory - previous.memory
+    # Jupyter's state is only a hint: control messages reset it to idle in mid-cell.
+    working = (totals.cpu or 0) >= ACTIVE_CORES or growth >= _ACTIVE_GROWTH
+    return Kernel(
+        id=info.id,
+        name=info.name,
+        paths=info.paths,
+        state=info.state,
+        active=info.state == "busy" or working,
+        remote=info.remote,
+        memory=totals.memory,
+        peak_memory=peak,
+        cpu=totals.cpu,
+        gpu_memory=None,
+        process_count=len(tree) or None,
+    )

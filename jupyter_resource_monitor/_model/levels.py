@@ -1,0 +1,23 @@
+"""Turns how full something is into `ok`, `warning` or `critical`, with hysteresis."""
+
+from .._sources.quantities import MIB
+from .snapshot import Level
+
+_WARNING, _CRITICAL = 0.80, 0.90
+_HYSTERESIS = 0.05
+_NEARLY_OUT_BYTES, _NEARLY_OUT_SHARE = 128 * MIB, 0.10
+
+
+def level_of(fullness: float, previous: Level) -> Level:
+    """A level is entered at its threshold and left five points below it."""
+    if fullness >= _CRITICAL - (_HYSTERESIS if previous == "critical" else 0):
+        return "critical"
+    if fullness >= _WARNING - (_HYSTERESIS if previous != "ok" else 0):
+        return "warning"
+    return "ok"
+
+
+def is_nearly_out(headroom: int, limit: int, previous: Level) -> bool:
+    """Whether a limit is about to be reached, no matter whose use has filled it."""
+    slack = 1.25 if previous == "critical" else 1
+    return headroom < min(_NEARLY_OUT_BYTES, _NEARLY_OUT_SHARE * limit) * slack

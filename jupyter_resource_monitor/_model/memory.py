@@ -1,0 +1,97 @@
+"""Chooses the memory limit that applies, and sets use against it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .._sources.cgroup.memory import Charge
+from .._sources.quantities import KIB
+from .levels import is_nearly_out, level_of
+from .sample import Sample
+from .snapshot import Level, Memory, Source
+from .totals import Totals
+
+_LARGEST_PAGE = 64 * KIB
+
+
+class Candidate(NamedTuple):
+    limit: int
+    source: Source
+    enforced: bool
+    kills: bool
+    headroom: int | None
+    charge: Charge | None = None
+
+
+def list_candidates(sample: Sample, own: int | None) -> list[Candidate]:
+    candidates = []
+    for limit, kills, charge in sample.memory_limits:
+        headroom = _headroom(limit, charge.used if charge else own)
+        candidates.append(Candidate(limit, "cgroup", True, kills, headroom, charge))
+    if declared := sample.declared_memory:
+        limit = int(declared.amount)
+        candidates.append(Candidate(limit, declared.source, False, False, _headroom(limit, own)))
+    if total := sample.machine.memory_total:
+        candidates.append(Candidate(total, "host", True, True, sample.machine.memory_available))
+    return candidates
+
+
+def tightest(candidates: list[Candidate]) -> Candidate | None:
+    """On a tie, the one that bites: enforced, then killing, then nearest to full."""
+    if not candidates:
+        return None
+    # The kernel rounds a limit to whole pages, which must not let a declared twin win.
+    lowest = min(candidate.limit for candidate in candidates)
+    tied = [candidate for candidate in candidates if candidate.limit - lowest < _LARGEST_PAGE]
+    return min(
+        tied, key=lambda c: (not c.enforced, not c.kills, c.source == "host", c.headroom or 0)
+    )
+
+
+def derive_memory(sample: Sample, ours: Totals, previous: Memory | None) -> Memory:
+    candidates = list_candidates(sample, ours.memory)
+    chosen = tightest(candidates)
+    charge = chosen.charge if chosen else None
+    used = charge.used if charge else ours.memory
+    measured = [candidate for candidate in candidates if candidate.headroom is not None]
+    nearest = min(measured, key=lambda c: (c.headroom, c is not chosen), default=None)
+    return Memory(
+        used=used,
+        limit=chosen.limit if chosen else None,
+        source=chosen.source if chosen else "host",
+        enforced=chosen.enforced if chosen else True,
+        kills=chosen.kills if chosen else True,
+        scope="cgroup" if charge else "processes",
+        own=ours.memory,
+        available=nearest.headroom if nearest else None,
+        available_source=nearest.source if nearest else None,
+        peak=_peak(used, ours.overshoot, chosen, previous.peak if previous else None),
+        cache=charge.cache if charge else None,
+        shared=charge.shared if charge else ours.shared,
+        swap=charge.swap if charge else ours.swap,
+        level=_level(used, measured, previous.level if previous else "ok"),
+    )
+
+
+def _headroom(limit: int, used: int | None) -> int | None:
+    return None if used is None else max(limit - used, 0)
+
+
+def _peak(
+    used: int | None, overshoot: int, chosen: Candidate | None, before: int | None
+) -> int | None:
+    if used is None:
+        return before
+    highest = used + overshoot
+    if chosen and chosen.kills:
+        highest = max(used, min(highest, chosen.limit))
+    return max(highest, before or 0)
+
+
+def _level(used: int | None, candidates: list[Candidate], previous: Level) -> Level:
+    headrooms = [(c, c.headroom) for c in candidates if c.headroom is not None]
+    if any(c.enforced and is_nearly_out(headroom, c.limit, previous) for c, headroom in headrooms):
+        return "critical"
+    if not used or not headrooms:
+        return "ok"
+    return level_of(used / (used + min(headroom for _, headroom in headrooms)), previous)

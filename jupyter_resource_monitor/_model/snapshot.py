@@ -1,0 +1,77 @@
+"""The model's output. Field for field, it is the reply of `GET usage`: see openapi.json."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from .._sources.problem import Problem
+
+Level = Literal["ok", "warning", "critical"]
+Source = Literal["cgroup", "affinity", "host", "config", "environment", "slurm"]
+Scope = Literal["cgroup", "processes"]
+
+
+@dataclass(frozen=True)
+class Memory:
+    used: int | None
+    limit: int | None
+    source: Source
+    enforced: bool
+    kills: bool
+    scope: Scope
+    own: int | None
+    available: int | None
+    available_source: Source | None
+    peak: int | None
+    cache: int | None
+    shared: int | None
+    swap: int | None
+    level: Level
+
+
+@dataclass(frozen=True)
+class Cpu:
+    used: float | None
+    limit: float | None
+    source: Source
+    enforced: bool
+    scope: Scope
+    throttled: float | None
+    level: Level
+
+
+@dataclass(frozen=True)
+class Gpu:
+    index: int
+    uuid: str | None
+    name: str | None
+    memory_used: int | None
+    memory_total: int | None
+    utilization: float | None
+    level: Level
+
+
+@dataclass(frozen=True)
+class Kernel:
+    id: str
+    name: str
+    paths: tuple[str, ...]
+    state: str
+    active: bool
+    remote: bool
+    memory: int | None
+    peak_memory: int | None
+    cpu: float | None
+    gpu_memory: int | None
+    process_count: int | None
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    time: float
+    memory: Memory
+    cpu: Cpu
+    gpus: tuple[Gpu, ...]
+    kernels: tuple[Kernel, ...]
+    problems: tuple[Problem, ...]

@@ -1,0 +1,101 @@
+"""Runs calls that can hang away from the sampler's thread."""
+
+from __future__ import annotations
+
+import queue
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Generic, TypeVar
+
+from .._sources.problem import Problem, describe
+
+_T = TypeVar("_T")
+_HUNG_SECONDS = 5
+
+
+class Worker:
+    """A daemon thread. Python waits for an executor's threads at exit, hung or not."""
+
+    def __init__(self, name: str) -> None:
+        self._name = f"resource-monitor-{name}"
+        self._jobs: queue.SimpleQueue[Callable[[], None] | None] | None = None
+
+    def submit(self, call: Callable[[], _T]) -> Future[_T]:
+        future: Future[_T] = Future()
+
+        def job() -> None:
+            try:
+                future.set_result(call())
+            except Exception as error:
+                future.set_exception(error)
+
+        if self._jobs is None:
+            jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
+            threading.Thread(target=_work, args=(jobs,), name=self._name, daemon=True).start()
+            self._jobs = jobs
+        self._jobs.put(job)
+        return future
+
+    def close(self) -> None:
+        if self._jobs is not None:
+            self._jobs.put(None)
+            self._jobs = None
+
+
+def _work(jobs: queue.SimpleQueue[Callable[[], None] | None]) -> None:
+    while job := jobs.get():
+        job()
+
+
+def wait_briefly(future: Future[_T], seconds: float) -> None:
+    with suppress(Exception):  # Whoever takes the result deals with the error.
+        future.result(seconds)
+
+
+class SlowSource(Generic[_T]):
+    """Keeps the latest value of a source, with at most one call to it outstanding."""
+
+    def __init__(
+        self,
+        name: str,
+        read: Callable[[], _T],
+        initial: _T,
+        *,
+        every: float = 0,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self.value = initial
+        self.problem: Problem | None = None
+        """Set while `value` is out of date, because the source hangs or raised."""
+        self._name, self._read, self._every, self._clock = name, read, every, clock
+        self._worker = Worker(name)
+        self._call: Future[_T] | None = None
+        self._called_at = -float("inf")
+
+    def refresh(self, patience: float) -> None:
+        """Starts a call if one is due, and gives it `patience` seconds to answer."""
+        self._collect()
+        if self._call is None and self._clock() - self._called_at >= self._every:
+            self._call = self._worker.submit(self._read)
+            self._called_at = self._clock()
+            wait_briefly(self._call, patience)
+            self._collect()
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def _collect(self) -> None:
+        if self._call is None:
+            return
+        if not self._call.done():
+            if self._clock() - self._called_at >= _HUNG_SECONDS:
+                self.problem = Problem(self._name, "It is not answering.")
+            return
+        call, self._call = self._call, None
+        try:
+            self.value, self.problem = call.result(), None
+        except Exception as error:
+            self.problem = Problem(self._name, f"Could not be read: {describe(error)}.")

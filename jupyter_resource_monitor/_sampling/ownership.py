@@ -1,0 +1,96 @@
+"""Keeps track of which processes are ours."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from .._sources.system import Process, System
+
+MARKER_VARIABLE = "JUPYTER_RESOURCE_MONITOR_MARKER"
+DISOWNED = "none"
+"""The marker of a child that is not ours, though we started it."""
+
+
+class OurProcesses:
+    """The root process, and those of its user that descend from it or carry its marker."""
+
+    def __init__(self, system: System, root_pid: int, marker: str) -> None:
+        self._system, self._root_pid, self._marker = system, root_pid, marker
+        self._ours: dict[int, Process] = {}
+        self._strangers: dict[int, object] = {}
+        self._undecided: set[int] = set()
+
+    def refresh(self, *, thorough: bool) -> Mapping[int, Process]:
+        """By PID, zombies included. `thorough` distrusts every sign that nothing has changed."""
+        before, read = self._ours, self._system.process
+        ours = {}
+        for pid, previous in before.items():
+            process = read(pid, None if thorough else previous)
+            if process is not None and process.start_time == previous.start_time:
+                ours[pid] = process
+        if self._root_pid not in ours and (root := read(self._root_pid)):
+            ours[root.pid] = root
+        if len(ours) != len(before):
+            self._reread_orphans(before, ours)
+        if self._system.may_have_new_processes() or thorough or self._undecided:
+            self._adopt_newcomers(ours)
+        self._ours = ours
+        return ours
+
+    def _reread_orphans(self, before: Mapping[int, Process], ours: dict[int, Process]) -> None:
+        # A process gets a new parent without running, so it would not be read again.
+        for pid, process in ours.items():
+            if process.parent in before and process.parent not in ours:
+                ours[pid] = self._system.process(pid) or process
+
+    def _adopt_newcomers(self, ours: dict[int, Process]) -> None:
+        root = ours.get(self._root_pid)
+        if root is None:
+            return
+        listed = self._system.list_processes()
+        known = self._strangers
+        newcomers = [
+            process
+            for pid, stamp in listed.items()
+            if pid not in ours
+            and (pid not in known or known[pid] != stamp)
+            and (process := self._system.process(pid))
+            and process.same_user
+            and process.start_time >= root.start_time
+        ]
+        asked_before, self._undecided = self._undecided, set()
+        for process in _parents_first(newcomers):
+            verdict = self._is_ours(process, ours)
+            if verdict:
+                ours[process.pid] = process
+            elif verdict is None and process.pid not in asked_before:
+                self._undecided.add(process.pid)
+        self._strangers = {
+            pid: stamp
+            for pid, stamp in listed.items()
+            if pid not in ours and pid not in self._undecided
+        }
+
+    def _is_ours(self, process: Process, ours: Mapping[int, Process]) -> bool | None:
+        """None to ask again: a process's environment reads as empty in the middle of exec."""
+        parent = ours.get(process.parent)
+        # Windows keeps a dead parent's PID, which a younger process may have taken since.
+        descends = parent is not None and parent.start_time <= process.start_time
+        if descends and process.parent != self._root_pid:
+            return True
+        environment = self._system.environment(process.pid)
+        marker = environment.get(MARKER_VARIABLE) if environment else None
+        if descends:
+            return marker != DISOWNED
+        return marker == self._marker if environment else None
+
+
+def _parents_first(processes: list[Process]) -> list[Process]:
+    # Start times are too coarse to order by, and PIDs wrap around.
+    children: dict[int, list[Process]] = {process.pid: [] for process in processes}
+    ordered = []
+    for process in processes:
+        children.get(process.parent, ordered).append(process)
+    for process in ordered:  # The list grows as it is walked.
+        ordered += children[process.pid]
+    return ordered

@@ -1,0 +1,56 @@
+"""Measures our processes: who they are, their memory, their CPU and their spikes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from .._model.sample import ProcessUse
+from .._sources.system import Machine, Process, System
+from .cpu_times import CpuTimes
+from .ownership import OurProcesses
+from .shares import Shares
+from .spikes import Spikes
+
+# Swapping shrinks a process without making it run, which the quick check would never notice.
+_THOROUGH_EVERY_SECONDS = 60
+
+
+class ProcessMeter:
+    def __init__(
+        self, system: System, root_pid: int, marker: str, clock: Callable[[], float]
+    ) -> None:
+        self._clock = clock
+        self._ours = OurProcesses(system, root_pid, marker)
+        self._shares = Shares(system, clock)
+        self._cpu_times = CpuTimes()
+        self._spikes = Spikes(system.huge_page_bytes_faulted)
+        self._before: Mapping[int, Process] = {}
+        self._read_at = self._thorough_at = -float("inf")
+
+    def measure(self, machine: Machine, patience: float) -> list[ProcessUse]:
+        now = self._clock()
+        thorough = now - self._thorough_at >= _THOROUGH_EVERY_SECONDS
+        before, after = self._before, self._ours.refresh(thorough=thorough)
+        elapsed = now - self._read_at
+        self._before, self._read_at = after, now
+        if thorough:
+            self._thorough_at = now
+
+        living = [process for process in after.values() if process.alive]
+        cpu_seconds = self._cpu_times.used(before, after)
+        overshoots = self._spikes.overshoots(before, after, thorough=thorough)
+        shares = self._shares.estimate(living, machine.anonymous, patience)
+        has_rates = bool(before) and elapsed > 0
+        return [
+            ProcessUse(
+                process,
+                share.anonymous + share.shmem if (share := shares.get(process.pid)) else None,
+                share.shmem if share else 0,
+                cpu_seconds.get(process.pid, 0) / elapsed if has_rates else None,
+                overshoots.get(process.pid, 0),
+            )
+            for process in living
+        ]
+
+    def close(self) -> None:
+        self._shares.close()

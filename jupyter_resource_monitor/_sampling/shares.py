@@ -1,0 +1,181 @@
+"""Each process's memory with shared pages counted once, reading PSS as seldom as it can.
+
+PSS costs about 13 ms for each GiB that each process maps. A process that shares nothing needs
+none: its resident size is the answer. The others are measured in groups, on another thread and
+within a budget. Between measurements, growth in resident size counts as private.
+"""
+
+from __future__ import annotations
+
+import mmap
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import Future
+from typing import NamedTuple
+
+from .._sources.quantities import MIB
+from .._sources.system import Process, Share, System
+from .background import Worker, wait_briefly
+
+_BUDGET_SHARE_OF_CORE = 0.007
+_BUDGET_BURST_SECONDS = 1.5
+_NEGLIGIBLE_SHMEM = MIB
+_TOLERATED_BYTES, _TOLERATED_SHARE = 4 * MIB, 0.01
+_DISTRUST_AFTER_SECONDS = 60
+_SHMEM_GROUP = -1
+
+
+class _Measurement(NamedTuple):
+    clock: float
+    sharing: int | None
+    members: dict[int, tuple[Process, Share | None]]
+
+
+class Shares:
+    def __init__(self, system: System, clock: Callable[[], float] = time.monotonic) -> None:
+        self._system, self._clock = system, clock
+        self._worker = Worker("pss")
+        self._pending: Future[tuple[dict[int, _Measurement], float]] | None = None
+        self._measured: dict[int, _Measurement] = {}
+        self._budget, self._budget_clock = _BUDGET_BURST_SECONDS, clock()
+
+    def estimate(
+        self, processes: Collection[Process], machine_anonymous: int | None, patience: float
+    ) -> dict[int, Share]:
+        """By PID. A process whose memory cannot be read is left out."""
+        families: dict[int, list[Process]] = {}
+        resident = 0
+        for process in processes:
+            if process.anonymous is not None:
+                families.setdefault(process.address_space, []).append(process)
+                resident += process.anonymous
+        groups = _group(families)
+        # Private growth leaves this as it is. Copying a shared page raises it.
+        sharing = None if machine_anonymous is None else machine_anonymous - resident
+        self._keep_measured(groups, sharing, patience)
+
+        known = {
+            pid: entry
+            for measured in self._measured.values()
+            for pid, entry in measured.members.items()
+        }
+        shares: dict[int, Share] = {}
+        for family in families.values():
+            shares.update(_estimate_family(family, known))
+        if holders := groups.get(_SHMEM_GROUP):
+            largest = max(holders, key=lambda process: process.shmem)
+            missing = largest.shmem - sum(shares[process.pid].shmem for process in holders)
+            anonymous, shmem = shares[largest.pid]
+            shares[largest.pid] = Share(anonymous, shmem + max(missing, 0))
+        return shares
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def _keep_measured(
+        self, groups: Mapping[int, list[Process]], sharing: int | None, patience: float
+    ) -> None:
+        self._collect()
+        now = self._clock()
+        earned = (now - self._budget_clock) * _BUDGET_SHARE_OF_CORE
+        self._budget, self._budget_clock = min(self._budget + earned, _BUDGET_BURST_SECONDS), now
+        if self._pending is None and self._budget > 0:
+            due = {
+                key: members
+                for key, members in groups.items()
+                if _is_due(members, self._measured.get(key), sharing, now)
+            }
+            if due:
+                self._pending = self._worker.submit(lambda: self._measure(due, sharing, now))
+                wait_briefly(self._pending, patience)
+                self._collect()
+        for key in self._measured.keys() - groups.keys():
+            del self._measured[key]
+
+    def _collect(self) -> None:
+        if self._pending is not None and self._pending.done():
+            pending, self._pending = self._pending, None
+            measurements, cost = pending.result()
+            self._measured.update(measurements)
+            self._budget -= cost
+
+    def _measure(
+        self, groups: Mapping[int, list[Process]], sharing: int | None, clock: float
+    ) -> tuple[dict[int, _Measurement], float]:
+        started = time.thread_time()
+        measurements = {}
+        for key, members in groups.items():
+            entries = {}
+            for member in members:
+                share = self._system.share(member.pid)
+                # Read again, or what it gained while it waited its turn would count twice.
+                if process := self._system.process(member.pid):
+                    entries[member.pid] = (process, share)
+            measurements[key] = _Measurement(clock, sharing, entries)
+        return measurements, time.thread_time() - started
+
+
+def _group(families: Mapping[int, list[Process]]) -> dict[int, list[Process]]:
+    """The sets that must be measured together, since a change to one member moves the others."""
+    groups: dict[int, list[Process]] = {}
+    for key, family in families.items():
+        if max(process.shmem for process in family) > _NEGLIGIBLE_SHMEM:
+            groups.setdefault(_SHMEM_GROUP, []).extend(family)
+        elif len(family) > 1:
+            groups[key] = family
+    return groups
+
+
+def _is_due(
+    members: Sequence[Process], measured: _Measurement | None, sharing: int | None, now: float
+) -> bool:
+    if measured is None or len(members) != len(measured.members):
+        return True
+    touched = shmem_moved = largest = 0
+    for process in members:
+        if process.pid not in measured.members:
+            return True
+        then = measured.members[process.pid][0]
+        resident = process.anonymous or 0
+        largest = max(largest, resident)
+        touched += (process.faults - then.faults) * mmap.PAGESIZE
+        touched += abs(resident - (then.anonymous or 0))
+        shmem_moved += abs(process.shmem - then.shmem)
+    tolerated = max(_TOLERATED_BYTES, largest * _TOLERATED_SHARE)
+    if shmem_moved > tolerated:
+        return True
+    if sharing is None or measured.sharing is None:
+        return touched > tolerated or now - measured.clock > _DISTRUST_AFTER_SECONDS
+    return touched > tolerated and (
+        abs(sharing - measured.sharing) > tolerated
+        or now - measured.clock > _DISTRUST_AFTER_SECONDS
+    )
+
+
+def _estimate_family(
+    family: Sequence[Process], known: Mapping[int, tuple[Process, Share | None]]
+) -> dict[int, Share]:
+    residents = {process.pid: process.anonymous or 0 for process in family}
+    eldest = min(family, key=lambda process: (process.start_time, process.parent in residents))
+    shares = {}
+    total = 0
+    for process in family:
+        resident = residents[process.pid]
+        then, share = known.get(process.pid, (process, None))
+        if share is not None and then.start_time == process.start_time:
+            anonymous = min(max(share.anonymous + resident - (then.anonymous or 0), 0), resident)
+            shmem = min(share.shmem, process.shmem)
+        else:
+            # A fresh fork has cost only what it holds beyond the process that it copied.
+            inherited = (
+                0 if process is eldest else residents.get(process.parent, residents[eldest.pid])
+            )
+            anonymous, shmem = max(resident - inherited, 0), 0
+        shares[process.pid] = Share(anonymous, shmem)
+        total += anonymous
+    # Members that left took their share of the common pages along, but the pages remain.
+    largest = max(residents, key=residents.__getitem__)
+    if total < residents[largest]:
+        anonymous, shmem = shares[largest]
+        shares[largest] = Share(anonymous + residents[largest] - total, shmem)
+    return shares

@@ -1,0 +1,104 @@
+"""The memory controller: each limit, paired with the use of the level that sets it."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from ..files import find_count, parse_count
+from ..problem import Problem
+from .folder import Folder, UnreadableError
+
+_HIDDEN_ANCESTOR = Problem(
+    "cgroup",
+    "The memory limit is set on a cgroup that cannot be seen from here. Other programs may share "
+    "it, so less memory may be available than shown.",
+)
+
+
+class Charge(NamedTuple):
+    used: int
+    """What reclaim cannot free, and so what the OOM killer counts."""
+    cache: int
+    shared: int | None
+    swap: int | None
+
+
+class MemoryLimit(NamedTuple):
+    limit: int
+    kills: bool
+    charge: Charge | None
+
+
+class MemoryV2:
+    def __init__(self, folders: list[Folder]) -> None:
+        self._folders = folders
+
+    def limits(self, problems: list[Problem]) -> list[MemoryLimit]:
+        limits = []
+        for folder in self._folders:
+            for name, kills in (("memory.max", True), ("memory.high", False)):
+                try:
+                    limit = folder.limit(name)
+                except UnreadableError as error:
+                    problems.append(error.problem)
+                    continue
+                if limit is not None:
+                    limits.append(MemoryLimit(limit, kills, self._charge(folder, problems)))
+        return limits
+
+    def _charge(self, folder: Folder, problems: list[Problem]) -> Charge | None:
+        try:
+            total, stat = folder.count("memory.current"), folder.read("memory.stat")
+            cache = _file_cache(folder, stat, b"") + (find_count(stat, b"slab_reclaimable ") or 0)
+            swap = parse_count(folder.read("memory.swap.current"))
+        except UnreadableError as error:
+            problems.append(error.problem)
+            return None
+        return Charge(max(total - cache, 0), cache, find_count(stat, b"shmem "), swap)
+
+
+class MemoryV1:
+    def __init__(self, folders: list[Folder]) -> None:
+        self._folders = folders
+        # Only the true root has this file, and it has no ancestor to hide.
+        self._sees_root = os.path.exists(f"{folders[-1].path}/release_agent")
+
+    def limits(self, problems: list[Problem]) -> list[MemoryLimit]:
+        limits = []
+        for folder in self._folders:
+            try:
+                limit = folder.limit("memory.limit_in_bytes")
+                if folder is self._folders[-1] and not self._sees_root:
+                    inherited = find_count(
+                        folder.read("memory.stat"), b"hierarchical_memory_limit "
+                    )
+                    visible = [2**62, limit or 2**62, *(found.limit for found in limits)]
+                    if inherited is not None and inherited < min(visible):
+                        limit = inherited
+                        problems.append(_HIDDEN_ANCESTOR)
+            except UnreadableError as error:
+                problems.append(error.problem)
+                continue
+            if limit is not None:
+                limits.append(MemoryLimit(limit, True, self._charge(folder, problems)))
+        return limits
+
+    def _charge(self, folder: Folder, problems: list[Problem]) -> Charge | None:
+        try:
+            total, stat = folder.count("memory.usage_in_bytes"), folder.read("memory.stat")
+            cache = _file_cache(folder, stat, b"total_")
+        except UnreadableError as error:
+            problems.append(error.problem)
+            return None
+        shared, swap = find_count(stat, b"total_shmem "), find_count(stat, b"total_swap ")
+        return Charge(max(total - cache, 0), cache, shared, swap)
+
+
+def _file_cache(folder: Folder, stat: bytes | None, prefix: bytes) -> int:
+    # Not the `file` or `cache` line: those include /dev/shm, which cannot be dropped.
+    active = find_count(stat, prefix + b"active_file ")
+    inactive = find_count(stat, prefix + b"inactive_file ")
+    if active is None or inactive is None:
+        raise folder.unreadable("memory.stat")
+    return active + inactive

@@ -1,0 +1,75 @@
+"""Cheap reads of the kernel's small text files."""
+
+from __future__ import annotations
+
+import os
+
+_CHUNK = 16384
+
+
+def read_file(path: str) -> bytes | None:
+    """The whole file, or None if it is gone or unreadable."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except OSError:
+        return None
+    try:
+        chunks = []
+        while chunk := os.read(descriptor, _CHUNK):
+            chunks.append(chunk)
+        return b"".join(chunks)
+    except OSError:
+        return None
+    finally:
+        os.close(descriptor)
+
+
+class KeptFile:
+    """A short file that is read in every sample. Opening it would cost more than reading it."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._descriptor: int | None = None
+
+    def read(self) -> bytes | None:
+        try:
+            if self._descriptor is None:
+                self._descriptor = os.open(self.path, os.O_RDONLY)
+            return os.pread(self._descriptor, _CHUNK, 0)
+        except OSError:
+            self.close()
+            return None
+
+    def close(self) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+            self._descriptor = None
+
+
+def parse_count(text: bytes | None) -> int | None:
+    """A whole number that fits the kernel's 64-bit counters, else None."""
+    digits = (text or b"").strip()
+    return int(digits) if digits.isdigit() and len(digits) <= 20 else None
+
+
+def find_count(text: bytes | None, key: bytes) -> int | None:
+    """The number on the line that starts with `key`, which includes its separator.
+
+    anon 643072
+    MemTotal:       24576000 kB
+    """
+    if not text:
+        return None
+    if text.startswith(key):
+        start = len(key)
+    elif (found := text.find(b"\n" + key)) >= 0:
+        start = found + 1 + len(key)
+    else:
+        return None
+    return parse_count(text[start : start + 48].partition(b"\n")[0].removesuffix(b"kB"))
+
+
+def find_kibibytes(text: bytes | None, key: bytes) -> int | None:
+    """Like `find_count` for a line in kB, giving bytes."""
+    count = find_count(text, key)
+    return None if count is None else count * 1024

@@ -1,0 +1,91 @@
+"""The back end for macOS and Windows, through psutil."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+import psutil
+
+from .system import Machine, Process, Share
+
+_T = TypeVar("_T")
+
+
+class Portable:
+    def __init__(self) -> None:
+        self._user = _user_of(psutil.Process())
+
+    def machine(self) -> Machine:
+        memory = psutil.virtual_memory()
+        own = psutil.Process()
+        affinity = _or_none(own.cpu_affinity) if hasattr(own, "cpu_affinity") else None
+        return Machine(
+            memory_total=memory.total,
+            memory_available=memory.available,
+            cpu_count=os.cpu_count(),
+            affinity_count=len(affinity) if affinity else None,
+        )
+
+    def may_have_new_processes(self) -> bool:
+        return True
+
+    def list_processes(self) -> Mapping[int, object]:
+        return {pid: _start_time(pid) for pid in psutil.pids()}
+
+    def process(self, pid: int, previous: Process | None = None) -> Process | None:
+        return _or_none(lambda: self._read(psutil.Process(pid)))
+
+    def share(self, pid: int) -> Share | None:
+        memory = _or_none(lambda: psutil.Process(pid).memory_full_info())
+        if memory is None:
+            return None
+        return Share(getattr(memory, "pss", memory.uss), 0)
+
+    def environment(self, pid: int) -> Mapping[str, str] | None:
+        return _or_none(lambda: psutil.Process(pid).environ())
+
+    def huge_page_bytes_faulted(self) -> int:
+        return 0
+
+    def close(self) -> None:
+        """Nothing is kept open."""
+
+    def _read(self, process: psutil.Process) -> Process:
+        with process.oneshot():
+            memory, times = _or_none(process.memory_info), _or_none(process.cpu_times)
+            file_backed = getattr(memory, "shared", 0)
+            return Process(
+                pid=process.pid,
+                start_time=round(process.create_time(), 3),
+                parent=process.ppid(),
+                name=_or_none(process.name) or "",
+                alive=process.status() != psutil.STATUS_ZOMBIE,
+                same_user=_user_of(process) == self._user,
+                cpu_seconds=times.user + times.system if times else 0.0,
+                reaped_cpu_seconds=times.children_user + times.children_system if times else 0.0,
+                # A fork keeps its parent's command line.
+                address_space=hash(tuple(_or_none(process.cmdline) or [process.pid])),
+                faults=getattr(memory, "pfaults", getattr(memory, "num_page_faults", 0)),
+                anonymous=memory.rss - file_backed if memory else None,
+                mapped_files=file_backed,
+                high_water=getattr(memory, "peak_wset", 0),
+            )
+
+
+def _start_time(pid: int) -> float | None:
+    return _or_none(lambda: psutil.Process(pid).create_time())
+
+
+def _user_of(process: psutil.Process) -> int | str | None:
+    if hasattr(process, "uids"):
+        return _or_none(lambda: process.uids().real)
+    return _or_none(process.username)
+
+
+def _or_none(read: Callable[[], _T]) -> _T | None:
+    try:
+        return read()
+    except (psutil.Error, OSError):
+        return None

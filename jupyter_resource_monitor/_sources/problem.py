@@ -1,0 +1,15 @@
+"""How a source says why a figure is missing or uncertain."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Problem:
+    source: str
+    message: str
+
+
+def describe(error: BaseException) -> str:
+    """One bounded line, since it goes to the log and to every client."""
+    text = " ".join(str(error).split())[:200]
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__

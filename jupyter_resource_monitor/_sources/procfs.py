@@ -1,0 +1,104 @@
+"""The Linux back end. It reads /proc itself, at a tenth of psutil's cost."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Mapping
+
+from .files import KeptFile, find_count, find_kibibytes, parse_count, read_file
+from .procfs_formats import parse_environment, parse_smaps, parse_stat, parse_status
+from .system import Machine, Process, Share
+
+
+def read_cpu_clock(pid: int) -> float | None:
+    """A process's CPU time in one system call, with no file to open or parse."""
+    try:
+        return time.clock_gettime((~pid << 3) | 2)  # What clock_getcpuclockid(3) computes.
+    except (OSError, OverflowError):
+        return None
+
+
+class Procfs:
+    def __init__(
+        self, root: str = "", cpu_clock: Callable[[int], float | None] = read_cpu_clock
+    ) -> None:
+        self._proc = f"{root}/proc"
+        self._cpu_clock = cpu_clock
+        self._meminfo = KeptFile(f"{self._proc}/meminfo")
+        self._loadavg = KeptFile(f"{self._proc}/loadavg")
+        self._recent_last_pids: tuple[int | None, int | None] = (None, None)
+        self._user = os.getuid()
+        self._cpu_count = os.cpu_count()
+        self._ticks_per_second = os.sysconf("SC_CLK_TCK")
+        # Read once: it moves when the wall clock is set, and start times must not.
+        self._boot_time = find_count(read_file(f"{self._proc}/stat"), b"btime ") or 0
+        self._huge_page_size = (
+            parse_count(read_file(f"{root}/sys/kernel/mm/transparent_hugepage/hpage_pmd_size")) or 0
+        )
+
+    def machine(self) -> Machine:
+        meminfo = self._meminfo.read()
+        return Machine(
+            find_kibibytes(meminfo, b"MemTotal:"),
+            find_kibibytes(meminfo, b"MemAvailable:"),
+            find_kibibytes(meminfo, b"AnonPages:"),
+            self._cpu_count,
+            len(os.sched_getaffinity(os.getpid())),
+        )
+
+    def may_have_new_processes(self) -> bool:
+        # The last field is the newest PID, or 0 under gVisor. A PID is handed out just before
+        # its process can be listed, so one change calls for two listings.
+        last_pid = parse_count((self._loadavg.read() or b"").rpartition(b" ")[2])
+        unchanged = self._recent_last_pids == (last_pid, last_pid)
+        self._recent_last_pids = (self._recent_last_pids[1], last_pid)
+        return not (last_pid and unchanged)
+
+    def list_processes(self) -> Mapping[int, object]:
+        with os.scandir(self._proc) as entries:
+            return {int(entry.name): entry.inode() for entry in entries if entry.name.isdigit()}
+
+    def process(self, pid: int, previous: Process | None = None) -> Process | None:
+        cpu_seconds = self._cpu_clock(pid)
+        if previous is not None and previous.cpu_seconds == cpu_seconds:
+            return previous
+        stat = parse_stat(read_file(f"{self._proc}/{pid}/stat"))
+        if stat is None:
+            return None
+        status = parse_status(read_file(f"{self._proc}/{pid}/status"))
+        # A main thread that has ended is a zombie even while the other threads run.
+        alive = stat.state not in (b"Z", b"X") or stat.threads > 1
+        return Process(
+            pid,
+            round(self._boot_time + stat.start_ticks / self._ticks_per_second, 3),
+            stat.parent,
+            stat.name.decode(errors="replace"),
+            alive,
+            status.user == self._user,
+            stat.cpu_ticks / self._ticks_per_second if cpu_seconds is None else cpu_seconds,
+            stat.reaped_cpu_ticks / self._ticks_per_second,
+            stat.stack_address,  # exec picks a new one at random, and fork keeps it.
+            stat.faults,
+            status.anonymous,
+            status.shmem,
+            status.mapped_files,
+            status.swap,
+            status.high_water,
+        )
+
+    def share(self, pid: int) -> Share | None:
+        folder = f"{self._proc}/{pid}"
+        return parse_smaps(read_file(f"{folder}/smaps_rollup") or read_file(f"{folder}/smaps"))
+
+    def environment(self, pid: int) -> Mapping[str, str] | None:
+        text = read_file(f"{self._proc}/{pid}/environ")
+        return None if text is None else parse_environment(text)
+
+    def huge_page_bytes_faulted(self) -> int:
+        faults = find_count(read_file(f"{self._proc}/vmstat"), b"thp_fault_alloc ")
+        return (faults or 0) * self._huge_page_size
+
+    def close(self) -> None:
+        self._meminfo.close()
+        self._loadavg.close()

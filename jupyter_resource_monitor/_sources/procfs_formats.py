@@ -1,0 +1,88 @@
+"""Parsers for the files under /proc/PID."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from .files import find_kibibytes, parse_count
+from .system import Share
+
+
+class Stat(NamedTuple):
+    """Times are in clock ticks."""
+
+    name: bytes
+    state: bytes
+    parent: int
+    faults: int
+    cpu_ticks: int
+    reaped_cpu_ticks: int
+    threads: int
+    start_ticks: int
+    stack_address: int
+
+
+class Status(NamedTuple):
+    user: int | None
+    anonymous: int | None
+    shmem: int
+    mapped_files: int
+    swap: int | None
+    high_water: int
+
+
+def parse_stat(text: bytes | None) -> Stat | None:
+    """`812 (a (b) c) S 700 812 ...`: the name may hold any byte, so its last bracket ends it."""
+    head, _, tail = (text or b"").rpartition(b")")
+    fields = tail.split(None, 26)
+    try:
+        return Stat(
+            head.partition(b"(")[2],
+            fields[0],
+            int(fields[1]),
+            int(fields[7]) + int(fields[9]),
+            int(fields[11]) + int(fields[12]),
+            int(fields[13]) + int(fields[14]),
+            int(fields[17]),
+            int(fields[19]),
+            int(fields[25]),
+        )
+    except (IndexError, ValueError):
+        return None
+
+
+def parse_status(text: bytes | None) -> Status:
+    """Lines such as `RssAnon:     112 kB`. The kernel escapes line breaks in the name."""
+    anonymous = find_kibibytes(text, b"RssAnon:")
+    if anonymous is None:  # Before Linux 4.5, and under gVisor.
+        anonymous = find_kibibytes(text, b"VmRSS:")
+    return Status(
+        parse_count(_first_word(text, b"\nUid:")),
+        anonymous,
+        find_kibibytes(text, b"RssShmem:") or 0,
+        find_kibibytes(text, b"RssFile:") or 0,
+        find_kibibytes(text, b"VmSwap:"),
+        find_kibibytes(text, b"VmHWM:") or 0,
+    )
+
+
+def parse_smaps(text: bytes | None) -> Share | None:
+    """Reads smaps_rollup, or sums the mappings of smaps."""
+    anonymous = find_kibibytes(text, b"Pss_Anon:")
+    if anonymous is not None:
+        return Share(anonymous, find_kibibytes(text, b"Pss_Shmem:") or 0)
+    # Before Linux 5.3 there is only the total, which includes mapped files.
+    sizes = [find_kibibytes(part[:48], b":") for part in (text or b"").split(b"\nPss")[1:]]
+    known = [size for size in sizes if size is not None]
+    return Share(sum(known), 0) if known else None
+
+
+def parse_environment(text: bytes) -> dict[str, str]:
+    pairs = (entry.partition("=") for entry in os.fsdecode(text).split("\0"))
+    return {name: value for name, equals, value in pairs if equals}
+
+
+def _first_word(text: bytes | None, key: bytes) -> bytes:
+    words = (text or b"").partition(key)[2][:32].split()
+    return words[0] if words else b""

@@ -1,0 +1,71 @@
+"""What a back end, `procfs` or `portable`, tells about the machine and its processes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol
+
+
+class Machine(NamedTuple):
+    memory_total: int | None = None
+    memory_available: int | None = None
+    anonymous: int | None = None
+    """Anonymous memory of all programs, each page counted once."""
+    cpu_count: int | None = None
+    affinity_count: int | None = None
+
+
+class Process(NamedTuple):
+    """Memory is in bytes and resident, so pages shared with other processes count in full."""
+
+    pid: int
+    start_time: float
+    """Unix seconds. With `pid` it names one process for good."""
+    parent: int
+    name: str
+    alive: bool
+    same_user: bool
+    cpu_seconds: float
+    reaped_cpu_seconds: float
+    """Used by children that this process has waited for."""
+    address_space: int
+    """Equal among forks that have not called exec, which may share anonymous pages."""
+    faults: int
+    anonymous: int | None
+    shmem: int = 0
+    mapped_files: int = 0
+    swap: int | None = None
+    high_water: int = 0
+    """The most that was ever resident, mapped files included."""
+
+
+class Share(NamedTuple):
+    """A process's memory with each shared page divided among its users."""
+
+    anonymous: int
+    shmem: int
+
+
+class System(Protocol):
+    """A process that is gone or unreadable gives None, never an exception."""
+
+    def machine(self) -> Machine: ...
+
+    def may_have_new_processes(self) -> bool:
+        """False only if it is certain that nothing started since the last call."""
+
+    def list_processes(self) -> Mapping[int, object]:
+        """Every PID, with a stamp that differs when the PID has been reused."""
+
+    def process(self, pid: int, previous: Process | None = None) -> Process | None:
+        """With `previous`, a process that has not run since may be given back unread."""
+
+    def share(self, pid: int) -> Share | None:
+        """Slow: about 13 ms for each GiB mapped. Safe to call from another thread."""
+
+    def environment(self, pid: int) -> Mapping[str, str] | None: ...
+
+    def huge_page_bytes_faulted(self) -> int:
+        """A machine-wide running total, since fault counts treat a huge page as one page."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,65 @@
+import type { TranslationBundle } from '@jupyterlab/translation';
+
+export const MIB = 2 ** 20;
+export const GIB = 2 ** 30;
+export const UNKNOWN = '–';
+
+/** Figures in the user's words. */
+export class Format {
+  constructor(private readonly trans: TranslationBundle) {}
+
+  /** `940 MiB`, `1.6 GiB` */
+  bytes(bytes: number | null): string {
+    return bytes === null ? UNKNOWN : `${roundedSize(bytes)} ${this.unit(bytes)}`;
+  }
+
+  /** `1.6` and `2 GiB`: use in the limit's unit, with a fixed number of decimals. */
+  bytesOf(used: number | null, limit: number | null): { used: string; limit: string } {
+    if (limit === null) {
+      return { used: this.bytes(used), limit: UNKNOWN };
+    }
+    return { used: used === null ? UNKNOWN : fixedSize(used, limit), limit: this.bytes(limit) };
+  }
+
+  /** `1.6 of 2 GiB`, but `120 MiB of 2 GiB`. */
+  bytesOfInWords(used: number | null, limit: number | null): string {
+    const sameUnit = used !== null && limit !== null && this.unit(used) === this.unit(limit);
+    const usedText = sameUnit ? fixedSize(used, limit) : this.bytes(used);
+    return this.trans.__('%1 of %2', usedText, this.bytes(limit));
+  }
+
+  /** Cores in use: `0.9`, or `0.25` where the limit is too small for tenths to say much. */
+  cores(cores: number | null, limit: number | null = null): string {
+    return cores === null ? UNKNOWN : cores.toFixed(limit !== null && limit < 1 ? 2 : 1);
+  }
+
+  /** `1`, `0.25` */
+  coreLimit(cores: number | null): string {
+    return cores === null ? UNKNOWN : String(Number(cores.toFixed(3)));
+  }
+
+  percent(fraction: number | null): string {
+    return fraction === null ? UNKNOWN : `${Math.round(fraction * 100)}%`;
+  }
+
+  private unit(bytes: number): string {
+    return isGib(bytes) ? this.trans.__('GiB') : this.trans.__('MiB');
+  }
+}
+
+export function fraction(used: number | null, limit: number | null): number {
+  return used && limit ? Math.min(used / limit, 1) : 0;
+}
+
+function isGib(bytes: number): boolean {
+  return bytes >= 1023.5 * MIB;
+}
+
+function fixedSize(bytes: number, scale: number): string {
+  return isGib(scale) ? (bytes / GIB).toFixed(1) : (bytes / MIB).toFixed(0);
+}
+
+function roundedSize(bytes: number): string {
+  const size = Number(fixedSize(bytes, bytes));
+  return size === 0 && bytes > 0 ? '<1' : String(size);
+}

@@ -1,0 +1,69 @@
+import { fraction } from '../format';
+import type { Preferences } from '../settings';
+import type { GpuUsage, Level, Usage } from '../tokens';
+import type { Words } from '../words';
+
+/** One resource as the status bar shows it. */
+export interface IStatusItem {
+  resource: string;
+  label: string;
+  level: Level;
+  gauge?: number;
+  /** Each figure with the number of characters to keep free for it, so that widths stay steady. */
+  figures: { text: string; width: number; suffix?: string }[];
+}
+
+const SEVERITY = { ok: 0, warning: 1, critical: 2 };
+
+export function statusItems(usage: Usage, show: Preferences, words: Words): IStatusItem[] {
+  const { trans, format } = words;
+  const { memory, cpu, gpus } = usage;
+  const size = (used: number | null, limit: number | null) => {
+    const text = format.bytesOf(used, limit);
+    const width = format.bytesOf(limit, limit).used.length;
+    return { text: text.used, width, suffix: ` / ${text.limit}` };
+  };
+  const items: IStatusItem[] = [];
+  if (show.showMemory) {
+    items.push({
+      resource: 'memory',
+      label: trans.__('Mem'),
+      level: memory.level,
+      gauge: fraction(memory.used, memory.limit),
+      figures: [size(memory.used, memory.limit)],
+    });
+  }
+  if (show.showCpu) {
+    const text = format.cores(cpu.used, cpu.limit);
+    const width = format.cores(cpu.limit, cpu.limit).length;
+    items.push({
+      resource: 'cpu',
+      label: trans.__('CPU'),
+      level: cpu.level,
+      figures: [{ text, width, suffix: ` / ${format.coreLimit(cpu.limit)}` }],
+    });
+  }
+  const gpu = fullestGpu(gpus);
+  if (show.showGpu && gpu) {
+    items.push({
+      resource: 'gpu',
+      label: gpus.length > 1 ? trans.__('GPU %1', gpu.index) : trans.__('GPU'),
+      level: gpu.level,
+      figures: [
+        { text: format.percent(gpu.utilization), width: 4.6 },
+        ...(gpu.memory_total === null ? [] : [size(gpu.memory_used, gpu.memory_total)]),
+      ],
+    });
+  }
+  return items;
+}
+
+/** The one that the compact form keeps: the first of those in most trouble. */
+export function mostUrgent(items: IStatusItem[]): IStatusItem | undefined {
+  return [...items].sort((a, b) => SEVERITY[b.level] - SEVERITY[a.level])[0];
+}
+
+function fullestGpu(gpus: GpuUsage[]): GpuUsage | undefined {
+  const fullness = (gpu: GpuUsage) => fraction(gpu.memory_used, gpu.memory_total);
+  return [...gpus].sort((a, b) => fullness(b) - fullness(a))[0];
+}

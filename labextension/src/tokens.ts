@@ -1,0 +1,39 @@
+import { Token } from '@lumino/coreutils';
+import type { ISignal } from '@lumino/signaling';
+
+import type { components } from './generated/openapi';
+
+type Schemas = components['schemas'];
+
+/** The reply of `GET usage`: bytes, cores, seconds, and fractions from 0 to 1. */
+export type Usage = Schemas['Usage'];
+export type MemoryUsage = Schemas['Memory'];
+export type CpuUsage = Schemas['Cpu'];
+export type GpuUsage = Schemas['Gpu'];
+export type KernelUsage = Schemas['Kernel'];
+export type Level = Schemas['Level'];
+
+/**
+ * - `connecting`: no reply yet.
+ * - `live`: `usage` is current.
+ * - `stale`: the server is away or has stopped sampling, and `usage` is its last reading.
+ * - `missing`: the server extension is not enabled.
+ * - `forbidden`: this user may not read the figures.
+ */
+export type Connection = 'connecting' | 'live' | 'stale' | 'missing' | 'forbidden';
+
+/** The page's one view of the server's figures. Using it adds no requests. */
+export interface IResourceMonitor {
+  /** The latest reading, or null before the first. */
+  readonly usage: Usage | null;
+
+  readonly connection: Connection;
+
+  /** Emitted when `usage` or `connection` changes. */
+  readonly changed: ISignal<IResourceMonitor, void>;
+}
+
+export const IResourceMonitor = new Token<IResourceMonitor>(
+  'jupyter-resource-monitor:IResourceMonitor',
+  'Resource use against the limits that apply to this server.',
+);

@@ -1,0 +1,141 @@
+import type { TranslationBundle } from '@jupyterlab/translation';
+
+import { Format, MIB } from './format';
+import type { Connection, CpuUsage, GpuUsage, KernelUsage, Level, MemoryUsage } from './tokens';
+
+/** Sentences about the figures, shared by every view. */
+export class Words {
+  readonly format: Format;
+
+  constructor(readonly trans: TranslationBundle) {
+    this.format = new Format(trans);
+  }
+
+  level(level: Level): string {
+    const { trans } = this;
+    return { ok: '', warning: trans.__('Warning'), critical: trans.__('Critical') }[level];
+  }
+
+  /** A kernel by its notebook's name, never by its ID. */
+  kernel({ paths, name }: Pick<KernelUsage, 'paths' | 'name'>): string {
+    const names = paths.map(path => path.slice(path.lastIndexOf('/') + 1));
+    // A console's path is `console-1-` and a UUID.
+    const shown = names.find(each => !CONSOLE_PATH.test(each)) ?? names[0];
+    if (shown === undefined) {
+      return this.trans.__('Kernel with no notebook (%1)', name);
+    }
+    const consoleNumber = CONSOLE_PATH.exec(shown)?.[1];
+    return consoleNumber ? this.trans.__('Console %1', consoleNumber) : shown;
+  }
+
+  memoryLimit(memory: MemoryUsage): string {
+    if (memory.source === 'host') {
+      return this.trans.__("The limit is this machine's memory.");
+    }
+    if (memory.source !== 'cgroup') {
+      return this.declared(memory.source, 'MEM_LIMIT');
+    }
+    return memory.kills
+      ? this.trans.__('Enforced by the container or job (cgroup): passing it kills a process.')
+      : this.trans.__('Enforced by the container or job (cgroup): passing it slows work down.');
+  }
+
+  /** What the headline alone would hide. */
+  memoryCaveats(memory: MemoryUsage): string[] {
+    const { trans, format } = this;
+    const { used, limit, available } = memory;
+    const caveats = [];
+    if (heldByStrangers(memory)) {
+      caveats.push(
+        trans.__('Other programs hold most of it. This server uses %1.', format.bytes(memory.own)),
+      );
+    }
+    if (used !== null && limit !== null && available !== null && available < (limit - used) * 0.9) {
+      caveats.push(
+        memory.available_source === 'host'
+          ? trans.__('Other programs on this machine leave only %1 free.', format.bytes(available))
+          : trans.__('A limit shared with others leaves only %1 free.', format.bytes(available)),
+      );
+    }
+    return caveats;
+  }
+
+  cpuUse({ used, limit }: CpuUsage): string {
+    const figures = [this.format.cores(used, limit), this.format.coreLimit(limit)];
+    return this.trans._n('%2 of %3 core', '%2 of %3 cores', limit === 1 ? 1 : 2, ...figures);
+  }
+
+  cpuLimit({ source }: CpuUsage): string {
+    switch (source) {
+      case 'host':
+        return this.trans.__("The limit is this machine's cores.");
+      case 'affinity':
+        return this.trans.__('Enforced by CPU affinity: the server may run on these cores only.');
+      case 'cgroup':
+        return this.trans.__('Enforced by the container or job (cgroup): more work has to wait.');
+      default:
+        return this.declared(source, 'CPU_LIMIT');
+    }
+  }
+
+  gpuName({ index, name }: GpuUsage): string {
+    return name ? this.trans.__('GPU %1 (%2)', index, name) : this.trans.__('GPU %1', index);
+  }
+
+  gpuUse(gpu: GpuUsage): string {
+    const { trans, format } = this;
+    const parts = [];
+    if (gpu.utilization !== null) {
+      parts.push(trans.__('%1 busy', format.percent(gpu.utilization)));
+    }
+    if (gpu.memory_total !== null) {
+      parts.push(format.bytesOfInWords(gpu.memory_used, gpu.memory_total));
+    }
+    return parts.join(', ') || trans.__('not measured');
+  }
+
+  /** Why there are no fresh figures, and what to do. Empty while there are. */
+  connection(connection: Connection, lastReading: number | undefined): string {
+    const { trans } = this;
+    switch (connection) {
+      case 'live':
+        return '';
+      case 'connecting':
+        return trans.__('Waiting for the first reading.');
+      case 'missing':
+        return trans.__(
+          'The server extension is not enabled. Run "%1", then restart the server.',
+          'jupyter server extension enable jupyter_resource_monitor',
+        );
+      case 'forbidden':
+        return trans.__('The server refused to give its figures. You may need to log in again.');
+      case 'stale':
+        return lastReading === undefined
+          ? trans.__('The server is not answering.')
+          : trans.__(
+              'No news from the server. This reading is from %1.',
+              new Date(lastReading * 1000).toLocaleTimeString(),
+            );
+    }
+  }
+
+  private declared(source: MemoryUsage['source'], variable: string): string {
+    if (source === 'slurm') {
+      return this.trans.__('Requested from Slurm; not seen to be enforced.');
+    }
+    return source === 'environment'
+      ? this.trans.__('Declared by the hub (%1); not seen to be enforced.', variable)
+      : this.trans.__("Declared in the server's configuration; not seen to be enforced.");
+  }
+}
+
+const CONSOLE_PATH = /^console-(\d+)-[0-9a-f-]{32,36}$/;
+
+/** Whether most of a shared cgroup is neither our processes nor shared-memory files. */
+export function heldByStrangers({ used, own, shared }: MemoryUsage): boolean {
+  if (used === null || own === null) {
+    return false;
+  }
+  const others = used - own - (shared ?? 0);
+  return others > used / 2 && others > 64 * MIB;
+}

@@ -1,0 +1,1 @@
+export default { test: { environment: 'jsdom', include: ['test/*.test.ts'] } };

@@ -1,0 +1,107 @@
+"""Debian's chromium, driven by Playwright, with nothing to say to the network."""
+
+import json
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+from .waiting import PATIENCE
+
+STATUS = ".jp-ResourceStatus-button"
+THEMES = ["JupyterLab Light", "JupyterLab Dark", "JupyterLab Dark High Contrast"]
+_AXE = Path(__file__).parents[2] / "labextension/node_modules/axe-core/axe.min.js"
+_QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+@contextmanager
+def chromium():
+    expect.set_options(timeout=PATIENCE * 1000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
+        yield browser
+        browser.close()
+
+
+def store_settings(server, plugin, **values):
+    package, name = plugin.split(":")
+    path = server.folder / "config/lab/user-settings" / package / f"{name}.jupyterlab-settings"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(values))
+
+
+def visit(page, server, path="lab?reset"):
+    store_settings(server, "@jupyterlab/apputils-extension:notification", fetchNews="false")
+    page.set_default_timeout(PATIENCE * 1000)
+    page.goto(f"{server.url}{path}{'&' if '?' in path else '?'}token={server.token}")
+    wait_until_ready(page)
+    return page
+
+
+def wait_until_ready(page):
+    page.wait_for_function("window.jupyterapp")
+    page.evaluate("jupyterapp.restored.then(() => null)")
+    expect(page.locator("#jupyterlab-splash")).to_have_count(0)
+
+
+def run_command(page, command, **args):
+    page.evaluate("([id, args]) => { jupyterapp.commands.execute(id, args); }", [command, args])
+
+
+def set_theme(page, theme):
+    run_command(page, "apputils:change-theme", theme=theme)
+    expect(page.locator("body")).to_have_attribute("data-jp-theme-name", theme)
+    expect(page.locator("#jupyterlab-splash")).to_have_count(0)
+
+
+def set_hidden(page, hidden):
+    """A headless page is never hidden, so this says to it what a browser would."""
+    page.evaluate(
+        """hidden => {
+            const state = hidden ? 'hidden' : 'visible';
+            Object.defineProperty(document, 'hidden', { value: hidden, configurable: true });
+            Object.defineProperty(document, 'visibilityState', { value: state, configurable: true });
+            document.dispatchEvent(new Event('visibilitychange'));
+        }""",
+        hidden,
+    )
+
+
+def accessibility_faults(page, selector):
+    """What axe finds, contrast below 4.5:1 included."""
+    if not page.evaluate("'axe' in window"):
+        page.add_script_tag(path=_AXE)
+    results = page.evaluate("selector => axe.run(selector)", selector)
+    return [
+        (violation["id"], node["html"], node["failureSummary"])
+        for violation in results["violations"]
+        for node in violation["nodes"]
+    ]
+
+
+def write_notebook(server, path, *cells):
+    notebook = {
+        "nbformat": 4,
+        "nbformat_minor": 5,
+        "metadata": {"kernelspec": {"name": "python3", "display_name": "Python 3"}},
+        "cells": [
+            {
+                "id": f"cell-{number}",
+                "cell_type": "code",
+                "source": source,
+                "metadata": {},
+                "outputs": [],
+                "execution_count": None,
+            }
+            for number, source in enumerate(cells)
+        ],
+    }
+    (server.root / path).write_text(json.dumps(notebook), "utf-8")

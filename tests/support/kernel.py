@@ -1,0 +1,80 @@
+"""Runs code in a server's kernel over its WebSocket, as a browser does."""
+
+import ast
+import json
+import textwrap
+import uuid
+
+import websocket
+
+from .waiting import PATIENCE, eventually
+
+
+class KernelDiedError(Exception):
+    pass
+
+
+class CellError(Exception):
+    pass
+
+
+class Kernel:
+    def __init__(self, server, kernel_id):
+        self.id = kernel_id
+        self._server = server
+        self._socket = None
+
+    def send(self, code):
+        """Starts a cell, and returns the ID to `wait` for."""
+        if self._socket is None:
+            self._socket = websocket.create_connection(
+                f"ws{self._server.url[4:]}api/kernels/{self.id}/channels",
+                header={"Authorization": f"token {self._server.token}"},
+                http_no_proxy=["127.0.0.1"],
+                timeout=3 * PATIENCE,
+            )
+        message_id = uuid.uuid4().hex
+        header = {"msg_id": message_id, "msg_type": "execute_request", "version": "5.3"}
+        message = {
+            "channel": "shell",
+            "header": header | {"session": self.id, "username": "test"},
+            "parent_header": {},
+            "metadata": {},
+            "content": {"code": textwrap.dedent(code), "silent": False, "stop_on_error": False},
+        }
+        self._socket.send(json.dumps(message))
+        return message_id
+
+    def wait(self, message_id):
+        """Returns the value of the cell's last line, which must be a literal."""
+        result = error = None
+        while True:
+            message = json.loads(self._socket.recv())
+            content, state = message["content"], message["content"].get("execution_state")
+            if state in ("restarting", "dead"):
+                self.disconnect()
+                raise KernelDiedError
+            if message["parent_header"].get("msg_id") != message_id:
+                continue
+            if message["msg_type"] == "execute_result":
+                result = content["data"]["text/plain"]
+            elif message["msg_type"] == "error":
+                error = f"{content['ename']}: {content['evalue']}"
+            elif state == "idle":
+                if error:
+                    raise CellError(error)
+                return result and ast.literal_eval(result)
+
+    def run(self, code):
+        return self.wait(self.send(code))
+
+    def usage(self):
+        def find():
+            return next((k for k in self._server.usage()["kernels"] if k["id"] == self.id), None)
+
+        return eventually(find)
+
+    def disconnect(self):
+        if self._socket is not None:
+            self._socket.shutdown()
+            self._socket = None

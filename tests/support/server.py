@@ -1,0 +1,165 @@
+"""A real Jupyter server in a process of its own, on loopback, with no settings of this machine."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+import urllib.error
+import urllib.request
+from contextlib import suppress
+
+import psutil
+
+from . import openapi
+from .kernel import Kernel
+from .waiting import PATIENCE, eventually
+
+API = "api/resources/v1/"
+_OUTSIDE_SETTINGS = ("JUPYTER", "MEM_", "CPU_", "SLURM_", "CUDA_", "IPYTHON")
+_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+_CONFIG = """
+c.ServerApp.ip = "127.0.0.1"
+c.ServerApp.port = 0
+c.ServerApp.allow_root = True
+c.LabApp.news_url = None
+c.LabApp.check_for_updates_class = "jupyterlab.NeverCheckForUpdate"
+c.LabApp.extension_manager = "readonly"
+c.LabApp.expose_app_in_browser = c.JupyterNotebookApp.expose_app_in_browser = True
+c.LanguageServerManager.autodetect = False
+c.ServerApp.tornado_settings = {"page_config_data": {"buildCheck": False}}
+"""
+_WITHOUT_FRONTENDS = """
+c.ServerApp.jpserver_extensions = dict.fromkeys(
+    ["jupyterlab", "notebook", "notebook_shim", "jupyter_lsp"], False
+)
+"""
+
+
+class LiveServer:
+    def __init__(
+        self,
+        folder,
+        *args,
+        app="jupyter_server",
+        config="",
+        env=None,
+        prefix=(),
+        python=sys.executable,
+    ):
+        self.folder, self.root = folder, folder / "root"
+        self.token = secrets.token_hex(16)
+        self._command = [*prefix, str(python), "-m", app, *args]
+        self._config = _CONFIG + (_WITHOUT_FRONTENDS if app == "jupyter_server" else "") + config
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith(_OUTSIDE_SETTINGS)} | {
+            "JUPYTER_CONFIG_DIR": str(folder / "config"),
+            "JUPYTER_DATA_DIR": str(folder / "data"),
+            "JUPYTER_RUNTIME_DIR": str(folder / "runtime"),
+            "JUPYTER_TOKEN": self.token,
+            "IPYTHONDIR": str(folder / "ipython"),
+            "BROWSER": "true",
+            **(env or {}),
+        }
+        self._kernels = []
+
+    def __enter__(self):
+        for name in ("root", "config", "runtime"):
+            (self.folder / name).mkdir(parents=True, exist_ok=True)
+        (self.folder / "config/jupyter_server_config.py").write_text(self._config, "utf-8")
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        print(self.log[-6000:])
+
+    def start(self):
+        for leftover in (self.folder / "runtime").glob("jpserver-*.json"):
+            leftover.unlink()
+        with open(self.folder / "log", "ab") as log:
+            self.process = subprocess.Popen(
+                self._command,
+                cwd=self.root,
+                env=self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        try:
+            eventually(self._answers, timeout=3 * PATIENCE)
+        except BaseException:
+            self.stop()
+            raise
+
+    def stop(self):
+        descendants = []
+        with suppress(psutil.NoSuchProcess):
+            if self.process.poll() is None:
+                descendants = psutil.Process(self.process.pid).children(recursive=True)
+        for kernel in self._kernels:
+            kernel.disconnect()
+        self.process.terminate()
+        try:
+            self.process.wait(PATIENCE)
+        finally:
+            self.process.kill()
+            for process in descendants:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text("utf-8", errors="replace")
+
+    def request(self, path, method="GET", body=None, authenticated=True):
+        """Returns the status and the body, parsed if it is JSON."""
+        data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+        headers = {"Authorization": f"token {self.token}"} if authenticated else {}
+        request = urllib.request.Request(self.url + path, data, headers, method=method)
+        try:
+            reply = _DIRECT.open(request, timeout=2 * PATIENCE)
+        except urllib.error.HTTPError as error:
+            reply = error
+        with reply:
+            text = reply.read().decode()
+            is_json = text and "json" in reply.headers.get("Content-Type", "")
+            return reply.status, json.loads(text) if is_json else text
+
+    def call(self, path, method="GET", body=None):
+        status, reply = self.request(path, method, body)
+        assert status < 300, (status, reply)
+        return reply
+
+    def usage(self):
+        return openapi.check("Usage", self.call(API + "usage"))
+
+    def fresh_usage(self):
+        """A snapshot of which every reading was taken after this call began."""
+        latest = self.usage()
+        for _ in range(2):
+            seen = latest["time"]
+            latest = eventually(lambda seen=seen: (now := self.usage())["time"] != seen and now)
+        return latest
+
+    def start_kernel(self, path="notebook.ipynb", name="python3"):
+        session = {"path": path, "type": "notebook", "name": "", "kernel": {"name": name}}
+        return self.attach(self.call("api/sessions", "POST", session)["kernel"]["id"])
+
+    def attach(self, kernel_id):
+        self._kernels.append(Kernel(self, kernel_id))
+        return self._kernels[-1]
+
+    def shut_down_kernels(self):
+        while self._kernels:
+            self._kernels.pop().disconnect()
+        for kernel in self.call("api/kernels"):
+            self.request(f"api/kernels/{kernel['id']}", "DELETE")
+
+    def _answers(self):
+        if self.process.poll() is not None:
+            raise RuntimeError(f"The server did not start:\n{self.log}")
+        for info in (self.folder / "runtime").glob("jpserver-*.json"):
+            with suppress(OSError, ValueError):
+                self.url = json.loads(info.read_text())["url"]
+                return self.request("api/status")[0] == 200
+        return False

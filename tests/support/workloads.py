@@ -1,0 +1,41 @@
+"""Code for a kernel to run, with a known effect on memory."""
+
+MIB = 2**20
+GIB = 2**30
+
+# MAP_POPULATE fills memory in one call, where the guest kernel's page faults would be slow.
+HELPERS = """
+import mmap, os, signal, subprocess, sys, time
+
+def allocate(mebibytes):
+    flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | mmap.MAP_POPULATE
+    return mmap.mmap(-1, int(mebibytes * 2**20), flags=flags)
+
+def fork(work=lambda: None):
+    '''Forks a child that holds the result of `work`, and returns its PID once it does.'''
+    ready, report = os.pipe()
+    pid = os.fork()
+    if pid == 0:
+        held = work()
+        os.write(report, b"!")
+        time.sleep(600)
+        os._exit(0)
+    os.close(report)
+    os.read(ready, 1)
+    os.close(ready)
+    return pid
+
+def orphan(mebibytes):
+    '''Starts a program that has left our session and lost its parent before anyone can look.'''
+    code = (
+        "import mmap, os, time\\n"
+        "if os.fork(): os._exit(0)\\n"
+        "os.setsid()\\n"
+        f"held = mmap.mmap(-1, {mebibytes} << 20, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE)\\n"
+        "print(os.getpid(), flush=True)\\n"
+        "time.sleep(600)"
+    )
+    parent = subprocess.Popen([sys.executable, "-S", "-c", code], stdout=subprocess.PIPE)
+    parent.wait()
+    return int(parent.stdout.readline())
+"""
