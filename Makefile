@@ -20,7 +20,7 @@ run: build ## Open JupyterLab with the monitor. ARGS go to jupyter lab.
 test: lint ## Run every tier of tests. ARGS go to pytest.
 	scripts/install-test-tools
 	$(NPM) test
-	$(WITH_TOOLS) pytest -n 2 --dist loadfile $(ARGS)
+	$(WITH_TOOLS) pytest -n 2 --dist loadscope $(ARGS)
 
 lint: .venv/test-installed build
 	$(BIN)/ruff check

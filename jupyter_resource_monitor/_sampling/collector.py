@@ -19,6 +19,7 @@ from .background import SlowSource
 from .processes import ProcessMeter
 
 _T = TypeVar("_T")
+_Fallback = TypeVar("_Fallback")
 _PATIENCE_SECONDS = 0.03
 _CALL_SETTINGS_EVERY_SECONDS = 2
 
@@ -63,7 +64,7 @@ class Collector:
     def collect(self) -> Sample:
         problems: list[Problem] = []
 
-        def attempt(source: str, read: Callable[[], _T], fallback: _T) -> _T:
+        def attempt(source: str, read: Callable[[], _T], fallback: _Fallback) -> _T | _Fallback:
             try:
                 return read()
             except Exception as error:
@@ -78,7 +79,7 @@ class Collector:
         if machine.memory_total is None:
             problems.append(Problem("machine", "The machine's memory size is unknown."))
         processes = attempt(
-            "processes", lambda: self._processes.measure(machine, _PATIENCE_SECONDS), []
+            "processes", lambda: self._processes.measure(machine, _PATIENCE_SECONDS), ()
         )
         if not processes:
             problems.append(Problem("processes", "Not even the server's own process can be read."))
@@ -88,8 +89,8 @@ class Collector:
             clock=self._clock(),
             server_pid=self._pid,
             machine=machine,
-            memory_limits=attempt("cgroup", lambda: self._cgroups.memory_limits(problems), []),
-            cpu_quotas=attempt("cgroup", lambda: self._cgroups.cpu_quotas(problems), []),
+            memory_limits=attempt("cgroup", lambda: self._cgroups.memory_limits(problems), ()),
+            cpu_quotas=attempt("cgroup", lambda: self._cgroups.cpu_quotas(problems), ()),
             declared_memory=declared_memory,
             declared_cpu=declared_cpu,
             processes=processes,

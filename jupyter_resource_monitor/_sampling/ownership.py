@@ -88,7 +88,7 @@ class OurProcesses:
 def _parents_first(processes: list[Process]) -> list[Process]:
     # Start times are too coarse to order by, and PIDs wrap around.
     children: dict[int, list[Process]] = {process.pid: [] for process in processes}
-    ordered = []
+    ordered: list[Process] = []
     for process in processes:
         children.get(process.parent, ordered).append(process)
     for process in ordered:  # The list grows as it is walked.

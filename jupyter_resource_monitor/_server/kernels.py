@@ -21,7 +21,9 @@ class KernelTracker:
         self._serverapp, self._on_change = serverapp, on_change
         self._sessions = SessionPaths(serverapp.session_manager)
         self._observed: set[str] = set()
-        serverapp.event_logger.add_listener(schema_id=_KERNEL_ACTIONS, listener=self._on_action)
+        assert serverapp.event_logger is not None
+        self._events = serverapp.event_logger
+        self._events.add_listener(schema_id=_KERNEL_ACTIONS, listener=self._on_action)
 
     def list_kernels(self) -> list[KernelInfo]:
         """For the sampler's thread. It reads only attributes, and leaves the rest to the loop."""
@@ -44,9 +46,7 @@ class KernelTracker:
             self._on_change()
 
     def close(self) -> None:
-        self._serverapp.event_logger.remove_listener(
-            schema_id=_KERNEL_ACTIONS, listener=self._on_action
-        )
+        self._events.remove_listener(schema_id=_KERNEL_ACTIONS, listener=self._on_action)
 
     def _describe(self, kernel_id: str, manager: Any) -> KernelInfo:
         process = _local_process(manager)

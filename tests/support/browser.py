@@ -66,9 +66,9 @@ def set_hidden(page, hidden):
     """A headless page is never hidden, so this says to it what a browser would."""
     page.evaluate(
         """hidden => {
-            const state = hidden ? 'hidden' : 'visible';
+            const value = hidden ? 'hidden' : 'visible';
             Object.defineProperty(document, 'hidden', { value: hidden, configurable: true });
-            Object.defineProperty(document, 'visibilityState', { value: state, configurable: true });
+            Object.defineProperty(document, 'visibilityState', { value, configurable: true });
             document.dispatchEvent(new Event('visibilitychange'));
         }""",
         hidden,

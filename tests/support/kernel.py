@@ -53,6 +53,9 @@ class Kernel:
             content, state = message["content"], message["content"].get("execution_state")
             if state in ("restarting", "dead"):
                 self.disconnect()
+                # Jupyter can hang if a kernel is shut down in the middle of its restart.
+                eventually(lambda: self.usage()["memory"])
+                self.run("")
                 raise KernelDiedError
             if message["parent_header"].get("msg_id") != message_id:
                 continue

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import subprocess
 import sys
@@ -110,6 +111,11 @@ class LiveServer:
     @property
     def log(self):
         return (self.folder / "log").read_text("utf-8", errors="replace")
+
+    @property
+    def our_tracebacks(self):
+        """Kernels write to the same log, and one that is stopped while it starts leaves its own."""
+        return re.findall(r'File ".*/jupyter_resource_monitor/.*|Uncaught exception.*', self.log)
 
     def request(self, path, method="GET", body=None, authenticated=True):
         """Returns the status and the body, parsed if it is JSON."""

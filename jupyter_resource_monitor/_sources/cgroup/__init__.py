@@ -8,8 +8,8 @@ from ..files import KeptFile, read_file
 from ..problem import Problem
 from .cpu import CpuQuota, CpuV1, CpuV2
 from .folder import Folder
-from .locate import Mount, locate, parse_memberships, parse_mounts
 from .memory import MemoryLimit, MemoryV1, MemoryV2
+from .mounts import Mount, locate, parse_memberships, parse_mounts
 
 
 class Cgroups:

@@ -65,7 +65,7 @@ class MemoryV1:
         self._sees_root = os.path.exists(f"{folders[-1].path}/release_agent")
 
     def limits(self, problems: list[Problem]) -> list[MemoryLimit]:
-        limits = []
+        limits: list[MemoryLimit] = []
         for folder in self._folders:
             try:
                 limit = folder.limit("memory.limit_in_bytes")

@@ -1,0 +1,6 @@
+channels:
+  - conda-forge
+dependencies:
+  - jupyterlab>=4
+  - nodejs>=20.19
+  - pip

@@ -1,0 +1,77 @@
+import { nullTranslator } from '@jupyterlab/translation';
+
+import { GIB, MIB } from '../src/format';
+import type { GpuUsage, KernelUsage, MemoryUsage, Usage } from '../src/tokens';
+import { Words } from '../src/words';
+
+export const words = new Words(nullTranslator.load('test'));
+
+export function memory(fields: Partial<MemoryUsage> = {}): MemoryUsage {
+  return {
+    used: 1.6 * GIB,
+    limit: 2 * GIB,
+    source: 'cgroup',
+    enforced: true,
+    kills: true,
+    scope: 'cgroup',
+    own: 1.5 * GIB,
+    available: 0.4 * GIB,
+    available_source: 'cgroup',
+    peak: 1.7 * GIB,
+    cache: 0,
+    shared: 0,
+    swap: 0,
+    level: 'ok',
+    ...fields,
+  };
+}
+
+export function kernel(fields: Partial<KernelUsage> = {}): KernelUsage {
+  return {
+    id: 'k1',
+    name: 'python3',
+    paths: ['work/train.ipynb'],
+    state: 'idle',
+    active: false,
+    remote: false,
+    memory: 900 * MIB,
+    peak_memory: GIB,
+    cpu: 0,
+    gpu_memory: null,
+    process_count: 1,
+    ...fields,
+  };
+}
+
+export function gpu(fields: Partial<GpuUsage> = {}): GpuUsage {
+  return {
+    index: 0,
+    uuid: 'GPU-0',
+    name: 'NVIDIA T4',
+    memory_used: 3 * GIB,
+    memory_total: 15 * GIB,
+    utilization: 0.83,
+    level: 'ok',
+    ...fields,
+  };
+}
+
+export function usage(fields: Partial<Usage> = {}): Usage {
+  return {
+    time: 1_800_000_000,
+    memory: memory(),
+    cpu: {
+      used: 0.9,
+      limit: 1,
+      source: 'cgroup',
+      enforced: true,
+      scope: 'cgroup',
+      throttled: 0,
+      level: 'ok',
+    },
+    gpus: [],
+    kernels: [],
+    problems: [],
+    ...fields,
+  };
+}

@@ -1,0 +1,84 @@
+import { ServerConnection } from '@jupyterlab/services';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+
+import { Monitor } from '../src/monitor';
+import { usage } from './fixtures';
+
+const read = vi.fn();
+let monitor: Monitor;
+
+const pass = (seconds: number) => vi.advanceTimersByTimeAsync(seconds * 1000);
+const answer = () => read.mockImplementation(() => Promise.resolve(usage({ time: Date.now() })));
+const refuse = (status: number) =>
+  read.mockRejectedValue(new ServerConnection.ResponseError(new Response('', { status })));
+
+function setHidden(hidden: boolean) {
+  Object.defineProperty(document, 'hidden', { value: hidden, configurable: true });
+  document.dispatchEvent(new Event('visibilitychange'));
+}
+
+async function readsIn(seconds: number) {
+  read.mockClear();
+  await pass(seconds);
+  return read.mock.calls.length;
+}
+
+beforeEach(() => {
+  vi.useFakeTimers();
+  setHidden(false);
+  answer();
+  monitor = new Monitor({ usage: read });
+});
+
+afterEach(() => monitor.dispose());
+
+test('it polls as often as the setting says', async () => {
+  await pass(0.5);
+  expect([await readsIn(10), monitor.connection]).toEqual([10, 'live']);
+  monitor.refreshSeconds = 5;
+  await pass(1);
+  expect(await readsIn(20)).toBe(4);
+});
+
+test('it rests while the tab is hidden, and reads as soon as it is shown', async () => {
+  await pass(1.5);
+  setHidden(true);
+  expect(await readsIn(60)).toBe(0);
+  setHidden(false);
+  expect(await readsIn(0.1)).toBe(1);
+});
+
+test.each([503, 404])(
+  'after %i it keeps the last reading, backs off and recovers',
+  async status => {
+    await pass(1.5);
+    const last = monitor.usage;
+    refuse(status);
+    expect(await readsIn(600)).toBeLessThan(100);
+    expect([monitor.usage, monitor.connection]).toEqual([last, 'stale']);
+    answer();
+    await pass(61);
+    expect(monitor.connection).toBe('live');
+  },
+);
+
+test('a server that answers but has stopped sampling is stale', async () => {
+  read.mockResolvedValue(usage());
+  await pass(20);
+  expect(monitor.connection).toBe('stale');
+});
+
+test('404 from the start means that the server extension is missing', async () => {
+  refuse(404);
+  await pass(1);
+  expect(monitor.connection).toBe('missing');
+});
+
+test('a refusal stops it until it is asked again', async () => {
+  refuse(403);
+  expect([await readsIn(600), monitor.connection]).toEqual([1, 'forbidden']);
+  answer();
+  monitor.refresh();
+  await pass(1);
+  expect(monitor.connection).toBe('live');
+});

@@ -1,0 +1,49 @@
+import { expect, test } from 'vitest';
+
+import { GIB, MIB } from '../src/format';
+import { Settings } from '../src/settings';
+import { details } from '../src/status/details';
+import { mostUrgent, statusItems } from '../src/status/items';
+import type { Usage } from '../src/tokens';
+import { gpu, kernel, memory, usage, words } from './fixtures';
+
+const items = (fields: Partial<Usage>) => statusItems(usage(fields), new Settings().current, words);
+const hover = (fields: Partial<Usage>) =>
+  details({ usage: usage(fields), connection: 'live' }, words);
+
+test('a GPU takes room only when there is one', () => {
+  expect(items({}).map(item => item.label)).toEqual(['Mem', 'CPU']);
+  expect(items({ gpus: [gpu()] }).map(item => item.label)).toEqual(['Mem', 'CPU', 'GPU']);
+});
+
+test('of several GPUs the fullest is shown, and the compact form keeps the one in trouble', () => {
+  const gpus = [gpu(), gpu({ index: 1, memory_used: 14 * GIB, level: 'critical' })];
+  expect(mostUrgent(items({ gpus }))?.label).toBe('GPU 1');
+  expect(mostUrgent(items({}))?.label).toBe('Mem');
+});
+
+test('hovering names the biggest notebooks, and no ID', () => {
+  const text = hover({
+    kernels: [
+      kernel({ paths: [], memory: MIB }),
+      kernel({ paths: ['console-2-0f8fad5b-d9cb-469f-a165-70867728950e'], memory: 2 * MIB }),
+      kernel({ paths: ['far.ipynb'], memory: null, remote: true }),
+      kernel(),
+    ],
+  });
+  expect(text.split('\n').slice(-3)).toEqual([
+    'train.ipynb: 900 MiB',
+    'Console 2: 2 MiB',
+    'Kernel with no notebook (python3): 1 MiB',
+  ]);
+});
+
+test.each([
+  [{}, 'passing it kills a process'],
+  [{ kills: false }, 'slows work down'],
+  [{ source: 'environment' as const }, 'Declared by the hub (MEM_LIMIT); not seen to be enforced'],
+  [{ own: 100 * MIB }, 'Other programs hold most of it. This server uses 100 MiB'],
+  [{ available: 50 * MIB, available_source: 'host' as const }, 'on this machine leave only 50 MiB'],
+])('hovering explains %o', (fields, text) => {
+  expect(hover({ memory: memory(fields) })).toContain(text);
+});

@@ -1,0 +1,101 @@
+"""Runs a command under a throwaway Linux kernel, where cgroups and the OOM killer are ours to use.
+
+    python -m tests.guest.boot [--cgroup v1|v2] -- COMMAND...
+
+The guest is Debian's user-mode-linux, with one CPU and 3 GiB. It sees this machine's files
+read-only, has loopback as its only network, and can write to $HOME and $TMPDIR. Inside it,
+`confine` puts a command under real limits.
+"""
+
+import argparse
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+_MOUNT_CGROUPS = {
+    "v2": "mount -t cgroup2 none /sys/fs/cgroup",
+    "v1": """mount -t tmpfs none /sys/fs/cgroup
+for c in memory cpu,cpuacct pids; do
+  mkdir /sys/fs/cgroup/$c; mount -t cgroup -o $c none /sys/fs/cgroup/$c
+done""",
+}
+
+
+class DidNotBootError(Exception):
+    pass
+
+
+def run_in_guest(command, cgroup, timeout=800):
+    """Returns the command's exit status and output."""
+    with tempfile.TemporaryDirectory(prefix="guest-") as folder:
+        scratch = Path(folder)
+        (scratch / "home").mkdir()
+        init = _write_init(scratch, cgroup, command)
+        with open(scratch / "console", "w") as console:
+            kernel = subprocess.Popen(
+                [
+                    *["linux.uml", "mem=3G", "root=/dev/root", "rootfstype=hostfs", "rootflags=/"],
+                    *["ro", f"init={init}", f"uml_dir={scratch}", "con=null", "con0=null,fd:1"],
+                ],
+                stdin=subprocess.DEVNULL,
+                stdout=console,
+                stderr=console,
+                env=os.environ | {"TMPDIR": "/dev/shm"},  # Where the guest's RAM is kept.
+                start_new_session=True,
+            )
+            try:
+                with suppress(subprocess.TimeoutExpired):
+                    kernel.wait(timeout)
+            finally:
+                if kernel.poll() is None:
+                    os.killpg(kernel.pid, signal.SIGKILL)
+                    kernel.wait()
+        last_words = (scratch / "console").read_text(errors="replace")[-1500:]
+        if not (scratch / "booted").exists():
+            raise DidNotBootError(last_words)
+        output = (scratch / "output").read_text(errors="replace")
+        if not (scratch / "status").exists():
+            return 124, f"{output}\nThe guest never finished:\n{last_words}"
+        return int((scratch / "status").read_text()), output
+
+
+def _write_init(scratch, cgroup, command):
+    env = {name: value for name, value in os.environ.items() if name.isidentifier()} | {
+        "HOME": f"{scratch}/home",
+        "TMPDIR": f"{scratch}/home",
+        "IN_GUEST": cgroup,
+        "PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin:{Path(__file__).resolve().parent}",
+    }
+    run = shlex.join(["env", "-i", *(f"{name}={value}" for name, value in env.items()), *command])
+    init = scratch / "init"
+    init.write_text(f"""#!/bin/bash
+export PATH=/usr/sbin:/usr/bin:/sbin:/bin
+mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev 2>/dev/null
+mkdir -p /dev/pts /dev/shm; mount -t devpts none /dev/pts; mount -t tmpfs none /dev/shm
+ln -sfn /proc/self/fd /dev/fd
+busybox mount -t hostfs -o {scratch} none {scratch}
+{_MOUNT_CGROUPS[cgroup]}
+busybox ip link set lo up; busybox hostname localhost
+touch {scratch}/booted; sync
+cd {shlex.quote(os.getcwd())}
+{run} </dev/null >{scratch}/output 2>&1
+echo $? >{scratch}/status; sync
+busybox poweroff -f
+""")
+    init.chmod(0o700)
+    return init
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("--cgroup", choices=list(_MOUNT_CGROUPS), default="v2")
+    parser.add_argument("command", nargs="+")
+    arguments = parser.parse_args()
+    status, output = run_in_guest(arguments.command, arguments.cgroup)
+    print(output, end="")
+    sys.exit(status)

@@ -1,0 +1,73 @@
+"""Each way of installing, tried outside the checkout."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+import jupyter_resource_monitor
+from tests.support.server import LiveServer
+from tests.support.tiers import require
+
+CHECKOUT = Path(__file__).parents[2]
+
+
+def run(*command, **options):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+
+@pytest.fixture(scope="module")
+def distributions(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run(sys.executable, "-m", "build", "--outdir", folder, CHECKOUT)
+    return folder
+
+
+def check_install(folder, requirement, path):
+    venv = folder / "venv"
+    run(sys.executable, "-m", "venv", "--without-pip", venv)
+    python = venv / "bin/python"
+    pip = [sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", requirement]
+    run(*pip, cwd=folder, env=os.environ | {"PATH": path})
+    # Lend it our dependencies. Paths in a .pth file do not bring their own .pth files along.
+    (packages,) = venv.glob("lib/*/site-packages")
+    (packages / "lent.pth").write_text(sysconfig.get_path("purelib"))
+    where = run(python, "-c", "import jupyter_resource_monitor as m; print(m.__file__)", cwd=folder)
+    assert where.startswith(str(venv))
+
+    frontend = venv / "share/jupyter/labextensions/jupyter-resource-monitor"
+    manifest = json.loads((frontend / "package.json").read_text())
+    assert manifest["version"] == jupyter_resource_monitor.__version__
+    assert (frontend / manifest["jupyterlab"]["_build"]["load"]).exists()
+    with LiveServer(folder, python=python) as server:
+        assert server.usage()["memory"]["used"] > 0
+        assert "paths" in server.call("api/resources/v1/openapi.json")
+
+
+@pytest.mark.parametrize("pattern", ["*.whl", "*.tar.gz"])
+def test_a_distribution_installs_without_node(distributions, tmp_path, pattern):
+    require("packaging")
+    (distribution,) = distributions.glob(pattern)
+    check_install(tmp_path, distribution, path=str(tmp_path / "nothing"))
+
+
+def test_pip_builds_it_from_git(tmp_path):
+    require("packaging", "git", "npm")
+    # A repository of the files as they are now, committed or not.
+    source = tmp_path / "source"
+    listed = run(
+        "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=CHECKOUT
+    )
+    for name in listed.split("\0"):
+        if (CHECKOUT / name).is_file():
+            (source / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(CHECKOUT / name, source / name)
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for step in (["init", "--quiet"], ["add", "."], ["commit", "--quiet", "--message=test"]):
+        run(*git, *step, cwd=source)
+    check_install(tmp_path, f"git+{source.as_uri()}", path=os.environ["PATH"])

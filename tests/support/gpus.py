@@ -1,0 +1,37 @@
+"""Compiles the stand-in NVML library, and sets what it answers."""
+
+import subprocess
+from pathlib import Path
+
+from .tiers import require
+from .workloads import GIB, MIB
+
+HANG, NOT_SUPPORTED, NO_PERMISSION, DRIVER_NOT_LOADED, GPU_IS_LOST, MISMATCH = -1, 3, 4, 9, 15, 18
+
+
+class Driver:
+    def __init__(self, folder, count=1, old=False):
+        require("GPU", "cc")
+        source = Path(__file__).parents[1] / "gpu/nvml.c"
+        flags = ["-shared", "-fPIC", "-Wl,-soname,libnvidia-ml.so.1", *["-DOLD_DRIVER"] * old]
+        subprocess.run(["cc", *flags, source, "-o", folder / "libnvidia-ml.so.1"], check=True)
+        self._path, self._facts = folder / "state", {}
+        self.env = {"LD_LIBRARY_PATH": str(folder), "NVML_STATE": str(self._path)}
+        self.set(count=count)
+        for gpu in range(count):
+            self.set(
+                gpu,
+                name="NVIDIA T4",
+                uuid=f"GPU-{gpu}{gpu}ab-cd",
+                total=15 * GIB,
+                used=3 * GIB,
+                reserved=400 * MIB,
+                utilization=83,
+            )
+
+    def set(self, gpu=None, **facts):
+        prefix = "" if gpu is None else f"{gpu}."
+        self._facts |= {prefix + name: value for name, value in facts.items()}
+        draft = self._path.with_suffix(".new")
+        draft.write_text("".join(f"{name} {value}\n" for name, value in self._facts.items()))
+        draft.replace(self._path)

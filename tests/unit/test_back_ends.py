@@ -1,0 +1,214 @@
+"""The contract that both back ends meet, on real processes."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from jupyter_resource_monitor._sampling.ownership import DISOWNED, MARKER_VARIABLE
+from jupyter_resource_monitor._sampling.processes import ProcessMeter
+from jupyter_resource_monitor._sources.portable import Portable
+from jupyter_resource_monitor._sources.procfs import Procfs
+from tests.support.tiers import require
+from tests.support.waiting import eventually
+from tests.support.workloads import HELPERS, MIB
+
+EVALUATOR = f"""{HELPERS}
+held = []
+def spin(seconds):
+    end = time.process_time() + seconds
+    while time.process_time() < end: pass
+for line in sys.stdin:
+    print(eval(line), flush=True)
+"""
+
+
+@pytest.fixture(params=[Procfs, Portable])
+def system(request):
+    require("back end contract")
+    system = request.param()
+    yield system
+    system.close()
+
+
+class Family:
+    """A process that evaluates what it is sent, measured as if it were the server."""
+
+    def __init__(self, system):
+        self.marker = os.urandom(8).hex()
+        self.root = subprocess.Popen(
+            [sys.executable, "-c", EVALUATOR],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=os.environ | {MARKER_VARIABLE: self.marker},
+        )
+        self.run("0")
+        self.started = []
+        self._system = system
+        self._meter = ProcessMeter(system, self.root.pid, self.marker, time.monotonic)
+
+    def run(self, expression):
+        print(expression, file=self.root.stdin, flush=True)
+        return self.root.stdout.readline().strip()
+
+    def start(self, expression):
+        self.started.append(psutil.Process(int(self.run(expression))))
+        return self.started[-1]
+
+    def measure(self):
+        return {u.process.pid: u for u in self._meter.measure(self._system.machine(), patience=30)}
+
+    def mebibytes(self):
+        return sum(use.memory for use in self.measure().values()) / MIB
+
+    def close(self):
+        self._meter.close()
+        for process in self.started:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        self.root.kill()
+        self.root.communicate()
+
+
+@pytest.fixture
+def family(system):
+    family = Family(system)
+    yield family
+    family.close()
+
+
+def test_the_machine(system):
+    machine = system.machine()
+    assert machine.memory_total == psutil.virtual_memory().total
+    assert 0 < machine.memory_available < machine.memory_total
+    assert machine.affinity_count == len(os.sched_getaffinity(0)) <= machine.cpu_count
+
+
+def test_a_process_describes_itself(system):
+    process = system.process(os.getpid())
+    assert (process.parent, process.alive, process.same_user) == (os.getppid(), True, True)
+    assert process.start_time == pytest.approx(psutil.Process().create_time(), abs=1.1)
+    assert os.getpid() in system.list_processes()
+
+
+def test_a_process_that_is_gone_gives_none(system):
+    with subprocess.Popen(["true"]) as gone:
+        gone.wait()
+    assert {system.process(gone.pid), system.share(gone.pid), system.environment(gone.pid)} == {
+        None
+    }
+
+
+def test_an_allocation_counts_and_so_does_freeing_it(family):
+    before = family.mebibytes()
+    family.run("held.append(allocate(200))")
+    assert family.mebibytes() - before == pytest.approx(200, abs=5)
+    family.run("held.clear()")
+    assert family.mebibytes() - before == pytest.approx(0, abs=5)
+
+
+def test_forks_share_until_they_write(family):
+    family.run("held.append(allocate(200))")
+    before = family.mebibytes()
+    idle = [family.start("fork()") for _ in range(4)]
+    assert family.mebibytes() - before == pytest.approx(0, abs=15)
+    family.start("fork(lambda: [held[0].write(b'x' * 2**20) for _ in range(100)])")
+    assert family.mebibytes() - before == pytest.approx(100, abs=15)
+    for fork in idle:
+        fork.kill()
+    eventually(lambda: len(family.measure()) == 2)
+    assert family.mebibytes() - before == pytest.approx(100, abs=15)
+
+
+def test_an_orphan_that_was_never_seen_with_its_parent_counts(family):
+    before = family.mebibytes()
+    orphan = family.start("orphan(150)")
+    assert orphan.pid in family.measure()
+    assert family.mebibytes() - before == pytest.approx(150, abs=10)
+
+
+def test_a_child_with_an_empty_environment_stays_ours_once_orphaned(family):
+    shell = family.start("subprocess.Popen(['/bin/sh', '-c', 'sleep 600 & wait'], env={}).pid")
+    (sleeper,) = eventually(lambda: shell.children() or None)
+    family.started.append(sleeper)
+    assert sleeper.pid in family.measure()
+    shell.kill()
+    eventually(lambda: shell.pid not in family.measure())
+    assert sleeper.pid in family.measure()
+
+
+def test_another_servers_processes_and_a_disowned_child_are_not_ours(system, family):
+    other = Family(system)
+    try:
+        other.start("orphan(1)")
+        environment = {MARKER_VARIABLE: DISOWNED}
+        family.start(f"subprocess.Popen(['/bin/sleep', '600'], env={environment}).pid")
+        assert list(family.measure()) == [family.root.pid]
+    finally:
+        other.close()
+
+
+def test_an_odd_name_is_still_measured(family):
+    family.run(r"open('/proc/self/comm', 'wb', 0).write(b') R 1 \n\xff(')")
+    assert family.measure()[family.root.pid].memory > MIB
+
+
+def test_cpu_counts_children_once_whether_or_not_they_were_seen(family):
+    family.measure()
+    began = time.monotonic()
+
+    def cpu_seconds():
+        nonlocal began
+        ended = time.monotonic()
+        cores = sum(use.cpu for use in family.measure().values())
+        span, began = ended - began, ended
+        return cores * span
+
+    seen = family.start("fork(lambda: spin(0.6))")
+    assert cpu_seconds() == pytest.approx(0.6, abs=0.2)
+    family.run(f"os.kill({seen.pid}, 9), os.wait()")
+    assert cpu_seconds() == pytest.approx(0, abs=0.2)
+    family.measure(), family.measure()
+    began = time.monotonic()
+    family.run("os.kill(fork(lambda: spin(0.6)), 9), os.wait()")
+    assert cpu_seconds() == pytest.approx(0.6, abs=0.2)
+
+
+def test_a_storm_of_short_lived_processes_raises_nothing(family):
+    storm = family.start(
+        "subprocess.Popen('for i in $(seq 1500); do /bin/true; done', shell=True).pid"
+    )
+    while storm.status() != psutil.STATUS_ZOMBIE:
+        assert family.measure()[family.root.pid].memory > MIB
+
+
+@pytest.mark.parametrize("system", [Procfs], indirect=True)
+class TestOnlyLinuxTells:
+    def test_a_spike_between_readings(self, family):
+        family.measure()
+        family.run("allocate(300).close()")
+        assert family.measure()[family.root.pid].overshoot / MIB == pytest.approx(300, rel=0.05)
+
+    def test_a_mapped_file_is_neither_memory_nor_a_spike(self, family, tmp_path):
+        path = tmp_path / "data"
+        path.write_bytes(os.urandom(MIB) * 200)
+        mapped = f"mmap.mmap(os.open({str(path)!r}, 0), 0, prot=mmap.PROT_READ)"
+        before = family.mebibytes()
+        family.run(f"{mapped}.find(b'not in there at all')")
+        assert family.measure()[family.root.pid].overshoot == 0
+        family.run(f"held.append({mapped}), held[0].find(b'not in there at all')")
+        assert family.mebibytes() - before == pytest.approx(0, abs=5)
+
+    def test_shared_memory_counts_once(self, family):
+        before = family.mebibytes()
+        family.run(
+            "held.append(mmap.mmap(-1, 200 << 20, flags=mmap.MAP_SHARED | mmap.MAP_POPULATE))"
+        )
+        for _ in range(3):
+            family.start("fork(lambda: held[0].find(b'absent'))")
+        assert family.mebibytes() - before == pytest.approx(200, abs=10)

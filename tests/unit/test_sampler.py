@@ -1,0 +1,63 @@
+import logging
+import threading
+
+import pytest
+
+from jupyter_resource_monitor._sampling.background import SlowSource
+from jupyter_resource_monitor._sampling.sampler import Sampler
+from tests.support.samples import sample
+from tests.support.trees import Clock
+from tests.support.waiting import PATIENCE, eventually
+
+
+def test_a_hung_source_has_one_call_outstanding_and_recovers():
+    clock, answer, calls = Clock(), threading.Event(), []
+
+    def read():
+        calls.append(clock.now)
+        answer.wait()
+        return "value"
+
+    source = SlowSource("driver", read, None, clock=clock)
+    for _ in range(10):
+        source.refresh(patience=0)
+        clock.now += 1
+    eventually(lambda: len(calls) == 1)
+    assert (source.value, source.problem.source) == (None, "driver")
+    answer.set()
+    eventually(lambda: source.refresh(patience=0) or source.value == "value")
+    assert source.problem is None
+    source.close()
+
+
+class FlakyCollector:
+    failing = closed = False
+
+    def collect(self):
+        if self.failing:
+            raise RuntimeError("no luck")
+        return sample()
+
+    def close(self):
+        self.closed = True
+
+
+@pytest.fixture
+def collector():
+    return FlakyCollector()
+
+
+def test_an_error_is_logged_once_and_never_ends_sampling(collector, caplog):
+    sampler, collector.failing = Sampler(collector, logging.getLogger("test")), True
+    samples = []
+    sampler.add_listener(lambda *_: 1 / 0)
+    sampler.add_listener(lambda sample, _: samples.append(sample))
+    sampler.start()
+    sampler.watch().result(PATIENCE)
+    assert "no luck" in sampler.snapshot.problems[-1].message
+    collector.failing = False
+    eventually(lambda: sampler.wake() or len(samples) > 2)
+    assert sampler.snapshot.problems == ()
+    assert len(caplog.records) == 2
+    sampler.stop()
+    eventually(lambda: collector.closed)

@@ -1,0 +1,80 @@
+"""When PSS is read, and what stands in for it between readings."""
+
+import threading
+
+import pytest
+
+from jupyter_resource_monitor._sampling.shares import Shares
+from jupyter_resource_monitor._sources.system import Share
+from tests.support.samples import process
+from tests.support.trees import Clock
+from tests.support.workloads import GIB, MIB
+
+
+class Pool:
+    """A parent of 1 GiB and its forks."""
+
+    def __init__(self, size):
+        self.members = {pid: process(pid, 1, GIB, address_space=7) for pid in range(1, size + 1)}
+        self.reads, self.answering = 0, threading.Event()
+        self.answering.set()
+        self.shares = Shares(self, Clock())
+
+    def share(self, pid):
+        self.answering.wait()
+        self.reads += 1
+        return Share(GIB // len(self.members), 0)
+
+    def process(self, pid):
+        return self.members.get(pid)
+
+    def change(self, pid, **fields):
+        self.members[pid] = self.members[pid]._replace(**fields)
+
+    def total(self, machine_anonymous=GIB):
+        patience = 30 if self.answering.is_set() else 0
+        shares = self.shares.estimate(self.members.values(), machine_anonymous, patience)
+        return sum(share.anonymous for share in shares.values())
+
+
+@pytest.fixture
+def pool(request):
+    pool = Pool(getattr(request, "param", 8))
+    yield pool
+    pool.answering.set()
+    pool.shares.close()
+
+
+@pytest.mark.parametrize("pool", [1], indirect=True)
+def test_a_lone_process_needs_no_reading(pool):
+    assert (pool.total(), pool.reads) == (GIB, 0)
+
+
+def test_an_idle_pool_is_read_once(pool):
+    assert [pool.total(), pool.total(), pool.reads] == [GIB, GIB, 8]
+
+
+def test_private_growth_needs_no_new_reading(pool):
+    pool.total()
+    pool.change(2, anonymous=GIB + 300 * MIB, faults=10**6)
+    assert (pool.total(GIB + 300 * MIB), pool.reads) == (GIB + 300 * MIB, 8)
+
+
+def test_copying_shared_pages_does(pool):
+    pool.total()
+    pool.change(2, faults=10**6)
+    pool.total(GIB + 300 * MIB)
+    assert pool.reads == 16
+
+
+def test_fresh_forks_cost_nothing_while_the_reading_hangs(pool):
+    pool.answering.clear()
+    assert pool.total() == GIB
+
+
+def test_common_pages_stay_counted_when_members_leave(pool):
+    pool.total()
+    pool.answering.clear()
+    for pid in range(3, 9):
+        del pool.members[pid]
+    assert pool.total() == GIB
