@@ -6,8 +6,6 @@ from hypothesis import settings
 
 from tests.support.server import LiveServer
 
-pytest_plugins = ["pytest_jupyter.jupyter_server"]
-
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
