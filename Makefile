@@ -34,6 +34,7 @@ format: .venv/test-installed
 	$(NPM) run format
 
 bench: .venv/test-installed build ## Compare our cost with a bare server's and the peers'.
+	scripts/install-test-tools
 	$(WITH_TOOLS) python -m benchmarks $(ARGS)
 
 build: .venv/frontend-installed

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import cost
+from . import cost, guard
 
 
 def print_table(rows: Iterable[list[str]]) -> None:
@@ -23,6 +23,14 @@ def print_table(rows: Iterable[list[str]]) -> None:
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--seconds", type=int, default=60, help="how long each case is measured")
+parser.add_argument("--runs", type=int, default=20, help="runaway cells at each rate")
+parser.add_argument("--only", choices=["cost", "guard"])
 arguments = parser.parse_args()
 with tempfile.TemporaryDirectory() as folder:
-    print_table(cost.table(Path(folder), arguments.seconds))
+    tables = {
+        "cost": cost.table(Path(folder), arguments.seconds),
+        "guard": guard.table(arguments.runs),
+    }
+    for name, table in tables.items():
+        if arguments.only in (None, name):
+            print_table(table)

@@ -2,33 +2,44 @@
 
 from __future__ import annotations
 
-from .attribution import split_into_trees
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from .attribution import Attribution, Tree
 from .cpu import CpuModel
 from .gpus import derive_gpus
 from .kernels import KernelsModel
-from .memory import derive_memory
+from .memory import MemoryModel
 from .sample import Sample
 from .snapshot import Snapshot
 from .totals import add_up
 
 
+class Observation(NamedTuple):
+    """A snapshot, with the detail that it was made from."""
+
+    sample: Sample
+    trees: Mapping[int, Tree]
+    snapshot: Snapshot
+
+
 class SnapshotBuilder:
     def __init__(self) -> None:
+        self._attribution = Attribution()
+        self._memory = MemoryModel()
         self._cpu = CpuModel()
         self._kernels = KernelsModel()
         self._previous: Snapshot | None = None
 
-    def build(self, sample: Sample) -> Snapshot:
-        previous = self._previous
+    def observe(self, sample: Sample) -> Observation:
         ours = add_up(sample.processes)
-        heads = {kernel.pid for kernel in sample.kernels if kernel.pid}
-        trees = split_into_trees(sample.processes, sample.server_pid, heads)
+        trees = self._attribution.trees(sample)
         self._previous = Snapshot(
             time=round(sample.time, 3),
-            memory=derive_memory(sample, ours, previous.memory if previous else None),
-            cpu=self._cpu.update(sample, ours),
-            gpus=derive_gpus(sample.gpus, previous.gpus if previous else ()),
+            memory=self._memory.update(sample, ours, trees.values()),
+            cpu=self._cpu.update(sample, ours, trees.values()),
+            gpus=derive_gpus(sample.gpus, self._previous.gpus if self._previous else ()),
             kernels=self._kernels.update(sample.kernels, trees),
             problems=tuple(dict.fromkeys(sample.problems)),
         )
-        return self._previous
+        return Observation(sample, trees, self._previous)

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Collection
 from typing import NamedTuple
 
 from .._sources.cgroup.cpu import CpuQuota
+from .attribution import Tree
+from .consumers import biggest_in_cpu
 from .sample import Sample
 from .snapshot import Cpu, Level, Source
 from .totals import Totals
@@ -38,7 +41,7 @@ class CpuModel:
         self._level: Level = "ok"
         self._level_last_fitted: float | None = None
 
-    def update(self, sample: Sample, ours: Totals) -> Cpu:
+    def update(self, sample: Sample, ours: Totals, trees: Collection[Tree]) -> Cpu:
         rates = self._rates(sample)
         chosen = min(_candidates(sample), key=lambda c: (c.limit, not c.enforced), default=None)
         quota = chosen.quota if chosen else None
@@ -53,6 +56,8 @@ class CpuModel:
             scope="cgroup" if cgroup else "processes",
             throttled=worst.throttled,
             level=self._sustained_level(worst, sample.clock),
+            busy_threads=sample.busy_threads,
+            biggest_consumer=biggest_in_cpu(trees),
         )
 
     def _rates(self, sample: Sample) -> dict[str, _Rates]:

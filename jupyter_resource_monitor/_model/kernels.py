@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from .._sources.quantities import MIB
-from .sample import KernelInfo, ProcessUse
+from .attribution import Tree
+from .sample import KernelInfo
 from .snapshot import Kernel
-from .totals import add_up
+from .totals import Totals
 
 ACTIVE_CORES = 0.05
 _ACTIVE_GROWTH = 2 * MIB
@@ -19,19 +20,19 @@ class KernelsModel:
         self._previous: dict[tuple[str, int | None], Kernel] = {}
 
     def update(
-        self, kernels: Sequence[KernelInfo], trees: Mapping[int, Sequence[ProcessUse]]
+        self, kernels: Sequence[KernelInfo], trees: Mapping[int, Tree]
     ) -> tuple[Kernel, ...]:
         self._previous = {
             (info.id, info.pid): _derive(
-                info, trees.get(info.pid or 0, ()), self._previous.get((info.id, info.pid))
+                info, trees.get(info.pid or 0), self._previous.get((info.id, info.pid))
             )
             for info in kernels
         }
         return tuple(self._previous.values())
 
 
-def _derive(info: KernelInfo, tree: Sequence[ProcessUse], previous: Kernel | None) -> Kernel:
-    totals = add_up(tree)
+def _derive(info: KernelInfo, tree: Tree | None, previous: Kernel | None) -> Kernel:
+    totals = tree.totals if tree else Totals()
     peak, growth = None, 0
     if totals.memory is not None:
         peak = totals.memory + totals.overshoot
@@ -51,5 +52,5 @@ def _derive(info: KernelInfo, tree: Sequence[ProcessUse], previous: Kernel | Non
         peak_memory=peak,
         cpu=totals.cpu,
         gpu_memory=None,
-        process_count=len(tree) or None,
+        process_count=len(tree.processes) if tree else None,
     )

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from .._sources.cgroup.memory import Charge
 from .._sources.quantities import KIB
+from .attribution import Tree
+from .consumers import biggest_in_memory
+from .forecast import Forecast
 from .levels import is_nearly_out, level_of
+from .runaway import Headroom
 from .sample import Sample
 from .snapshot import Level, Memory, Source
 from .totals import Totals
@@ -48,29 +53,57 @@ def tightest(candidates: list[Candidate]) -> Candidate | None:
     )
 
 
-def derive_memory(sample: Sample, ours: Totals, previous: Memory | None) -> Memory:
-    candidates = list_candidates(sample, ours.memory)
-    chosen = tightest(candidates)
-    charge = chosen.charge if chosen else None
-    used = charge.used if charge else ours.memory
-    measured = [candidate for candidate in candidates if candidate.headroom is not None]
-    nearest = min(measured, key=lambda c: (c.headroom, c is not chosen), default=None)
-    return Memory(
-        used=used,
-        limit=chosen.limit if chosen else None,
-        source=chosen.source if chosen else "host",
-        enforced=chosen.enforced if chosen else True,
-        kills=chosen.kills if chosen else True,
-        scope="cgroup" if charge else "processes",
-        own=ours.memory,
-        available=nearest.headroom if nearest else None,
-        available_source=nearest.source if nearest else None,
-        peak=_peak(used, ours.overshoot, chosen, previous.peak if previous else None),
-        cache=charge.cache if charge else None,
-        shared=charge.shared if charge else ours.shared,
-        swap=charge.swap if charge else ours.swap,
-        level=_level(used, measured, previous.level if previous else "ok"),
-    )
+def nearest_killer(sample: Sample) -> Candidate | None:
+    """Of the limits that end a process, the one with the least headroom."""
+    killers = [c for c in list_candidates(sample, None) if c.kills and c.headroom is not None]
+    return min(killers, key=lambda candidate: candidate.headroom or 0, default=None)
+
+
+def headroom_before_kill(sample: Sample) -> Headroom | None:
+    killer = nearest_killer(sample)
+    if killer is None:
+        return None
+    swap = sample.machine.swap_free
+    if sample.swap_room is not None:
+        swap = min(swap, sample.swap_room)
+    return Headroom(sample.clock, (killer.headroom or 0) + swap, killer.limit)
+
+
+class MemoryModel:
+    def __init__(self) -> None:
+        self._forecast = Forecast()
+        self._peak: int | None = None
+        self._level: Level = "ok"
+
+    def update(self, sample: Sample, ours: Totals, trees: Collection[Tree]) -> Memory:
+        candidates = list_candidates(sample, ours.memory)
+        chosen = tightest(candidates)
+        charge = chosen.charge if chosen else None
+        used = charge.used if charge else ours.memory
+        measured = [candidate for candidate in candidates if candidate.headroom is not None]
+        nearest = min(measured, key=lambda c: (c.headroom, c is not chosen), default=None)
+        available = nearest.headroom if nearest else None
+        self._peak = _peak(used, ours.overshoot, chosen, self._peak)
+        self._level = _level(used, measured, self._level)
+        return Memory(
+            used=used,
+            limit=chosen.limit if chosen else None,
+            source=chosen.source if chosen else "host",
+            enforced=chosen.enforced if chosen else True,
+            kills=chosen.kills if chosen else True,
+            scope="cgroup" if charge else "processes",
+            own=ours.memory,
+            available=available,
+            available_source=nearest.source if nearest else None,
+            peak=self._peak,
+            cache=charge.cache if charge else None,
+            shared=charge.shared if charge else ours.shared,
+            swap=charge.swap if charge else ours.swap,
+            level=self._level,
+            seconds_to_limit=self._forecast.update(sample.clock, used, available),
+            oom_group=sample.oom_group,
+            biggest_consumer=biggest_in_memory(trees, charge, ours),
+        )
 
 
 def _headroom(limit: int, used: int | None) -> int | None:

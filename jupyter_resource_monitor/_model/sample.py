@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .._sources.cgroup.cpu import CpuQuota
@@ -20,6 +20,30 @@ class KernelInfo(NamedTuple):
     state: str = "starting"
     remote: bool = False
     pid: int | None = None
+    cells_started: int = 0
+
+
+class KernelExit(NamedTuple):
+    """An end that nobody asked for."""
+
+    kernel: KernelInfo
+    status: int
+    """The exit code, or minus the signal."""
+
+
+class Workload(NamedTuple):
+    """What the server says that it is running."""
+
+    kernels: Sequence[KernelInfo] = ()
+    kernel_exits: Sequence[KernelExit] = ()
+    terminals: Mapping[int, str] = {}
+    """Names by PID."""
+
+
+class OomKills(NamedTuple):
+    total: int
+    cgroup: str | None
+    """None where the whole machine's are counted."""
 
 
 class ProcessUse(NamedTuple):
@@ -32,6 +56,8 @@ class ProcessUse(NamedTuple):
     cpu: float | None
     overshoot: int
     """How far above its present memory it went since the previous sample."""
+    origin: int = 0
+    """The PID of the server's child that it came from, or 0."""
 
 
 class Sample(NamedTuple):
@@ -41,10 +67,16 @@ class Sample(NamedTuple):
     server_pid: int
     machine: Machine = Machine()
     memory_limits: Sequence[MemoryLimit] = ()
+    swap_room: int | None = None
+    oom_kills: OomKills | None = None
+    oom_group: bool = False
     cpu_quotas: Sequence[CpuQuota] = ()
+    busy_threads: int | None = None
     declared_memory: DeclaredLimit | None = None
     declared_cpu: DeclaredLimit | None = None
     processes: Sequence[ProcessUse] = ()
     kernels: Sequence[KernelInfo] = ()
+    kernel_exits: Sequence[KernelExit] = ()
+    terminals: Mapping[int, str] = {}
     gpus: Sequence[GpuReading] = ()
     problems: Sequence[Problem] = ()

@@ -13,6 +13,19 @@ Scope = Literal["cgroup", "processes"]
 
 
 @dataclass(frozen=True)
+class Consumer:
+    kind: Literal["kernel", "terminal", "background", "server", "shared_files", "other"]
+    memory: int | None
+    cpu: float | None = None
+    name: str | None = None
+    kernel_id: str | None = None
+    paths: tuple[str, ...] = ()
+    terminal: str | None = None
+    pid: int | None = None
+    start_time: float | None = None
+
+
+@dataclass(frozen=True)
 class Memory:
     used: int | None
     limit: int | None
@@ -28,6 +41,9 @@ class Memory:
     shared: int | None
     swap: int | None
     level: Level
+    seconds_to_limit: float | None
+    oom_group: bool
+    biggest_consumer: Consumer | None
 
 
 @dataclass(frozen=True)
@@ -39,6 +55,8 @@ class Cpu:
     scope: Scope
     throttled: float | None
     level: Level
+    busy_threads: int | None
+    biggest_consumer: Consumer | None
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ class Totals(NamedTuple):
 def add_up(processes: Sequence[ProcessUse]) -> Totals:
     if not processes:
         return Totals()
-    readings, memory, shared, cpu, overshoot = zip(*processes, strict=True)
+    readings, memory, shared, cpu, overshoot, _ = zip(*processes, strict=True)
     known_memory = [size for size in memory if size is not None]
     known_swap = [reading.swap for reading in readings if reading.swap is not None]
     known_cpu = [cores for cores in cpu if cores is not None]

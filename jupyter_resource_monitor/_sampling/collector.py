@@ -8,20 +8,20 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
-from .._model.sample import KernelInfo, Sample
+from .._model.sample import OomKills, Sample, Workload
 from .._sources import declared
 from .._sources.cgroup import Cgroups
-from .._sources.declared import Declared, DeclaredLimit, Settings
-from .._sources.nvml import GpuReading, GpuReadings, Nvml
+from .._sources.declared import Settings
 from .._sources.problem import Problem, describe
 from .._sources.system import Machine, System
-from .background import SlowSource
+from .busy_threads import BusyThreads
+from .declared_limit import DeclaredSource
+from .gpus import GpuSource
 from .processes import ProcessMeter
 
 _T = TypeVar("_T")
 _Fallback = TypeVar("_Fallback")
 _PATIENCE_SECONDS = 0.03
-_CALL_SETTINGS_EVERY_SECONDS = 2
 
 
 def native_system() -> System:
@@ -34,70 +34,94 @@ def native_system() -> System:
     return Portable()
 
 
+class _Attempts:
+    def __init__(self, problems: Sequence[Problem] = ()) -> None:
+        self.problems = list(problems)
+
+    def read(
+        self, source: str, read: Callable[[list[Problem]], _T], fallback: _Fallback
+    ) -> _T | _Fallback:
+        try:
+            return read(self.problems)
+        except Exception as error:
+            self.problems.append(Problem(source, f"Could not be read: {describe(error)}."))
+            return fallback
+
+
 class Collector:
     def __init__(
         self,
         *,
         marker: str,
-        list_kernels: Callable[[], Sequence[KernelInfo]] = tuple,
+        read_workload: Callable[[], Workload] = Workload,
         memory_settings: Settings | None = None,
         cpu_settings: Settings | None = None,
+        setting_problems: Sequence[Problem] = (),
         environment: Mapping[str, str] = os.environ,
         system: System | None = None,
         root: str = "",
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._list_kernels, self._clock = list_kernels, clock
+        self._read_workload, self._setting_problems = read_workload, setting_problems
+        self._clock = clock
         self._pid = os.getpid()
         self._system = system or native_system()
         self._cgroups = Cgroups(root)
         self._processes = ProcessMeter(self._system, self._pid, marker, clock)
-        self._declared_memory = _DeclaredSource(
+        self._busy_threads = BusyThreads(self._system, self._pid, clock)
+        self._declared_memory = DeclaredSource(
             declared.read_memory, memory_settings or {}, environment, clock
         )
-        self._declared_cpu = _DeclaredSource(
+        self._declared_cpu = DeclaredSource(
             declared.read_cpu, cpu_settings or {}, environment, clock
         )
-        self._nvml = Nvml(clock)
-        self._gpus = SlowSource("nvml", self._nvml.read, GpuReadings(), clock=clock)
+        self._gpus = GpuSource(clock)
+        self._oom_kills: OomKills | None = None
 
-    def collect(self) -> Sample:
-        problems: list[Problem] = []
+    def collect(self, *, hurry: bool = False) -> Sample:
+        """In a hurry, slow sources give what they last had."""
+        patience = 0 if hurry else _PATIENCE_SECONDS
+        attempts = _Attempts(self._setting_problems)
+        read, cgroups = attempts.read, self._cgroups
+        gpus = read("nvml", lambda problems: self._gpus.read(problems, patience), ())
+        declared_memory = read("settings", lambda p: self._declared_memory.read(p, patience), None)
+        declared_cpu = read("settings", lambda p: self._declared_cpu.read(p, patience), None)
+        read("cgroup", cgroups.follow, None)
 
-        def attempt(source: str, read: Callable[[], _T], fallback: _Fallback) -> _T | _Fallback:
-            try:
-                return read()
-            except Exception as error:
-                problems.append(Problem(source, f"Could not be read: {describe(error)}."))
-                return fallback
-
-        gpus = attempt("nvml", lambda: self._read_gpus(problems), ())
-        declared_memory = attempt("settings", lambda: self._declared_memory.read(problems), None)
-        declared_cpu = attempt("settings", lambda: self._declared_cpu.read(problems), None)
-        kernels = attempt("kernels", self._list_kernels, ())
-        machine = attempt("machine", self._system.machine, Machine())
-        if machine.memory_total is None:
-            problems.append(Problem("machine", "The machine's memory size is unknown."))
-        processes = attempt(
-            "processes", lambda: self._processes.measure(machine, _PATIENCE_SECONDS), ()
+        # In this order, a kernel's exit comes with its OOM kill, and a kill with its victim's end.
+        workload = read("kernels", lambda _: self._read_workload(), Workload())
+        earlier_kills, self._oom_kills = self._oom_kills, read("cgroup", self._read_oom_kills, None)
+        totals = self._totals(attempts)
+        thorough = self._oom_kills != earlier_kills
+        processes = read(
+            "processes",
+            lambda _: self._processes.measure(totals.machine, patience, thorough=thorough),
+            (),
         )
         if not processes:
-            problems.append(Problem("processes", "Not even the server's own process can be read."))
-        attempt("cgroup", lambda: self._cgroups.follow(problems), None)
-        return Sample(
-            time=time.time(),
-            clock=self._clock(),
-            server_pid=self._pid,
-            machine=machine,
-            memory_limits=attempt("cgroup", lambda: self._cgroups.memory_limits(problems), ()),
-            cpu_quotas=attempt("cgroup", lambda: self._cgroups.cpu_quotas(problems), ()),
+            attempts.problems.append(
+                Problem("processes", "Not even the server's process can be read.")
+            )
+        quotas = read("cgroup", cgroups.cpu_quotas, ())
+        return totals._replace(
+            cpu_quotas=quotas,
+            busy_threads=read(
+                "processes", lambda _: self._busy_threads.count(quotas, processes), None
+            ),
+            oom_kills=self._oom_kills,
+            oom_group=read("cgroup", lambda _: cgroups.kills_whole_group(), False),
             declared_memory=declared_memory,
             declared_cpu=declared_cpu,
             processes=processes,
-            kernels=kernels,
+            kernels=workload.kernels,
+            kernel_exits=workload.kernel_exits,
+            terminals=workload.terminals,
             gpus=gpus,
-            problems=problems,
         )
+
+    def collect_totals(self) -> Sample:
+        """Only the memory of the machine and the cgroups, which is cheap enough to read often."""
+        return self._totals(_Attempts())
 
     def close(self) -> None:
         self._gpus.close()
@@ -107,50 +131,25 @@ class Collector:
         self._cgroups.close()
         self._system.close()
 
-    def _read_gpus(self, problems: list[Problem]) -> Sequence[GpuReading]:
-        if not self._nvml.installed:
-            self._gpus.close()
-            return ()
-        self._gpus.refresh(_PATIENCE_SECONDS)
-        gpus, gpu_problems = self._gpus.value
-        if self._gpus.problem:
-            problems.append(self._gpus.problem)
-            return [GpuReading(gpu.number, gpu.uuid, gpu.name) for gpu in gpus]
-        problems += gpu_problems
-        return gpus
+    def _totals(self, attempts: _Attempts) -> Sample:
+        machine = attempts.read("machine", lambda _: self._system.machine(), Machine())
+        if machine.memory_total is None:
+            attempts.problems.append(Problem("machine", "The machine's memory size is unknown."))
+        swap_room = None
+        if machine.swap_free:
+            swap_room = attempts.read("cgroup", lambda _: self._cgroups.swap_room(), 0)
+        return Sample(
+            time=time.time(),
+            clock=self._clock(),
+            server_pid=self._pid,
+            machine=machine,
+            memory_limits=attempts.read("cgroup", self._cgroups.memory_limits, ()),
+            swap_room=swap_room,
+            problems=attempts.problems,
+        )
 
-
-class _DeclaredSource:
-    """Reads fixed settings once. A callable is someone else's code, so it is a slow source."""
-
-    def __init__(
-        self,
-        read: Callable[[Settings, Mapping[str, str]], Declared],
-        settings: Settings,
-        environment: Mapping[str, str],
-        clock: Callable[[], float],
-    ) -> None:
-        fixed = {name: value for name, value in settings.items() if not callable(value)}
-        self._declared = read(fixed, environment)
-        self._slow: SlowSource[Declared] | None = None
-        if name := next((name for name in settings if name not in fixed), None):
-            self._slow = SlowSource(
-                name,
-                lambda: read(settings, environment),
-                self._declared,
-                every=_CALL_SETTINGS_EVERY_SECONDS,
-                clock=clock,
-            )
-
-    def read(self, problems: list[Problem]) -> DeclaredLimit | None:
-        if self._slow:
-            self._slow.refresh(_PATIENCE_SECONDS)
-            self._declared = self._slow.value
-            if self._slow.problem:
-                problems.append(self._slow.problem)
-        problems += self._declared.problems
-        return self._declared.limit
-
-    def close(self) -> None:
-        if self._slow:
-            self._slow.close()
+    def _read_oom_kills(self, problems: list[Problem]) -> OomKills | None:
+        if counted := self._cgroups.oom_kills():
+            return OomKills(*counted)
+        total = self._system.oom_kills()
+        return None if total is None else OomKills(total, None)

@@ -19,6 +19,9 @@ class OurProcesses:
         self._ours: dict[int, Process] = {}
         self._strangers: dict[int, object] = {}
         self._undecided: set[int] = set()
+        self.origins: dict[int, int] = {}
+        """For each PID, that of the root's child from which it came."""
+        self._origin_by_session_name: dict[str, int] = {}
 
     def refresh(self, *, thorough: bool) -> Mapping[int, Process]:
         """By PID, zombies included. `thorough` distrusts every sign that nothing has changed."""
@@ -32,6 +35,7 @@ class OurProcesses:
             ours[root.pid] = root
         if len(ours) != len(before):
             self._reread_orphans(before, ours)
+            self._forget_departed(ours)
         if self._system.may_have_new_processes() or thorough or self._undecided:
             self._adopt_newcomers(ours)
         self._ours = ours
@@ -42,6 +46,12 @@ class OurProcesses:
         for pid, process in ours.items():
             if process.parent in before and process.parent not in ours:
                 ours[pid] = self._system.process(pid) or process
+
+    def _forget_departed(self, ours: Mapping[int, Process]) -> None:
+        self.origins = {pid: origin for pid, origin in self.origins.items() if pid in ours}
+        self._origin_by_session_name = {
+            name: pid for name, pid in self._origin_by_session_name.items() if pid in ours
+        }
 
     def _adopt_newcomers(self, ours: dict[int, Process]) -> None:
         root = ours.get(self._root_pid)
@@ -60,7 +70,7 @@ class OurProcesses:
         ]
         asked_before, self._undecided = self._undecided, set()
         for process in _parents_first(newcomers):
-            verdict = self._is_ours(process, ours)
+            verdict = self._claim(process, ours)
             if verdict:
                 ours[process.pid] = process
             elif verdict is None and process.pid not in asked_before:
@@ -71,18 +81,37 @@ class OurProcesses:
             if pid not in ours and pid not in self._undecided
         }
 
-    def _is_ours(self, process: Process, ours: Mapping[int, Process]) -> bool | None:
-        """None to ask again: a process's environment reads as empty in the middle of exec."""
+    def _claim(self, process: Process, ours: Mapping[int, Process]) -> bool | None:
+        """Whether it is ours. None to ask again: an environment reads as empty during exec."""
         parent = ours.get(process.parent)
         # Windows keeps a dead parent's PID, which a younger process may have taken since.
         descends = parent is not None and parent.start_time <= process.start_time
         if descends and process.parent != self._root_pid:
+            self.origins[process.pid] = self.origins.get(process.parent, 0)
             return True
-        environment = self._system.environment(process.pid)
-        marker = environment.get(MARKER_VARIABLE) if environment else None
-        if descends:
-            return marker != DISOWNED
-        return marker == self._marker if environment else None
+        environment = self._system.environment(process.pid) or {}
+        marker = environment.get(MARKER_VARIABLE)
+        if not descends and not environment:
+            return None
+        if marker == DISOWNED or not (descends or marker == self._marker):
+            return False
+        self.origins[process.pid] = self._origin(process, environment, descends)
+        return True
+
+    def _origin(
+        self, process: Process, environment: Mapping[str, str], is_roots_child: bool
+    ) -> int:
+        """For a process that was never seen with a parent other than the root."""
+        if process.session != self._root_pid and process.session in self.origins:
+            return self.origins[process.session]
+        # Jupyter gives each notebook's kernel this variable, and its descendants inherit it.
+        name = environment.get("JPY_SESSION_NAME")
+        # A root that is PID 1 inherits orphans, but only a kernel or terminal leads a session.
+        if is_roots_child and process.session in (process.pid, 0):
+            if name:
+                self._origin_by_session_name.setdefault(name, process.pid)
+            return self._origin_by_session_name.get(name or "", process.pid)
+        return self._origin_by_session_name.get(name or "", 0)
 
 
 def _parents_first(processes: list[Process]) -> list[Process]:

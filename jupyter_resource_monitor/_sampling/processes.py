@@ -27,9 +27,11 @@ class ProcessMeter:
         self._before: Mapping[int, Process] = {}
         self._read_at = self._thorough_at = -float("inf")
 
-    def measure(self, machine: Machine, patience: float) -> list[ProcessUse]:
+    def measure(
+        self, machine: Machine, patience: float, *, thorough: bool = False
+    ) -> list[ProcessUse]:
         now = self._clock()
-        thorough = now - self._thorough_at >= _THOROUGH_EVERY_SECONDS
+        thorough = thorough or now - self._thorough_at >= _THOROUGH_EVERY_SECONDS
         before, after = self._before, self._ours.refresh(thorough=thorough)
         elapsed = now - self._read_at
         self._before, self._read_at = after, now
@@ -48,6 +50,7 @@ class ProcessMeter:
                 share.shmem if share else 0,
                 cpu_seconds.get(process.pid, 0) / elapsed if has_rates else None,
                 overshoots.get(process.pid, 0),
+                self._ours.origins.get(process.pid, 0),
             )
             for process in living
         ]

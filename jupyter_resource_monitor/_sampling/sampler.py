@@ -11,12 +11,12 @@ from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
-from .._model.builder import SnapshotBuilder
+from .._model.builder import Observation, SnapshotBuilder
 from .._model.kernels import ACTIVE_CORES
 from .._model.sample import Sample
-from .._model.snapshot import Snapshot
 from .._sources.problem import Problem, describe
 from .collector import Collector
+from .guard import Guard
 from .problem_log import ProblemLog
 
 _BUSY_INTERVAL, _QUIET_INTERVAL = 1.0, 10.0
@@ -25,28 +25,28 @@ _ALERT_SECONDS = 3.0
 """How long sampling stays quick after a request or a sign of work."""
 _FRESH_SECONDS = 1.5
 
-Listener = Callable[[Sample, Snapshot], None]
-
 
 class Sampler:
-    def __init__(self, collector: Collector, log: logging.Logger) -> None:
-        self._collector = collector
+    def __init__(
+        self, collector: Collector, log: logging.Logger, guard: Guard | None = None
+    ) -> None:
+        self._collector, self._guard = collector, guard
         self._builder = SnapshotBuilder()
         self._problem_log = ProblemLog(log)
-        self._listeners: list[Listener] = []
+        self._listeners: list[Callable[[Observation], None]] = [guard.observe] if guard else []
         self._thread = threading.Thread(target=self._run, name="resource-monitor", daemon=True)
         self._woken = threading.Event()
         self._stopping = False
         self._alert_until = self._sampled_at = -float("inf")
         self._next_sample: Future[None] = _unfinished()
         waiting = Problem("sampler", "The first sample is still being taken.")
-        self.snapshot = SnapshotBuilder().build(
+        self.latest = SnapshotBuilder().observe(
             Sample(time.time(), 0, os.getpid(), problems=[waiting])
         )
         self.has_sampled = False
 
-    def add_listener(self, listener: Listener) -> None:
-        """It is called on the sampler's thread, with each new snapshot."""
+    def add_listener(self, listener: Callable[[Observation], None]) -> None:
+        """It is called on the sampler's thread, after each sample."""
         self._listeners.append(listener)
 
     def start(self) -> None:
@@ -63,7 +63,7 @@ class Sampler:
         self._woken.set()
 
     def watch(self) -> Future[None] | None:
-        """Notes that a client is looking. If `snapshot` is old, returns the wait for a new one."""
+        """Notes that a client is looking. If `latest` is old, returns the wait for a new one."""
         next_sample, now = self._next_sample, time.monotonic()
         was_alert = now < self._alert_until
         self._alert_until = now + _ALERT_SECONDS
@@ -75,50 +75,76 @@ class Sampler:
     def _run(self) -> None:
         try:
             # Rates need two samples, so the first is not published.
-            self._attempt(lambda: self._builder.build(self._collector.collect()))
+            self._attempt(lambda: self._builder.observe(self._collector.collect()))
             time.sleep(_SHORTEST_INTERVAL)
+            hurry = False
             while not self._stopping:
                 self._woken.clear()
                 started = time.monotonic()
-                self._sample()
-                interval = _BUSY_INTERVAL if started < self._alert_until else _QUIET_INTERVAL
-                if self._woken.wait(started + interval - time.monotonic()):
-                    time.sleep(max(started + _SHORTEST_INTERVAL - time.monotonic(), 0))
+                self._sample(hurry)
+                hurry = self._rest(started)
         finally:
             self._collector.close()
 
-    def _sample(self) -> None:
-        if problem := self._attempt(self._publish):
+    def _rest(self, started: float) -> bool:
+        """Waits until the next sample is due. True if it is the guard that calls for it."""
+        due = started + (_BUSY_INTERVAL if started < self._alert_until else _QUIET_INTERVAL)
+        while (left := due - time.monotonic()) > 0:
+            pause = self._guard.pause() if self._guard else None
+            if self._woken.wait(min(left, pause or left)):
+                self._woken.clear()
+                due = started + _SHORTEST_INTERVAL
+            elif pause and self._guard_is_alarmed():
+                return True
+        return False
+
+    def _guard_is_alarmed(self) -> bool:
+        try:
+            return self._guard is not None and self._guard.check()
+        except Exception as error:
+            self._note(error)
+            return False
+
+    def _sample(self, hurry: bool) -> None:
+        if problem := self._attempt(partial(self._publish, hurry)):
             # The old figures keep their old time, which tells clients that they are stale.
-            problems = dict.fromkeys((*self.snapshot.problems, problem))
-            self.snapshot = replace(self.snapshot, problems=tuple(problems)[-20:])
+            snapshot = self.latest.snapshot
+            problems = (*(p for p in snapshot.problems if p.source != problem.source), problem)
+            self.latest = self.latest._replace(snapshot=replace(snapshot, problems=problems))
         self._sampled_at, self.has_sampled = time.monotonic(), True
         finished, self._next_sample = self._next_sample, _unfinished()
         finished.set_result(None)
 
-    def _publish(self) -> None:
-        sample = self._collector.collect()
-        self.snapshot = snapshot = self._builder.build(sample)
-        self._problem_log.note(snapshot.problems)
-        if _shows_work(sample, snapshot):
-            self._alert_until = sample.clock + _ALERT_SECONDS
+    def _publish(self, hurry: bool) -> None:
+        before = self.latest
+        self.latest = now = self._builder.observe(self._collector.collect(hurry=hurry))
+        if _shows_work(before, now):
+            self._alert_until = now.sample.clock + _ALERT_SECONDS
         for listener in self._listeners:
-            self._attempt(partial(listener, sample, snapshot))
+            self._attempt(partial(listener, now))
+        self._problem_log.note(now.snapshot.problems)
 
     def _attempt(self, step: Callable[[], object]) -> Problem | None:
         try:
             step()
         except Exception as error:
-            problem = Problem("sampler", f"Sampling failed: {describe(error)}.")
-            self._problem_log.note([problem], traceback=True)
-            return problem
+            return self._note(error)
         return None
 
+    def _note(self, error: Exception) -> Problem:
+        problem = Problem("sampler", f"Sampling failed: {describe(error)}.")
+        self._problem_log.note([problem], traceback=True)
+        return problem
 
-def _shows_work(sample: Sample, snapshot: Snapshot) -> bool:
-    return any(kernel.active for kernel in snapshot.kernels) or any(
-        (use.cpu or 0) >= ACTIVE_CORES and use.process.pid != sample.server_pid
-        for use in sample.processes
+
+def _shows_work(before: Observation, now: Observation) -> bool:
+    return (
+        now.sample.oom_kills != before.sample.oom_kills
+        or any(kernel.active for kernel in now.snapshot.kernels)
+        or any(
+            (tree.totals.cpu or 0) >= ACTIVE_CORES and tree.kind != "server"
+            for tree in now.trees.values()
+        )
     )
 
 

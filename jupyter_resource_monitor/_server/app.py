@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from jupyter_server.extension.application import ExtensionApp
 from traitlets import Any
 
 from .._sources.declared import Settings
+from .._sources.problem import Problem, ignored
+from .._sources.quantities import parse_switch
 from .handlers import API_ROOT, ROUTES
-from .monitor import Monitor
+from .monitor import Monitor, Options
+
+_T = TypeVar("_T")
 
 
 class ResourceMonitor(ExtensionApp):
@@ -31,16 +38,21 @@ class ResourceMonitor(ExtensionApp):
         limit. A tighter limit that is enforced still wins.""",
     ).tag(config=True)
 
+    guard = Any(
+        False,
+        help="""Whether to interrupt a runaway cell just before the OOM killer would end its
+        kernel.""",
+    ).tag(config=True)
+
+    allow_user_guard = Any(True, help="Whether a user may switch the guard on and off.").tag(
+        config=True
+    )
+
     _monitor: Monitor | None = None
 
     def initialize_handlers(self) -> None:
         assert self.serverapp is not None
-        monitor = self._monitor = Monitor(
-            self.serverapp,
-            self.log,
-            memory_settings=self._limit_settings("mem_limit"),
-            cpu_settings=self._limit_settings("cpu_limit"),
-        )
+        monitor = self._monitor = Monitor(self.serverapp, self.log, self._options())
         self.handlers += [
             (f"{API_ROOT}/{route}", handler, {"monitor": monitor})
             for route, handler in ROUTES.items()
@@ -49,7 +61,25 @@ class ResourceMonitor(ExtensionApp):
 
     async def stop_extension(self) -> None:
         if self._monitor is not None:
-            self._monitor.stop()
+            await self._monitor.stop()
+
+    def _options(self) -> Options:
+        problems: list[Problem] = []
+
+        def read(name: str, parse: Callable[[object], _T]) -> _T:
+            try:
+                return parse(getattr(self, name))
+            except ValueError as error:
+                problems.append(ignored(f"ResourceMonitor.{name}", getattr(self, name), error))
+                return parse(self.trait_defaults(name))
+
+        return Options(
+            memory_settings=self._limit_settings("mem_limit"),
+            cpu_settings=self._limit_settings("cpu_limit"),
+            guard=read("guard", parse_switch),
+            allow_user_guard=read("allow_user_guard", parse_switch),
+            problems=problems,
+        )
 
     def _limit_settings(self, name: str) -> Settings:
         return {

@@ -10,7 +10,8 @@ from jupyter_server.base.handlers import APIHandler
 from jupyter_server.utils import url_path_join
 from tornado import web
 
-from .monitor import Monitor
+from . import parameters
+from .monitor import Monitor, to_json
 
 API_ROOT = "/api/resources/v1"
 
@@ -37,6 +38,30 @@ class UsageHandler(ResourcesHandler):
         self.finish(await self.monitor.usage_json())
 
 
+class EventsHandler(ResourcesHandler):
+    @web.authenticated
+    @authorized
+    def get(self) -> None:
+        after = parameters.whole_number(self, "after", default=0, lowest=0, highest=2**53)
+        self.finish(to_json({"events": self.monitor.events.after(after)}))
+
+
+class GuardHandler(ResourcesHandler):
+    @web.authenticated
+    @authorized
+    def get(self) -> None:
+        self.finish(to_json(self.monitor.guard_state()))
+
+    @web.authenticated
+    @authorized
+    def put(self) -> None:
+        enabled = parameters.switch_in_body(self, "enabled")
+        if not self.monitor.guard_state()["changeable"]:
+            raise web.HTTPError(403, "The guard is fixed by ResourceMonitor.allow_user_guard.")
+        self.monitor.switch_guard(enabled)
+        self.finish(to_json(self.monitor.guard_state()))
+
+
 class OpenApiHandler(ResourcesHandler):
     @web.authenticated
     @authorized
@@ -48,5 +73,7 @@ class OpenApiHandler(ResourcesHandler):
 
 ROUTES: dict[str, type[ResourcesHandler]] = {
     "usage": UsageHandler,
+    "events": EventsHandler,
+    "guard": GuardHandler,
     r"openapi\.json": OpenApiHandler,
 }

@@ -1,22 +1,41 @@
-"""The running monitor of one server: what the handlers talk to."""
+"""The running monitor of one server: it joins the parts, and the handlers talk to it."""
 
 from __future__ import annotations
 
 import asyncio
 import json
 import logging
+from pathlib import Path
+from typing import Any, NamedTuple
 
+from jupyter_core.utils import ensure_async
 from jupyter_server.serverapp import ServerApp
 
+from .._model.builder import Observation
+from .._model.deaths import Deaths
+from .._model.events import Event, KernelInterrupted, level_changes
 from .._model.snapshot import Snapshot
 from .._sampling.collector import Collector
+from .._sampling.guard import Guard
 from .._sampling.sampler import Sampler
 from .._sources.declared import Settings
-from .kernels import KernelTracker
+from .._sources.problem import Problem, describe
+from .event_log import EventLog
+from .last_state import LastState
 from .marker import mark_children
+from .workload import WorkloadTracker
 
 _WAIT_FOR_FRESH_SECONDS = 0.25
 _WAIT_FOR_FIRST_SECONDS = 5
+_WAIT_FOR_RECORD_SECONDS = 2
+
+
+class Options(NamedTuple):
+    memory_settings: Settings
+    cpu_settings: Settings
+    guard: bool
+    allow_user_guard: bool
+    problems: list[Problem]
 
 
 def to_json(value: object) -> bytes:
@@ -24,39 +43,82 @@ def to_json(value: object) -> bytes:
 
 
 class Monitor:
-    def __init__(
-        self,
-        serverapp: ServerApp,
-        log: logging.Logger,
-        memory_settings: Settings,
-        cpu_settings: Settings,
-    ) -> None:
-        self._kernels = KernelTracker(serverapp, on_change=lambda: self.sampler.wake())
+    def __init__(self, serverapp: ServerApp, log: logging.Logger, options: Options) -> None:
+        self._serverapp, self._log, self._options = serverapp, log, options
+        assert serverapp.event_logger is not None
+        self.events = EventLog(serverapp.event_logger, log)
+        self._workload = WorkloadTracker(serverapp, on_change=lambda: self._sampler.wake())
         collector = Collector(
             marker=mark_children(serverapp),
-            list_kernels=self._kernels.list_kernels,
-            memory_settings=memory_settings,
-            cpu_settings=cpu_settings,
+            read_workload=self._workload.read,
+            memory_settings=options.memory_settings,
+            cpu_settings=options.cpu_settings,
+            setting_problems=options.problems,
         )
-        self.sampler: Sampler = Sampler(collector, log)
-        self._serialised: tuple[Snapshot | None, bytes] = (None, b"")
+        self._guard = Guard(
+            collector.collect_totals,
+            lambda event: serverapp.io_loop.add_callback(self._interrupt, event),
+        )
+        self._guard.enabled = options.guard
+        self._last_state = LastState(
+            Path(serverapp.data_dir, "resource_monitor"), log, self._announce
+        )
+        self._deaths = Deaths()
+        self._previous: Snapshot | None = None
+        self._sampler: Sampler = Sampler(collector, log, self._guard)
+        self._sampler.add_listener(self._find_events)
+        self._sampler.add_listener(self._last_state.observe)
+        self._serialised: tuple[Snapshot, object, bytes] | None = None
 
     def start(self) -> None:
-        self.sampler.start()
+        self._sampler.start()
 
-    def stop(self) -> None:
-        self.sampler.stop()
-        self._kernels.close()
+    async def stop(self) -> None:
+        record_removed = self._last_state.close()
+        self._sampler.stop()
+        self._workload.close()
+        await asyncio.wait([asyncio.wrap_future(record_removed)], timeout=_WAIT_FOR_RECORD_SECONDS)
 
-    async def usage_json(self) -> bytes:
-        next_sample = self.sampler.watch()
-        self._kernels.refresh_paths()
+    async def observe(self) -> Observation:
+        """The latest observation. Only the first call after a quiet spell waits for a fresh one."""
+        next_sample = self._sampler.watch()
+        self._workload.refresh_paths()
         if next_sample is not None:
             timeout = (
-                _WAIT_FOR_FRESH_SECONDS if self.sampler.has_sampled else _WAIT_FOR_FIRST_SECONDS
+                _WAIT_FOR_FRESH_SECONDS if self._sampler.has_sampled else _WAIT_FOR_FIRST_SECONDS
             )
             await asyncio.wait([asyncio.wrap_future(next_sample)], timeout=timeout)
-        snapshot = self.sampler.snapshot
-        if self._serialised[0] is not snapshot:
-            self._serialised = (snapshot, to_json(snapshot))
-        return self._serialised[1]
+        return self._sampler.latest
+
+    async def usage_json(self) -> bytes:
+        snapshot = (await self.observe()).snapshot
+        extras = {"guard": self.guard_state(), "last_event_id": self.events.last_id}
+        cached = self._serialised
+        if cached is None or cached[0] is not snapshot or cached[1] != extras:
+            cached = self._serialised = (snapshot, extras, to_json(vars(snapshot) | extras))
+        return cached[2]
+
+    def guard_state(self) -> dict[str, bool]:
+        return {"enabled": self._guard.enabled, "changeable": self._options.allow_user_guard}
+
+    def switch_guard(self, enabled: bool) -> None:
+        self._guard.enabled = enabled
+        self._sampler.wake()
+
+    def _find_events(self, now: Observation) -> None:
+        previous, self._previous = self._previous, now.snapshot
+        for event in (*self._deaths.update(now), *level_changes(previous, now.snapshot)):
+            self._announce(event)
+
+    def _announce(self, event: Event) -> None:
+        """From any thread."""
+        self._serverapp.io_loop.add_callback(self.events.add, event)
+
+    async def _interrupt(self, event: KernelInterrupted) -> None:
+        manager: Any = self._serverapp.kernel_manager  # Its methods may or may not be async.
+        try:
+            await ensure_async(manager.interrupt_kernel(event.kernel_id))
+        except Exception as error:  # It may have been killed in the meantime.
+            self._log.warning("Could not interrupt kernel %s: %s", event.kernel_id, describe(error))
+        else:
+            self.events.add(event)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from .problem import Problem, describe
+from .problem import Problem, describe, ignored
 from .quantities import MIB, parse_bytes, parse_cores
 
 Settings = Mapping[str, object]
@@ -88,8 +88,7 @@ class _Reader:
         try:
             return parse(value)
         except ValueError as error:
-            shown = " ".join(str(value).split())[:60]
-            self._problems.append(Problem(name, f'Ignored "{shown}": {error}.'))
+            self._problems.append(ignored(name, value, error))
             return None
 
 

@@ -26,13 +26,14 @@ class Portable:
             memory_available=memory.available,
             cpu_count=os.cpu_count(),
             affinity_count=len(affinity) if affinity else None,
+            swap_free=_or_none(lambda: psutil.swap_memory().free) or 0,
         )
 
     def may_have_new_processes(self) -> bool:
         return True
 
     def list_processes(self) -> Mapping[int, object]:
-        return {pid: _start_time(pid) for pid in psutil.pids()}
+        return {pid: start_time(pid) for pid in psutil.pids()}
 
     def process(self, pid: int, previous: Process | None = None) -> Process | None:
         return _or_none(lambda: self._read(psutil.Process(pid)))
@@ -48,6 +49,12 @@ class Portable:
 
     def huge_page_bytes_faulted(self) -> int:
         return 0
+
+    def runnable_threads(self, pid: int) -> int:
+        return 0
+
+    def oom_kills(self) -> int | None:
+        return None
 
     def close(self) -> None:
         """Nothing is kept open."""
@@ -71,11 +78,16 @@ class Portable:
                 anonymous=memory.rss - file_backed if memory else None,
                 mapped_files=file_backed,
                 high_water=getattr(memory, "peak_wset", 0),
+                session=_session_of(process.pid),
             )
 
 
-def _start_time(pid: int) -> float | None:
+def start_time(pid: int) -> float | None:
     return _or_none(lambda: psutil.Process(pid).create_time())
+
+
+def _session_of(pid: int) -> int:
+    return (_or_none(lambda: os.getsid(pid)) or 0) if hasattr(os, "getsid") else 0
 
 
 def _user_of(process: psutil.Process) -> int | str | None:

@@ -9,6 +9,11 @@ class Problem:
     message: str
 
 
+def ignored(setting: str, value: object, reason: object) -> Problem:
+    shown = " ".join(str(value).split())[:60]
+    return Problem(setting, f'Ignored "{shown}": {reason}.')
+
+
 def describe(error: BaseException) -> str:
     """One bounded line, since it goes to the log and to every client."""
     text = " ".join(str(error).split())[:200]

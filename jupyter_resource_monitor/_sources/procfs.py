@@ -27,6 +27,7 @@ class Procfs:
         self._cpu_clock = cpu_clock
         self._meminfo = KeptFile(f"{self._proc}/meminfo")
         self._loadavg = KeptFile(f"{self._proc}/loadavg")
+        self._vmstat = KeptFile(f"{self._proc}/vmstat")
         self._recent_last_pids: tuple[int | None, int | None] = (None, None)
         self._user = os.getuid()
         self._cpu_count = os.cpu_count()
@@ -45,6 +46,7 @@ class Procfs:
             find_kibibytes(meminfo, b"AnonPages:"),
             self._cpu_count,
             len(os.sched_getaffinity(os.getpid())),
+            find_kibibytes(meminfo, b"SwapFree:") or 0,
         )
 
     def may_have_new_processes(self) -> bool:
@@ -74,7 +76,7 @@ class Procfs:
             round(self._boot_time + stat.start_ticks / self._ticks_per_second, 3),
             stat.parent,
             stat.name.decode(errors="replace"),
-            alive,
+            alive and not status.killed,
             status.user == self._user,
             stat.cpu_ticks / self._ticks_per_second if cpu_seconds is None else cpu_seconds,
             stat.reaped_cpu_ticks / self._ticks_per_second,
@@ -85,6 +87,7 @@ class Procfs:
             status.mapped_files,
             status.swap,
             status.high_water,
+            stat.session,
         )
 
     def share(self, pid: int) -> Share | None:
@@ -96,9 +99,23 @@ class Procfs:
         return None if text is None else parse_environment(text)
 
     def huge_page_bytes_faulted(self) -> int:
-        faults = find_count(read_file(f"{self._proc}/vmstat"), b"thp_fault_alloc ")
+        faults = find_count(self._vmstat.read(), b"thp_fault_alloc ")
         return (faults or 0) * self._huge_page_size
 
+    def runnable_threads(self, pid: int) -> int:
+        folder = f"{self._proc}/{pid}/task"
+        try:
+            stats = [
+                parse_stat(read_file(f"{folder}/{thread}/stat")) for thread in os.listdir(folder)
+            ]
+        except OSError:
+            return 0
+        return sum(stat is not None and stat.state == b"R" for stat in stats)
+
+    def oom_kills(self) -> int | None:
+        return find_count(self._vmstat.read(), b"oom_kill ")
+
     def close(self) -> None:
+        self._vmstat.close()
         self._meminfo.close()
         self._loadavg.close()

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import NamedTuple
 
 from .files import find_kibibytes, parse_count
 from .system import Share
+
+# A mask in hexadecimal, in which 0x100 stands for signal 9.
+_SIGKILL_PENDING = re.compile(rb"[0-9a-f]*[13579bdf][0-9a-f]{2}")
 
 
 class Stat(NamedTuple):
@@ -15,6 +19,7 @@ class Stat(NamedTuple):
     name: bytes
     state: bytes
     parent: int
+    session: int
     faults: int
     cpu_ticks: int
     reaped_cpu_ticks: int
@@ -30,6 +35,8 @@ class Status(NamedTuple):
     mapped_files: int
     swap: int | None
     high_water: int
+    killed: bool
+    """It has been sent SIGKILL. Freeing a large process takes a while."""
 
 
 def parse_stat(text: bytes | None) -> Stat | None:
@@ -41,6 +48,7 @@ def parse_stat(text: bytes | None) -> Stat | None:
             head.partition(b"(")[2],
             fields[0],
             int(fields[1]),
+            int(fields[3]),
             int(fields[7]) + int(fields[9]),
             int(fields[11]) + int(fields[12]),
             int(fields[13]) + int(fields[14]),
@@ -64,6 +72,7 @@ def parse_status(text: bytes | None) -> Status:
         find_kibibytes(text, b"RssFile:") or 0,
         find_kibibytes(text, b"VmSwap:"),
         find_kibibytes(text, b"VmHWM:") or 0,
+        _SIGKILL_PENDING.fullmatch(_first_word(text, b"\nShdPnd:")) is not None,
     )
 
 

@@ -1,4 +1,4 @@
-"""Sizes and core counts, as people and tools write them."""
+"""Sizes, core counts and switches, as people and tools write them."""
 
 from __future__ import annotations
 
@@ -21,6 +21,9 @@ _BYTE_UNITS = {"": 1, "b": 1, "byte": 1, "bytes": 1} | {
     for suffix in ("", "b", "i", "ib")
 }
 _CORE_UNITS = {"": 1, "m": 0.001, "%": 0.01, "core": 1, "cores": 1, "cpu": 1, "cpus": 1}
+_SWITCHES = dict.fromkeys(["true", "yes", "on", "1"], True) | dict.fromkeys(
+    ["false", "no", "off", "0"], False
+)
 
 
 def parse_bytes(value: object) -> int:
@@ -40,6 +43,13 @@ def parse_cores(value: object) -> float:
     if cores != 0 and not 0.001 <= cores <= 65536:
         raise ValueError(f"expected {expected}")
     return round(cores, 6)
+
+
+def parse_switch(value: object) -> bool:
+    word = str(value).lower().strip(_QUOTES_AND_SPACE + "\t\r\n")
+    if word not in _SWITCHES:
+        raise ValueError("expected true or false")
+    return _SWITCHES[word]
 
 
 def _parse(value: object, units: Mapping[str, float], expected: str) -> float:

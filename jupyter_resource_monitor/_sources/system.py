@@ -13,6 +13,7 @@ class Machine(NamedTuple):
     """Anonymous memory of all programs, each page counted once."""
     cpu_count: int | None = None
     affinity_count: int | None = None
+    swap_free: int = 0
 
 
 class Process(NamedTuple):
@@ -37,6 +38,7 @@ class Process(NamedTuple):
     swap: int | None = None
     high_water: int = 0
     """The most that was ever resident, mapped files included."""
+    session: int = 0
 
 
 class Share(NamedTuple):
@@ -67,5 +69,11 @@ class System(Protocol):
 
     def huge_page_bytes_faulted(self) -> int:
         """A machine-wide running total, since fault counts treat a huge page as one page."""
+
+    def runnable_threads(self, pid: int) -> int:
+        """Those that are running or waiting for a CPU. Asked only under a cgroup's quota."""
+
+    def oom_kills(self) -> int | None:
+        """A machine-wide running total."""
 
     def close(self) -> None: ...

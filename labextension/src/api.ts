@@ -1,7 +1,7 @@
 import { URLExt } from '@jupyterlab/coreutils';
 import { ServerConnection } from '@jupyterlab/services';
 
-import type { Usage } from './tokens';
+import type { GuardState, ResourceEvent, Usage } from './tokens';
 
 const TIMEOUT_MS = 10_000;
 
@@ -13,14 +13,26 @@ export class Api {
     return this.json('usage');
   }
 
-  private async json<T>(route: string): Promise<T> {
-    const url = URLExt.join(this.settings.baseUrl, 'api/resources/v1', route);
-    const init = { signal: AbortSignal.timeout(TIMEOUT_MS) };
+  async events(after: number): Promise<ResourceEvent[]> {
+    return (await this.json<{ events: ResourceEvent[] }>(`events?after=${after}`)).events;
+  }
+
+  setGuard(enabled: boolean): Promise<GuardState> {
+    return this.json('guard', { method: 'PUT', body: JSON.stringify({ enabled }) });
+  }
+
+  private async json<T>(route: string, options: RequestInit = {}): Promise<T> {
+    return (await (await this.request(route, options)).json()) as T;
+  }
+
+  private async request(route: string, options: RequestInit): Promise<Response> {
+    const url = URLExt.join(this.settings.baseUrl, 'api/resources/v1/') + route;
+    const init = { ...options, signal: AbortSignal.timeout(TIMEOUT_MS) };
     const response = await ServerConnection.makeRequest(url, init, this.settings);
     if (!response.ok) {
       throw await ServerConnection.ResponseError.create(response);
     }
-    return (await response.json()) as T;
+    return response;
   }
 }
 

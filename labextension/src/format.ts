@@ -23,9 +23,23 @@ export class Format {
 
   /** `1.6 of 2 GiB`, but `120 MiB of 2 GiB`. */
   bytesOfInWords(used: number | null, limit: number | null): string {
-    const sameUnit = used !== null && limit !== null && this.unit(used) === this.unit(limit);
-    const usedText = sameUnit ? fixedSize(used, limit) : this.bytes(used);
-    return this.trans.__('%1 of %2', usedText, this.bytes(limit));
+    return this.trans.__('%1 of %2', this.bytesBeside(used, limit), this.bytes(limit));
+  }
+
+  /** Use, without its unit if the limit that follows has the same one. */
+  bytesBeside(used: number | null, limit: number | null): string {
+    const sameUnit = used !== null && limit !== null && isGib(used) === isGib(limit);
+    return sameUnit ? fixedSize(used, limit) : this.bytes(used);
+  }
+
+  /** `40 s`, `3 min`: no more digits than an estimate deserves. */
+  roughly(seconds: number): string {
+    if (seconds < 57.5) {
+      return this.trans.__('%1 s', seconds < 10 ? Math.ceil(seconds) : Math.round(seconds / 5) * 5);
+    }
+    return seconds < 90 * 60
+      ? this.trans.__('%1 min', Math.round(seconds / 60))
+      : this.trans.__('%1 h', Math.round(seconds / 3600));
   }
 
   /** Cores in use: `0.9`, or `0.25` where the limit is too small for tenths to say much. */

@@ -3,21 +3,24 @@ import { Poll } from '@lumino/polling';
 import { Signal } from '@lumino/signaling';
 
 import { type Api, statusOf } from './api';
-import type { Connection, IResourceMonitor, Usage } from './tokens';
+import type { Connection, IResourceMonitor, ResourceEvent, Usage } from './tokens';
 
 const LONGEST_BACKOFF_MS = 60_000;
 const STALLED_AFTER_MS = 15_000;
+const EVENTS_KEPT = 200;
 
 /** The page's one poller. It rests while the tab is hidden, and backs off while it fails. */
 export class Monitor implements IResourceMonitor, IDisposable {
   readonly changed = new Signal<this, void>(this);
+  readonly eventAdded = new Signal<this, ResourceEvent>(this);
+  events: readonly ResourceEvent[] = [];
   usage: Usage | null = null;
   connection: Connection = 'connecting';
 
   private readonly poll: Poll;
   private newestSeenAt = 0;
 
-  constructor(private readonly api: Pick<Api, 'usage'>) {
+  constructor(private readonly api: Pick<Api, 'usage' | 'events'>) {
     this.poll = new Poll({
       name: 'jupyter-resource-monitor:usage',
       factory: () => this.read(),
@@ -56,17 +59,26 @@ export class Monitor implements IResourceMonitor, IDisposable {
     let usage: Usage;
     try {
       usage = await this.api.usage();
+      await this.readEvents(usage.last_event_id);
     } catch (error) {
       this.update(this.usage, this.connectionAfter(statusOf(error)));
       throw error;
     }
     if (usage.time !== this.usage?.time) {
       this.newestSeenAt = performance.now();
-      this.update(usage, 'live');
-    } else {
-      const stalled = performance.now() - this.newestSeenAt > STALLED_AFTER_MS;
-      this.update(this.usage, stalled ? 'stale' : 'live');
     }
+    this.update(usage, performance.now() - this.newestSeenAt > STALLED_AFTER_MS ? 'stale' : 'live');
+  }
+
+  private async readEvents(newest: number | null): Promise<void> {
+    const known = this.events.at(-1)?.id ?? 0;
+    if (newest === null || newest === known) {
+      return;
+    }
+    // An ID that has fallen comes from a new server whose clock is behind the old one's.
+    const added = await this.api.events(newest < known ? 0 : known);
+    this.events = [...this.events, ...added].slice(-EVENTS_KEPT);
+    added.forEach(event => this.eventAdded.emit(event));
   }
 
   private connectionAfter(status: number | null): Connection {

@@ -5,6 +5,7 @@ const DEFAULTS = {
   showMemory: true,
   showCpu: true,
   showGpu: true,
+  warnings: true,
   refreshSeconds: 1,
 };
 

@@ -12,6 +12,11 @@ export type CpuUsage = Schemas['Cpu'];
 export type GpuUsage = Schemas['Gpu'];
 export type KernelUsage = Schemas['Kernel'];
 export type Level = Schemas['Level'];
+export type Consumer = Schemas['Consumer'];
+export type GuardState = Schemas['Guard'];
+
+/** One item of `GET events`. Later releases may add types. */
+export type ResourceEvent = Schemas['Event'];
 
 /**
  * - `connecting`: no reply yet.
@@ -31,6 +36,12 @@ export interface IResourceMonitor {
 
   /** Emitted when `usage` or `connection` changes. */
   readonly changed: ISignal<IResourceMonitor, void>;
+
+  /** Recent events, oldest first, including those from before this page was opened. */
+  readonly events: readonly ResourceEvent[];
+
+  /** Emitted for each event as it is added to `events`. A hidden tab catches up when shown. */
+  readonly eventAdded: ISignal<IResourceMonitor, ResourceEvent>;
 }
 
 export const IResourceMonitor = new Token<IResourceMonitor>(

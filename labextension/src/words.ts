@@ -1,6 +1,6 @@
 import type { TranslationBundle } from '@jupyterlab/translation';
 
-import { Format, MIB } from './format';
+import { Format } from './format';
 import type { Connection, CpuUsage, GpuUsage, KernelUsage, Level, MemoryUsage } from './tokens';
 
 /** Sentences about the figures, shared by every view. */
@@ -43,21 +43,40 @@ export class Words {
   /** What the headline alone would hide. */
   memoryCaveats(memory: MemoryUsage): string[] {
     const { trans, format } = this;
-    const { used, limit, available } = memory;
+    const { available } = memory;
     const caveats = [];
-    if (heldByStrangers(memory)) {
+    if (memory.biggest_consumer?.kind === 'other') {
       caveats.push(
         trans.__('Other programs hold most of it. This server uses %1.', format.bytes(memory.own)),
       );
     }
-    if (used !== null && limit !== null && available !== null && available < (limit - used) * 0.9) {
+    if (squeezedByOthers(memory)) {
       caveats.push(
         memory.available_source === 'host'
           ? trans.__('Other programs on this machine leave only %1 free.', format.bytes(available))
           : trans.__('A limit shared with others leaves only %1 free.', format.bytes(available)),
       );
     }
+    if (memory.oom_group) {
+      caveats.push(trans.__('At the limit the whole server is killed, not just one kernel.'));
+    }
     return caveats;
+  }
+
+  forecast({ seconds_to_limit: seconds }: MemoryUsage): string {
+    return seconds === null ? '' : this.trans.__('full in about %1', this.format.roughly(seconds));
+  }
+
+  /** Empty unless the CPU limit has been holding work back. */
+  throttling({ level, limit, busy_threads: threads }: CpuUsage): string {
+    const { trans, format } = this;
+    if (level === 'ok') {
+      return '';
+    }
+    const cores = trans._n('%2 core', '%2 cores', limit === 1 ? 1 : 2, format.coreLimit(limit));
+    return threads !== null && threads > Math.ceil(limit ?? 1)
+      ? trans.__('%1 busy threads are sharing %2. Fewer workers would be faster.', threads, cores)
+      : trans.__('Work is being slowed down by the limit of %1.', cores);
   }
 
   cpuUse({ used, limit }: CpuUsage): string {
@@ -131,11 +150,7 @@ export class Words {
 
 const CONSOLE_PATH = /^console-(\d+)-[0-9a-f-]{32,36}$/;
 
-/** Whether most of a shared cgroup is neither our processes nor shared-memory files. */
-export function heldByStrangers({ used, own, shared }: MemoryUsage): boolean {
-  if (used === null || own === null) {
-    return false;
-  }
-  const others = used - own - (shared ?? 0);
-  return others > used / 2 && others > 64 * MIB;
+/** Whether another limit, which others have filled, leaves less room than the one shown. */
+export function squeezedByOthers({ used, limit, available }: MemoryUsage): boolean {
+  return used !== null && limit !== null && available !== null && available < (limit - used) * 0.9;
 }

@@ -1,7 +1,7 @@
 import { nullTranslator } from '@jupyterlab/translation';
 
 import { GIB, MIB } from '../src/format';
-import type { GpuUsage, KernelUsage, MemoryUsage, Usage } from '../src/tokens';
+import type { Consumer, GpuUsage, KernelUsage, MemoryUsage, Usage } from '../src/tokens';
 import { Words } from '../src/words';
 
 export const words = new Words(nullTranslator.load('test'));
@@ -22,6 +22,9 @@ export function memory(fields: Partial<MemoryUsage> = {}): MemoryUsage {
     shared: 0,
     swap: 0,
     level: 'ok',
+    seconds_to_limit: null,
+    oom_group: false,
+    biggest_consumer: null,
     ...fields,
   };
 }
@@ -39,6 +42,21 @@ export function kernel(fields: Partial<KernelUsage> = {}): KernelUsage {
     cpu: 0,
     gpu_memory: null,
     process_count: 1,
+    ...fields,
+  };
+}
+
+export function consumer(fields: Partial<Consumer> = {}): Consumer {
+  return {
+    kind: 'kernel',
+    memory: 900 * MIB,
+    cpu: 0,
+    name: 'python3',
+    kernel_id: 'k1',
+    paths: ['work/train.ipynb'],
+    terminal: null,
+    pid: 7,
+    start_time: 1,
     ...fields,
   };
 }
@@ -68,10 +86,14 @@ export function usage(fields: Partial<Usage> = {}): Usage {
       scope: 'cgroup',
       throttled: 0,
       level: 'ok',
+      busy_threads: null,
+      biggest_consumer: null,
     },
     gpus: [],
     kernels: [],
     problems: [],
+    guard: { enabled: false, changeable: true },
+    last_event_id: null,
     ...fields,
   };
 }

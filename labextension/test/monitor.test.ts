@@ -5,6 +5,7 @@ import { Monitor } from '../src/monitor';
 import { usage } from './fixtures';
 
 const read = vi.fn();
+const events = vi.fn();
 let monitor: Monitor;
 
 const pass = (seconds: number) => vi.advanceTimersByTimeAsync(seconds * 1000);
@@ -27,7 +28,7 @@ beforeEach(() => {
   vi.useFakeTimers();
   setHidden(false);
   answer();
-  monitor = new Monitor({ usage: read });
+  monitor = new Monitor({ usage: read, events });
 });
 
 afterEach(() => monitor.dispose());
@@ -81,4 +82,19 @@ test('a refusal stops it until it is asked again', async () => {
   monitor.refresh();
   await pass(1);
   expect(monitor.connection).toBe('live');
+});
+
+test('events are asked for only when there are new ones, and each is emitted once', async () => {
+  const emitted: number[] = [];
+  monitor.eventAdded.connect((_, event) => emitted.push(event.id));
+  await pass(3);
+  for (const ids of [[5, 6], [9]]) {
+    events.mockResolvedValue(ids.map(id => ({ id })));
+    read.mockResolvedValue(usage({ last_event_id: ids.at(-1) }));
+    await pass(3);
+  }
+  expect([events.mock.calls, emitted]).toEqual([
+    [[0], [6]],
+    [5, 6, 9],
+  ]);
 });

@@ -5,7 +5,7 @@ import { Settings } from '../src/settings';
 import { details } from '../src/status/details';
 import { mostUrgent, statusItems } from '../src/status/items';
 import type { Usage } from '../src/tokens';
-import { gpu, kernel, memory, usage, words } from './fixtures';
+import { consumer, gpu, kernel, memory, usage, words } from './fixtures';
 
 const items = (fields: Partial<Usage>) => statusItems(usage(fields), new Settings().current, words);
 const hover = (fields: Partial<Usage>) =>
@@ -40,9 +40,14 @@ test('hovering names the biggest notebooks, and no ID', () => {
 
 test.each([
   [{}, 'passing it kills a process'],
+  [{ seconds_to_limit: 41.3 }, '1.6 of 2 GiB, full in about 40 s'],
+  [{ oom_group: true }, 'the whole server is killed'],
   [{ kills: false }, 'slows work down'],
   [{ source: 'environment' as const }, 'Declared by the hub (MEM_LIMIT); not seen to be enforced'],
-  [{ own: 100 * MIB }, 'Other programs hold most of it. This server uses 100 MiB'],
+  [
+    { own: 100 * MIB, biggest_consumer: consumer({ kind: 'other' }) },
+    'Other programs hold most of it. This server uses 100 MiB',
+  ],
   [{ available: 50 * MIB, available_source: 'host' as const }, 'on this machine leave only 50 MiB'],
 ])('hovering explains %o', (fields, text) => {
   expect(hover({ memory: memory(fields) })).toContain(text);

@@ -14,25 +14,31 @@ from .boot import DidNotBootError, run_in_guest
 PYTEST = [
     *["env", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", sys.executable, "-m", "pytest", "-v"],
     *["-p", "pytest_timeout", "-p", "no:cacheprovider", "--confcutdir=tests/guest/inside"],
-    *["--durations=5", "tests/guest/inside"],
+    *["--durations=5", "--tb=short", "-rP", "tests/guest/inside"],
 ]
 
 
-@pytest.mark.timeout(850)
-@pytest.mark.parametrize("version", ["v1", "v2"])
-def test_under_real_cgroups(version):
+def run_inside(version, other):
     require("real cgroup", "linux.uml", "busybox")
     if platform.machine() != "x86_64":
         pytest.skip("The real cgroup tier needs x86-64.")
-    selection = [
-        "-m",
-        f"not only_{'v2' if version == 'v1' else 'v1'}",
-        "-k",
-        os.environ.get("GUEST_K", ""),
-    ]
+    selection = ["-m", f"not only_{other}", "-k", os.environ.get("GUEST_K", "")]
     try:
         status, output = run_in_guest([*PYTEST, *selection], version)
     except DidNotBootError as error:
-        pytest.skip(f"The real cgroup tier needs user-mode-linux to boot, and it did not: {error}")
+        pytest.skip(f"The real cgroup tier needs user-mode-linux, which did not boot: {error}")
     print(output)
-    assert status == 0
+    return status
+
+
+# Classes, so that the two can run side by side.
+@pytest.mark.timeout(850)
+class TestV1:
+    def test_under_real_cgroups(self):
+        assert run_inside("v1", other="v2") == 0
+
+
+@pytest.mark.timeout(850)
+class TestV2:
+    def test_under_real_cgroups(self):
+        assert run_inside("v2", other="v1") == 0

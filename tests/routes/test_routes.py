@@ -13,9 +13,12 @@ from tests.support import openapi
 API = "api/resources/v1"
 REQUESTS = [
     ("GET", "usage", "read", 200),
+    ("GET", "events?after=1", "read", 200),
+    ("GET", "guard", "read", 200),
+    ("PUT", "guard", "write", 200),
     ("GET", "openapi.json", "read", 200),
 ]
-BODIES = {}
+BODIES = {"PUT": '{"enabled": true}'}
 
 
 class Only(Authorizer):

@@ -1,4 +1,3 @@
-import json
 import os
 import signal
 import sys
@@ -7,13 +6,6 @@ import pytest
 
 from tests.support.waiting import eventually
 from tests.support.workloads import MIB
-
-
-def add_kernelspec(server, name, *argv, **fields):
-    folder = server.folder / "data/kernels" / name
-    folder.mkdir(parents=True)
-    spec = {"argv": argv, "display_name": name, "language": "none", **fields}
-    (folder / "kernel.json").write_text(json.dumps(spec))
 
 
 def test_a_kernel_is_measured_with_its_descendants(server, kernel):
@@ -63,7 +55,7 @@ def test_paths_follow_renames_and_shared_kernels(server, kernel):
 
 
 def test_a_kernel_in_another_language_that_never_answers_is_measured(server):
-    add_kernelspec(server, "shell", "sh", "-c", "sleep 600 & sleep 600 & wait", "{connection_file}")
+    server.add_kernelspec("shell", "sh", "-c", "sleep 600 & sleep 600 & wait", "{connection_file}")
     kernel = server.start_kernel("a.ipynb", "shell")
     eventually(lambda: kernel.usage()["process_count"] == 3)
     assert 0 < kernel.usage()["memory"] < 10 * MIB

@@ -105,3 +105,25 @@ def write_notebook(server, path, *cells):
         ],
     }
     (server.root / path).write_text(json.dumps(notebook), "utf-8")
+
+
+def open_notebook(page, server, path, *cells):
+    """Returns its kernel, once that is ready."""
+    write_notebook(server, path, *cells)
+    run_command(page, "docmanager:open", path=path)
+    return wait_for_kernel(page, server, path)
+
+
+def wait_for_kernel(page, server, path):
+    connected = """path => {
+        const kernel = jupyterapp.shell.currentWidget?.sessionContext?.session?.kernel;
+        const current = jupyterapp.shell.currentWidget?.context?.path === path;
+        const ready = current && kernel?.connectionStatus === 'connected';
+        return ready && kernel.info.then(() => kernel.id);
+    }"""
+    return server.attach(page.wait_for_function(connected, arg=path).json_value())
+
+
+def run_cell(page, index):
+    page.evaluate("i => { jupyterapp.shell.currentWidget.content.activeCellIndex = i; }", index)
+    run_command(page, "notebook:run-cell")

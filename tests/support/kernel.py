@@ -77,6 +77,19 @@ class Kernel:
 
         return eventually(find)
 
+    def events(self, *types):
+        return [event for event in self._server.events(*types) if event.get("kernel_id") == self.id]
+
+    def die(self, code):
+        """Runs a cell that ends the kernel, and returns the event that tells of it."""
+        earlier = len(self.events("kernel_died"))
+        try:
+            self.run(code)
+        except KernelDiedError:
+            (event,) = eventually(lambda: self.events("kernel_died")[earlier:] or None)
+            return event
+        raise AssertionError("The kernel survived.")
+
     def disconnect(self):
         if self._socket is not None:
             self._socket.shutdown()

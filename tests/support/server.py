@@ -115,7 +115,9 @@ class LiveServer:
     @property
     def our_tracebacks(self):
         """Kernels write to the same log, and one that is stopped while it starts leaves its own."""
-        return re.findall(r'File ".*/jupyter_resource_monitor/.*|Uncaught exception.*', self.log)
+        return re.findall(
+            r'File ".*/jupyter_resource_monitor/.*|Uncaught exception .*/api/resources/.*', self.log
+        )
 
     def request(self, path, method="GET", body=None, authenticated=True):
         """Returns the status and the body, parsed if it is JSON."""
@@ -139,6 +141,10 @@ class LiveServer:
     def usage(self):
         return openapi.check("Usage", self.call(API + "usage"))
 
+    def events(self, *types, after=0):
+        events = openapi.check("Events", self.call(f"{API}events?after={after}"))["events"]
+        return [event for event in events if event["type"] in types or not types]
+
     def fresh_usage(self):
         """A snapshot of which every reading was taken after this call began."""
         latest = self.usage()
@@ -146,6 +152,12 @@ class LiveServer:
             seen = latest["time"]
             latest = eventually(lambda seen=seen: (now := self.usage())["time"] != seen and now)
         return latest
+
+    def add_kernelspec(self, name, *argv, **fields):
+        folder = self.folder / "data/kernels" / name
+        folder.mkdir(parents=True)
+        spec = {"argv": argv, "display_name": name, "language": "none", **fields}
+        (folder / "kernel.json").write_text(json.dumps(spec))
 
     def start_kernel(self, path="notebook.ipynb", name="python3"):
         session = {"path": path, "type": "notebook", "name": "", "kernel": {"name": name}}

@@ -105,6 +105,6 @@ class Tree:
 
         def snapshot():
             self.clock.now += 1
-            return builder.build(self.collector.collect())
+            return builder.observe(self.collector.collect()).snapshot
 
         return snapshot

@@ -1,7 +1,8 @@
+import os
 import time
 
 # Generous, since it only bounds how long a failure takes to show.
-PATIENCE = 60
+PATIENCE = int(os.environ.get("TEST_PATIENCE", "60"))
 
 
 def eventually(check, timeout=PATIENCE, every=0.1):

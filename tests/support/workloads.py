@@ -11,6 +11,14 @@ def allocate(mebibytes):
     flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | mmap.MAP_POPULATE
     return mmap.mmap(-1, int(mebibytes * 2**20), flags=flags)
 
+def grow(held, rate, until=10**6):
+    '''Takes `rate` MiB a second, in steps of at most 10 ms, up to `until` MiB.'''
+    start, taken, step = time.monotonic(), 0, max(rate / 100, 1)
+    while taken < until:
+        held.append(allocate(step))
+        taken += step
+        time.sleep(max(start + taken / rate - time.monotonic(), 0))
+
 def fork(work=lambda: None):
     '''Forks a child that holds the result of `work`, and returns its PID once it does.'''
     ready, report = os.pipe()

@@ -189,3 +189,22 @@ def test_v1_cpu_use_is_not_taken_from_an_unrelated_accounting_group(tree):
     hybrid_with_decoys_in_v2(tree)
     tree.write(f"{CG}/cpuacct", {"cpuacct.usage": 10**12})
     assert tree.watch()().cpu.scope == "processes"
+
+
+def test_swap_room_is_the_least_that_any_level_allows(tree):
+    slurm_v2(tree)
+    tree.machine = tree.machine._replace(swap_free=GIB)
+    tree.write(f"{CG}/system.slice/slurmstepd.scope/job_7", {"memory.swap.max": 10 * MIB})
+    tree.watch()
+    assert tree.collector.collect().swap_room == 7 * MIB
+
+
+@pytest.mark.parametrize(("swappiness", "room"), [(60, GIB - 3 * MIB), (0, 0)])
+def test_v1_swap_room_is_what_memsw_adds(tree, swappiness, room):
+    docker_v1(tree)
+    tree.machine = tree.machine._replace(swap_free=8 * GIB)
+    tree.write(f"{CG}/memory", {"memory.swappiness": swappiness})
+    with open(tree.root / "sys/fs/cgroup/memory/memory.stat", "a") as stat:
+        print("hierarchical_memsw_limit", LIMIT + GIB, file=stat)
+    tree.watch()
+    assert tree.collector.collect().swap_room == room

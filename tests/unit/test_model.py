@@ -10,7 +10,7 @@ from tests.support.workloads import GIB, MIB
 
 
 def build(**fields):
-    return SnapshotBuilder().build(sample(**fields))
+    return SnapshotBuilder().observe(sample(**fields)).snapshot
 
 
 def hub(amount):
@@ -64,7 +64,9 @@ def test_levels_have_hysteresis():
     builder = SnapshotBuilder()
     percents = [79, 80, 79, 76, 81, 90, 89, 86, 84, 74, 79]
     levels = [
-        builder.build(sample(memory_limits=[cgroup(100 * GIB // 4, p * GIB // 4)])).memory.level[0]
+        builder.observe(
+            sample(memory_limits=[cgroup(100 * GIB // 4, p * GIB // 4)])
+        ).snapshot.memory.level[0]
         for p in percents
     ]
     assert "".join(levels) == "owwwwcccwoo"
@@ -75,7 +77,9 @@ def test_the_peak_keeps_a_spike_but_never_passes_a_limit_that_kills():
 
     def peak(overshoot):
         processes = [use(SERVER, 100 * MIB, overshoot=overshoot)]
-        return builder.build(sample(memory_limits=limits, processes=processes)).memory.peak
+        return builder.observe(
+            sample(memory_limits=limits, processes=processes)
+        ).snapshot.memory.peak
 
     assert [peak(0), peak(300 * MIB), peak(0), peak(GIB)] == [200 * MIB, 500 * MIB, 500 * MIB, GIB]
 
@@ -113,7 +117,7 @@ def test_only_sustained_and_noticeable_throttling_is_a_warning(wait_per_second, 
     for second in range(16):
         busy = min(second, 9)
         quotas = [quota(1, second, throttled=busy * 10, waited=busy * wait_per_second)]
-        levels += builder.build(sample(second, cpu_quotas=quotas)).cpu.level[0]
+        levels += builder.observe(sample(second, cpu_quotas=quotas)).snapshot.cpu.level[0]
     assert levels == expected
 
 

@@ -33,7 +33,7 @@ def test_a_hung_source_has_one_call_outstanding_and_recovers():
 class FlakyCollector:
     failing = closed = False
 
-    def collect(self):
+    def collect(self, hurry=False):
         if self.failing:
             raise RuntimeError("no luck")
         return sample()
@@ -51,13 +51,13 @@ def test_an_error_is_logged_once_and_never_ends_sampling(collector, caplog):
     sampler, collector.failing = Sampler(collector, logging.getLogger("test")), True
     samples = []
     sampler.add_listener(lambda *_: 1 / 0)
-    sampler.add_listener(lambda sample, _: samples.append(sample))
+    sampler.add_listener(samples.append)
     sampler.start()
     sampler.watch().result(PATIENCE)
-    assert "no luck" in sampler.snapshot.problems[-1].message
+    assert "no luck" in sampler.latest.snapshot.problems[-1].message
     collector.failing = False
     eventually(lambda: sampler.wake() or len(samples) > 2)
-    assert sampler.snapshot.problems == ()
+    assert sampler.latest.snapshot.problems == ()
     assert len(caplog.records) == 2
     sampler.stop()
     eventually(lambda: collector.closed)

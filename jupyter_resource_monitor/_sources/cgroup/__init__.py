@@ -39,6 +39,17 @@ class Cgroups:
     def memory_limits(self, problems: list[Problem]) -> list[MemoryLimit]:
         return self._memory.limits(problems) if self._memory else []
 
+    def oom_kills(self) -> tuple[int, str] | None:
+        """How many members of our cgroup any OOM killer has ended, and that cgroup's name."""
+        return self._memory.oom_kills() if self._memory else None
+
+    def kills_whole_group(self) -> bool:
+        return self._memory is not None and self._memory.kills_whole_group()
+
+    def swap_room(self) -> int | None:
+        """How much more may be swapped out, or None if no cgroup limits that."""
+        return self._memory.swap_room() if self._memory else None
+
     def cpu_quotas(self, problems: list[Problem]) -> list[CpuQuota]:
         return self._cpu.quotas(problems) if self._cpu else []
 

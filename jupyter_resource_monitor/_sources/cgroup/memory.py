@@ -57,6 +57,30 @@ class MemoryV2:
             return None
         return Charge(max(total - cache, 0), cache, find_count(stat, b"shmem "), swap)
 
+    def oom_kills(self) -> tuple[int, str] | None:
+        # The nearest level that has the controller. Higher ones count strangers too.
+        for folder in self._folders:
+            if (total := find_count(folder.read("memory.events"), b"oom_kill ")) is not None:
+                return total, folder.name
+        return None
+
+    def kills_whole_group(self) -> bool:
+        # The kernel looks from the victim's cgroup up to the one that ran out.
+        for folder in self._folders:
+            if parse_count(folder.read("memory.oom.group")):
+                return True
+            if parse_count(folder.read("memory.max")):
+                break
+        return False
+
+    def swap_room(self) -> int | None:
+        rooms = [
+            max(limit - folder.count("memory.swap.current"), 0)
+            for folder in self._folders
+            if (limit := folder.limit("memory.swap.max")) is not None
+        ]
+        return min(rooms, default=None)
+
 
 class MemoryV1:
     def __init__(self, folders: list[Folder]) -> None:
@@ -93,6 +117,26 @@ class MemoryV1:
             return None
         shared, swap = find_count(stat, b"total_shmem "), find_count(stat, b"total_swap ")
         return Charge(max(total - cache, 0), cache, shared, swap)
+
+    def oom_kills(self) -> tuple[int, str] | None:
+        # Only the victim's own cgroup counts the kill, whichever level ran out.
+        leaf = self._folders[0]
+        total = find_count(leaf.read("memory.oom_control"), b"oom_kill ")
+        return None if total is None else (total, leaf.name)
+
+    def kills_whole_group(self) -> bool:
+        return False
+
+    def swap_room(self) -> int | None:
+        leaf = self._folders[0]
+        if parse_count(leaf.read("memory.swappiness")) == 0:
+            return 0
+        stat = leaf.read("memory.stat")
+        with_swap = find_count(stat, b"hierarchical_memsw_limit ")
+        if with_swap is None or with_swap >= 2**62:
+            return None
+        ram = find_count(stat, b"hierarchical_memory_limit ") or with_swap
+        return max(with_swap - ram - (find_count(stat, b"total_swap ") or 0), 0)
 
 
 def _file_cache(folder: Folder, stat: bytes | None, prefix: bytes) -> int:

@@ -8,31 +8,34 @@ export function details(
   { usage, connection }: Pick<IResourceMonitor, 'usage' | 'connection'>,
   words: Words,
 ): string {
-  const paragraphs = [[words.connection(connection, usage?.time)]];
+  const paragraphs: (string | undefined)[][] = [[words.connection(connection, usage?.time)]];
   if (usage) {
-    const [memory, cpu, ...gpus] = headlines(usage, words);
+    const [memory, cpu, ...gpus] = headlines(usage, words).map(({ text }) => text);
     paragraphs.push(
       [memory, words.memoryLimit(usage.memory), ...words.memoryCaveats(usage.memory)],
-      [cpu, words.cpuLimit(usage.cpu)],
+      [cpu, words.cpuLimit(usage.cpu), words.throttling(usage.cpu)],
       gpus,
       biggestKernels(usage, words),
       usage.problems.map(({ source, message }) => `${source}: ${message}`),
     );
   }
   return paragraphs
-    .map(lines => lines.join('\n'))
+    .map(lines => lines.filter(Boolean).join('\n'))
     .filter(Boolean)
     .join('\n\n');
 }
 
 /** A line for each resource, which is also what a screen reader says. */
-export function headlines(usage: Usage, words: Words): [string, string, ...string[]] {
+export function headlines(usage: Usage, words: Words): { text: string; level: Level }[] {
   const { trans, format } = words;
-  const line = (name: string, figures: string, level: Level) =>
-    level === 'ok' ? `${name}: ${figures}` : `${name}: ${figures} (${words.level(level)})`;
+  const line = (name: string, figures: string, level: Level) => ({
+    level,
+    text: level === 'ok' ? `${name}: ${figures}` : `${name}: ${figures} (${words.level(level)})`,
+  });
   const { memory, cpu, gpus } = usage;
+  const memoryFigures = [format.bytesOfInWords(memory.used, memory.limit), words.forecast(memory)];
   return [
-    line(trans.__('Memory'), format.bytesOfInWords(memory.used, memory.limit), memory.level),
+    line(trans.__('Memory'), memoryFigures.filter(Boolean).join(', '), memory.level),
     line(trans.__('CPU'), words.cpuUse(cpu), cpu.level),
     ...gpus.map(gpu => line(words.gpuName(gpu), words.gpuUse(gpu), gpu.level)),
   ];

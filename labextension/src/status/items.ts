@@ -9,10 +9,12 @@ export interface IStatusItem {
   label: string;
   level: Level;
   gauge?: number;
+  note?: string;
   /** Each figure with the number of characters to keep free for it, so that widths stay steady. */
   figures: { text: string; width: number; suffix?: string }[];
 }
 
+const SOON_SECONDS = 600;
 const SEVERITY = { ok: 0, warning: 1, critical: 2 };
 
 export function statusItems(usage: Usage, show: Preferences, words: Words): IStatusItem[] {
@@ -31,6 +33,7 @@ export function statusItems(usage: Usage, show: Preferences, words: Words): ISta
       level: memory.level,
       gauge: fraction(memory.used, memory.limit),
       figures: [size(memory.used, memory.limit)],
+      note: (memory.seconds_to_limit ?? Infinity) <= SOON_SECONDS ? words.forecast(memory) : '',
     });
   }
   if (show.showCpu) {

@@ -34,7 +34,7 @@ export class StatusWidget extends ReactWidget {
     const urgent = mostUrgent(items);
     const spoken = [
       words.trans.__('Resources'),
-      ...(usage ? headlines(usage, words) : []),
+      ...(usage ? headlines(usage, words).map(({ text }) => text) : []),
       words.connection(connection, usage?.time),
     ];
     return (
@@ -86,6 +86,7 @@ function Item({ item, compact }: { item: IStatusItem; compact: boolean }): JSX.E
           {suffix}{' '}
         </span>
       ))}
+      {item.note && <span className="jp-ResourceStatus-note">{item.note}</span>}
     </span>
   );
 }

@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from tests.support.server import LiveServer
+from tests.support.server import API, LiveServer
+from tests.support.workloads import HELPERS
 
 if not os.environ.get("IN_GUEST"):
     pytest.exit("These tests run only under the guest kernel: see tests/guest/test_guest.py.")
@@ -19,5 +20,13 @@ def confined_server(tmp_path_factory):
 @pytest.fixture
 def server(confined_server):
     yield confined_server
+    confined_server.call(API + "guard", "PUT", {"enabled": False})
     confined_server.shut_down_kernels()
     assert confined_server.our_tracebacks == []
+
+
+@pytest.fixture
+def kernel(server):
+    kernel = server.start_kernel("train.ipynb")
+    kernel.run(HELPERS)
+    return kernel

@@ -13,7 +13,7 @@ PRINT_SNAPSHOT = """
 import json
 from jupyter_resource_monitor._model.builder import SnapshotBuilder
 from jupyter_resource_monitor._sampling.collector import Collector
-print(json.dumps(SnapshotBuilder().build(Collector(marker="").collect()), default=vars))
+print(json.dumps(SnapshotBuilder().observe(Collector(marker="").collect()).snapshot, default=vars))
 """
 
 
@@ -50,9 +50,7 @@ def test_memory_high_is_a_limit_that_does_not_kill(server):
     assert (memory["limit"], memory["enforced"], memory["kills"]) == (500 * MIB, True, False)
 
 
-def test_work_beyond_the_quota_is_throttled(server):
-    kernel = server.start_kernel()
-    kernel.run("import os, time")
+def test_work_beyond_the_quota_is_throttled(server, kernel):
     with cpu_quota(server, 0.3):
         kernel.send("for _ in range(2): os.fork()\nwhile True: pass")
 
@@ -60,6 +58,7 @@ def test_work_beyond_the_quota_is_throttled(server):
             cpu = server.usage()["cpu"]
             assert cpu["used"] == pytest.approx(0.3, abs=0.06)
             assert cpu["throttled"] > 0.5
+            assert (cpu["busy_threads"], cpu["biggest_consumer"]["kernel_id"]) == (4, kernel.id)
             return cpu["level"] == "warning"
 
         eventually(check, every=0.5)

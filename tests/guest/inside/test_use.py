@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.kernel import KernelDiedError
-from tests.support.workloads import HELPERS, MIB
+from tests.support.workloads import MIB
 
 STEP = 200
 READ_A_BIG_FILE = f"""
@@ -17,10 +17,7 @@ for _ in range(3):
 """
 
 
-def test_used_moves_by_what_cannot_be_reclaimed(server):
-    kernel = server.start_kernel()
-    kernel.run(HELPERS)
-
+def test_used_moves_by_what_cannot_be_reclaimed(server, kernel):
     def change(code):
         before = server.fresh_usage()["memory"]
         kernel.run(code)
@@ -38,7 +35,7 @@ def test_used_moves_by_what_cannot_be_reclaimed(server):
     assert (moved["used"], moved["cache"]) == (about(0), about(STEP))
     moved = change(f"big.close(); held = allocate({STEP})")
     assert (moved["used"], moved["own"]) == (about(STEP), about(STEP))
-    moved = change("workers = [fork() for _ in range(3)]")
+    moved = change("workers = [fork() for _ in range(2)]")
     assert (moved["used"], moved["own"]) == (about(0), about(0))
     moved = change(
         f"os.posix_fallocate(os.open('/dev/shm/f', os.O_CREAT | os.O_RDWR), 0, {STEP} << 20)"
@@ -51,9 +48,8 @@ def test_used_moves_by_what_cannot_be_reclaimed(server):
     kernel.run("os.kill(stray, 9)")
 
 
-def test_used_has_all_but_reached_the_limit_when_the_kill_comes(server):
-    kernel = server.start_kernel()
-    kernel.run(HELPERS + READ_A_BIG_FILE)
+def test_used_has_all_but_reached_the_limit_when_the_kill_comes(server, kernel):
+    kernel.run(READ_A_BIG_FILE)
     kernel.run(f"held = [allocate({server.fresh_usage()['memory']['available'] // MIB - 40})]")
     readings = []
 
@@ -68,3 +64,7 @@ def test_used_has_all_but_reached_the_limit_when_the_kill_comes(server):
     print(f"Last reading before the kill: {last['used'] / last['limit']:.1%}")
     assert 0.97 <= last["used"] / last["limit"] <= 1
     assert last["level"] == "critical"
+    (death,) = kernel.events("kernel_died")
+    assert (death["cause"], death["signal"], death["limit"]) == ("out_of_memory", 9, 800 * MIB)
+    assert death["peak_memory"] >= death["last_memory"] > 600 * MIB
+    assert kernel.events("process_killed") == []

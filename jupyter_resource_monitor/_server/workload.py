@@ -1,44 +1,54 @@
-"""Tells the sampler which kernels there are, without sending them any message."""
+"""Tells the sampler about the server's kernels and terminals, without sending them any message."""
 
 from __future__ import annotations
 
+import asyncio
 import subprocess
+import threading
+import weakref
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 from jupyter_server.gateway.managers import GatewayKernelManager
 from jupyter_server.serverapp import ServerApp
 
-from .._model.sample import KernelInfo
+from .._model.sample import KernelExit, KernelInfo, Workload
 from .sessions import SessionPaths
 
 _KERNEL_ACTIONS = "https://events.jupyter.org/jupyter_server/kernel_actions/v1"
 
 
-class KernelTracker:
+class WorkloadTracker:
     def __init__(self, serverapp: ServerApp, on_change: Callable[[], None]) -> None:
         self._serverapp, self._on_change = serverapp, on_change
         self._sessions = SessionPaths(serverapp.session_manager)
         self._observed: set[str] = set()
+        self._cells_started: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
+        self._exits_lock = threading.Lock()
+        self._exits: list[KernelExit] = []
+        self._exited: weakref.WeakSet[subprocess.Popen[bytes]] = weakref.WeakSet()
         assert serverapp.event_logger is not None
         self._events = serverapp.event_logger
         self._events.add_listener(schema_id=_KERNEL_ACTIONS, listener=self._on_action)
 
-    def list_kernels(self) -> list[KernelInfo]:
+    def read(self) -> Workload:
         """For the sampler's thread. It reads only attributes, and leaves the rest to the loop."""
-        kernels, observed = [], set()
+        kernels = []
         for kernel_id in self._serverapp.kernel_manager.list_kernel_ids():
             try:
                 manager = self._serverapp.kernel_manager.get_kernel(kernel_id)
             except Exception:  # Shut down since it was listed.
                 continue
             if kernel_id not in self._observed:
-                self._serverapp.io_loop.add_callback(self._observe, manager)
-            observed.add(kernel_id)
+                self._serverapp.io_loop.add_callback(self._observe, kernel_id, manager)
             kernels.append(self._describe(kernel_id, manager))
-        self._observed = observed
-        return kernels
+        self._observed = {kernel.id for kernel in kernels}
+        with self._exits_lock:
+            exits, self._exits = self._exits, []
+        return Workload(kernels, exits, self._terminals())
 
     def refresh_paths(self) -> None:
         """For the event loop. Jupyter announces no change to a session, so we look now and then."""
@@ -50,23 +60,50 @@ class KernelTracker:
 
     def _describe(self, kernel_id: str, manager: Any) -> KernelInfo:
         process = _local_process(manager)
-        ended = process is not None and process.poll() is not None
-        return KernelInfo(
+        info = KernelInfo(
             id=kernel_id,
             name=manager.kernel_name,
             paths=self._sessions.by_kernel.get(kernel_id, ()),
-            state="dead" if ended else getattr(manager, "execution_state", None) or "starting",
+            state=getattr(manager, "execution_state", None) or "starting",
             remote=process is None and _runs_elsewhere(manager),
-            pid=process.pid if process and not ended else None,
+            pid=process.pid if process else None,
+            cells_started=self._cells_started.get(manager, 0),
         )
+        if process is None or (status := process.poll()) is None:
+            return info
+        # A restart clears the flag only after it has dropped the process, hence this order.
+        if not manager.shutting_down and _local_process(manager) is process:
+            with self._exits_lock:
+                if process not in self._exited:
+                    self._exited.add(process)
+                    self._exits.append(KernelExit(info, status))
+        return info._replace(state="dead", pid=None)
 
-    def _observe(self, manager: Any) -> None:
+    def _terminals(self) -> dict[int, str]:
+        manager = self._serverapp.web_app.settings.get("terminal_manager")
+        terminals = dict(getattr(manager, "terminals", {}))
+        return {terminal.ptyproc.pid: name for name, terminal in terminals.items()}
+
+    async def _observe(self, kernel_id: str, manager: Any) -> None:
         if manager.has_trait("execution_state"):
             manager.observe(self._on_state, "execution_state")
         self.refresh_paths()
+        # Callbacks are silently dropped until the kernel has started.
+        with suppress(Exception):
+            await asyncio.shield(asyncio.wrap_future(manager.ready))
+            for event in ("restart", "dead"):
+                manager.add_restart_callback(partial(self._on_death, kernel_id, manager), event)
 
-    def _on_state(self, change: object) -> None:
-        self.refresh_paths()
+    def _on_death(self, kernel_id: str, manager: Any) -> None:
+        # The last moment at which the exit status can be had.
+        self._sessions.refresh()
+        self._describe(kernel_id, manager)
+        self._on_change()
+
+    def _on_state(self, change: Any) -> None:
+        if change.new == "busy":
+            self._cells_started[change.owner] = self._cells_started.get(change.owner, 0) + 1
+        self._sessions.refresh()
         self._on_change()
 
     async def _on_action(self, logger: Any, schema_id: str, data: dict) -> None:  # type: ignore[type-arg]

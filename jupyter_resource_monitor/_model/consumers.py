@@ -1,0 +1,54 @@
+"""What is using the memory and CPU, in terms that a user can act on."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from .._sources.cgroup.memory import Charge
+from .attribution import Tree
+from .snapshot import Consumer
+from .totals import Totals
+
+
+def consumer_of(tree: Tree) -> Consumer:
+    head = tree.processes[0].process
+    return Consumer(
+        kind=tree.kind,
+        memory=tree.totals.memory,
+        cpu=tree.totals.cpu,
+        # The process's short name. Its command line may hold a secret.
+        name=tree.kernel.name if tree.kernel and tree.kind == "kernel" else head.name,
+        kernel_id=tree.kernel.id if tree.kernel else None,
+        paths=tree.kernel.paths if tree.kernel else (),
+        terminal=tree.terminal,
+        pid=head.pid,
+        start_time=head.start_time,
+    )
+
+
+def beyond_our_processes(charge: Charge | None, ours: Totals) -> tuple[int, int]:
+    """The rest of a cgroup's charge: shared-memory files that we do not map, and all else."""
+    if charge is None:
+        return 0, 0
+    rest = max(charge.used - (ours.memory or 0), 0)
+    files = min(max((charge.shared or 0) - (ours.shared or 0), 0), rest)
+    return files, rest - files
+
+
+def biggest_in_memory(
+    trees: Collection[Tree], charge: Charge | None, ours: Totals
+) -> Consumer | None:
+    biggest = max(trees, key=lambda tree: tree.totals.memory or 0, default=None)
+    if biggest is None:
+        return None
+    files, other = beyond_our_processes(charge, ours)
+    if charge and other > charge.used / 2:  # Nothing of ours is worth shutting down.
+        return Consumer("other", other)
+    if files > (biggest.totals.memory or 0):
+        return Consumer("shared_files", files)
+    return consumer_of(biggest)
+
+
+def biggest_in_cpu(trees: Collection[Tree]) -> Consumer | None:
+    biggest = max(trees, key=lambda tree: tree.totals.cpu or 0, default=None)
+    return consumer_of(biggest) if biggest and biggest.totals.cpu else None

@@ -1,0 +1,211 @@
+"""Explains why a kernel or one of its workers ended.
+
+The OOM killer leaves only a counter. Each rise of it is claimed by one process that ended then.
+"""
+
+from __future__ import annotations
+
+import signal
+from typing import NamedTuple
+
+from .builder import Observation
+from .events import Cause, Event, KernelDied, MemoryAtTheTime, ProcessKilled
+from .memory import Candidate, list_candidates, nearest_killer, tightest
+from .sample import KernelExit, KernelInfo, OomKills, ProcessUse
+from .snapshot import Kernel
+
+_SIGKILL = 9  # Windows has no signal.SIGKILL.
+_SHELLS_SIGKILL = 128 + _SIGKILL
+_CRASHES = {"SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP", "SIGSYS"}
+_WINDOWS_CRASH = 0xC0000000
+# Long enough to learn whether the kernel outlived its worker.
+_SETTLE_SECONDS = 0.5
+_MOST_WORKERS_REPORTED = 10
+
+
+class _Ended(NamedTuple):
+    """A process that has gone, with what was known in the last sample that had it."""
+
+    use: ProcessUse
+    kernel: KernelInfo | None
+    before: Observation
+
+    @property
+    def is_kernel(self) -> bool:
+        return self.kernel is not None and self.kernel.pid == self.use.process.pid
+
+    @property
+    def resident(self) -> int:
+        return (self.use.process.anonymous or 0) + self.use.process.shmem
+
+
+class _Claim(NamedTuple):
+    clock: float
+    event: ProcessKilled
+
+
+class Deaths:
+    def __init__(self) -> None:
+        self._before: Observation | None = None
+        self._last_alive: dict[str, tuple[int | None, Kernel, Observation]] = {}
+        self._unexplained: list[_Ended] = []
+        self._killed_kernels: set[int] = set()
+        self._worker_claims: list[_Claim] = []
+
+    def update(self, now: Observation) -> list[Event]:
+        before, self._before = self._before or now, now
+        sample = now.sample
+        ended = _ended_between(before, now)
+        kills = _rise(before.sample.oom_kills, sample.oom_kills)
+        if kills:
+            self._claim(kills, ended, before, now)
+        # A kill just after the counter was read shows in it only next time.
+        self._unexplained = [] if kills else [each for each in ended if not each.is_kernel]
+
+        deaths: list[Event] = [self._explain(gone, before) for gone in sample.kernel_exits]
+        settled = [
+            c for c in self._worker_claims if deaths or sample.clock - c.clock >= _SETTLE_SECONDS
+        ]
+        self._worker_claims = self._worker_claims[len(settled) :]
+        self._remember(now)
+        return [*(claim.event for claim in settled), *deaths]
+
+    def _claim(
+        self, kills: int, ended: list[_Ended], before: Observation, now: Observation
+    ) -> None:
+        sample = now.sample
+        statuses = {gone.kernel.pid: gone.status for gone in sample.kernel_exits if gone.kernel.pid}
+        # A kernel's status may come a sample later than its end, or without its ever being seen.
+        still_listed = {kernel.pid for kernel in sample.kernels}
+        kernels = [each for each in ended if each.is_kernel]
+        kernel_pids = [pid for pid, status in statuses.items() if status == -_SIGKILL]
+        kernel_pids += [pid for k in kernels if (pid := k.use.process.pid) in still_listed]
+        sizes = {kernel.use.process.pid: kernel.resident for kernel in kernels}
+        kernel_pids.sort(key=lambda pid: -sizes.get(pid, 0))  # The OOM killer takes the biggest.
+        workers = sorted((e for e in ended if not e.is_kernel), key=lambda e: -e.resident)
+
+        # Workers claim first, unless they ended with a kernel that they could not have outgrown.
+        killer = nearest_killer(before.sample)
+        biggest_kernel = sizes.get(kernel_pids[0], 0) if kernel_pids else 0
+        room = killer.headroom if killer and killer.headroom is not None else biggest_kernel
+        first = [worker for worker in workers if worker.resident + room >= biggest_kernel][:kills]
+        claiming_kernels = kernel_pids[: kills - len(first)]
+        self._killed_kernels.update(claiming_kernels)
+        left = kills - len(first) - len(claiming_kernels)
+        rest = [worker for worker in workers if worker.resident + room < biggest_kernel]
+        victims = first + [*rest, *self._unexplained][:left]
+
+        events = [
+            _process_killed(v.before, v.kernel, v.use) for v in victims[:_MOST_WORKERS_REPORTED]
+        ]
+        if len(victims) + len(claiming_kernels) < kills:
+            events += _unseen_victim(before, now)
+        self._worker_claims += [_Claim(sample.clock, event) for event in events]
+
+    def _explain(self, gone: KernelExit, before: Observation) -> KernelDied:
+        kernel, status = gone
+        pid, figures, when = self._last_alive.pop(kernel.id, (None, None, before))
+        if pid != kernel.pid:
+            figures, when = None, before
+        own_claims = [claim for claim in self._worker_claims if claim.event.kernel_id == kernel.id]
+        out_of_memory = status == -_SIGKILL and kernel.pid in self._killed_kernels
+        if status == _SHELLS_SIGKILL and own_claims:
+            # The "worker" was the real kernel, and its wrapper script passed the news on.
+            self._worker_claims.remove(own_claims[0])
+            out_of_memory = True
+        cause = "out_of_memory" if out_of_memory else _cause(status)
+        memory, killer = when.snapshot.memory, _limit_reached(when)
+        return KernelDied(
+            memory=MemoryAtTheTime.of(memory),
+            kernel_id=kernel.id,
+            paths=kernel.paths,
+            limit=killer.limit if killer else None,
+            limit_source=killer.source if killer else None,
+            last_memory=figures.memory if figures else None,
+            peak_memory=figures.peak_memory if figures else None,
+            cause=cause,
+            probably_out_of_memory=not out_of_memory
+            and status in (-_SIGKILL, _SHELLS_SIGKILL)
+            and (memory.level != "ok" or bool(own_claims)),
+            signal=-status if status < 0 else None,
+            signal_name=_signal_name(-status) if status < 0 else None,
+            exit_code=status if status >= 0 else None,
+        )
+
+    def _remember(self, now: Observation) -> None:
+        remembered, self._last_alive = self._last_alive, {}
+        for info, figures in zip(now.sample.kernels, now.snapshot.kernels, strict=True):
+            if figures.memory is not None:
+                self._last_alive[info.id] = (info.pid, figures, now)
+            elif info.id in remembered:
+                self._last_alive[info.id] = remembered[info.id]
+        self._killed_kernels &= {kernel.pid for kernel in now.sample.kernels}
+
+
+def _ended_between(before: Observation, now: Observation) -> list[_Ended]:
+    living = {use.process.pid for use in now.sample.processes}
+    return [
+        _Ended(use, tree.kernel if tree.kind == "kernel" else None, before)
+        for tree in before.trees.values()
+        for use in tree.processes
+        if use.process.pid not in living
+    ]
+
+
+def _rise(before: OomKills | None, after: OomKills | None) -> int:
+    if before is None or after is None or before.cgroup != after.cgroup:
+        return 0
+    return max(after.total - before.total, 0)
+
+
+def _unseen_victim(before: Observation, now: Observation) -> list[ProcessKilled]:
+    """For a process that started, grew and was killed between two samples."""
+    kills = now.sample.oom_kills
+    if kills is None or kills.cgroup is None:  # On the whole machine it could be anyone's.
+        return []
+    active = [
+        info
+        for info, figures in zip(now.sample.kernels, now.snapshot.kernels, strict=True)
+        if figures.active
+    ]
+    if not active and now.snapshot.memory.scope != "cgroup":
+        return []
+    return [_process_killed(before, active[0] if len(active) == 1 else None, None)]
+
+
+def _process_killed(
+    when: Observation, kernel: KernelInfo | None, use: ProcessUse | None
+) -> ProcessKilled:
+    killer = _limit_reached(when)
+    return ProcessKilled(
+        memory=MemoryAtTheTime.of(when.snapshot.memory),
+        kernel_id=kernel.id if kernel else None,
+        paths=kernel.paths if kernel else (),
+        limit=killer.limit if killer else None,
+        limit_source=killer.source if killer else None,
+        last_memory=use.memory if use else None,
+        pid=use.process.pid if use else None,
+        name=use.process.name if use else None,
+    )
+
+
+def _limit_reached(when: Observation) -> Candidate | None:
+    killer, memory = nearest_killer(when.sample), when.snapshot.memory
+    # A declared limit may be enforced where we cannot see, as under gVisor or by a watchdog.
+    far_from_killer = killer is None or (killer.headroom or 0) > killer.limit * 0.3
+    if far_from_killer and memory.level != "ok":
+        return tightest(list_candidates(when.sample, memory.own))
+    return killer
+
+
+def _cause(status: int) -> Cause:
+    if status < 0:
+        return "crashed" if _signal_name(-status) in _CRASHES else "killed"
+    return "crashed" if status >= _WINDOWS_CRASH else "exited"
+
+
+def _signal_name(number: int) -> str | None:
+    try:
+        return signal.Signals(number).name
+    except ValueError:
+        return None

@@ -1,0 +1,124 @@
+"""What can happen. Field for field, these are the events of `GET events`: see openapi.json."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .snapshot import Consumer, Level, Memory, Snapshot, Source
+
+Cause = Literal["out_of_memory", "killed", "crashed", "exited"]
+
+
+@dataclass(frozen=True)
+class MemoryAtTheTime:
+    used: int | None
+    limit: int | None
+    source: Source
+    available: int | None
+    level: Level
+
+    @classmethod
+    def of(cls, memory: Memory) -> MemoryAtTheTime:
+        return cls(memory.used, memory.limit, memory.source, memory.available, memory.level)
+
+
+@dataclass(frozen=True)
+class Event:
+    type: str
+    memory: MemoryAtTheTime
+
+
+@dataclass(frozen=True)
+class LevelChanged(Event):
+    type: str = field(default="level_changed", init=False)
+    resource: str
+    level: Level
+    previous_level: Level
+    fraction: float | None
+    consumer: Consumer | None
+    subject: str | None = None
+
+
+@dataclass(frozen=True)
+class KernelEvent(Event):
+    kernel_id: str | None
+    paths: tuple[str, ...]
+    limit: int | None
+    limit_source: Source | None
+    last_memory: int | None
+
+
+@dataclass(frozen=True)
+class KernelDied(KernelEvent):
+    type: str = field(default="kernel_died", init=False)
+    peak_memory: int | None
+    cause: Cause
+    probably_out_of_memory: bool
+    signal: int | None
+    signal_name: str | None
+    exit_code: int | None
+
+
+@dataclass(frozen=True)
+class ProcessKilled(KernelEvent):
+    type: str = field(default="process_killed", init=False)
+    pid: int | None
+    name: str | None
+
+
+@dataclass(frozen=True)
+class KernelInterrupted(KernelEvent):
+    type: str = field(default="kernel_interrupted", init=False)
+
+
+@dataclass(frozen=True)
+class RecordedKernel:
+    id: str
+    paths: tuple[str, ...]
+    memory: int | None
+
+
+@dataclass(frozen=True)
+class ServerDied(Event):
+    type: str = field(default="server_died", init=False)
+    kernels: tuple[RecordedKernel, ...]
+    recorded_at: float
+    certain: bool
+
+
+def level_changes(before: Snapshot | None, after: Snapshot) -> Iterator[LevelChanged]:
+    earlier = {(r, s): level for r, s, level, _, _ in _levels(before)} if before else {}
+    for resource, subject, level, fraction, consumer in _levels(after):
+        previous = earlier.get((resource, subject), "ok")
+        if level != previous:
+            yield LevelChanged(
+                memory=MemoryAtTheTime.of(after.memory),
+                resource=resource,
+                subject=subject,
+                level=level,
+                previous_level=previous,
+                fraction=None if fraction is None else round(fraction, 3),
+                consumer=consumer,
+            )
+
+
+def _levels(
+    snapshot: Snapshot,
+) -> Iterator[tuple[str, str | None, Level, float | None, Consumer | None]]:
+    memory, cpu = snapshot.memory, snapshot.cpu
+    yield (
+        "memory",
+        None,
+        memory.level,
+        _fraction(memory.used, memory.limit),
+        memory.biggest_consumer,
+    )
+    yield "cpu", None, cpu.level, _fraction(cpu.used, cpu.limit), cpu.biggest_consumer
+    for gpu in snapshot.gpus:
+        yield "gpu", str(gpu.index), gpu.level, _fraction(gpu.memory_used, gpu.memory_total), None
+
+
+def _fraction(used: float | None, limit: float | None) -> float | None:
+    return used / limit if used is not None and limit else None

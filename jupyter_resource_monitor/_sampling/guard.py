@@ -1,0 +1,85 @@
+"""Interrupts a runaway cell just before the OOM killer would end its kernel."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from .._model.builder import Observation
+from .._model.events import KernelInterrupted, MemoryAtTheTime
+from .._model.memory import headroom_before_kill, nearest_killer
+from .._model.runaway import Approach, Blame
+from .._model.sample import Sample
+
+_PAUSE_SECONDS, _PAUSE_WHEN_NEAR_SECONDS = 0.1, 0.025
+_NEAR_SECONDS = 1.0
+
+
+class Guard:
+    """Only `enabled` may be touched from another thread than the sampler's."""
+
+    def __init__(
+        self, read_totals: Callable[[], Sample], interrupt: Callable[[KernelInterrupted], None]
+    ) -> None:
+        self.enabled = False
+        self._read_totals, self._interrupt = read_totals, interrupt
+        self._approach, self._blame = Approach(), Blame()
+        self._any_active = self._alarmed = False
+        self._interrupted_in_cell: dict[str, int] = {}
+
+    def pause(self) -> float | None:
+        """Seconds until `check` is due, or None while there is nothing to watch."""
+        if not (self.enabled and self._any_active):
+            return None
+        near = self._approach.seconds_left() < _NEAR_SECONDS
+        return _PAUSE_WHEN_NEAR_SECONDS if near else _PAUSE_SECONDS
+
+    def check(self) -> bool:
+        """Reads only totals. True asks for a whole sample at once, to find the cause."""
+        if headroom := headroom_before_kill(self._read_totals()):
+            self._approach.add(headroom)
+            self._alarmed = self._approach.is_about_to_be_killed()
+        return self._alarmed
+
+    def observe(self, now: Observation) -> None:
+        headroom = headroom_before_kill(now.sample) if self.enabled else None
+        if headroom is None:
+            self._any_active = False
+            return
+        kernels = now.snapshot.kernels
+        self._any_active = any(kernel.active for kernel in kernels)
+        self._rearm(now)
+        self._approach.add(headroom)
+        self._blame.add(headroom, kernels)
+        alarmed, self._alarmed = self._alarmed, False
+        if not (alarmed or self._approach.is_about_to_be_killed()):
+            return
+        culprit = self._blame.culprit()
+        for info, kernel in zip(now.sample.kernels, kernels, strict=True):
+            if info.id == culprit and kernel.active and info.id not in self._interrupted_in_cell:
+                self._interrupted_in_cell[info.id] = info.cells_started
+                killer = nearest_killer(now.sample)
+                self._interrupt(
+                    KernelInterrupted(
+                        memory=MemoryAtTheTime.of(now.snapshot.memory),
+                        kernel_id=info.id,
+                        paths=info.paths,
+                        limit=headroom.limit,
+                        limit_source=killer.source if killer else None,
+                        last_memory=kernel.memory,
+                    )
+                )
+
+    def _rearm(self, now: Observation) -> None:
+        # A control message also turns the state to busy and back, but only a cell stays busy.
+        still_in_that_cell = {
+            info.id: cell
+            for info, kernel in zip(now.sample.kernels, now.snapshot.kernels, strict=True)
+            if (cell := self._interrupted_in_cell.get(info.id)) is not None
+            and kernel.active
+            and (info.cells_started == cell or info.state != "busy")
+        }
+        if len(still_in_that_cell) < len(self._interrupted_in_cell):
+            # Or the cell that frees the memory would be blamed for it.
+            self._approach.forget()
+            self._alarmed = False
+        self._interrupted_in_cell = still_in_that_cell

@@ -1,0 +1,74 @@
+"""Keeps recent events for `GET events`, and passes each on to jupyter_events and the log."""
+
+from __future__ import annotations
+
+import json
+import logging
+import time
+from collections import deque
+from dataclasses import asdict
+from typing import Any
+
+from jupyter_events import EventLogger
+
+from .._model.events import Event, LevelChanged
+
+_SCHEMA_ID = "urn:jupyter-resource-monitor:event:v1"
+_SCHEMA = {
+    "$id": _SCHEMA_ID,
+    "version": "1",
+    "title": "Resource monitor event",
+    "description": "The other fields are those of GET api/resources/v1/events.",
+    "type": "object",
+    "required": ["id", "time", "type"],
+    "properties": {
+        "id": {"type": "integer"},
+        "time": {"type": "number"},
+        "type": {"type": "string"},
+    },
+}
+_LOGGED_FIELDS = ("cause", "kernel_id", "paths", "signal_name", "exit_code", "last_memory", "limit")
+_KEPT_OF_EACH_KIND = 100
+
+
+class EventLog:
+    """For the event loop's thread only."""
+
+    def __init__(self, event_logger: EventLogger, log: logging.Logger) -> None:
+        self._event_logger, self._log = event_logger, log
+        event_logger.register_event_schema(_SCHEMA)
+        # Apart, so that a day of changing levels cannot push a death out.
+        self._level_changes: deque[dict[str, Any]] = deque(maxlen=_KEPT_OF_EACH_KIND)
+        self._incidents: deque[dict[str, Any]] = deque(maxlen=_KEPT_OF_EACH_KIND)
+        self.last_id: int | None = None
+
+    def add(self, event: Event) -> None:
+        now = time.time()
+        # Milliseconds, so that IDs keep rising across restarts with nothing stored.
+        self.last_id = max((self.last_id or 0) + 1, int(now * 1000))
+        fields = {
+            "id": self.last_id,
+            "time": round(now, 3),
+            **json.loads(json.dumps(asdict(event))),
+        }
+        if isinstance(event, LevelChanged):
+            self._level_changes.append(fields)
+        else:
+            self._incidents.append(fields)
+            self._log.warning("%s %s", event.type, _summary(fields))
+        self._event_logger.emit(schema_id=_SCHEMA_ID, data=fields)
+
+    def after(self, event_id: int) -> list[dict[str, Any]]:
+        kept = (*self._level_changes, *self._incidents)
+        return sorted((event for event in kept if event["id"] > event_id), key=lambda e: e["id"])
+
+
+def _summary(fields: dict[str, Any]) -> str:
+    """key=value pairs. Values are JSON, so that no notebook's name can break the line."""
+    shown = {"used": fields["memory"]["used"], "limit": fields["memory"]["limit"]} | fields
+    names = (*_LOGGED_FIELDS, "used", "certain")
+    return " ".join(
+        f"{name}={shown[name] if name == 'cause' else json.dumps(shown[name])}"
+        for name in names
+        if shown.get(name) is not None
+    )

@@ -1,0 +1,155 @@
+"""Leaves a record while memory is short, and reports the records of servers that died.
+
+A home can be slow or hang, so every file operation runs on one worker thread.
+"""
+
+from __future__ import annotations
+
+import logging
+import secrets
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from .._model.builder import Observation
+from .._model.events import ServerDied
+from .._model.snapshot import Memory
+from .._sampling.background import Worker
+from .._sampling.problem_log import ProblemLog
+from .._sources.identity import Identity
+from .._sources.problem import Problem, describe
+from .record_format import NewerFormatError, Record
+
+# Under 10 s, so that the sampler's slowest pace never makes it 20.
+_REFRESH_SECONDS = 9
+_ABANDONED_SECONDS = 60
+_LARGEST_RECORD = 2**20
+
+
+class LastState:
+    def __init__(
+        self,
+        folder: Path,
+        log: logging.Logger,
+        report: Callable[[ServerDied], None],
+        owner: Identity | None = None,
+        wall_clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._folder, self._report, self._wall_clock = folder, report, wall_clock
+        self._owner = owner or Identity.of_this_process()
+        self._path = folder / f"server-{secrets.token_hex(8)}.json"
+        self._problem_log = ProblemLog(log)
+        self._worker = Worker("record")
+        self._job: Future[None] | None = None
+        self._closed = False
+        self._previous: Memory | None = None
+        self._written: tuple[float, Memory] | None = None
+        self._undecided: dict[Path, float | None] | None = None
+        """Other hosts' records that were too fresh to judge, with the time that each held."""
+
+    def observe(self, now: Observation) -> None:
+        memory, clock = now.snapshot.memory, now.sample.clock
+        previous, self._previous = self._previous, memory
+        if self._closed or (self._job and not self._job.done()):
+            return
+        steps: list[Callable[[], None]] = []
+        if self._undecided != {}:
+            steps.append(self._examine_others)
+        if memory.level != "ok" or _is_closing_in(previous, memory):
+            if self._is_outdated(clock, memory):
+                self._written = (clock, memory)
+                steps.append(partial(self._write, Record.of(self._owner, now.snapshot)))
+        elif self._written:
+            self._written = None
+            steps.append(self._remove)
+        if steps:
+            self._job = self._worker.submit(partial(self._run, steps))
+
+    def close(self) -> Future[None]:
+        """A clean stop is no death. The future is done once the record is gone."""
+        self._closed = True
+        removed = self._worker.submit(partial(self._run, [self._remove]))
+        self._worker.close()
+        return removed
+
+    def _is_outdated(self, clock: float, memory: Memory) -> bool:
+        if self._written is None:
+            return True
+        then, written = self._written
+        moved = abs((memory.used or 0) - (written.used or 0)) > (memory.limit or 0) * 0.02
+        return memory.level != written.level or clock - then >= (1 if moved else _REFRESH_SECONDS)
+
+    def _run(self, steps: list[Callable[[], None]]) -> None:
+        for step in steps:
+            try:
+                step()
+            except OSError as error:
+                self._note(f"A kill of this server may go unexplained: {describe(error)}.")
+
+    def _write(self, record: Record) -> None:
+        if self._closed:
+            return
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft = self._path.with_suffix(".draft")
+        try:
+            draft.write_bytes(record.encode())
+            draft.replace(self._path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _remove(self) -> None:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if self._path.exists():
+                self._path.unlink()
+
+    def _examine_others(self) -> None:
+        pending, self._undecided = self._undecided, {}
+        if pending is None:
+            pending = dict.fromkeys(set(self._folder.glob("server-*.json")) - {self._path})
+        undecided = {}
+        for path, seen_at in pending.items():
+            try:
+                if record := self._judge(path, seen_at):
+                    undecided[path] = record.time
+            except (FileNotFoundError, NewerFormatError):
+                continue
+            except (OSError, ValueError) as error:
+                self._note(f"Ignored the record {path}: {describe(error)}.")
+                if isinstance(error, ValueError):
+                    with suppress(OSError):
+                        path.unlink()
+        self._undecided = dict(undecided)
+
+    def _judge(self, path: Path, seen_at: float | None) -> Record | None:
+        """Reports the record if its owner is dead, and returns it if it is too soon to say."""
+        with path.open("rb") as file:
+            record = Record.decode(file.read(_LARGEST_RECORD))
+        gone = record.owner.is_gone(self._owner)
+        if gone is False or seen_at not in (None, record.time):  # Running, or refreshed since.
+            return None
+        if gone is None and self._wall_clock() - record.time <= _ABANDONED_SECONDS:
+            return record
+        path.unlink()  # First, so that of two servers that start together only one reports it.
+        if gone or record.memory.level != "ok":
+            self._report(
+                ServerDied(
+                    memory=record.memory,
+                    kernels=record.kernels,
+                    recorded_at=record.time,
+                    certain=bool(gone),
+                )
+            )
+        return None
+
+    def _note(self, message: str) -> None:
+        self._problem_log.note([Problem("record", message)])
+
+
+def _is_closing_in(previous: Memory | None, memory: Memory) -> bool:
+    """Growth so fast that the kill could come before a sample shows a warning."""
+    if previous is None or previous.used is None or memory.used is None or memory.available is None:
+        return False
+    return (memory.used - previous.used) * 2 > memory.available

@@ -1,0 +1,102 @@
+import { Button, closeIcon, ReactWidget } from '@jupyterlab/ui-components';
+import * as React from 'react';
+
+import type { IAction } from '../actions';
+import type { ICellRun } from '../cells/runs';
+import { LevelIcon } from '../icons';
+import type { Level } from '../tokens';
+import type { Words } from '../words';
+import type { IExplanation } from './explanations';
+
+export interface IBannerOptions {
+  explanation: IExplanation;
+  level: Level;
+  findRun?: () => ICellRun | undefined;
+  actions?: () => IAction[];
+  onDismiss: () => void;
+  words: Words;
+}
+
+/** The whole story, above the notebook that it concerns. A notification has no room for it. */
+export class Banner extends ReactWidget {
+  private run: ICellRun | undefined;
+
+  // The notebook lays its header out from minimum heights, and ours depends on the width.
+  private readonly resizing = new ResizeObserver(([entry]) => {
+    this.node.style.minHeight = `${entry?.target.getBoundingClientRect().height ?? 0}px`;
+    this.parent?.fit();
+  });
+
+  constructor(private readonly options: IBannerOptions) {
+    super();
+  }
+
+  dispose(): void {
+    this.resizing.disconnect();
+    super.dispose();
+  }
+
+  protected render(): JSX.Element {
+    const { explanation, level, findRun, actions, onDismiss, words } = this.options;
+    const run = (this.run ??= findRun?.());
+    const { trans } = words;
+    return (
+      <section
+        className="jp-ResourceBanner"
+        data-level={level}
+        aria-label={trans.__('What happened')}
+        ref={this.measure}
+      >
+        <LevelIcon level={level} />
+        <div className="jp-ResourceBanner-text">
+          <strong>{explanation.headline}</strong>
+          {run && (
+            <div className="jp-ResourceBanner-cell">
+              {trans.__('The cell that was running:')}{' '}
+              <button type="button" title={trans.__('Go to this cell')} onClick={() => reveal(run)}>
+                <code>{run.code.trim().replace(/\n[^]*/, ' …')}</code>
+              </button>
+            </div>
+          )}
+          <div>{explanation.advice.join(' ')}</div>
+          <div className="jp-ResourceBanner-actions">
+            {actions?.().map(action => (
+              <button
+                type="button"
+                className="jp-ResourceButton"
+                key={action.id}
+                onClick={action.run}
+              >
+                {action.label}
+              </button>
+            ))}
+          </div>
+        </div>
+        <Button
+          minimal
+          title={trans.__('Dismiss')}
+          aria-label={trans.__('Dismiss')}
+          onClick={onDismiss}
+        >
+          <closeIcon.react tag="span" />
+        </Button>
+      </section>
+    );
+  }
+
+  private readonly measure = (element: HTMLElement | null) => {
+    if (element) {
+      this.resizing.observe(element);
+    }
+  };
+}
+
+function reveal({ panel, cellId }: ICellRun): void {
+  const notebook = panel.content;
+  const index = notebook.widgets.findIndex(cell => cell.model.id === cellId);
+  if (index >= 0) {
+    notebook.activeCellIndex = index;
+    void notebook.scrollToItem(index, 'center');
+    panel.activate();
+  }
+}

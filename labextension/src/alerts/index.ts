@@ -1,0 +1,39 @@
+import { Notification } from '@jupyterlab/apputils';
+
+import '../../style/alerts.css';
+import { Actions } from '../actions';
+import { Commands, type IContext } from '../context';
+import { Incidents } from './incidents';
+import { asNotificationAction } from './notification-action';
+import { Notifier } from './notifier';
+import { explainIfServerVanishes } from './vanished';
+import { type IWarning, warningsOf } from './warnings';
+
+export function startAlerts(context: IContext): void {
+  const { app, monitor, settings, words } = context;
+  const actions = new Actions(context);
+  const incidents = new Incidents(context, actions);
+
+  const actionsFor = ({ consumer }: IWarning) => {
+    const show = {
+      id: 'show',
+      label: words.trans.__('Details'),
+      run: () => void app.commands.execute(Commands.show),
+    };
+    const fitting = consumer ? actions.for(consumer) : [];
+    return [...fitting, show].map(asNotificationAction);
+  };
+  const notifier = new Notifier(Notification, actionsFor);
+
+  const update = () => {
+    const { usage } = monitor;
+    if (usage) {
+      notifier.update(settings.current.warnings ? warningsOf(usage, words) : []);
+    }
+    incidents.update();
+  };
+  explainIfServerVanishes(monitor, words);
+  monitor.changed.connect(update);
+  settings.changed.connect(update);
+  update();
+}

@@ -1,0 +1,7 @@
+/** Keeps a name from using up a notification. Both ends stay, since they tell files apart. */
+export function shortened(name: string, longest = 32): string {
+  const characters = [...name];
+  return characters.length <= longest
+    ? name
+    : `${characters.slice(0, longest - 11).join('')}…${characters.slice(-10).join('')}`;
+}

@@ -1,0 +1,22 @@
+import type { JupyterFrontEnd } from '@jupyterlab/application';
+
+import type { Api } from './api';
+import type { CellRuns } from './cells/runs';
+import type { Monitor } from './monitor';
+import type { Settings } from './settings';
+import type { Words } from './words';
+
+/** What every view is given. */
+export interface IContext {
+  readonly app: JupyterFrontEnd;
+  readonly api: Api;
+  readonly monitor: Monitor;
+  readonly settings: Settings;
+  readonly words: Words;
+  readonly runs: CellRuns;
+}
+
+export const Commands = {
+  show: 'jupyter-resource-monitor:show',
+  toggleGuard: 'jupyter-resource-monitor:toggle-guard',
+};

@@ -1,0 +1,120 @@
+import { describe, expect, test, vi } from 'vitest';
+
+import { explain, explainVanishing, type Incident } from '../src/alerts/explanations';
+import { Notifier } from '../src/alerts/notifier';
+import { SeenEvents } from '../src/alerts/seen';
+import { warningsOf } from '../src/alerts/warnings';
+import { GIB, MIB } from '../src/format';
+import type { Level, MemoryUsage } from '../src/tokens';
+import { consumer, memory, usage, words } from './fixtures';
+
+const LONG = [`${'a-very-long-name-'.repeat(9)}v2.ipynb`];
+
+function memoryWarnings(fields: Partial<MemoryUsage>) {
+  return warningsOf(usage({ memory: memory({ biggest_consumer: consumer(), ...fields }) }), words);
+}
+
+describe('warnings', () => {
+  test('one comes with each rise in level, and goes with its cause', () => {
+    const log: string[] = [];
+    const notifier = new Notifier(
+      { emit: (_, type) => (log.push(`+${type}`), `${type}`), dismiss: id => log.push(`-${id}`) },
+      () => [],
+    );
+    const levels = 'ok warning warning critical critical warning warning critical ok warning';
+    for (const level of levels.split(' ') as Level[]) {
+      notifier.update(memoryWarnings({ level }));
+    }
+    expect(log.join(' ')).toBe('+warning -warning +error -error +error -error +warning');
+  });
+
+  test.each([
+    [{}, 'Memory is filling up: 1.6 of 2 GiB. train.ipynb holds 900 MiB.'],
+    [{ biggest_consumer: consumer({ kind: 'other' }) }, 'Other programs hold most of it.'],
+    [{ available: 90 * MIB }, 'Other programs leave only 90 MiB of memory free.'],
+  ])('memory: %#', (fields, text) => {
+    expect(memoryWarnings({ level: 'warning', ...fields })[0]?.message).toContain(text);
+  });
+
+  test('the longest still fits a notification, with its word on the whole server', () => {
+    const biggest_consumer = consumer({ paths: LONG });
+    const [warning] = memoryWarnings({ level: 'critical', oom_group: true, biggest_consumer });
+    expect(warning?.message).toMatch(/^(?=.{0,140}$).*v2\.ipynb.*the whole server is killed/);
+  });
+
+  test.each([
+    [16, 1, '16 busy threads are sharing 1 core. Fewer workers would be faster.'],
+    [1, 0.5, 'Work is being slowed down by the limit of 0.5 cores.'],
+  ])('%i threads on %f cores', (busy_threads, limit, text) => {
+    const cpu = { ...usage().cpu, level: 'warning' as const, busy_threads, limit };
+    expect(warningsOf(usage({ cpu }), words)[0]?.message).toBe(text);
+  });
+
+  test('a server that vanishes is explained only if memory was short', () => {
+    expect(explainVanishing(memory(), words)).toBeNull();
+    const explanation = explainVanishing(memory({ level: 'critical' }), words);
+    expect(explanation?.headline).toMatch(/probably ran out of memory.*1.6 of 2 GiB/);
+  });
+});
+
+describe('explanations', () => {
+  const incident = (fields: object) =>
+    ({
+      type: 'kernel_died',
+      kernel_id: 'k1',
+      paths: ['work/train.ipynb'],
+      cause: 'out_of_memory',
+      last_memory: 1.9 * GIB,
+      limit: 2 * GIB,
+      limit_source: 'cgroup',
+      signal: 9,
+      signal_name: 'SIGKILL',
+      memory: memory({ used: 1.95 * GIB, available: 50 * MIB }),
+      kernels: [{ paths: ['train.ipynb'], memory: GIB }],
+      ...fields,
+    }) as unknown as Incident;
+
+  test.each([
+    [{}, 'train.ipynb ran out of memory: it was using 1.9 of the 2 GiB that this server allows.'],
+    [{ limit_source: 'host' }, "1.9 of this machine's 2 GiB"],
+    [{ last_memory: null }, 'train.ipynb ran out of memory.'],
+    [
+      { last_memory: 60 * MIB, memory: memory({ available: GIB }) },
+      'jumped from 60 MiB to the 2 GiB',
+    ],
+    [{ cause: 'killed', probably_out_of_memory: true }, 'was killed, probably for lack of memory'],
+    [{ cause: 'killed' }, 'train.ipynb was killed (SIGKILL).'],
+    [{ cause: 'crashed', signal_name: 'SIGSEGV' }, 'train.ipynb crashed (SIGSEGV).'],
+    [{ cause: 'exited', signal: null, exit_code: 3 }, 'exited by itself (exit code 3)'],
+    [{ type: 'process_killed' }, 'often just hangs'],
+    [{ type: 'kernel_interrupted' }, 'Its variables are intact.'],
+    [{ type: 'server_died', certain: false }, 'probably ran out of memory'],
+  ])('%o', (fields, text) => {
+    expect(explain(incident(fields), words).headline).toContain(text);
+    expect(explain(incident({ ...fields, paths: LONG }), words).headline.length).toBeLessThan(141);
+  });
+
+  test('a kernel that shared the limit is told what the others held', () => {
+    const { advice } = explain(incident({ last_memory: 0.95 * GIB }), words);
+    expect(advice.join(' ')).toContain('Other notebooks and processes held 1 GiB');
+  });
+});
+
+describe('seen events', () => {
+  test('they outlast the page', () => {
+    localStorage.setItem('stored', '[1798175000200]');
+    new SeenEvents('stored').add(7);
+    const reloaded = new SeenEvents('stored');
+    expect([1798175000200, 7, 8].map(id => reloaded.has(id))).toEqual([true, true, false]);
+  });
+
+  test('broken storage still remembers them for this page', () => {
+    localStorage.setItem('broken', '{');
+    vi.spyOn(Storage.prototype, 'setItem').mockImplementation(() => {
+      throw new Error('full');
+    });
+    const seen = new SeenEvents('broken');
+    seen.add(7);
+    expect(seen.has(7)).toBe(true);
+  });
+});

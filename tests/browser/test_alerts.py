@@ -1,0 +1,108 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.browser import (
+    STATUS,
+    THEMES,
+    accessibility_faults,
+    open_notebook,
+    run_cell,
+    run_command,
+    set_hidden,
+    set_theme,
+    store_settings,
+    visit,
+    wait_for_kernel,
+    wait_until_ready,
+)
+from tests.support.server import API
+from tests.support.waiting import eventually
+from tests.support.workloads import HELPERS
+
+TOAST, BANNER = ".Toastify__toast", ".jp-ResourceBanner"
+
+
+def test_a_death_is_followed_to_the_words_on_the_screen(start_server, page):
+    server = start_server(app="jupyterlab", env={"MEM_LIMIT": "1G"})
+    visit(page, server)
+    kill, crash = "os.kill(os.getpid(), 9)  # <b>bold</b>", "import ctypes; ctypes.string_at(0)"
+    kernel = open_notebook(page, server, "<i>train.ipynb", kill, crash)
+    kernel.run(HELPERS + "held = allocate(830)")
+    expect(page.locator(TOAST)).to_contain_text(["Memory is almost full"])
+    run_cell(page, 0)
+
+    expect(page.get_by_role("dialog")).to_contain_text("appears to have died")
+    banner = page.locator(BANNER)
+    expect(banner).to_contain_text("<i>train.ipynb was killed, probably for lack of memory")
+    expect(banner).to_contain_text("of the 1 GiB that this server allows")
+    expect(banner).to_contain_text(f"The cell that was running: {kill}")
+    expect(page.locator(TOAST)).to_have_text([re.compile("probably for lack of memory")])
+    page.get_by_role("dialog").get_by_role("button", name="Ok").click()
+    for theme in THEMES[:2]:
+        set_theme(page, theme)
+        assert accessibility_faults(page, BANNER) == []
+    banner.get_by_role("button", name="Interrupt such cells in time").click()
+    eventually(lambda: server.call(API + "guard")["enabled"])
+    expect(banner.get_by_role("button", name="Interrupt such cells in time")).to_have_count(0)
+
+    # A hidden tab catches up.
+    kernel.disconnect()
+    kernel.run("")
+    set_hidden(page, True)
+    run_cell(page, 1)
+    page.get_by_role("dialog").get_by_role("button", name="Ok").click()
+    eventually(lambda: len(kernel.events("kernel_died")) == 2)
+    expect(banner).not_to_contain_text("SIGSEGV")
+    set_hidden(page, False)
+    expect(banner).to_contain_text(re.compile(rf"crashed \(SIGSEGV\).*{re.escape(crash)}"))
+
+    # A reload brings back only what was not dismissed.
+    for banners in (1, 0):
+        page.reload()
+        wait_until_ready(page)
+        run_command(page, "docmanager:open", path="<i>train.ipynb")
+        wait_for_kernel(page, server, "<i>train.ipynb")
+        page.wait_for_timeout(2500)
+        expect(banner).to_have_count(banners)
+        expect(page.locator(TOAST)).to_have_count(0)
+        if banners:
+            banner.get_by_role("button", name="Dismiss").click()
+
+
+def test_a_warning_names_the_hog_offers_to_end_it_and_goes_with_it(start_server, page):
+    server = start_server(app="jupyterlab", env={"MEM_LIMIT": "1G"})
+    visit(page, server)
+    kernel = server.start_kernel("hog.ipynb")
+    kernel.run(HELPERS)
+    kernel.send("held = []; grow(held, 50, until=720); time.sleep(600)")
+    expect(page.locator(STATUS)).to_contain_text(re.compile(r"full in about \d+ s"))
+    toast = page.locator(TOAST)
+    expect(toast).to_have_text([re.compile(r"Memory is filling up.*hog\.ipynb holds \d+ MiB")])
+    expect(page.locator(".jp-ResourceAnnouncer")).to_contain_text("(Warning)")
+    toast.get_by_role("button", name="Interrupt").click()
+    eventually(lambda: not kernel.usage()["active"])
+
+    kernel.run("grow(held, 1000, until=830 - sum(map(len, held)) / 2**20)")
+    eventually(lambda: not kernel.usage()["active"])
+    page.reload()
+    expect(toast).to_have_text([re.compile("Memory is almost full")])
+    toast.get_by_role("button", name="Shut down").click()
+    expect(page.get_by_role("dialog")).to_contain_text(
+        re.compile(r"hog\.ipynb.*frees about 8\d\d MiB")
+    )
+    page.get_by_role("dialog").get_by_role("button", name="Shut Down").click()
+    eventually(lambda: server.call("api/kernels") == [])
+    expect(page.locator(f"{STATUS} [data-resource=memory]")).to_have_attribute("data-level", "ok")
+    expect(toast).to_have_count(0)
+
+
+def test_with_warnings_off_the_page_still_explains_a_server_that_vanished(start_server, page):
+    server = start_server(app="notebook", env={"MEM_LIMIT": "50M"})
+    store_settings(server, "jupyter-resource-monitor:plugin", warnings=False)
+    visit(page, server, "tree")
+    expect(page.locator(".jp-ResourceAnnouncer")).to_contain_text("(Critical)")
+    page.wait_for_timeout(2000)
+    expect(page.locator(TOAST)).to_have_count(0)
+    server.process.kill()
+    expect(page.locator(BANNER)).to_contain_text("The server probably ran out of memory")

@@ -1,0 +1,121 @@
+import json
+import os
+import signal
+
+import pytest
+import websocket
+
+from tests.support.server import API
+from tests.support.waiting import PATIENCE, eventually
+from tests.support.workloads import HELPERS, MIB
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("import ctypes; ctypes.string_at(0)", ("crashed", 11, "SIGSEGV", None)),
+        ("os._exit(3)", ("exited", None, None, 3)),
+        ("os.kill(os.getpid(), 9)", ("killed", 9, "SIGKILL", None)),
+    ],
+)
+def test_a_death_gives_its_cause_and_the_last_figures(server, kernel, code, expected):
+    kernel.run("held = allocate(200)")
+    server.fresh_usage()
+    death = kernel.die(code)
+    assert (death["cause"], death["signal"], death["signal_name"], death["exit_code"]) == expected
+    assert (death["paths"], death["probably_out_of_memory"]) == (["train.ipynb"], False)
+    assert death["peak_memory"] >= death["last_memory"] > 200 * MIB
+    assert server.usage()["last_event_id"] == death["id"]
+    assert server.events(after=death["id"]) == []
+
+
+def test_an_asked_restart_or_shutdown_is_no_death(server, kernel):
+    server.call(f"api/kernels/{kernel.id}/restart", "POST", {})
+    # It ignores the request to stop, so Jupyter has to kill it.
+    kernel.run(HELPERS + "for number in (2, 15): signal.signal(number, signal.SIG_IGN)")
+    kernel.send("sum(range(10**12))")
+    eventually(lambda: kernel.usage()["cpu"] > 0.2)
+    server.shut_down_kernels()
+    server.fresh_usage()
+    assert kernel.events() == []
+
+
+def test_a_death_that_nobody_watches_reaches_jupyter_events_and_one_log_line(server):
+    kernel = server.start_kernel("two\nlines.ipynb")
+    pid = kernel.run("import os; os.getpid()")
+    stream = websocket.create_connection(
+        f"ws{server.url[4:]}api/events/subscribe?token={server.token}", timeout=PATIENCE
+    )
+    kernel.disconnect()
+    os.kill(pid, signal.SIGKILL)
+    while (event := json.loads(stream.recv())).get("type") != "kernel_died":
+        pass
+    stream.close()
+    assert event["schema_id"] == "urn:jupyter-resource-monitor:event:v1"
+    (line,) = [
+        line for line in server.log.splitlines() if "kernel_died" in line and kernel.id in line
+    ]
+    assert r'cause=killed kernel_id="' in line
+    assert r'paths=["two\nlines.ipynb"]' in line
+    eventually(lambda: kernel.usage()["memory"])
+    kernel.run("")
+
+
+def test_each_crossing_is_one_event_that_names_the_biggest_consumer(server, kernel):
+    after = server.usage()["last_event_id"] or 0
+    for code, level in [("held = allocate(1600)", "warning"), ("held.close()", "ok")]:
+        kernel.run(code)
+        eventually(lambda level=level: server.fresh_usage()["memory"]["level"] == level)
+    up, down = server.events("level_changed", after=after)
+    assert (up["resource"], up["level"], down["level"]) == ("memory", "warning", "ok")
+    assert (up["consumer"]["kind"], up["consumer"]["paths"]) == ("kernel", ["train.ipynb"])
+
+
+def test_the_guard_never_acts_on_a_declared_limit(server, kernel):
+    assert server.call(API + "guard", "PUT", {"enabled": True})["enabled"] is True
+    assert server.usage()["guard"] == {"enabled": True, "changeable": True}
+    kernel.run("held = []; grow(held, 1000, until=2200)")
+    assert kernel.events() == []
+    server.call(API + "guard", "PUT", {"enabled": False})
+
+
+def test_an_admin_can_fix_the_guard(start_server):
+    server = start_server("--ResourceMonitor.guard=yes", "--ResourceMonitor.allow_user_guard=False")
+    status, reply = server.request(API + "guard", "PUT", {"enabled": False})
+    assert (status, "allow_user_guard" in reply["message"]) == (403, True)
+    assert server.call(API + "guard") == {"enabled": True, "changeable": False}
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "field"),
+    [
+        *[
+            (f"events?after={v}", None, "after")
+            for v in ("x", "-1", "1.5", "", "9" * 5000, "%ff", "1&after=2")
+        ],
+        *[
+            ("guard", b, "enabled")
+            for b in (b"", b"{", b"[]", b"\xff", b"[" * 10**5, {}, {"enabled": 1})
+        ],
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_request_names_the_field(server, route, body, field):
+    status, reply = server.request(API + route, "GET" if body is None else "PUT", body)
+    assert (status, reply["message"].split()[0]) == (400, field)
+
+
+def test_a_killed_server_is_reported_once_and_a_stopped_one_never(start_server):
+    server = start_server(env={"MEM_LIMIT": "20M"})
+    records = server.folder / "data/resource_monitor"
+    first_id = eventually(lambda: server.usage()["last_event_id"])
+    eventually(lambda: len(list(records.glob("*.json"))) == 1)
+    server.process.kill()
+    server.process.wait()
+    server.start()
+    (event,) = eventually(lambda: server.events("server_died") or None)
+    assert (event["certain"], event["memory"]["level"]) == (True, "critical")
+    assert event["id"] > first_id
+    eventually(lambda: len(list(records.glob("*.json"))) == 1)
+    server.stop()
+    assert list(records.iterdir()) == []

@@ -1,0 +1,93 @@
+"""Who may claim a rise in the OOM killer's counter."""
+
+from jupyter_resource_monitor._model.builder import SnapshotBuilder
+from jupyter_resource_monitor._model.deaths import Deaths
+from jupyter_resource_monitor._model.sample import KernelExit, KernelInfo, OomKills
+from tests.support.samples import SERVER, cgroup, sample, use
+from tests.support.workloads import GIB, MIB
+
+KERNEL, WORKER, OTHER = 200, 201, 300
+INFO = {
+    KERNEL: KernelInfo("a", "python3", state="busy", pid=KERNEL),
+    OTHER: KernelInfo("b", "ir", pid=OTHER),
+}
+
+
+def story(*moments, counter="/job"):
+    """A moment is the living processes' MiB, the counter, and the exit statuses that came in."""
+    builder, deaths, events, reaped = SnapshotBuilder(), Deaths(), [], set()
+    for clock, (sizes, kills, statuses) in enumerate([*moments, (*moments[-1][:2], {})]):
+        reaped |= statuses.keys()
+        observation = builder.observe(
+            sample(
+                clock,
+                processes=[use(SERVER, 0, parent=1)]
+                + [
+                    use(pid, size * MIB, KERNEL if pid == WORKER else SERVER)
+                    for pid, size in sizes.items()
+                ],
+                memory_limits=[cgroup(GIB, sum(sizes.values()) * MIB)],
+                kernels=[
+                    info._replace(pid=None) if pid in reaped else info for pid, info in INFO.items()
+                ],
+                kernel_exits=[KernelExit(INFO[pid], status) for pid, status in statuses.items()],
+                oom_kills=OomKills(kills, counter),
+            )
+        )
+        events += deaths.update(observation)
+    return [
+        (getattr(e, "cause", "worker") + "?" * getattr(e, "probably_out_of_memory", 0), e.kernel_id)
+        for e in events
+    ]
+
+
+def test_a_sigkill_with_a_rise_is_out_of_memory():
+    assert story(({KERNEL: 900}, 4, {}), ({}, 5, {KERNEL: -9})) == [("out_of_memory", "a")]
+
+
+def test_the_status_may_come_long_after_the_rise():
+    moments = ({KERNEL: 900}, 0, {}), ({}, 1, {}), ({}, 1, {}), ({}, 1, {KERNEL: -9})
+    assert story(*moments) == [("out_of_memory", "a")]
+
+
+def test_without_a_rise_it_is_at_most_probable():
+    assert story(({KERNEL: 900}, 4, {}), ({}, 4, {KERNEL: -9})) == [("killed?", "a")]
+    assert story(({KERNEL: 100}, 4, {}), ({}, 4, {KERNEL: -9})) == [("killed", "a")]
+
+
+def test_one_rise_is_claimed_once():
+    moments = ({KERNEL: 900, OTHER: 50}, 0, {}), ({}, 1, {OTHER: -9, KERNEL: -9})
+    assert story(*moments) == [("killed?", "b"), ("out_of_memory", "a")]
+
+
+def test_a_vanished_worker_claims_first():
+    moments = ({KERNEL: 100, WORKER: 20}, 0, {}), ({}, 1, {KERNEL: -9})
+    assert story(*moments) == [("worker", "a"), ("killed?", "a")]
+
+
+def test_but_not_one_that_could_never_have_outgrown_the_kernel_that_ended_with_it():
+    moments = ({KERNEL: 900, WORKER: 20}, 0, {}), ({}, 1, {KERNEL: -9})
+    assert story(*moments) == [("out_of_memory", "a")]
+
+
+def test_a_worker_may_vanish_just_before_the_counter_shows_it():
+    moments = ({KERNEL: 100, WORKER: 800}, 0, {}), ({KERNEL: 100}, 0, {}), ({KERNEL: 100}, 1, {})
+    assert story(*moments) == [("worker", "a")]
+
+
+def test_a_worker_that_just_finishes_is_no_event():
+    assert story(({KERNEL: 100, WORKER: 800}, 0, {}), ({KERNEL: 100}, 0, {})) == []
+
+
+def test_an_unseen_victim_uses_up_its_rise():
+    moments = (
+        ({KERNEL: 100}, 0, {}),
+        ({KERNEL: 100}, 1, {}),
+        ({KERNEL: 100}, 1, {}),
+        ({}, 1, {KERNEL: -9}),
+    )
+    assert story(*moments) == [("worker", "a"), ("killed", "a")]
+
+
+def test_a_rise_in_the_machines_counter_alone_is_a_strangers():
+    assert story(({KERNEL: 100}, 0, {}), ({KERNEL: 100}, 1, {}), counter=None) == []
