@@ -37,6 +37,10 @@ bench: .venv/test-installed build ## Compare our cost with a bare server's and t
 	scripts/install-test-tools
 	$(WITH_TOOLS) python -m benchmarks $(ARGS)
 
+screenshots: .venv/test-installed build ## Retake the README's picture.
+	scripts/install-test-tools
+	$(WITH_TOOLS) python -m scripts.screenshots $(ARGS)
+
 build: .venv/frontend-installed
 
 clean:

@@ -17,7 +17,7 @@ from tests.support.kernel import CellError, KernelDiedError
 from tests.support.server import LiveServer
 from tests.support.workloads import HELPERS, MIB
 
-_RATES = (100, 300, 1000, 2000, 4000)
+_RATES = (100, 1000, 2000, 4000)
 _ROW = "row:"
 
 
@@ -45,6 +45,7 @@ def _measure(server: LiveServer, rate: int, runs: int) -> list[str]:
             size, seconds = kernel.run("sum(map(len, held)), ended - began")
             reached.append(size / MIB / seconds)
             left.append(server.fresh_usage()["memory"]["available"] / MIB)
+            kernel.run("held.clear()")  # Rebinding would not do: the traceback refers to it.
         except KernelDiedError:
             continue
     server.shut_down_kernels()

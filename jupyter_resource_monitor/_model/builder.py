@@ -12,7 +12,7 @@ from .kernels import KernelsModel
 from .memory import MemoryModel
 from .sample import Sample
 from .snapshot import Snapshot
-from .totals import add_up
+from .totals import Totals, add_up
 
 
 class Observation(NamedTuple):
@@ -20,6 +20,7 @@ class Observation(NamedTuple):
 
     sample: Sample
     trees: Mapping[int, Tree]
+    ours: Totals
     snapshot: Snapshot
 
 
@@ -39,7 +40,7 @@ class SnapshotBuilder:
             memory=self._memory.update(sample, ours, trees.values()),
             cpu=self._cpu.update(sample, ours, trees.values()),
             gpus=derive_gpus(sample.gpus, self._previous.gpus if self._previous else ()),
-            kernels=self._kernels.update(sample.kernels, trees),
+            kernels=self._kernels.update(sample, trees),
             problems=tuple(dict.fromkeys(sample.problems)),
         )
-        return Observation(sample, trees, self._previous)
+        return Observation(sample, trees, ours, self._previous)

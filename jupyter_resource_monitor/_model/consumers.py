@@ -26,12 +26,10 @@ def consumer_of(tree: Tree) -> Consumer:
     )
 
 
-def beyond_our_processes(charge: Charge | None, ours: Totals) -> tuple[int, int]:
-    """The rest of a cgroup's charge: shared-memory files that we do not map, and all else."""
-    if charge is None:
-        return 0, 0
-    rest = max(charge.used - (ours.memory or 0), 0)
-    files = min(max((charge.shared or 0) - (ours.shared or 0), 0), rest)
+def beyond_our_processes(used: int | None, shared: int | None, ours: Totals) -> tuple[int, int]:
+    """The rest of what is used: shared-memory files that we do not map, and all else."""
+    rest = max((used or 0) - (ours.memory or 0), 0)
+    files = min(max((shared or 0) - (ours.shared or 0), 0), rest)
     return files, rest - files
 
 
@@ -41,8 +39,9 @@ def biggest_in_memory(
     biggest = max(trees, key=lambda tree: tree.totals.memory or 0, default=None)
     if biggest is None:
         return None
-    files, other = beyond_our_processes(charge, ours)
-    if charge and other > charge.used / 2:  # Nothing of ours is worth shutting down.
+    files, other = beyond_our_processes(charge.used, charge.shared, ours) if charge else (0, 0)
+    # Where strangers hold most of it, nothing of ours is worth shutting down.
+    if charge and other > charge.used / 2:
         return Consumer("other", other)
     if files > (biggest.totals.memory or 0):
         return Consumer("shared_files", files)

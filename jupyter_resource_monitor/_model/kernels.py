@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from .._sources.quantities import MIB
 from .attribution import Tree
-from .sample import KernelInfo
+from .sample import KernelInfo, Sample
 from .snapshot import Kernel
 from .totals import Totals
 
@@ -19,19 +19,17 @@ class KernelsModel:
         # By PID too, so that a restarted kernel starts a new peak.
         self._previous: dict[tuple[str, int | None], Kernel] = {}
 
-    def update(
-        self, kernels: Sequence[KernelInfo], trees: Mapping[int, Tree]
-    ) -> tuple[Kernel, ...]:
+    def update(self, sample: Sample, trees: Mapping[int, Tree]) -> tuple[Kernel, ...]:
         self._previous = {
             (info.id, info.pid): _derive(
-                info, trees.get(info.pid or 0), self._previous.get((info.id, info.pid))
+                info, trees.get(info.pid or 0), self._previous.get((info.id, info.pid)), sample.time
             )
-            for info in kernels
+            for info in sample.kernels
         }
         return tuple(self._previous.values())
 
 
-def _derive(info: KernelInfo, tree: Tree | None, previous: Kernel | None) -> Kernel:
+def _derive(info: KernelInfo, tree: Tree | None, previous: Kernel | None, time: float) -> Kernel:
     totals = tree.totals if tree else Totals()
     peak, growth = None, 0
     if totals.memory is not None:
@@ -41,16 +39,20 @@ def _derive(info: KernelInfo, tree: Tree | None, previous: Kernel | None) -> Ker
             growth = totals.memory - previous.memory
     # Jupyter's state is only a hint: control messages reset it to idle in mid-cell.
     working = (totals.cpu or 0) >= ACTIVE_CORES or growth >= _ACTIVE_GROWTH
+    active = info.state == "busy" or working
+    idle_since = (previous.idle_since if previous else info.last_message) or time
     return Kernel(
         id=info.id,
         name=info.name,
         paths=info.paths,
         state=info.state,
-        active=info.state == "busy" or working,
+        active=active,
         remote=info.remote,
         memory=totals.memory,
         peak_memory=peak,
         cpu=totals.cpu,
         gpu_memory=None,
         process_count=len(tree.processes) if tree else None,
+        connections=info.connections,
+        idle_since=None if active else round(max(idle_since, info.last_message or 0), 3),
     )

@@ -21,6 +21,9 @@ class KernelInfo(NamedTuple):
     remote: bool = False
     pid: int | None = None
     cells_started: int = 0
+    connections: int | None = None
+    last_message: float | None = None
+    """When it last sent one, in Unix seconds."""
 
 
 class KernelExit(NamedTuple):

@@ -83,6 +83,8 @@ class Kernel:
     cpu: float | None
     gpu_memory: int | None
     process_count: int | None
+    connections: int | None
+    idle_since: float | None
 
 
 @dataclass(frozen=True)

@@ -57,10 +57,12 @@ class Sampler:
         self._stopping = True
         self._woken.set()
 
-    def wake(self) -> None:
-        """Something happened: sample now, and stay alert."""
+    def wake(self) -> Future[None]:
+        """Something happened: sample now, and stay alert. Returns the wait for that sample."""
+        next_sample = self._next_sample
         self._alert_until = time.monotonic() + _ALERT_SECONDS
         self._woken.set()
+        return next_sample
 
     def watch(self) -> Future[None] | None:
         """Notes that a client is looking. If `latest` is old, returns the wait for a new one."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
 from pathlib import Path
 
@@ -11,9 +12,11 @@ from jupyter_server.utils import url_path_join
 from tornado import web
 
 from . import parameters
+from .history_formats import as_csv, as_json
 from .monitor import Monitor, to_json
 
 API_ROOT = "/api/resources/v1"
+_MOST_POINTS = 5000
 
 
 class ResourcesHandler(APIHandler):
@@ -36,6 +39,56 @@ class UsageHandler(ResourcesHandler):
     @authorized
     async def get(self) -> None:
         self.finish(await self.monitor.usage_json())
+
+
+class HistoryHandler(ResourcesHandler):
+    @web.authenticated
+    @authorized
+    async def get(self) -> None:
+        since = parameters.unix_time(self, "since", default=0)
+        points = parameters.whole_number(
+            self, "points", _MOST_POINTS, lowest=1, highest=_MOST_POINTS
+        )
+        kernel_id = parameters.text(self, "kernel_id")
+        accepted = "csv" if "text/csv" in self.request.headers.get("Accept", "") else "json"
+        wants_csv = (parameters.choice(self, "format", ["json", "csv"]) or accepted) == "csv"
+        await self.monitor.observe()
+        history = self.monitor.history
+        if kernel_id is not None and history.paths_of(kernel_id) is None:
+            raise web.HTTPError(404, "kernel_id names no kernel that has a history.")
+
+        def render() -> str:
+            if kernel_id is None:
+                rows = history.of_server(since, points, with_kernels=wants_csv)
+            else:
+                rows = history.of_kernel(kernel_id, since, points)
+            return as_csv(rows, history.paths_of) if wants_csv else as_json(rows)
+
+        body = await asyncio.to_thread(render)
+        if wants_csv:
+            self.set_header("Content-Disposition", 'attachment; filename="resource-history.csv"')
+        self.finish(
+            body, set_content_type="text/csv; charset=utf-8" if wants_csv else "application/json"
+        )
+
+
+class ProcessesHandler(ResourcesHandler):
+    @web.authenticated
+    @authorized
+    async def get(self) -> None:
+        self.finish(await self.monitor.processes_json())
+
+
+class ProcessHandler(ResourcesHandler):
+    @web.authenticated
+    @authorized
+    async def delete(self, pid: str) -> None:
+        number = parameters.parse_whole_number("pid", pid, lowest=1, highest=2**31 - 1)
+        start_time = parameters.unix_time(self, "start_time")
+        force = parameters.choice(self, "force", ["true", "false"]) == "true"
+        await self.monitor.stop_process(number, start_time, force=force)
+        self.set_status(204)
+        self.finish()
 
 
 class EventsHandler(ResourcesHandler):
@@ -73,6 +126,9 @@ class OpenApiHandler(ResourcesHandler):
 
 ROUTES: dict[str, type[ResourcesHandler]] = {
     "usage": UsageHandler,
+    "history": HistoryHandler,
+    "processes": ProcessesHandler,
+    "processes/([^/]+)": ProcessHandler,
     "events": EventsHandler,
     "guard": GuardHandler,
     r"openapi\.json": OpenApiHandler,

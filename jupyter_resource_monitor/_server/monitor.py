@@ -15,19 +15,23 @@ from .._model.builder import Observation
 from .._model.deaths import Deaths
 from .._model.events import Event, KernelInterrupted, level_changes
 from .._model.snapshot import Snapshot
-from .._sampling.collector import Collector
+from .._sampling.collector import Collector, native_system
 from .._sampling.guard import Guard
+from .._sampling.history import History
 from .._sampling.sampler import Sampler
 from .._sources.declared import Settings
 from .._sources.problem import Problem, describe
 from .event_log import EventLog
 from .last_state import LastState
 from .marker import mark_children
+from .process_list import ProcessList
+from .stopping import stop_process
 from .workload import WorkloadTracker
 
 _WAIT_FOR_FRESH_SECONDS = 0.25
 _WAIT_FOR_FIRST_SECONDS = 5
 _WAIT_FOR_RECORD_SECONDS = 2
+_START_TIME_ERROR_SECONDS = 2
 
 
 class Options(NamedTuple):
@@ -48,7 +52,11 @@ class Monitor:
         assert serverapp.event_logger is not None
         self.events = EventLog(serverapp.event_logger, log)
         self._workload = WorkloadTracker(serverapp, on_change=lambda: self._sampler.wake())
+        self._system = native_system()
+        self.history = History()
+        self._process_list = ProcessList(self._system)
         collector = Collector(
+            system=self._system,
             marker=mark_children(serverapp),
             read_workload=self._workload.read,
             memory_settings=options.memory_settings,
@@ -67,8 +75,10 @@ class Monitor:
         self._previous: Snapshot | None = None
         self._sampler: Sampler = Sampler(collector, log, self._guard)
         self._sampler.add_listener(self._find_events)
+        self._sampler.add_listener(self.history.observe)
         self._sampler.add_listener(self._last_state.observe)
         self._serialised: tuple[Snapshot, object, bytes] | None = None
+        self._processes: tuple[Observation, asyncio.Task[bytes]] | None = None
 
     def start(self) -> None:
         self._sampler.start()
@@ -77,6 +87,7 @@ class Monitor:
         record_removed = self._last_state.close()
         self._sampler.stop()
         self._workload.close()
+        self._process_list.close()
         await asyncio.wait([asyncio.wrap_future(record_removed)], timeout=_WAIT_FOR_RECORD_SECONDS)
 
     async def observe(self) -> Observation:
@@ -97,6 +108,22 @@ class Monitor:
         if cached is None or cached[0] is not snapshot or cached[1] != extras:
             cached = self._serialised = (snapshot, extras, to_json(vars(snapshot) | extras))
         return cached[2]
+
+    async def processes_json(self) -> bytes:
+        async def serialise() -> bytes:
+            return to_json(await self._process_list.describe(now))
+
+        now = await self.observe()
+        if self._processes is None or self._processes[0] is not now:
+            self._processes = (now, asyncio.create_task(serialise()))
+        return await self._processes[1]
+
+    async def stop_process(self, pid: int, start_time: float, *, force: bool) -> None:
+        # Whose it is must not be judged from before it started.
+        if self._sampler.latest.sample.time < start_time + _START_TIME_ERROR_SECONDS:
+            await asyncio.wait([asyncio.wrap_future(self._sampler.wake())], timeout=1)
+        stop_process(self._sampler.latest, self._system, pid, start_time, force=force)
+        self._sampler.wake()
 
     def guard_state(self) -> dict[str, bool]:
         return {"enabled": self._guard.enabled, "changeable": self._options.allow_user_guard}

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Sequence
 
 from tornado.web import HTTPError, RequestHandler
 
 _WHOLE = re.compile(r"[0-9]{1,18}")
+_DECIMAL = re.compile(r"[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,3})?")
+_LATEST_TIME = 1e11  # A time in milliseconds is far beyond this.
+_LONGEST_VALUE = 200
 
 
 def bad_request(field: str, expected: str) -> HTTPError:
@@ -19,6 +23,8 @@ def text(handler: RequestHandler, name: str) -> str | None:
     values = handler.request.query_arguments.get(name, [])
     if len(values) > 1:
         raise bad_request(name, "given only once")
+    if values and len(values[0]) > _LONGEST_VALUE:
+        raise bad_request(name, f"at most {_LONGEST_VALUE} characters long")
     return values[0].decode(errors="replace").strip() if values else None
 
 
@@ -26,11 +32,29 @@ def whole_number(
     handler: RequestHandler, name: str, default: int, lowest: int, highest: int
 ) -> int:
     value = text(handler, name)
-    if value is None:
-        return default
+    return default if value is None else parse_whole_number(name, value, lowest, highest)
+
+
+def parse_whole_number(name: str, value: str, lowest: int, highest: int) -> int:
     if not _WHOLE.fullmatch(value) or not lowest <= int(value) <= highest:
         raise bad_request(name, f"a whole number from {lowest} to {highest}")
     return int(value)
+
+
+def unix_time(handler: RequestHandler, name: str, default: float | None = None) -> float:
+    value = text(handler, name)
+    if value is None and default is not None:
+        return default
+    if value is None or not _DECIMAL.fullmatch(value) or float(value) > _LATEST_TIME:
+        raise bad_request(name, "a time in Unix seconds, such as 1798175000.5")
+    return float(value)
+
+
+def choice(handler: RequestHandler, name: str, choices: Sequence[str]) -> str | None:
+    value = text(handler, name)
+    if value is not None and value.lower() not in choices:
+        raise bad_request(name, " or ".join(choices))
+    return value and value.lower()
 
 
 def switch_in_body(handler: RequestHandler, name: str) -> bool:

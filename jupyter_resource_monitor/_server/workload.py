@@ -14,6 +14,7 @@ from typing import Any
 from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 from jupyter_server.gateway.managers import GatewayKernelManager
 from jupyter_server.serverapp import ServerApp
+from traitlets import TraitError
 
 from .._model.sample import KernelExit, KernelInfo, Workload
 from .sessions import SessionPaths
@@ -22,7 +23,7 @@ _KERNEL_ACTIONS = "https://events.jupyter.org/jupyter_server/kernel_actions/v1"
 
 
 class WorkloadTracker:
-    def __init__(self, serverapp: ServerApp, on_change: Callable[[], None]) -> None:
+    def __init__(self, serverapp: ServerApp, on_change: Callable[[], object]) -> None:
         self._serverapp, self._on_change = serverapp, on_change
         self._sessions = SessionPaths(serverapp.session_manager)
         self._observed: set[str] = set()
@@ -60,6 +61,12 @@ class WorkloadTracker:
 
     def _describe(self, kernel_id: str, manager: Any) -> KernelInfo:
         process = _local_process(manager)
+        # `kernel_model` has these two as well, but for a gateway's kernel it asks the gateway.
+        connections = getattr(self._serverapp.kernel_manager, "_kernel_connections", {})
+        try:
+            last_activity = manager.last_activity
+        except (AttributeError, TraitError):  # It is set only once the kernel has started.
+            last_activity = None
         info = KernelInfo(
             id=kernel_id,
             name=manager.kernel_name,
@@ -68,6 +75,8 @@ class WorkloadTracker:
             remote=process is None and _runs_elsewhere(manager),
             pid=process.pid if process else None,
             cells_started=self._cells_started.get(manager, 0),
+            connections=connections.get(kernel_id),
+            last_message=last_activity.timestamp() if last_activity else None,
         )
         if process is None or (status := process.poll()) is None:
             return info

@@ -47,6 +47,9 @@ class Portable:
     def environment(self, pid: int) -> Mapping[str, str] | None:
         return _or_none(lambda: psutil.Process(pid).environ())
 
+    def command(self, pid: int) -> str | None:
+        return _or_none(lambda: " ".join(psutil.Process(pid).cmdline()))
+
     def huge_page_bytes_faulted(self) -> int:
         return 0
 

@@ -98,6 +98,10 @@ class Procfs:
         text = read_file(f"{self._proc}/{pid}/environ")
         return None if text is None else parse_environment(text)
 
+    def command(self, pid: int) -> str | None:
+        text = read_file(f"{self._proc}/{pid}/cmdline")
+        return None if text is None else text.replace(b"\0", b" ").decode(errors="replace").strip()
+
     def huge_page_bytes_faulted(self) -> int:
         faults = find_count(self._vmstat.read(), b"thp_fault_alloc ")
         return (faults or 0) * self._huge_page_size

@@ -67,6 +67,9 @@ class System(Protocol):
 
     def environment(self, pid: int) -> Mapping[str, str] | None: ...
 
+    def command(self, pid: int) -> str | None:
+        """It may hold a secret. Safe to call from another thread."""
+
     def huge_page_bytes_faulted(self) -> int:
         """A machine-wide running total, since fault counts treat a huge page as one page."""
 

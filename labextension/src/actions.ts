@@ -1,9 +1,11 @@
 import { Dialog, showDialog, showErrorMessage } from '@jupyterlab/apputils';
 import { KernelAPI } from '@jupyterlab/services';
+import { Widget } from '@lumino/widgets';
 
+import { statusOf } from './api';
 import { consumerName } from './consumer-words';
 import type { IContext } from './context';
-import type { Consumer } from './tokens';
+import type { Consumer, KernelUsage, Processes, ProcessUsage } from './tokens';
 
 export interface IAction {
   id: string;
@@ -13,61 +15,134 @@ export interface IAction {
 
 /** What a user can do about a consumer. Whatever loses work asks first. */
 export class Actions {
+  /** Those that were asked to stop. If they are still there, the next step is force. */
+  private readonly askedToStop = new Set<string>();
+
   constructor(private readonly context: IContext) {}
 
-  for(consumer: Consumer): IAction[] {
-    const { monitor, words } = this.context;
+  for(consumer: Consumer, name = consumerName(consumer, this.context.words)): IAction[] {
+    const { app, monitor, words } = this.context;
     const { trans } = words;
-    const { kind, kernel_id: kernelId, terminal } = consumer;
+    const { kind, kernel_id: kernelId, terminal, pid } = consumer;
     const actions: IAction[] = [];
-    const add = (id: string, label: string, act: () => Promise<unknown>) =>
-      actions.push({ id, label, run: () => this.attempt(label, act) });
-
     if (kind === 'kernel' && kernelId !== null) {
       if (consumer.paths.length) {
-        add('open', trans.__('Open'), () => this.openKernel(kernelId));
+        actions.push(this.open(kernelId));
       }
       if (monitor.usage?.kernels.find(kernel => kernel.id === kernelId)?.active) {
-        add('interrupt', trans.__('Interrupt'), () => this.interrupt(kernelId));
-      } else {
-        add('shut-down', trans.__('Shut down'), () => this.shutDown(consumer, kernelId));
+        const { serverSettings } = app.serviceManager;
+        actions.push(
+          this.action('interrupt', trans.__('Interrupt'), () =>
+            KernelAPI.interruptKernel(kernelId, serverSettings),
+          ),
+        );
       }
+      actions.push(
+        this.action('shut-down', trans.__('Shut down'), () =>
+          this.shutDown(name, consumer, kernelId),
+        ),
+      );
     } else if (kind === 'terminal') {
-      const { commands } = this.context.app;
-      add('open', trans.__('Open'), () => commands.execute('terminal:open', { name: terminal }));
+      actions.push(
+        this.action('open', trans.__('Open'), () =>
+          app.commands.execute('terminal:open', { name: terminal }),
+        ),
+      );
+    } else if (kind === 'background' && pid !== null) {
+      actions.push(
+        this.stop(consumer, name, async () => {
+          const { processes } = await this.context.api.processes();
+          const head = processes.find(
+            each => each.pid === pid && each.start_time === consumer.start_time,
+          );
+          const members = processes.filter(each => each.consumer_id === head?.consumer_id);
+          return head ? members : [{ pid, start_time: consumer.start_time ?? 0 }];
+        }),
+      );
     }
     return actions;
   }
 
-  attempt(title: string, act: () => Promise<unknown>): void {
-    act().then(this.context.monitor.refresh, (error: Error) => showErrorMessage(title, error));
+  forProcess(process: ProcessUsage, { consumers }: Processes): IAction[] {
+    const isHead = consumers.some(consumer => consumer.pid === process.pid);
+    const name = this.context.words.trans.__('%1 (PID %2)', process.name, process.pid);
+    return isHead && ['kernel', 'server'].includes(process.kind)
+      ? []
+      : [this.stop(process, name, () => Promise.resolve([process]))];
   }
 
-  async openKernel(kernelId: string): Promise<void> {
-    const [session] = await this.sessionsOf(kernelId);
-    if (session) {
-      const command = session.type === 'console' ? 'console:open' : 'docmanager:open';
-      await this.context.app.commands.execute(command, { path: session.path });
-    }
-  }
-
-  private interrupt(kernelId: string): Promise<void> {
-    return KernelAPI.interruptKernel(kernelId, this.context.app.serviceManager.serverSettings);
-  }
-
-  private async shutDown(consumer: Consumer, kernelId: string): Promise<void> {
-    const { words } = this.context;
-    const { trans, format } = words;
-    const { button } = await showDialog({
-      title: trans.__('Shut down %1?', consumerName(consumer, words)),
-      body: trans.__(
-        'Its variables will be lost. This frees about %1.',
-        format.bytes(consumer.memory),
-      ),
-      buttons: [Dialog.cancelButton(), Dialog.warnButton({ label: trans.__('Shut Down') })],
-      defaultButton: 0,
+  open(kernelId: string): IAction {
+    return this.action('open', this.context.words.trans.__('Open'), async () => {
+      const [session] = await this.sessionsOf(kernelId);
+      if (session) {
+        const command = session.type === 'console' ? 'console:open' : 'docmanager:open';
+        await this.context.app.commands.execute(command, { path: session.path });
+      }
     });
-    if (button.accept) {
+  }
+
+  shutDownAll(label: string, chosen: (kernel: KernelUsage) => boolean): IAction {
+    const { monitor, words } = this.context;
+    const { trans, format } = words;
+    const choose = () => monitor.usage?.kernels.filter(chosen) ?? [];
+    return this.action('shut-down-all', label, async () => {
+      const kernels = choose();
+      const total = kernels.reduce((sum, kernel) => sum + (kernel.memory ?? 0), 0);
+      const agreed = await confirm(
+        trans._n('Shut down %1 kernel?', 'Shut down %1 kernels?', kernels.length),
+        trans.__('Their variables will be lost. This frees about %1.', format.bytes(total)),
+        trans.__('Shut Down'),
+        kernels.map(kernel => `${words.kernel(kernel)} (${format.bytes(kernel.memory)})`),
+      );
+      // One may have been opened, or have started work, while the question stood.
+      const still = agreed ? choose().filter(({ id }) => kernels.some(each => each.id === id)) : [];
+      for (const { id } of still) {
+        await this.endKernel(id);
+      }
+    });
+  }
+
+  action(id: string, label: string, act: () => Promise<unknown>): IAction {
+    const failed = (error: Error) => showErrorMessage(label, error);
+    return { id, label, run: () => void act().then(this.context.monitor.refresh, failed) };
+  }
+
+  private stop(
+    subject: Pick<Consumer, 'pid' | 'start_time' | 'memory'>,
+    name: string,
+    list: () => Promise<Pick<ProcessUsage, 'pid' | 'start_time'>[]>,
+  ): IAction {
+    const { api, words } = this.context;
+    const { trans, format } = words;
+    const key = `${subject.pid} ${subject.start_time}`;
+    const force = this.askedToStop.has(key);
+    const label = force ? trans.__('Force stop') : trans.__('Stop');
+    return this.action('stop', label, async () => {
+      const title = force ? trans.__('Force %1 to stop?', name) : trans.__('Stop %1?', name);
+      const body = trans.__(
+        'Whatever it has not saved will be lost. This frees about %1.',
+        format.bytes(subject.memory),
+      );
+      if (await confirm(title, body, label)) {
+        for (const process of await list()) {
+          await api.stopProcess(process, force).catch((error: unknown) => {
+            if (statusOf(error) !== 404) {
+              throw error;
+            }
+          });
+        }
+        this.askedToStop.add(key);
+      }
+    });
+  }
+
+  private async shutDown(name: string, { memory }: Consumer, kernelId: string): Promise<void> {
+    const { trans, format } = this.context.words;
+    const body =
+      memory === null
+        ? trans.__('Its variables will be lost.')
+        : trans.__('Its variables will be lost. This frees about %1.', format.bytes(memory));
+    if (await confirm(trans.__('Shut down %1?', name), body, trans.__('Shut Down'))) {
       await this.endKernel(kernelId);
     }
   }
@@ -84,4 +159,20 @@ export class Actions {
     await sessions.refreshRunning();
     return [...sessions.running()].filter(session => session.kernel?.id === kernelId);
   }
+}
+
+async function confirm(
+  title: string,
+  text: string,
+  verb: string,
+  items: string[] = [],
+): Promise<boolean> {
+  const body = new Widget();
+  body.node.append(text);
+  if (items.length) {
+    const list = body.node.appendChild(document.createElement('ul'));
+    items.forEach(item => list.appendChild(document.createElement('li')).append(item));
+  }
+  const buttons = [Dialog.cancelButton(), Dialog.warnButton({ label: verb })];
+  return (await showDialog({ title, body, buttons, defaultButton: 0 })).button.accept;
 }

@@ -1,7 +1,7 @@
 import { URLExt } from '@jupyterlab/coreutils';
 import { ServerConnection } from '@jupyterlab/services';
 
-import type { GuardState, ResourceEvent, Usage } from './tokens';
+import type { GuardState, History, Processes, ProcessUsage, ResourceEvent, Usage } from './tokens';
 
 const TIMEOUT_MS = 10_000;
 
@@ -15,6 +15,27 @@ export class Api {
 
   async events(after: number): Promise<ResourceEvent[]> {
     return (await this.json<{ events: ResourceEvent[] }>(`events?after=${after}`)).events;
+  }
+
+  history(query: { since: number; points?: number; kernel_id?: string }): Promise<History> {
+    return this.json(`history${URLExt.objectToQueryString(query)}`);
+  }
+
+  async historyCsv(since: number): Promise<Blob> {
+    return (await this.request(`history?since=${since}&format=csv`, {})).blob();
+  }
+
+  processes(): Promise<Processes> {
+    return this.json('processes');
+  }
+
+  async stopProcess(
+    { pid, start_time }: Pick<ProcessUsage, 'pid' | 'start_time'>,
+    force: boolean,
+  ): Promise<void> {
+    await this.request(`processes/${pid}?start_time=${start_time}&force=${force}`, {
+      method: 'DELETE',
+    });
   }
 
   setGuard(enabled: boolean): Promise<GuardState> {

@@ -42,6 +42,18 @@ export class Format {
       : this.trans.__('%1 h', Math.round(seconds / 3600));
   }
 
+  /** `0.4 s`, `12 s`, `3 min 5 s`, `2 h 10 min` */
+  duration(seconds: number): string {
+    const whole = Math.round(seconds);
+    if (whole < 60) {
+      return this.trans.__('%1 s', seconds < 9.95 ? Math.max(seconds, 0.1).toFixed(1) : whole);
+    }
+    const minutes = Math.floor(whole / 60);
+    return minutes < 60
+      ? this.trans.__('%1 min %2 s', minutes, whole % 60)
+      : this.trans.__('%1 h %2 min', Math.floor(minutes / 60), minutes % 60);
+  }
+
   /** Cores in use: `0.9`, or `0.25` where the limit is too small for tenths to say much. */
   cores(cores: number | null, limit: number | null = null): string {
     return cores === null ? UNKNOWN : cores.toFixed(limit !== null && limit < 1 ? 2 : 1);

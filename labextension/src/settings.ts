@@ -6,6 +6,7 @@ const DEFAULTS = {
   showCpu: true,
   showGpu: true,
   warnings: true,
+  cellFigures: true,
   refreshSeconds: 1,
 };
 

@@ -13,6 +13,10 @@ export type GpuUsage = Schemas['Gpu'];
 export type KernelUsage = Schemas['Kernel'];
 export type Level = Schemas['Level'];
 export type Consumer = Schemas['Consumer'];
+export type ConsumerRow = Schemas['ConsumerRow'];
+export type ProcessUsage = Schemas['Process'];
+export type Processes = Schemas['Processes'];
+export type History = Schemas['History'];
 export type GuardState = Schemas['Guard'];
 
 /** One item of `GET events`. Later releases may add types. */

@@ -42,6 +42,8 @@ export function kernel(fields: Partial<KernelUsage> = {}): KernelUsage {
     cpu: 0,
     gpu_memory: null,
     process_count: 1,
+    connections: 1,
+    idle_since: 1_800_000_000,
     ...fields,
   };
 }

@@ -13,6 +13,9 @@ from tests.support import openapi
 API = "api/resources/v1"
 REQUESTS = [
     ("GET", "usage", "read", 200),
+    ("GET", "history", "read", 200),
+    ("GET", "processes", "read", 200),
+    ("DELETE", "processes/4194305?start_time=1", "write", 404),
     ("GET", "events?after=1", "read", 200),
     ("GET", "guard", "read", 200),
     ("PUT", "guard", "write", 200),

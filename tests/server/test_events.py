@@ -86,25 +86,6 @@ def test_an_admin_can_fix_the_guard(start_server):
     assert server.call(API + "guard") == {"enabled": True, "changeable": False}
 
 
-@pytest.mark.parametrize(
-    ("route", "body", "field"),
-    [
-        *[
-            (f"events?after={v}", None, "after")
-            for v in ("x", "-1", "1.5", "", "9" * 5000, "%ff", "1&after=2")
-        ],
-        *[
-            ("guard", b, "enabled")
-            for b in (b"", b"{", b"[]", b"\xff", b"[" * 10**5, {}, {"enabled": 1})
-        ],
-    ],
-    ids=lambda value: str(value)[:20],
-)
-def test_a_bad_request_names_the_field(server, route, body, field):
-    status, reply = server.request(API + route, "GET" if body is None else "PUT", body)
-    assert (status, reply["message"].split()[0]) == (400, field)
-
-
 def test_a_killed_server_is_reported_once_and_a_stopped_one_never(start_server):
     server = start_server(env={"MEM_LIMIT": "20M"})
     records = server.folder / "data/resource_monitor"

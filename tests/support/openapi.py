@@ -21,7 +21,7 @@ def _validator(schema):
     components = document()["components"]
     for each in components["schemas"].values():
         if "properties" in each:
-            each["additionalProperties"] = False
+            each.setdefault("additionalProperties", False)
     return Draft202012Validator(
         {"$ref": f"#/components/schemas/{schema}", "components": components}
     )

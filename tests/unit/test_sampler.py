@@ -56,7 +56,7 @@ def test_an_error_is_logged_once_and_never_ends_sampling(collector, caplog):
     sampler.watch().result(PATIENCE)
     assert "no luck" in sampler.latest.snapshot.problems[-1].message
     collector.failing = False
-    eventually(lambda: sampler.wake() or len(samples) > 2)
+    eventually(lambda: sampler.wake() and len(samples) > 2)
     assert sampler.latest.snapshot.problems == ()
     assert len(caplog.records) == 2
     sampler.stop()

@@ -69,9 +69,7 @@ export class Incidents {
     const inView = runs.notebooks?.find(panel => panel.isVisible && kernelIn(panel) === kernelId);
     const actions = inView ? [] : this.offers(event);
     if (!inView && kernelId !== null && 'paths' in event && event.paths.length) {
-      const label = words.trans.__('Open');
-      const run = () => this.actions.attempt(label, () => this.actions.openKernel(kernelId));
-      actions.unshift({ id: 'open', label, run });
+      actions.unshift(this.actions.open(kernelId));
     }
     this.withdraw(kernelId);
     const id = Notification.emit(

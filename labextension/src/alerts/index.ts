@@ -20,7 +20,10 @@ export function startAlerts(context: IContext): void {
       label: words.trans.__('Details'),
       run: () => void app.commands.execute(Commands.show),
     };
-    const fitting = consumer ? actions.for(consumer) : [];
+    // A notification has room for three buttons, and an interrupt loses less than a shutdown.
+    const fitting = (consumer ? actions.for(consumer) : []).filter(
+      ({ id }, _, all) => id !== 'shut-down' || !all.some(other => other.id === 'interrupt'),
+    );
     return [...fitting, show].map(asNotificationAction);
   };
   const notifier = new Notifier(Notification, actionsFor);

@@ -9,6 +9,8 @@ export interface ICellRun {
   readonly cellId: string;
   readonly code: string;
   readonly start: number;
+  /** When the notebook's previous cell ended, or 0. */
+  readonly previousEnd: number;
   /** Null while it runs. */
   end: number | null;
   /** False if it raised, was interrupted, or lost its kernel. */
@@ -23,7 +25,7 @@ const SLACK_SECONDS = 2;
 export class CellRuns {
   readonly started = new Signal<this, ICellRun>(this);
   readonly ended = new Signal<this, ICellRun>(this);
-  private runs: ICellRun[] = [];
+  recent: readonly ICellRun[] = [];
 
   constructor(readonly notebooks: INotebookTracker | null) {
     notebooks?.forEach(panel => this.follow(panel));
@@ -31,7 +33,7 @@ export class CellRuns {
   }
 
   at(kernelId: string | null, time: number): ICellRun | undefined {
-    const earlier = this.runs.filter(run => run.kernelId === kernelId && run.start <= time);
+    const earlier = this.recent.filter(run => run.kernelId === kernelId && run.start <= time);
     const run = earlier.at(-1);
     return run && time <= (run.end ?? time) + SLACK_SECONDS ? run : undefined;
   }
@@ -41,18 +43,20 @@ export class CellRuns {
     const requests = new Map<string, { run: ICellRun; seenAt: number }>();
     let current: { id: string; run: ICellRun; seenAt: number } | null = null;
 
+    let previousEnd = 0;
+
     const finish = (end: number | null) => {
       if (current) {
         const { run, seenAt } = current;
         current = null;
         run.completed &&= end !== null;
-        run.end = end ?? run.start + (performance.now() - seenAt) / 1000;
+        previousEnd = run.end = end ?? run.start + (performance.now() - seenAt) / 1000;
         this.ended.emit(run);
       }
     };
     const begin = (id: string, run: ICellRun, seenAt: number) => {
       current = { id, run, seenAt };
-      this.runs = [...this.runs.slice(1 - RUNS_KEPT), run];
+      this.recent = [...this.recent.slice(1 - RUNS_KEPT), run];
       this.started.emit(run);
     };
     const loseKernel = () => {
@@ -77,12 +81,12 @@ export class CellRuns {
           cellId: metadata.cellId,
           code: content.code ?? '',
         };
-        const run = { ...cell, start: time, end: null, completed: true };
+        const run = { ...cell, start: time, previousEnd, end: null, completed: true };
         requests.set(header.msg_id, { run, seenAt: performance.now() });
       } else if (request && content.execution_state === 'busy') {
         finish(null);
         requests.delete(parent);
-        begin(parent, { ...request.run, start: time }, performance.now());
+        begin(parent, { ...request.run, start: time, previousEnd }, performance.now());
       } else if (current?.id === parent && header.msg_type === 'error') {
         current.run.completed = false;
       } else if (current?.id === parent && content.execution_state === 'idle') {
@@ -101,6 +105,6 @@ export class CellRuns {
         loseKernel();
       }
     }, panel);
-    panel.disposed.connect(() => (this.runs = this.runs.filter(run => run.panel !== panel)));
+    panel.disposed.connect(() => (this.recent = this.recent.filter(run => run.panel !== panel)));
   }
 }

@@ -1,6 +1,8 @@
+import type { IStatusBar } from '@jupyterlab/statusbar';
 import { ReactWidget } from '@jupyterlab/ui-components';
 import * as React from 'react';
 
+import { Commands, type IContext } from '../context';
 import { Gauge } from '../gauge';
 import { LevelIcon } from '../icons';
 import type { Settings } from '../settings';
@@ -9,7 +11,25 @@ import type { Words } from '../words';
 import { details, headlines } from './details';
 import { type IStatusItem, mostUrgent, statusItems } from './items';
 
-export class StatusWidget extends ReactWidget {
+export function addStatusItem(
+  { app, monitor, settings, words }: IContext,
+  statusBar: IStatusBar | null,
+): void {
+  const item = new StatusWidget(
+    monitor,
+    settings,
+    words,
+    () => void app.commands.execute(Commands.show),
+  );
+  if (statusBar) {
+    // Items of the default priority are hidden in a narrow window.
+    statusBar.registerStatusItem(item.id, { item, align: 'left', rank: 2, priority: 1 });
+  } else {
+    app.shell.add(item, 'top', { rank: 10_000 });
+  }
+}
+
+class StatusWidget extends ReactWidget {
   constructor(
     private readonly monitor: IResourceMonitor,
     private readonly settings: Settings,

@@ -1,0 +1,55 @@
+import type { Cell } from '@jupyterlab/cells';
+import type { NotebookPanel } from '@jupyterlab/notebook';
+import { type PanelLayout, Widget } from '@lumino/widgets';
+
+export interface INote {
+  text: string;
+  warning?: boolean;
+}
+
+/** The lines under one notebook's cells. They live in the page only, never in its model. */
+export class Footers {
+  private readonly notes = new Map<string, INote>();
+  private readonly widgets = new WeakMap<Cell, Widget>();
+
+  constructor(private readonly panel: NotebookPanel) {
+    // Moving a cell makes a new widget for it.
+    panel.model?.cells.changed.connect(() => requestAnimationFrame(() => this.render()), panel);
+  }
+
+  set(cellId: string, note: INote | null): void {
+    if (note) {
+      this.notes.set(cellId, note);
+    } else if (!this.notes.delete(cellId)) {
+      return;
+    }
+    this.render();
+  }
+
+  clear(): void {
+    this.notes.clear();
+    this.render();
+  }
+
+  private render(): void {
+    for (const cell of this.panel.isDisposed ? [] : this.panel.content.widgets) {
+      if (this.notes.has(cell.model.id) || this.widgets.has(cell)) {
+        // A cell that has never been in view has no layout yet.
+        void cell.ready.then(() => cell.isDisposed || this.renderIn(cell));
+      }
+    }
+  }
+
+  private renderIn(cell: Cell): void {
+    const note = this.notes.get(cell.model.id);
+    let widget = this.widgets.get(cell);
+    if (!widget) {
+      this.widgets.set(cell, (widget = new Widget()));
+      widget.addClass('jp-ResourceCellNote');
+      (cell.layout as PanelLayout).addWidget(widget);
+    }
+    widget.setHidden(!note);
+    widget.toggleClass('jp-mod-warn', note?.warning ?? false);
+    widget.node.textContent = note?.text ?? '';
+  }
+}

@@ -1,0 +1,169 @@
+import type { NotebookPanel } from '@jupyterlab/notebook';
+
+import '../../style/cells.css';
+import type { IContext } from '../context';
+import type { KernelUsage } from '../tokens';
+import {
+  cellFigures,
+  describeRerun,
+  describeRun,
+  type ICellFigures,
+  type IReading,
+  isNotable,
+  LONG_SECONDS,
+  NOTABLE_BYTES,
+  readings,
+} from './figures';
+import { Footers } from './footers';
+import type { ICellRun } from './runs';
+
+/** A quiet server samples this seldom, so the sample before a cell can be this old. */
+const LOOK_BACK_SECONDS = 12;
+const SAMPLE_DELAY_MS = 400;
+/** After this long, the samples at a cell's start may be merged with others. */
+const KEEP_START_AFTER_MS = 60_000;
+
+interface INotebookNotes {
+  footers: Footers;
+  /** Each cell's last notable run that completed. */
+  last: Map<string, { code: string; figures: ICellFigures }>;
+}
+
+interface IWatched {
+  /** The kernel as the poller last saw it before the cell began. */
+  before: KernelUsage | undefined;
+  early: IReading[];
+}
+
+/** Says under each notable cell what it took, from the server's history of its kernel. */
+export class CellNotes {
+  private readonly notebooks = new WeakMap<NotebookPanel, INotebookNotes>();
+  private readonly watched = new Map<ICellRun, IWatched>();
+
+  constructor(private readonly context: IContext) {
+    const { runs, monitor, settings } = context;
+    runs.recent.forEach(run => this.onStarted(run, undefined));
+    runs.recent.forEach(run => this.onEnded(run));
+    runs.started.connect((_, run) => this.onStarted(run, this.kernelOf(run)));
+    runs.ended.connect((_, run) => this.onEnded(run));
+    monitor.changed.connect(() => this.settleShortRuns());
+    settings.changed.connect(() => {
+      if (!settings.current.cellFigures) {
+        this.watched.clear();
+        runs.notebooks?.forEach(panel => this.notebooks.get(panel)?.footers.clear());
+      }
+    });
+  }
+
+  private onStarted(run: ICellRun, before: KernelUsage | undefined): void {
+    const { monitor, settings, words } = this.context;
+    if (!settings.current.cellFigures) {
+      return;
+    }
+    const { footers, last } = this.notebook(run.panel);
+    const earlier = last.get(run.cellId);
+    const available = this.kernelOf(run)?.remote ? null : (monitor.usage?.memory.available ?? null);
+    footers.set(
+      run.cellId,
+      earlier?.code === run.code ? describeRerun(earlier.figures, available, words) : null,
+    );
+    const watched: IWatched = { before, early: [] };
+    this.watched.set(run, watched);
+    setTimeout(() => {
+      if (run.end === null && this.watched.has(run)) {
+        void this.read(run).then(early => (watched.early = early));
+      }
+    }, KEEP_START_AFTER_MS);
+  }
+
+  private onEnded(run: ICellRun): void {
+    if (run.end === null || !this.watched.has(run)) {
+      return;
+    }
+    this.notebook(run.panel).footers.set(run.cellId, null);
+    if (run.end - run.start >= LONG_SECONDS) {
+      setTimeout(() => void this.settle([run]), SAMPLE_DELAY_MS);
+    }
+  }
+
+  /** A short cell costs a request only if the poller saw its kernel's memory move. */
+  private settleShortRuns(): void {
+    const now = this.context.monitor.usage?.time ?? 0;
+    const moved = new Map<string, ICellRun[]>();
+    for (const [run, { before }] of this.watched) {
+      if (run.end === null || run.end - run.start >= LONG_SECONDS || now < run.end) {
+        continue;
+      }
+      const after = this.kernelOf(run);
+      const differs = (key: 'memory' | 'peak_memory') =>
+        Math.abs((after?.[key] ?? 0) - (before?.[key] ?? 0)) >= NOTABLE_BYTES / 2;
+      if (differs('memory') || differs('peak_memory')) {
+        moved.set(run.kernelId, [...(moved.get(run.kernelId) ?? []), run]);
+      } else {
+        this.watched.delete(run);
+      }
+    }
+    moved.forEach(runs => void this.settle(runs));
+  }
+
+  /** For runs of one kernel, oldest first. */
+  private async settle(runs: ICellRun[]): Promise<void> {
+    const early = runs.flatMap(run => this.watched.get(run)?.early ?? []);
+    const wanted = runs.filter(run => this.watched.delete(run));
+    const all = wanted[0] ? [...early, ...(await this.read(wanted[0]))] : [];
+    for (const run of this.context.settings.current.cellFigures ? wanted : []) {
+      this.show(run, all);
+    }
+  }
+
+  private show(run: ICellRun, all: IReading[]): void {
+    const { runs, words } = this.context;
+    const { start, end, previousEnd } = run;
+    const next = runs.recent.find(other => other.kernelId === run.kernelId && other.start > start);
+    const figures = cellFigures(all, {
+      start,
+      end: end ?? start,
+      previousEnd,
+      nextStart: next?.start ?? Infinity,
+    });
+    const { footers, last } = this.notebook(run.panel);
+    if (!isNotable(figures)) {
+      return;
+    }
+    if (run.completed) {
+      // The same spike a second time leaves no new high-water mark, and so may go unseen.
+      const earlier = last.get(run.cellId);
+      const need =
+        earlier?.code === run.code
+          ? Math.max(earlier.figures.need ?? 0, figures.need ?? 0)
+          : figures.need;
+      last.set(run.cellId, { code: run.code, figures: { ...figures, need } });
+    }
+    if (
+      !runs.recent.some(
+        other => other.panel === run.panel && other.cellId === run.cellId && other.start > start,
+      )
+    ) {
+      footers.set(run.cellId, { text: describeRun(figures, words) });
+    }
+  }
+
+  private async read({ kernelId, start }: ICellRun): Promise<IReading[]> {
+    try {
+      const since = start - LOOK_BACK_SECONDS;
+      return readings(await this.context.api.history({ since, kernel_id: kernelId }));
+    } catch {
+      return []; // The time alone is still worth showing.
+    }
+  }
+
+  private kernelOf(run: ICellRun): KernelUsage | undefined {
+    return this.context.monitor.usage?.kernels.find(kernel => kernel.id === run.kernelId);
+  }
+
+  private notebook(panel: NotebookPanel): INotebookNotes {
+    const notebook = this.notebooks.get(panel) ?? { footers: new Footers(panel), last: new Map() };
+    this.notebooks.set(panel, notebook);
+    return notebook;
+  }
+}

@@ -1,0 +1,52 @@
+import * as React from 'react';
+
+import type { Words } from '../../words';
+import { type IPlotState, Plot, styleOfLine } from './plot';
+import { peakOf } from './specs';
+
+export function Chart({ words, ...state }: IPlotState & { words: Words }): JSX.Element {
+  const { spec, times } = state;
+  const host = React.useRef<HTMLDivElement>(null);
+  const plot = React.useRef<Plot>();
+  const [cursor, setCursor] = React.useState<number | null>(null);
+
+  React.useEffect(() => {
+    plot.current = new Plot(host.current!, state, setCursor);
+    return () => plot.current?.dispose();
+  }, [spec.lines.length]);
+  React.useEffect(() => plot.current?.update(state), [spec]);
+
+  const limit = spec.limits?.at(-1) ?? null;
+  const peak = words.trans.__('peak %1', spec.text(peakOf(spec)));
+  const summary = limit === null ? peak : words.trans.__('%1, limit %2', peak, spec.text(limit));
+  let caption = summary;
+  const time = cursor === null ? undefined : times[cursor];
+  if (cursor !== null && time !== undefined) {
+    const values = spec.peaks ? [spec.peaks] : spec.lines.map(line => line.values);
+    const figures = values.map(column => spec.text(column[cursor] ?? null)).join(', ');
+    caption = `${new Date(time * 1000).toLocaleTimeString()}  ${figures}`;
+  }
+  return (
+    <figure className="jp-ResourceChart" data-chart={spec.id}>
+      <figcaption>
+        <strong>{spec.title}</strong>
+        <span>{caption}</span>
+      </figcaption>
+      <div ref={host} role="img" aria-label={`${spec.title}: ${summary}`} />
+      {spec.lines.length > 1 && (
+        <div className="jp-ResourceChart-legend">
+          {spec.lines.map(({ label }, index) => (
+            <span key={label} style={{ borderLeft: lineStyle(index) }}>
+              {label}
+            </span>
+          ))}
+        </div>
+      )}
+    </figure>
+  );
+}
+
+function lineStyle(index: number): string {
+  const { color, dashed } = styleOfLine(index);
+  return `4px ${dashed ? 'dotted' : 'solid'} var(${color})`;
+}

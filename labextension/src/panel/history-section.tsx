@@ -1,0 +1,131 @@
+import { downloadIcon } from '@jupyterlab/ui-components';
+import * as React from 'react';
+
+import { Actions } from '../actions';
+import { explain, isIncident } from '../alerts/explanations';
+import type { IContext } from '../context';
+import type { History } from '../tokens';
+import { Chart } from './charts/chart';
+import { clockTime } from './charts/plot';
+import { chartSpecs } from './charts/specs';
+import { Section } from './section';
+
+const POINTS = 300;
+const INCIDENTS_LISTED = 5;
+
+export class HistorySection extends Section {
+  private span = 300;
+  private shown: { history: History; range: [number, number] } | null = null;
+
+  constructor(context: IContext) {
+    super(context, context.words.trans.__('History'));
+  }
+
+  protected async fetch(): Promise<void> {
+    const { api, monitor } = this.context;
+    const now = monitor.usage?.time ?? 0;
+    const { span } = this;
+    const [from, to] = this.shown?.range ?? [0, 0];
+    // Not before the chart would move by a point, unless the span or the clock has changed.
+    if (Math.round(to - from) !== span || Math.abs(now - to) >= Math.min(span / POINTS, 30) - 0.5) {
+      const history = await api.history({ since: now - span, points: POINTS });
+      const end = Math.max(now, history.time.at(-1) ?? 0);
+      this.shown = { history, range: [end - span, end] };
+    }
+  }
+
+  protected render(): JSX.Element {
+    const { words } = this.context;
+    const { trans } = words;
+    const download = new Actions(this.context).action('download', trans.__('Download as CSV'), () =>
+      this.download(),
+    );
+    const spans: [number, string][] = [
+      [300, trans.__('5 min')],
+      [3600, trans.__('1 hour')],
+      [86_400, trans.__('1 day')],
+    ];
+    return (
+      <>
+        <div className="jp-ResourceHistory-controls">
+          <div role="group" aria-label={trans.__('Time range')}>
+            {spans.map(([span, label]) => (
+              <button
+                type="button"
+                className="jp-ResourceButton"
+                key={span}
+                aria-pressed={span === this.span}
+                onClick={() => this.choose(span)}
+              >
+                {label}
+              </button>
+            ))}
+          </div>
+          <button
+            type="button"
+            className="jp-ResourceButton"
+            title={download.label}
+            aria-label={download.label}
+            onClick={download.run}
+          >
+            <downloadIcon.react tag="span" />
+          </button>
+        </div>
+        {this.renderCharts()}
+      </>
+    );
+  }
+
+  private renderCharts(): JSX.Element | null {
+    const { monitor, words } = this.context;
+    if (!this.shown || !monitor.usage) {
+      return null;
+    }
+    const { history, range } = this.shown;
+    const incidents = monitor.events
+      .filter(isIncident)
+      .filter(({ time }) => time >= range[0] && time <= range[1]);
+    const marks = incidents.map(({ time, type }) => ({
+      time,
+      fatal: type !== 'kernel_interrupted',
+    }));
+    return (
+      <>
+        {chartSpecs(history, monitor.usage, words).map(spec => (
+          <Chart
+            key={spec.id}
+            spec={spec}
+            times={history.time}
+            range={range}
+            marks={spec.showsIncidents ? marks : []}
+            words={words}
+          />
+        ))}
+        {incidents
+          .slice(-INCIDENTS_LISTED)
+          .reverse()
+          .map(event => (
+            <p className="jp-ResourcePanel-note" key={event.id}>
+              <strong>{clockTime(event.time)}</strong> {explain(event, words).headline}
+            </p>
+          ))}
+      </>
+    );
+  }
+
+  private choose(span: number): void {
+    this.span = span;
+    this.refresh();
+  }
+
+  private async download(): Promise<void> {
+    const { api, monitor } = this.context;
+    const csv = await api.historyCsv((monitor.usage?.time ?? this.span) - this.span);
+    const link = document.createElement('a');
+    // Without the byte-order mark, Excel garbles the accents in a notebook's name.
+    link.href = URL.createObjectURL(new Blob(['\ufeff', csv], { type: 'text/csv' }));
+    link.download = 'resource-history.csv';
+    link.click();
+    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  }
+}

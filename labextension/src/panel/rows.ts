@@ -1,0 +1,131 @@
+import { consumerName } from '../consumer-words';
+import type { ConsumerRow, KernelUsage, Usage } from '../tokens';
+import type { Words } from '../words';
+
+/** One line of the table. */
+export interface IRow {
+  consumer: ConsumerRow;
+  name: string;
+  status: string;
+  /** It has ended, and stays only so that the rows below it do not move under the pointer. */
+  gone?: boolean;
+}
+
+export type SortKey = 'name' | 'memory' | 'cpu';
+
+export interface ISort {
+  key: SortKey;
+  descending: boolean;
+}
+
+const LAUNCHERS = /^(python[\d.]*|node|ruby|perl|julia|Rscript|R|java|(ba|da|z)?sh|nohup|env)$/;
+
+export function describeRows(consumers: ConsumerRow[], usage: Usage, words: Words): IRow[] {
+  const kernels = new Map(usage.kernels.map(kernel => [kernel.id, kernel]));
+  return consumers.map(consumer => ({
+    consumer,
+    name: rowName(consumer, words),
+    status: status(consumer, kernels.get(consumer.kernel_id ?? ''), usage, words),
+  }));
+}
+
+/** "Other" stays last: it is a remainder, and there is nothing to do about it. */
+export function sortRows(rows: IRow[], { key, descending }: ISort): IRow[] {
+  const compare = (a: IRow, b: IRow) =>
+    key === 'name'
+      ? a.name.localeCompare(b.name, undefined, { numeric: true })
+      : (a.consumer[key] ?? -1) - (b.consumer[key] ?? -1);
+  const isOther = (row: IRow) => Number(row.consumer.kind === 'other');
+  return [...rows].sort((a, b) => isOther(a) - isOther(b) || compare(a, b) * (descending ? -1 : 1));
+}
+
+/** The items in the order that is on screen: those that have gone stay, and new ones come last. */
+export function keepOrder<T extends { gone?: boolean }>(
+  shown: T[],
+  fresh: T[],
+  id: (item: T) => unknown,
+): T[] {
+  const unplaced = new Map(fresh.map(item => [id(item), item]));
+  const placed = shown.map(item => {
+    const now = unplaced.get(id(item));
+    unplaced.delete(id(item));
+    return now ?? { ...item, gone: true };
+  });
+  return [...placed, ...unplaced.values()];
+}
+
+/** `hog.py` for `/usr/bin/python3 -u /home/hog.py --fast`. */
+export function programName(command: string): string {
+  const [program = '', ...rest] = shortCommand(command).split(/\s+/);
+  const script =
+    LAUNCHERS.test(program) && !rest.includes('-c') && rest.find(word => !word.startsWith('-'));
+  return script ? baseName(script) : program;
+}
+
+/** The command without the folder of its program, which would fill the line. */
+export function shortCommand(command: string): string {
+  return command.replace(/^\S*[/\\]/, '');
+}
+
+export function isIdleWithNoTab(kernel: KernelUsage): boolean {
+  return !kernel.active && kernel.connections === 0;
+}
+
+function baseName(path: string): string {
+  return path.replace(/^.*[/\\]/, '');
+}
+
+function rowName(consumer: ConsumerRow, words: Words): string {
+  if (consumer.kind !== 'background') {
+    return consumerName(consumer, words);
+  }
+  return consumer.command === null
+    ? words.trans._n('%1 more process', '%1 more processes', consumer.process_count)
+    : programName(consumer.command);
+}
+
+function status(
+  consumer: ConsumerRow,
+  kernel: KernelUsage | undefined,
+  usage: Usage,
+  words: Words,
+): string {
+  const { trans } = words;
+  switch (consumer.kind) {
+    case 'kernel':
+      return kernel ? kernelStatus(kernel, usage.time, words) : '';
+    case 'terminal':
+      return consumer.process_count > 1 ? shortCommand(consumer.command ?? '') : trans.__('idle');
+    case 'background':
+      if (consumer.terminal !== null) {
+        return trans.__('background, from %1', trans.__('Terminal %1', consumer.terminal));
+      }
+      return consumer.paths.length
+        ? trans.__('background, from %1', words.kernel({ paths: consumer.paths, name: '' }))
+        : trans.__('background');
+    case 'server':
+      return '';
+    case 'shared_files':
+      return trans.__('in /dev/shm or another folder that is kept in memory');
+    case 'other':
+      return trans.__('the operating system, and other programs under this limit');
+  }
+}
+
+function kernelStatus(kernel: KernelUsage, now: number, { trans, format }: Words): string {
+  const parts = kernel.connections === 0 ? [trans.__('tab closed')] : [];
+  const idleSeconds = now - (kernel.idle_since ?? now);
+  if (kernel.remote) {
+    parts.push(trans.__('remote, not measured'));
+  } else if (kernel.memory === null) {
+    parts.push(kernel.state === 'dead' ? trans.__('dead') : trans.__('starting'));
+  } else if (kernel.active) {
+    parts.push(trans.__('busy'));
+  } else {
+    parts.push(
+      idleSeconds < 60 ? trans.__('idle') : trans.__('idle %1', format.roughly(idleSeconds)),
+    );
+  }
+  const workers = (kernel.process_count ?? 1) - 1;
+  return [...parts, ...(workers ? [trans._n('%1 worker', '%1 workers', workers)] : [])].join(', ');
+}

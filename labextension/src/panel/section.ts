@@ -1,0 +1,48 @@
+import { ReactWidget } from '@jupyterlab/ui-components';
+import type { Message } from '@lumino/messaging';
+
+import type { IContext } from '../context';
+
+/** A part of the panel. It follows the page's one poller, and asks for nothing while out of sight. */
+export abstract class Section extends ReactWidget {
+  private fetching = false;
+
+  constructor(
+    protected readonly context: IContext,
+    label: string,
+  ) {
+    super();
+    this.title.label = label;
+    this.addClass('jp-ResourcePanel-section');
+    context.monitor.changed.connect(this.refresh, this);
+  }
+
+  /** Gets what the section shows besides the monitor's figures. */
+  protected abstract fetch(): Promise<void>;
+
+  protected onAfterShow(message: Message): void {
+    super.onAfterShow(message);
+    this.refresh();
+  }
+
+  protected onAfterAttach(message: Message): void {
+    super.onAfterAttach(message);
+    this.refresh();
+  }
+
+  protected refresh(): void {
+    if (!this.isVisible) {
+      return;
+    }
+    this.update();
+    if (!this.fetching && this.context.monitor.connection === 'live') {
+      this.fetching = true;
+      this.fetch()
+        .catch(() => undefined) // The monitor meets the same failure, and says so.
+        .finally(() => {
+          this.fetching = false;
+          this.update();
+        });
+    }
+  }
+}

@@ -1,0 +1,151 @@
+import { caretDownIcon, caretRightIcon, caretUpIcon } from '@jupyterlab/ui-components';
+import * as React from 'react';
+
+import type { IAction } from '../actions';
+import type { ProcessUsage } from '../tokens';
+import type { Words } from '../words';
+import { type IRow, type ISort, keepOrder, shortCommand, type SortKey, sortRows } from './rows';
+
+type Process = ProcessUsage & { gone?: boolean };
+
+interface ITableProps {
+  rows: IRow[];
+  processes: ProcessUsage[];
+  /** While set, nothing changes place. */
+  steady: boolean;
+  rowActions: (row: IRow) => IAction[];
+  processActions: (process: ProcessUsage) => IAction[];
+  words: Words;
+}
+
+export function ConsumerTable(props: ITableProps): JSX.Element {
+  const { trans } = props.words;
+  const [sort, setSort] = React.useState<ISort>({ key: 'memory', descending: true });
+  const rows = useSteadyOrder(
+    sortRows(props.rows, sort),
+    props.steady,
+    row => row.consumer.id,
+    sort,
+  );
+
+  const heading = (key: SortKey, label: string) => {
+    const sorted = key === sort.key;
+    const Caret = (sort.descending ? caretDownIcon : caretUpIcon).react;
+    return (
+      <th scope="col" aria-sort={sorted ? (sort.descending ? 'descending' : 'ascending') : 'none'}>
+        <button
+          type="button"
+          onClick={() => setSort({ key, descending: sorted ? !sort.descending : key !== 'name' })}
+        >
+          {label}
+          {sorted && <Caret tag="span" />}
+        </button>
+      </th>
+    );
+  };
+  return (
+    <table className="jp-ResourceTable" aria-label={trans.__('What is using memory and CPU')}>
+      <thead>
+        <tr>
+          {heading('name', trans.__('Name'))}
+          {heading('memory', trans.__('Memory'))}
+          {heading('cpu', trans.__('CPU'))}
+        </tr>
+      </thead>
+      {rows.map(row => (
+        <Row key={row.consumer.id} row={row} {...props} />
+      ))}
+    </table>
+  );
+}
+
+function Row({ row, ...props }: ITableProps & { row: IRow }): JSX.Element {
+  const { trans, format } = props.words;
+  const { consumer, name, gone } = row;
+  const [expanded, setExpanded] = React.useState(false);
+  const Caret = (expanded ? caretDownIcon : caretRightIcon).react;
+  const status = gone ? trans.__('ended') : row.status;
+  return (
+    <tbody data-kind={consumer.kind} data-gone={gone}>
+      <tr>
+        <th scope="row" title={consumer.kind === 'kernel' ? consumer.paths.join('\n') : name}>
+          {consumer.process_count ? (
+            <button type="button" aria-expanded={expanded} onClick={() => setExpanded(!expanded)}>
+              <Caret tag="span" />
+              <span className="jp-ResourceTable-name">{name}</span>
+            </button>
+          ) : (
+            <span className="jp-ResourceTable-name">{name}</span>
+          )}
+        </th>
+        <td>{format.bytes(gone ? null : consumer.memory)}</td>
+        <td>{format.cores(gone ? null : consumer.cpu)}</td>
+      </tr>
+      {consumer.kind !== 'server' && (
+        <Detail text={status} subject={name} actions={gone ? [] : props.rowActions(row)} />
+      )}
+      {expanded && <Processes row={row} {...props} />}
+    </tbody>
+  );
+}
+
+function Processes({ row, ...props }: ITableProps & { row: IRow }): JSX.Element {
+  const { trans, format } = props.words;
+  const own: Process[] = props.processes.filter(each => each.consumer_id === row.consumer.id);
+  const processes = useSteadyOrder(own, props.steady, process => process.pid);
+  const unlisted = row.gone ? 0 : row.consumer.process_count - own.length;
+  return (
+    <>
+      {processes.map(process => (
+        <React.Fragment key={process.pid}>
+          <tr className="jp-ResourceTable-process">
+            <th scope="row" title={process.command}>
+              <span className="jp-ResourceTable-name">{shortCommand(process.command)}</span>
+            </th>
+            <td>{format.bytes(process.gone ? null : process.memory)}</td>
+            <td>{format.cores(process.gone ? null : process.cpu)}</td>
+          </tr>
+          <Detail
+            nested
+            text={process.gone ? trans.__('ended') : trans.__('PID %1', process.pid)}
+            subject={trans.__('PID %1', process.pid)}
+            actions={process.gone ? [] : props.processActions(process)}
+          />
+        </React.Fragment>
+      ))}
+      {unlisted > 0 && (
+        <Detail nested text={trans._n('%1 smaller process', '%1 smaller processes', unlisted)} />
+      )}
+    </>
+  );
+}
+
+function Detail(props: { text: string; subject?: string; actions?: IAction[]; nested?: boolean }) {
+  return (
+    <tr className={props.nested ? 'jp-ResourceTable-process' : undefined}>
+      <td colSpan={3}>
+        <div className="jp-ResourceTable-detail">
+          <span title={props.text}>{props.text}</span>
+          {props.actions?.map(({ id, label, run }) => (
+            <button type="button" key={id} aria-label={`${label}: ${props.subject}`} onClick={run}>
+              {label}
+            </button>
+          ))}
+        </div>
+      </td>
+    </tr>
+  );
+}
+
+/** `items`, but in the order last shown while `steady`. A new `order` is always obeyed. */
+function useSteadyOrder<T extends { gone?: boolean }>(
+  items: T[],
+  steady: boolean,
+  id: (item: T) => unknown,
+  order?: unknown,
+): T[] {
+  const last = React.useRef({ items, order });
+  const keep = steady && last.current.order === order;
+  last.current = { items: keep ? keepOrder(last.current.items, items, id) : items, order };
+  return last.current.items;
+}

@@ -1,0 +1,121 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+import psutil
+import pytest
+import websocket
+
+from tests.support import openapi
+from tests.support.server import API
+from tests.support.waiting import eventually
+from tests.support.workloads import MIB
+
+
+def listing(server):
+    return openapi.check("Processes", server.call(API + "processes"))
+
+
+def find(server, where="processes", **fields):
+    def search():
+        return next(
+            (each for each in listing(server)[where] if fields.items() <= each.items()), None
+        )
+
+    return eventually(search)
+
+
+def stop(server, pid, start_time, query=""):
+    return server.request(f"{API}processes/{pid}?start_time={start_time}{query}", "DELETE")[0]
+
+
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+@pytest.fixture
+def orphan(kernel):
+    process = psutil.Process(kernel.run("orphan(200)"))
+    yield process
+    with suppress(psutil.NoSuchProcess):
+        process.kill()
+
+
+def test_every_kind_has_its_row_and_they_add_up(server, kernel, orphan):
+    worker = kernel.run("fork(lambda: allocate(50))")
+    name = server.call("api/terminals", "POST", {})["name"]
+    terminal = websocket.create_connection(
+        f"ws{server.url[4:]}terminals/websocket/{name}?token={server.token}"
+    )
+    terminal.send(json.dumps(["stdin", "sleep 601\r"]))
+    try:
+        assert find(server, "consumers", kind="terminal", command="sleep 601")["terminal"] == name
+        stray = find(server, pid=orphan.pid)
+        assert (stray["kind"], stray["paths"]) == ("background", ["train.ipynb"])
+        assert stray["memory"] / MIB == pytest.approx(200, rel=0.05)
+        assert stray["start_time"] == pytest.approx(orphan.create_time(), abs=0.02)
+        assert find(server, pid=worker)["consumer_id"] == f"kernel:{kernel.id}"
+        reply = listing(server)
+        assert reply["consumers"][0]["kind"] == "background"
+        assert sum(row["memory"] for row in reply["consumers"]) == reply["memory_used"]
+        assert os.getpid() not in [process["pid"] for process in reply["processes"]]
+    finally:
+        terminal.close()
+        server.call(f"api/terminals/{name}", "DELETE")
+
+
+def test_a_kernel_tells_whether_a_tab_has_it_and_since_when_it_is_idle(server, kernel):
+    eventually(lambda: kernel.usage()["connections"] == 1)
+    kernel.disconnect()
+    eventually(lambda: kernel.usage()["connections"] == 0)
+    since = eventually(lambda: kernel.usage()["idle_since"])
+    assert server.fresh_usage()["kernels"][0]["idle_since"] == since
+
+
+def test_a_command_line_is_listed_but_reaches_no_log_or_event(server, kernel):
+    code = "held = b'x' * (1800 << 20); import time; time.sleep(600)"
+    pid = kernel.run(
+        f"subprocess.Popen([sys.executable, '-c', {code!r}, b'hunter2\\xff', 'y' * 9000]).pid"
+    )
+    command = find(server, pid=pid)["command"]
+    assert ("hunter2\ufffd" in command, len(command)) == (True, 500)
+    eventually(lambda: server.usage()["memory"]["level"] == "critical")
+    assert "hunter2" not in server.log + json.dumps([server.events(), server.usage()])
+
+
+def test_the_list_is_bounded(server, kernel):
+    kernel.run("subprocess.Popen('for _ in $(seq 600); do sleep 600 & done; wait', shell=True).pid")
+    row = find(server, "consumers", kind="kernel", process_count=602)
+    reply = listing(server)
+    assert len(reply["processes"]) == 500
+    assert reply["omitted"] >= row["process_count"] - 500
+
+
+def test_stopping_is_polite_unless_forced(server, kernel, orphan):
+    stubborn = psutil.Process(kernel.run("fork(lambda: signal.signal(15, signal.SIG_IGN))"))
+    for process in (stubborn, orphan):
+        assert stop(server, process.pid, process.create_time()) == 204
+    eventually(lambda: has_ended(orphan))
+    assert not has_ended(stubborn)
+    assert stop(server, stubborn.pid, stubborn.create_time(), "&force=true") == 204
+    assert kernel.run("os.wait()[1]") == signal.SIGKILL
+    assert stop(server, stubborn.pid, find(server, kind="server")["start_time"]) == 404
+
+
+def test_only_our_own_plain_processes_can_be_stopped(server, kernel, orphan):
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as stranger:
+        protected = [
+            psutil.Process(pid)
+            for pid in (stranger.pid, server.process.pid, kernel.run("os.getpid()"))
+        ]
+        assert [stop(server, p.pid, p.create_time(), "&force=true") for p in protected] == [403] * 3
+        assert stop(server, orphan.pid, orphan.create_time() - 1) == 404, (
+            "as if the PID were reused"
+        )
+        assert not any(map(has_ended, [*protected, orphan]))
+        stranger.communicate(b"\n")

@@ -1,0 +1,54 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jupyter_resource_monitor._model.breakdown import break_down
+from jupyter_resource_monitor._model.builder import SnapshotBuilder
+from jupyter_resource_monitor._model.sample import KernelInfo
+from tests.support.samples import SERVER, cgroup, sample, use
+from tests.support.workloads import GIB, MIB
+
+sizes = st.integers(0, 4 * GIB)
+
+
+def consumers(builder=None, **fields):
+    return [
+        row.consumer for row in break_down((builder or SnapshotBuilder()).observe(sample(**fields)))
+    ]
+
+
+@given(st.lists(sizes, min_size=1, max_size=130), sizes, sizes)
+def test_rows_add_up_to_the_headline_and_none_is_negative(own, used, shared):
+    processes = [use(SERVER + number, size, parent=1) for number, size in enumerate(own)]
+    rows = consumers(processes=processes, memory_limits=[cgroup(8 * GIB, used, shared=shared)])
+    assert sum(row.memory for row in rows) == used
+    assert min(row.memory for row in rows) >= 0
+
+
+def test_unmapped_shared_memory_and_the_rest_have_rows_of_their_own():
+    processes = [use(SERVER, 100 * MIB, parent=1, shared=40 * MIB)]
+    rows = consumers(processes=processes, memory_limits=[cgroup(GIB, 410 * MIB, shared=340 * MIB)])
+    assert [(row.kind, row.memory / MIB) for row in rows] == [
+        ("shared_files", 300),
+        ("server", 100),
+        ("other", 10),
+    ]
+
+
+def test_where_strangers_hold_most_nothing_of_ours_is_blamed():
+    snapshot = SnapshotBuilder().observe(sample(memory_limits=[cgroup(GIB, 900 * MIB)])).snapshot
+    assert snapshot.memory.biggest_consumer.kind == "other"
+
+
+def test_a_thousand_orphans_make_a_bounded_number_of_rows():
+    rows = consumers(processes=[use(1000 + number, MIB, parent=1) for number in range(1000)])
+    assert (len(rows), rows[0].pid, rows[0].memory) == (101, None, 900 * MIB)
+
+
+def test_an_orphan_remembers_a_notebook_whose_kernel_has_gone():
+    builder, orphan = SnapshotBuilder(), use(300, GIB, parent=1)._replace(origin=200)
+    consumers(
+        builder, processes=[use(200, MIB)], kernels=[KernelInfo("a", "", ("e.ipynb",), pid=200)]
+    )
+    for _ in range(2):
+        (row,) = consumers(builder, processes=[orphan])
+        assert (row.kind, row.paths) == ("background", ("e.ipynb",))
