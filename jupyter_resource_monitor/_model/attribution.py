@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
+from .gpu_holdings import GpuHoldings
 from .sample import KernelInfo, ProcessUse, Sample
 from .totals import Totals, add_up
 
@@ -16,6 +17,7 @@ class Tree(NamedTuple):
     processes: Sequence[ProcessUse]
     """The head first."""
     totals: Totals
+    gpu_memory: int | None
     kernel: KernelInfo | None
     terminal: str | None
     """For a background tree, `kernel` and `terminal` are where it came from."""
@@ -27,7 +29,7 @@ class Attribution:
         self._kernels: dict[int, KernelInfo] = {}
         self._terminals: dict[int, str] = {}
 
-    def trees(self, sample: Sample) -> dict[int, Tree]:
+    def trees(self, sample: Sample, holdings: GpuHoldings) -> dict[int, Tree]:
         """By the head's PID."""
         kernels = {kernel.pid: kernel for kernel in sample.kernels if kernel.pid}
         known_kernels, self._kernels = self._kernels | kernels, dict(kernels)
@@ -37,20 +39,20 @@ class Attribution:
         )
         trees = {}
         for pid, members in _split(sample, kernels.keys() | sample.terminals.keys()).items():
-            totals = add_up(members)
+            figures = members, add_up(members), holdings.of(members)
             if pid in kernels:
-                trees[pid] = Tree("kernel", members, totals, kernels[pid], None)
+                trees[pid] = Tree("kernel", *figures, kernels[pid], None)
             elif pid in sample.terminals:
-                trees[pid] = Tree("terminal", members, totals, None, sample.terminals[pid])
+                trees[pid] = Tree("terminal", *figures, None, sample.terminals[pid])
             elif pid == sample.server_pid:
-                trees[pid] = Tree("server", members, totals, None, None)
+                trees[pid] = Tree("server", *figures, None, None)
             else:
                 origin = members[0].origin
                 if kernel := known_kernels.get(origin):
                     self._kernels[origin] = kernel
                 if terminal := known_terminals.get(origin):
                     self._terminals[origin] = terminal
-                trees[pid] = Tree("background", members, totals, kernel, terminal)
+                trees[pid] = Tree("background", *figures, kernel, terminal)
         return trees
 
 

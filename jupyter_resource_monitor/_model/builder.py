@@ -7,9 +7,14 @@ from typing import NamedTuple
 
 from .attribution import Attribution, Tree
 from .cpu import CpuModel
+from .deadline import derive_deadline
+from .disks import derive_disks
+from .gpu_holdings import GpuHoldings
 from .gpus import derive_gpus
 from .kernels import KernelsModel
 from .memory import MemoryModel
+from .network import NetworkModel
+from .pids import derive_pids
 from .sample import Sample
 from .snapshot import Snapshot
 from .totals import Totals, add_up
@@ -21,6 +26,7 @@ class Observation(NamedTuple):
     sample: Sample
     trees: Mapping[int, Tree]
     ours: Totals
+    gpu_holdings: GpuHoldings
     snapshot: Snapshot
 
 
@@ -30,17 +36,24 @@ class SnapshotBuilder:
         self._memory = MemoryModel()
         self._cpu = CpuModel()
         self._kernels = KernelsModel()
+        self._network = NetworkModel()
         self._previous: Snapshot | None = None
 
     def observe(self, sample: Sample) -> Observation:
-        ours = add_up(sample.processes)
-        trees = self._attribution.trees(sample)
+        previous, ours, holdings = self._previous, add_up(sample.processes), GpuHoldings(sample)
+        by_head = self._attribution.trees(sample, holdings)
+        trees = by_head.values()
+        kernels = self._kernels.update(sample, by_head, holdings)
         self._previous = Snapshot(
             time=round(sample.time, 3),
-            memory=self._memory.update(sample, ours, trees.values()),
-            cpu=self._cpu.update(sample, ours, trees.values()),
-            gpus=derive_gpus(sample.gpus, self._previous.gpus if self._previous else ()),
-            kernels=self._kernels.update(sample, trees),
+            memory=self._memory.update(sample, ours, trees),
+            cpu=self._cpu.update(sample, ours, trees),
+            gpus=derive_gpus(holdings, trees, kernels, previous.gpus if previous else ()),
+            disks=derive_disks(sample.disks, previous.disks if previous else ()),
+            deadline=derive_deadline(sample),
+            pids=derive_pids(sample, trees, previous.pids if previous else None),
+            network=self._network.update(sample, ours, kernels),
+            kernels=kernels,
             problems=tuple(dict.fromkeys(sample.problems)),
         )
-        return Observation(sample, trees, ours, self._previous)
+        return Observation(sample, by_head, ours, holdings, self._previous)

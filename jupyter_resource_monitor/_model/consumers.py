@@ -23,6 +23,8 @@ def consumer_of(tree: Tree) -> Consumer:
         terminal=tree.terminal,
         pid=head.pid,
         start_time=head.start_time,
+        gpu_memory=tree.gpu_memory,
+        threads=tree.totals.threads,
     )
 
 

@@ -8,8 +8,10 @@ from __future__ import annotations
 import signal
 from typing import NamedTuple
 
+from .._sources.quantities import MIB
 from .builder import Observation
 from .events import Cause, Event, KernelDied, MemoryAtTheTime, ProcessKilled
+from .kernels import ACTIVE_CORES
 from .memory import Candidate, list_candidates, nearest_killer, tightest
 from .sample import KernelExit, KernelInfo, OomKills, ProcessUse
 from .snapshot import Kernel
@@ -21,6 +23,7 @@ _WINDOWS_CRASH = 0xC0000000
 # Long enough to learn whether the kernel outlived its worker.
 _SETTLE_SECONDS = 0.5
 _MOST_WORKERS_REPORTED = 10
+_SMALLEST_SUSPECT = 8 * MIB
 
 
 class _Ended(NamedTuple):
@@ -37,6 +40,12 @@ class _Ended(NamedTuple):
     @property
     def resident(self) -> int:
         return (self.use.process.anonymous or 0) + self.use.process.shmem
+
+    def could_have_outgrown(self, size: int) -> bool:
+        killer = nearest_killer(self.before.sample)
+        room = killer.headroom if killer and killer.headroom is not None else size
+        at_work = (self.use.cpu or 0) >= ACTIVE_CORES and self.resident >= _SMALLEST_SUSPECT
+        return self.resident + room >= size and (at_work or self.resident >= size / 2)
 
 
 class _Claim(NamedTuple):
@@ -84,15 +93,13 @@ class Deaths:
         kernel_pids.sort(key=lambda pid: -sizes.get(pid, 0))  # The OOM killer takes the biggest.
         workers = sorted((e for e in ended if not e.is_kernel), key=lambda e: -e.resident)
 
-        # Workers claim first, unless they ended with a kernel that they could not have outgrown.
-        killer = nearest_killer(before.sample)
-        biggest_kernel = sizes.get(kernel_pids[0], 0) if kernel_pids else 0
-        room = killer.headroom if killer and killer.headroom is not None else biggest_kernel
-        first = [worker for worker in workers if worker.resident + room >= biggest_kernel][:kills]
+        # Workers claim first. But a kernel's helpers end along with it, and must not rob it.
+        kernel_size = sizes.get(kernel_pids[0], 0) if kernel_pids else 0
+        first = [worker for worker in workers if worker.could_have_outgrown(kernel_size)][:kills]
         claiming_kernels = kernel_pids[: kills - len(first)]
         self._killed_kernels.update(claiming_kernels)
         left = kills - len(first) - len(claiming_kernels)
-        rest = [worker for worker in workers if worker.resident + room < biggest_kernel]
+        rest = [worker for worker in workers if not worker.could_have_outgrown(kernel_size)]
         victims = first + [*rest, *self._unexplained][:left]
 
         events = [
@@ -113,7 +120,8 @@ class Deaths:
             # The "worker" was the real kernel, and its wrapper script passed the news on.
             self._worker_claims.remove(own_claims[0])
             out_of_memory = True
-        cause = "out_of_memory" if out_of_memory else _cause(status)
+        number = _signal_behind(status, has_children=bool(figures and figures.process_count != 1))
+        cause = "out_of_memory" if out_of_memory else _cause(status, number)
         memory, killer = when.snapshot.memory, _limit_reached(when)
         return KernelDied(
             memory=MemoryAtTheTime.of(memory),
@@ -125,10 +133,10 @@ class Deaths:
             peak_memory=figures.peak_memory if figures else None,
             cause=cause,
             probably_out_of_memory=not out_of_memory
-            and status in (-_SIGKILL, _SHELLS_SIGKILL)
-            and (memory.level != "ok" or bool(own_claims)),
-            signal=-status if status < 0 else None,
-            signal_name=_signal_name(-status) if status < 0 else None,
+            and number == _SIGKILL
+            and (memory.level != "ok" or bool(self._worker_claims)),
+            signal=number,
+            signal_name=_signal_name(number),
             exit_code=status if status >= 0 else None,
         )
 
@@ -162,6 +170,9 @@ def _unseen_victim(before: Observation, now: Observation) -> list[ProcessKilled]
     """For a process that started, grew and was killed between two samples."""
     kills = now.sample.oom_kills
     if kills is None or kills.cgroup is None:  # On the whole machine it could be anyone's.
+        return []
+    biggest = before.snapshot.memory.biggest_consumer
+    if biggest and biggest.kind == "other":
         return []
     active = [
         info
@@ -198,14 +209,22 @@ def _limit_reached(when: Observation) -> Candidate | None:
     return killer
 
 
-def _cause(status: int) -> Cause:
+def _signal_behind(status: int, *, has_children: bool) -> int | None:
     if status < 0:
-        return "crashed" if _signal_name(-status) in _CRASHES else "killed"
+        return -status
+    # A wrapper script exits with 128 plus the signal that ended the real kernel.
+    passed_on = _signal_name(status - 128) in (*_CRASHES, "SIGKILL", "SIGTERM")
+    return status - 128 if has_children and passed_on else None
+
+
+def _cause(status: int, signal_number: int | None) -> Cause:
+    if signal_number is not None:
+        return "crashed" if _signal_name(signal_number) in _CRASHES else "killed"
     return "crashed" if status >= _WINDOWS_CRASH else "exited"
 
 
-def _signal_name(number: int) -> str | None:
+def _signal_name(number: int | None) -> str | None:
     try:
-        return signal.Signals(number).name
+        return signal.Signals(number or 0).name
     except ValueError:
         return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from .snapshot import Consumer, Level, Memory, Snapshot, Source
 
@@ -14,6 +14,7 @@ Cause = Literal["out_of_memory", "killed", "crashed", "exited"]
 @dataclass(frozen=True)
 class MemoryAtTheTime:
     used: int | None
+    own: int | None
     limit: int | None
     source: Source
     available: int | None
@@ -21,7 +22,9 @@ class MemoryAtTheTime:
 
     @classmethod
     def of(cls, memory: Memory) -> MemoryAtTheTime:
-        return cls(memory.used, memory.limit, memory.source, memory.available, memory.level)
+        return cls(
+            memory.used, memory.own, memory.limit, memory.source, memory.available, memory.level
+        )
 
 
 @dataclass(frozen=True)
@@ -88,37 +91,51 @@ class ServerDied(Event):
     certain: bool
 
 
-def level_changes(before: Snapshot | None, after: Snapshot) -> Iterator[LevelChanged]:
-    earlier = {(r, s): level for r, s, level, _, _ in _levels(before)} if before else {}
-    for resource, subject, level, fraction, consumer in _levels(after):
-        previous = earlier.get((resource, subject), "ok")
-        if level != previous:
-            yield LevelChanged(
-                memory=MemoryAtTheTime.of(after.memory),
-                resource=resource,
-                subject=subject,
-                level=level,
-                previous_level=previous,
-                fraction=None if fraction is None else round(fraction, 3),
-                consumer=consumer,
+class _Standing(NamedTuple):
+    resource: str
+    subject: str | None
+    level: Level
+    used: float | None = None
+    limit: float | None = None
+    consumer: Consumer | None = None
+
+
+class LevelChanges:
+    def __init__(self) -> None:
+        self._in_trouble: dict[tuple[str, str | None], Level] = {}
+
+    def update(self, snapshot: Snapshot) -> list[LevelChanged]:
+        before = self._in_trouble
+        # One that is no longer listed is no longer in trouble.
+        now = {key: _Standing(*key, "ok") for key in before}
+        now.update(((each.resource, each.subject), each) for each in _standings(snapshot))
+        self._in_trouble = {key: each.level for key, each in now.items() if each.level != "ok"}
+        return [
+            LevelChanged(
+                memory=MemoryAtTheTime.of(snapshot.memory),
+                resource=each.resource,
+                subject=each.subject,
+                level=each.level,
+                previous_level=before.get(key, "ok"),
+                fraction=round(each.used / each.limit, 3)
+                if each.used is not None and each.limit
+                else None,
+                consumer=each.consumer,
             )
+            for key, each in now.items()
+            if each.level != before.get(key, "ok")
+        ]
 
 
-def _levels(
-    snapshot: Snapshot,
-) -> Iterator[tuple[str, str | None, Level, float | None, Consumer | None]]:
-    memory, cpu = snapshot.memory, snapshot.cpu
-    yield (
-        "memory",
-        None,
-        memory.level,
-        _fraction(memory.used, memory.limit),
-        memory.biggest_consumer,
-    )
-    yield "cpu", None, cpu.level, _fraction(cpu.used, cpu.limit), cpu.biggest_consumer
+def _standings(snapshot: Snapshot) -> Iterator[_Standing]:
+    for name, each in (("memory", snapshot.memory), ("cpu", snapshot.cpu), ("pids", snapshot.pids)):
+        yield _Standing(name, None, each.level, each.used, each.limit, each.biggest_consumer)
     for gpu in snapshot.gpus:
-        yield "gpu", str(gpu.index), gpu.level, _fraction(gpu.memory_used, gpu.memory_total), None
-
-
-def _fraction(used: float | None, limit: float | None) -> float | None:
-    return used / limit if used is not None and limit else None
+        yield _Standing(
+            "gpu", gpu.label, gpu.level, gpu.memory_used, gpu.memory_total, gpu.best_to_free
+        )
+    for disk in snapshot.disks:
+        yield _Standing("disk", disk.path, disk.level, disk.used, disk.limit)
+    if snapshot.deadline:
+        yield _Standing("deadline", None, snapshot.deadline.level)
+    yield _Standing("network", None, snapshot.network.level)

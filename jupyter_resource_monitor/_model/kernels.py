@@ -2,57 +2,85 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Literal
 
+from .._sources.gpu.reading import GpuReading
 from .._sources.quantities import MIB
 from .attribution import Tree
+from .gpu_holdings import GpuHoldings
 from .sample import KernelInfo, Sample
 from .snapshot import Kernel
 from .totals import Totals
 
 ACTIVE_CORES = 0.05
 _ACTIVE_GROWTH = 2 * MIB
+_IDLE_GPU = 0.05
+_STALLED_SECONDS = 120
 
 
 class KernelsModel:
     def __init__(self) -> None:
         # By PID too, so that a restarted kernel starts a new peak.
-        self._previous: dict[tuple[str, int | None], Kernel] = {}
+        self._kernels: dict[tuple[str, int | None], _KernelModel] = {}
 
-    def update(self, sample: Sample, trees: Mapping[int, Tree]) -> tuple[Kernel, ...]:
-        self._previous = {
-            (info.id, info.pid): _derive(
-                info, trees.get(info.pid or 0), self._previous.get((info.id, info.pid)), sample.time
-            )
-            for info in sample.kernels
-        }
-        return tuple(self._previous.values())
+    def update(
+        self, sample: Sample, trees: Mapping[int, Tree], holdings: GpuHoldings
+    ) -> tuple[Kernel, ...]:
+        keys = [(info.id, info.pid) for info in sample.kernels]
+        self._kernels = {key: self._kernels.get(key) or _KernelModel() for key in keys}
+        return tuple(
+            self._kernels[key].update(info, trees.get(info.pid or 0), sample, holdings)
+            for key, info in zip(keys, sample.kernels, strict=True)
+        )
 
 
-def _derive(info: KernelInfo, tree: Tree | None, previous: Kernel | None, time: float) -> Kernel:
-    totals = tree.totals if tree else Totals()
-    peak, growth = None, 0
-    if totals.memory is not None:
-        peak = totals.memory + totals.overshoot
-        if previous and previous.memory is not None:
-            peak = max(peak, previous.peak_memory or 0)
-            growth = totals.memory - previous.memory
-    # Jupyter's state is only a hint: control messages reset it to idle in mid-cell.
-    working = (totals.cpu or 0) >= ACTIVE_CORES or growth >= _ACTIVE_GROWTH
-    active = info.state == "busy" or working
-    idle_since = (previous.idle_since if previous else info.last_message) or time
-    return Kernel(
-        id=info.id,
-        name=info.name,
-        paths=info.paths,
-        state=info.state,
-        active=active,
-        remote=info.remote,
-        memory=totals.memory,
-        peak_memory=peak,
-        cpu=totals.cpu,
-        gpu_memory=None,
-        process_count=len(tree.processes) if tree else None,
-        connections=info.connections,
-        idle_since=None if active else round(max(idle_since, info.last_message or 0), 3),
-    )
+class _KernelModel:
+    def __init__(self) -> None:
+        self._previous: Kernel | None = None
+        self._stalled_since: float | None = None
+
+    def update(
+        self, info: KernelInfo, tree: Tree | None, sample: Sample, holdings: GpuHoldings
+    ) -> Kernel:
+        previous, totals = self._previous, tree.totals if tree else Totals()
+        peak, growth = None, 0
+        if totals.memory is not None:
+            peak = totals.memory + totals.overshoot
+            if previous and previous.memory is not None:
+                peak = max(peak, previous.peak_memory or 0)
+                growth = totals.memory - previous.memory
+        # Jupyter's state is only a hint: control messages reset it to idle in mid-cell.
+        active = (
+            info.state == "busy" or (totals.cpu or 0) >= ACTIVE_CORES or growth >= _ACTIVE_GROWTH
+        )
+        idle_since = (previous.idle_since if previous else info.last_message) or sample.time
+        gpus = holdings.used_by(tree.processes) if tree else []
+        self._previous = Kernel(
+            id=info.id,
+            name=info.name,
+            paths=info.paths,
+            state=info.state,
+            active=active,
+            remote=info.remote,
+            memory=totals.memory,
+            peak_memory=peak,
+            cpu=totals.cpu,
+            gpu_memory=tree.gpu_memory if tree else None,
+            process_count=len(tree.processes) if tree else None,
+            connections=info.connections,
+            idle_since=None if active else round(max(idle_since, info.last_message or 0), 3),
+            gpu_hint=self._gpu_hint(gpus, active, sample.clock),
+        )
+        return self._previous
+
+    def _gpu_hint(
+        self, gpus: Sequence[GpuReading], active: bool, clock: float
+    ) -> Literal["idle", "stalled"] | None:
+        unused = all(gpu.utilization is not None and gpu.utilization <= _IDLE_GPU for gpu in gpus)
+        if not (gpus and active and unused):
+            self._stalled_since = None
+            return "idle" if gpus and not active else None
+        if self._stalled_since is None:
+            self._stalled_since = clock
+        return "stalled" if clock - self._stalled_since >= _STALLED_SECONDS else None

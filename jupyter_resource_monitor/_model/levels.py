@@ -21,3 +21,7 @@ def is_nearly_out(headroom: int, limit: int, previous: Level) -> bool:
     """Whether a limit is about to be reached, no matter whose use has filled it."""
     slack = 1.25 if previous == "critical" else 1
     return headroom < min(_NEARLY_OUT_BYTES, _NEARLY_OUT_SHARE * limit) * slack
+
+
+def worst(*levels: Level) -> Level:
+    return max(levels, key=("ok", "warning", "critical").index)

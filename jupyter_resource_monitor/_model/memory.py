@@ -72,6 +72,7 @@ def headroom_before_kill(sample: Sample) -> Headroom | None:
 class MemoryModel:
     def __init__(self) -> None:
         self._forecast = Forecast()
+        self._kernel_pids: set[int] = set()
         self._peak: int | None = None
         self._level: Level = "ok"
 
@@ -83,6 +84,12 @@ class MemoryModel:
         measured = [candidate for candidate in candidates if candidate.headroom is not None]
         nearest = min(measured, key=lambda c: (c.headroom, c is not chosen), default=None)
         available = nearest.headroom if nearest else None
+        earlier_pids, self._kernel_pids = (
+            self._kernel_pids,
+            {k.pid for k in sample.kernels if k.pid},
+        )
+        if earlier_pids - self._kernel_pids:  # The fall as a kernel ends is no tooth of a saw.
+            self._forecast = Forecast()
         self._peak = _peak(used, ours.overshoot, chosen, self._peak)
         self._level = _level(used, measured, self._level)
         return Memory(

@@ -7,8 +7,12 @@ from typing import NamedTuple
 
 from .._sources.cgroup.cpu import CpuQuota
 from .._sources.cgroup.memory import MemoryLimit
+from .._sources.cgroup.pids import ThreadLimit
+from .._sources.deadline import EndTime
 from .._sources.declared import DeclaredLimit
-from .._sources.nvml import GpuReading
+from .._sources.disk import FileSystem
+from .._sources.gpu.reading import GpuReading
+from .._sources.network import NetworkReading
 from .._sources.problem import Problem
 from .._sources.system import Machine, Process
 
@@ -63,6 +67,13 @@ class ProcessUse(NamedTuple):
     """The PID of the server's child that it came from, or 0."""
 
 
+class DiskReading(NamedTuple):
+    paths: tuple[str, ...]
+    file_system: FileSystem | None
+    quota: int | None = None
+    scanned: int | None = None
+
+
 class Sample(NamedTuple):
     time: float
     clock: float
@@ -82,4 +93,8 @@ class Sample(NamedTuple):
     kernel_exits: Sequence[KernelExit] = ()
     terminals: Mapping[int, str] = {}
     gpus: Sequence[GpuReading] = ()
+    thread_limits: Sequence[ThreadLimit] = ()
+    disks: Sequence[DiskReading] = ()
+    network: NetworkReading | None = None
+    end: EndTime | None = None
     problems: Sequence[Problem] = ()

@@ -23,6 +23,8 @@ class Consumer:
     terminal: str | None = None
     pid: int | None = None
     start_time: float | None = None
+    gpu_memory: int | None = None
+    threads: int | None = None
 
 
 @dataclass(frozen=True)
@@ -62,11 +64,60 @@ class Cpu:
 @dataclass(frozen=True)
 class Gpu:
     index: int
+    mig_index: int | None
+    label: str
     uuid: str | None
     name: str | None
     memory_used: int | None
     memory_total: int | None
+    memory_own: int | None
+    memory_others: int | None
     utilization: float | None
+    temperature: float | None
+    power: float | None
+    power_limit: float | None
+    level: Level
+    best_to_free: Consumer | None
+
+
+@dataclass(frozen=True)
+class Disk:
+    path: str
+    paths: tuple[str, ...]
+    used: int | None
+    limit: int | None
+    available: int | None
+    source: Literal["file_system", "quota"]
+    file_system: str | None
+    shared: bool
+    inodes_used: int | None
+    inodes_limit: int | None
+    level: Level
+
+
+@dataclass(frozen=True)
+class Deadline:
+    time: float
+    source: Literal["config", "slurm"]
+    level: Level
+    temporary_storage: bool
+
+
+@dataclass(frozen=True)
+class Pids:
+    used: int | None
+    limit: int | None
+    scope: Scope
+    level: Level
+    biggest_consumer: Consumer | None
+
+
+@dataclass(frozen=True)
+class Network:
+    send_rate: int | None
+    receive_rate: int | None
+    scope: Literal["host", "namespace"] | None
+    unexplained: bool
     level: Level
 
 
@@ -85,6 +136,7 @@ class Kernel:
     process_count: int | None
     connections: int | None
     idle_since: float | None
+    gpu_hint: Literal["idle", "stalled"] | None
 
 
 @dataclass(frozen=True)
@@ -93,5 +145,9 @@ class Snapshot:
     memory: Memory
     cpu: Cpu
     gpus: tuple[Gpu, ...]
+    disks: tuple[Disk, ...]
+    deadline: Deadline | None
+    pids: Pids
+    network: Network
     kernels: tuple[Kernel, ...]
     problems: tuple[Problem, ...]

@@ -15,6 +15,7 @@ class Totals(NamedTuple):
     cpu: float | None = None
     overshoot: int = 0
     """The largest, not the sum: nothing says that two processes peaked together."""
+    threads: int = 0
 
 
 def add_up(processes: Sequence[ProcessUse]) -> Totals:
@@ -30,4 +31,5 @@ def add_up(processes: Sequence[ProcessUse]) -> Totals:
         sum(known_swap) if known_swap else None,
         round(sum(known_cpu), 3) if known_cpu else None,
         max(overshoot),
+        sum(reading.threads for reading in readings),
     )

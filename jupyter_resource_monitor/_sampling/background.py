@@ -13,7 +13,6 @@ from typing import Generic, TypeVar
 from .._sources.problem import Problem, describe
 
 _T = TypeVar("_T")
-_HUNG_SECONDS = 5
 
 
 class Worker:
@@ -34,7 +33,11 @@ class Worker:
 
         if self._jobs is None:
             jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
-            threading.Thread(target=_work, args=(jobs,), name=self._name, daemon=True).start()
+            try:
+                threading.Thread(target=_work, args=(jobs,), name=self._name, daemon=True).start()
+            except RuntimeError:  # At the thread limit, which is when the figures are wanted most.
+                job()
+                return future
             self._jobs = jobs
         self._jobs.put(job)
         return future
@@ -51,8 +54,9 @@ def _work(jobs: queue.SimpleQueue[Callable[[], None] | None]) -> None:
 
 
 def wait_briefly(future: Future[_T], seconds: float) -> None:
-    with suppress(Exception):  # Whoever takes the result deals with the error.
-        future.result(seconds)
+    if seconds:
+        with suppress(Exception):  # Whoever takes the result deals with the error.
+            future.result(seconds)
 
 
 class SlowSource(Generic[_T]):
@@ -65,12 +69,15 @@ class SlowSource(Generic[_T]):
         initial: _T,
         *,
         every: float = 0,
+        hung_after: float = 5,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self.value = initial
         self.problem: Problem | None = None
         """Set while `value` is out of date, because the source hangs or raised."""
-        self._name, self._read, self._every, self._clock = name, read, every, clock
+        self.every = every
+        """The least seconds from one call to the next."""
+        self._name, self._read, self._hung_after, self._clock = name, read, hung_after, clock
         self._worker = Worker(name)
         self._call: Future[_T] | None = None
         self._called_at = -float("inf")
@@ -78,7 +85,7 @@ class SlowSource(Generic[_T]):
     def refresh(self, patience: float) -> None:
         """Starts a call if one is due, and gives it `patience` seconds to answer."""
         self._collect()
-        if self._call is None and self._clock() - self._called_at >= self._every:
+        if self._call is None and self._clock() - self._called_at >= self.every:
             self._call = self._worker.submit(self._read)
             self._called_at = self._clock()
             wait_briefly(self._call, patience)
@@ -91,7 +98,7 @@ class SlowSource(Generic[_T]):
         if self._call is None:
             return
         if not self._call.done():
-            if self._clock() - self._called_at >= _HUNG_SECONDS:
+            if self._clock() - self._called_at >= self._hung_after:
                 self.problem = Problem(self._name, "It is not answering.")
             return
         call, self._call = self._call, None

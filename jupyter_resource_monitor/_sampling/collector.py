@@ -11,17 +11,20 @@ from typing import TypeVar
 from .._model.sample import OomKills, Sample, Workload
 from .._sources import declared
 from .._sources.cgroup import Cgroups
-from .._sources.declared import Settings
+from .._sources.deadline import next_end, slurm_end_time
 from .._sources.problem import Problem, describe
 from .._sources.system import Machine, System
 from .busy_threads import BusyThreads
 from .declared_limit import DeclaredSource
+from .disks import DiskSource
 from .gpus import GpuSource
+from .plan import Plan
 from .processes import ProcessMeter
 
 _T = TypeVar("_T")
 _Fallback = TypeVar("_Fallback")
 _PATIENCE_SECONDS = 0.03
+_NO_PLAN = Plan()
 
 
 def native_system() -> System:
@@ -54,15 +57,15 @@ class Collector:
         *,
         marker: str,
         read_workload: Callable[[], Workload] = Workload,
-        memory_settings: Settings | None = None,
-        cpu_settings: Settings | None = None,
-        setting_problems: Sequence[Problem] = (),
+        plan: Plan = _NO_PLAN,
         environment: Mapping[str, str] = os.environ,
         system: System | None = None,
         root: str = "",
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._read_workload, self._setting_problems = read_workload, setting_problems
+        self._read_workload = read_workload
+        self._setting_problems = list(plan.problems)
+        self._ends = [*plan.ends, *slurm_end_time(environment, self._setting_problems)]
         self._clock = clock
         self._pid = os.getpid()
         self._system = system or native_system()
@@ -70,12 +73,13 @@ class Collector:
         self._processes = ProcessMeter(self._system, self._pid, marker, clock)
         self._busy_threads = BusyThreads(self._system, self._pid, clock)
         self._declared_memory = DeclaredSource(
-            declared.read_memory, memory_settings or {}, environment, clock
+            declared.read_memory, plan.memory_settings, environment, clock
         )
         self._declared_cpu = DeclaredSource(
-            declared.read_cpu, cpu_settings or {}, environment, clock
+            declared.read_cpu, plan.cpu_settings, environment, clock
         )
-        self._gpus = GpuSource(clock)
+        self._gpus = GpuSource(environment, clock)
+        self._disks = DiskSource(plan.disks, clock)
         self._oom_kills: OomKills | None = None
 
     def collect(self, *, hurry: bool = False) -> Sample:
@@ -117,6 +121,10 @@ class Collector:
             kernel_exits=workload.kernel_exits,
             terminals=workload.terminals,
             gpus=gpus,
+            thread_limits=read("cgroup", cgroups.thread_limits, ()),
+            disks=read("disks", self._disks.read, ()),
+            network=read("network", lambda _: self._system.network(), None),
+            end=next_end(self._ends, totals.time, attempts.problems),
         )
 
     def collect_totals(self) -> Sample:
@@ -125,6 +133,7 @@ class Collector:
 
     def close(self) -> None:
         self._gpus.close()
+        self._disks.close()
         self._declared_memory.close()
         self._declared_cpu.close()
         self._processes.close()

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from .._sources.nvml import GpuReading, GpuReadings, Nvml
+from .._sources.gpu.nvml import Nvml
+from .._sources.gpu.reading import GpuReading, GpuReadings
+from .._sources.gpu.visibility import mark_visible
 from .._sources.problem import Problem
 from .background import SlowSource
 
 
 class GpuSource:
-    def __init__(self, clock: Callable[[], float]) -> None:
-        self._nvml = Nvml(clock)
-        self._slow = SlowSource("nvml", self._nvml.read, GpuReadings(), clock=clock)
+    def __init__(self, environment: Mapping[str, str], clock: Callable[[], float]) -> None:
+        self._nvml, settled = Nvml(clock), dict(environment)
+        self._slow = SlowSource(
+            "nvml", lambda: mark_visible(self._nvml.read(), settled), GpuReadings(), clock=clock
+        )
 
     def read(self, problems: list[Problem], patience: float) -> Sequence[GpuReading]:
         if not self._nvml.installed:
@@ -22,8 +26,9 @@ class GpuSource:
         gpus, gpu_problems = self._slow.value
         if self._slow.problem:
             problems.append(self._slow.problem)
-            return [GpuReading(gpu.number, gpu.uuid, gpu.name) for gpu in gpus]
+            return [gpu.without_figures() for gpu in gpus]
         problems += gpu_problems
+        problems += [problem for gpu in gpus if gpu.visible for problem in gpu.problems]
         return gpus
 
     def close(self) -> None:

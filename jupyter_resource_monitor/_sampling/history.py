@@ -58,7 +58,7 @@ class History:
                 figures = (kernel.memory, peak, kernel.cpu, round(cpu_seconds, 3))
                 for name, value in zip(_KERNEL_COLUMNS, figures, strict=True):
                     values[Column(name, info.id)] = value
-        self._timeline.append(sample.time, values)
+        self._timeline.append(now.snapshot.time, values)
 
     def paths_of(self, kernel_id: str) -> tuple[str, ...] | None:
         """None for a kernel that has no history."""
@@ -101,6 +101,13 @@ def _server_figures(now: Observation) -> Iterator[tuple[str, float | None]]:
     yield from zip(
         _SERVER_COLUMNS, (memory.used, peak, memory.limit, cpu.used, cpu.limit), strict=True
     )
+    yield "pids_used", snapshot.pids.used
+    yield "network_send_rate", snapshot.network.send_rate
+    yield "network_receive_rate", snapshot.network.receive_rate
+    if snapshot.deadline:
+        yield "deadline", snapshot.deadline.time
+    for disk in snapshot.disks:
+        yield f"disk_used:{disk.path}", disk.used
     for gpu in snapshot.gpus:
-        yield f"gpu{gpu.index}_memory_used", gpu.memory_used
-        yield f"gpu{gpu.index}_utilization", gpu.utilization
+        yield f"gpu{gpu.label}_memory_used", gpu.memory_used
+        yield f"gpu{gpu.label}_utilization", gpu.utilization

@@ -21,7 +21,7 @@ class OurProcesses:
         self._undecided: set[int] = set()
         self.origins: dict[int, int] = {}
         """For each PID, that of the root's child from which it came."""
-        self._origin_by_session_name: dict[str, int] = {}
+        self._session_names: dict[int, str] = {}
 
     def refresh(self, *, thorough: bool) -> Mapping[int, Process]:
         """By PID, zombies included. `thorough` distrusts every sign that nothing has changed."""
@@ -49,8 +49,8 @@ class OurProcesses:
 
     def _forget_departed(self, ours: Mapping[int, Process]) -> None:
         self.origins = {pid: origin for pid, origin in self.origins.items() if pid in ours}
-        self._origin_by_session_name = {
-            name: pid for name, pid in self._origin_by_session_name.items() if pid in ours
+        self._session_names = {
+            pid: name for pid, name in self._session_names.items() if pid in ours
         }
 
     def _adopt_newcomers(self, ours: dict[int, Process]) -> None:
@@ -109,9 +109,11 @@ class OurProcesses:
         # A root that is PID 1 inherits orphans, but only a kernel or terminal leads a session.
         if is_roots_child and process.session in (process.pid, 0):
             if name:
-                self._origin_by_session_name.setdefault(name, process.pid)
-            return self._origin_by_session_name.get(name or "", process.pid)
-        return self._origin_by_session_name.get(name or "", 0)
+                self._session_names[process.pid] = name
+            return process.pid
+        # A renamed notebook's kernel keeps its old name, which another may have taken since.
+        namesakes = [pid for pid, its_name in self._session_names.items() if its_name == name]
+        return namesakes[0] if len(namesakes) == 1 else 0
 
 
 def _parents_first(processes: list[Process]) -> list[Process]:

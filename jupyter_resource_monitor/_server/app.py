@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TypeVar
-
 from jupyter_server.extension.application import ExtensionApp
 from traitlets import Any
 
-from .._sources.declared import Settings
-from .._sources.problem import Problem, ignored
-from .._sources.quantities import parse_switch
 from .handlers import API_ROOT, ROUTES
-from .monitor import Monitor, Options
+from .monitor import Monitor
+from .options import read_options
 
-_T = TypeVar("_T")
+
+class _Repeatable(Any):
+    """May be given several times on the command line."""
+
+    def from_string_list(self, values: list[str]) -> list[str]:
+        return list(values)
 
 
 class ResourceMonitor(ExtensionApp):
@@ -38,6 +38,32 @@ class ResourceMonitor(ExtensionApp):
         limit. A tighter limit that is enforced still wins.""",
     ).tag(config=True)
 
+    disk_paths = _Repeatable(
+        None,
+        allow_none=True,
+        help="""Paths to watch, besides the root folder, the home, the temporary folder and
+        /dev/shm.""",
+    ).tag(config=True)
+
+    disk_quotas = _Repeatable(
+        None,
+        allow_none=True,
+        help="""Quotas that the file system does not report, such as {"~": "10G"}, or ~=10G on the
+        command line. Their use comes from a slow scan of the folder.""",
+    ).tag(config=True)
+
+    deadline = Any(
+        None,
+        allow_none=True,
+        help="When the server will be stopped: Unix seconds, or an ISO 8601 date and time.",
+    ).tag(config=True)
+
+    max_age = Any(
+        None,
+        allow_none=True,
+        help='How long after its start the server will be stopped, such as "6h".',
+    ).tag(config=True)
+
     guard = Any(
         False,
         help="""Whether to interrupt a runaway cell just before the OOM killer would end its
@@ -52,7 +78,11 @@ class ResourceMonitor(ExtensionApp):
 
     def initialize_handlers(self) -> None:
         assert self.serverapp is not None
-        monitor = self._monitor = Monitor(self.serverapp, self.log, self._options())
+        settings = self.trait_values(config=True)
+        options = read_options(
+            settings, self.config.get("ResourceUseDisplay", {}), self.serverapp.root_dir
+        )
+        monitor = self._monitor = Monitor(self.serverapp, self.log, options)
         self.handlers += [
             (f"{API_ROOT}/{route}", handler, {"monitor": monitor})
             for route, handler in ROUTES.items()
@@ -62,27 +92,3 @@ class ResourceMonitor(ExtensionApp):
     async def stop_extension(self) -> None:
         if self._monitor is not None:
             await self._monitor.stop()
-
-    def _options(self) -> Options:
-        problems: list[Problem] = []
-
-        def read(name: str, parse: Callable[[object], _T]) -> _T:
-            try:
-                return parse(getattr(self, name))
-            except ValueError as error:
-                problems.append(ignored(f"ResourceMonitor.{name}", getattr(self, name), error))
-                return parse(self.trait_defaults(name))
-
-        return Options(
-            memory_settings=self._limit_settings("mem_limit"),
-            cpu_settings=self._limit_settings("cpu_limit"),
-            guard=read("guard", parse_switch),
-            allow_user_guard=read("allow_user_guard", parse_switch),
-            problems=problems,
-        )
-
-    def _limit_settings(self, name: str) -> Settings:
-        return {
-            f"ResourceMonitor.{name}": getattr(self, name),
-            f"ResourceUseDisplay.{name}": self.config.get("ResourceUseDisplay", {}).get(name),
-        }

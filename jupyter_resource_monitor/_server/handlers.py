@@ -64,7 +64,7 @@ class HistoryHandler(ResourcesHandler):
                 rows = history.of_kernel(kernel_id, since, points)
             return as_csv(rows, history.paths_of) if wants_csv else as_json(rows)
 
-        body = await asyncio.to_thread(render)
+        body = await asyncio.wrap_future(self.monitor.history_worker.submit(render))
         if wants_csv:
             self.set_header("Content-Disposition", 'attachment; filename="resource-history.csv"')
         self.finish(

@@ -25,12 +25,11 @@ def as_json(rows: Rows[Column]) -> str:
 
 def as_csv(rows: Rows[Column], paths_of: Callable[[str], Sequence[str] | None]) -> str:
     def title(column: Column) -> str:
-        if column.kernel_id is None:
-            return column.name
-        paths = paths_of(column.kernel_id)
-        return _FORMULA_START.sub(
-            r"\1'", f"{paths[0] if paths else column.kernel_id} {column.name}"
-        )
+        text = column.name
+        if column.kernel_id is not None:
+            paths = paths_of(column.kernel_id)
+            text = f"{paths[0] if paths else column.kernel_id} {text}"
+        return _FORMULA_START.sub(r"\1'", text)
 
     text = io.StringIO()
     writer = csv.writer(text)

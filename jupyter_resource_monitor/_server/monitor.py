@@ -6,24 +6,25 @@ import asyncio
 import json
 import logging
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from jupyter_core.utils import ensure_async
 from jupyter_server.serverapp import ServerApp
 
 from .._model.builder import Observation
 from .._model.deaths import Deaths
-from .._model.events import Event, KernelInterrupted, level_changes
+from .._model.events import Event, KernelInterrupted, LevelChanges
 from .._model.snapshot import Snapshot
+from .._sampling.background import Worker
 from .._sampling.collector import Collector, native_system
 from .._sampling.guard import Guard
 from .._sampling.history import History
 from .._sampling.sampler import Sampler
-from .._sources.declared import Settings
-from .._sources.problem import Problem, describe
+from .._sources.problem import describe
 from .event_log import EventLog
 from .last_state import LastState
 from .marker import mark_children
+from .options import Options
 from .process_list import ProcessList
 from .stopping import stop_process
 from .workload import WorkloadTracker
@@ -32,14 +33,6 @@ _WAIT_FOR_FRESH_SECONDS = 0.25
 _WAIT_FOR_FIRST_SECONDS = 5
 _WAIT_FOR_RECORD_SECONDS = 2
 _START_TIME_ERROR_SECONDS = 2
-
-
-class Options(NamedTuple):
-    memory_settings: Settings
-    cpu_settings: Settings
-    guard: bool
-    allow_user_guard: bool
-    problems: list[Problem]
 
 
 def to_json(value: object) -> bytes:
@@ -54,14 +47,13 @@ class Monitor:
         self._workload = WorkloadTracker(serverapp, on_change=lambda: self._sampler.wake())
         self._system = native_system()
         self.history = History()
+        self.history_worker = Worker("history")
         self._process_list = ProcessList(self._system)
         collector = Collector(
             system=self._system,
             marker=mark_children(serverapp),
             read_workload=self._workload.read,
-            memory_settings=options.memory_settings,
-            cpu_settings=options.cpu_settings,
-            setting_problems=options.problems,
+            plan=options.plan,
         )
         self._guard = Guard(
             collector.collect_totals,
@@ -72,7 +64,7 @@ class Monitor:
             Path(serverapp.data_dir, "resource_monitor"), log, self._announce
         )
         self._deaths = Deaths()
-        self._previous: Snapshot | None = None
+        self._level_changes = LevelChanges()
         self._sampler: Sampler = Sampler(collector, log, self._guard)
         self._sampler.add_listener(self._find_events)
         self._sampler.add_listener(self.history.observe)
@@ -88,6 +80,7 @@ class Monitor:
         self._sampler.stop()
         self._workload.close()
         self._process_list.close()
+        self.history_worker.close()
         await asyncio.wait([asyncio.wrap_future(record_removed)], timeout=_WAIT_FOR_RECORD_SECONDS)
 
     async def observe(self) -> Observation:
@@ -133,8 +126,7 @@ class Monitor:
         self._sampler.wake()
 
     def _find_events(self, now: Observation) -> None:
-        previous, self._previous = self._previous, now.snapshot
-        for event in (*self._deaths.update(now), *level_changes(previous, now.snapshot)):
+        for event in (*self._deaths.update(now), *self._level_changes.update(now.snapshot)):
             self._announce(event)
 
     def _announce(self, event: Event) -> None:

@@ -51,14 +51,14 @@ class ProcessList:
                 }
                 for row, face in zip(rows, faces, strict=True)
             ],
-            "processes": [self._process(row, use) for row, use in listed],
+            "processes": [self._process(observation, row, use) for row, use in listed],
             "omitted": len(members) - len(listed),
         }
 
     def close(self) -> None:
         self._worker.close()
 
-    def _process(self, row: Row, use: ProcessUse) -> dict[str, object]:
+    def _process(self, observation: Observation, row: Row, use: ProcessUse) -> dict[str, object]:
         process, consumer = use.process, row.consumer
         return {
             "pid": process.pid,
@@ -68,6 +68,8 @@ class ProcessList:
             "command": self._command(process),
             "memory": use.memory,
             "cpu": None if use.cpu is None else round(use.cpu, 3),
+            "gpu_memory": observation.gpu_holdings.of([use]),
+            "threads": process.threads,
             "consumer_id": _id(row),
             "kind": consumer.kind,
             "kernel_id": consumer.kernel_id,

@@ -54,6 +54,7 @@ class Record:
                 _typed(fields["time"], int, float),
                 MemoryAtTheTime(
                     _size(memory["used"]),
+                    _size(memory["own"]),
                     _size(memory["limit"]),
                     _one_of(memory["source"], Source),
                     _size(memory["available"]),

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from tornado.web import HTTPError
 
 from .._model.builder import Observation
-from .._sources.system import System
+from .._sources.system import Process, System
 
 # Start times move in clock ticks, and clients may round them.
 _SAME_START_SECONDS = 0.015
@@ -30,7 +30,7 @@ def stop_process(
             raise gone
         if pid == now.sample.server_pid:
             raise HTTPError(403, "This is the server itself.")
-        if any(kernel.pid == pid for kernel in now.sample.kernels):
+        if _is_kernel(now, system, process):
             raise HTTPError(403, "This is a kernel. Shut it down through api/kernels.")
         ours = {(use.process.pid, use.process.start_time) for use in now.sample.processes}
         if (pid, process.start_time) not in ours:
@@ -45,6 +45,19 @@ def stop_process(
             raise gone from None
         except PermissionError:
             raise HTTPError(403, "The operating system does not allow it.") from None
+
+
+def _is_kernel(now: Observation, system: System, process: Process) -> bool:
+    for tree in now.trees.values():
+        members = {use.process.pid: use.process for use in tree.processes}
+        if tree.kind == "kernel" and tree.kernel and process.pid in members:
+            parent = members.get(process.parent)
+            # Behind a wrapper script, it is the program that was given the connection file.
+            return parent is None or (
+                parent.address_space != process.address_space
+                and f"kernel-{tree.kernel.id}.json" in (system.command(process.pid) or "")
+            )
+    return False
 
 
 @contextmanager

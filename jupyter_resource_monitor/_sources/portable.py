@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 import psutil
 
+from .network import Counters, NetworkReading
 from .system import Machine, Process, Share
 
 _T = TypeVar("_T")
+# Loopback, and tunnels and bridges, whose bytes also pass through another interface.
+_NOT_COUNTED = re.compile(r"lo[0-9]*$|Loopback|utun|bridge")
 
 
 class Portable:
@@ -56,6 +60,14 @@ class Portable:
     def runnable_threads(self, pid: int) -> int:
         return 0
 
+    def network(self) -> NetworkReading | None:
+        interfaces = {
+            name: Counters(counters.bytes_sent, counters.bytes_recv)
+            for name, counters in psutil.net_io_counters(pernic=True, nowrap=False).items()
+            if not _NOT_COUNTED.match(name)
+        }
+        return NetworkReading("host", interfaces)
+
     def oom_kills(self) -> int | None:
         return None
 
@@ -82,6 +94,7 @@ class Portable:
                 mapped_files=file_backed,
                 high_water=getattr(memory, "peak_wset", 0),
                 session=_session_of(process.pid),
+                threads=_or_none(process.num_threads) or 1,
             )
 
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Mapping
 
 from .files import KeptFile, find_count, find_kibibytes, parse_count, read_file
+from .network import LinuxNetwork, NetworkReading
 from .procfs_formats import parse_environment, parse_smaps, parse_stat, parse_status
 from .system import Machine, Process, Share
 
@@ -27,6 +28,7 @@ class Procfs:
         self._cpu_clock = cpu_clock
         self._meminfo = KeptFile(f"{self._proc}/meminfo")
         self._loadavg = KeptFile(f"{self._proc}/loadavg")
+        self._network = LinuxNetwork(root)
         self._vmstat = KeptFile(f"{self._proc}/vmstat")
         self._recent_last_pids: tuple[int | None, int | None] = (None, None)
         self._user = os.getuid()
@@ -88,6 +90,7 @@ class Procfs:
             status.swap,
             status.high_water,
             stat.session,
+            stat.threads,
         )
 
     def share(self, pid: int) -> Share | None:
@@ -116,10 +119,14 @@ class Procfs:
             return 0
         return sum(stat is not None and stat.state == b"R" for stat in stats)
 
+    def network(self) -> NetworkReading | None:
+        return self._network.read()
+
     def oom_kills(self) -> int | None:
         return find_count(self._vmstat.read(), b"oom_kill ")
 
     def close(self) -> None:
+        self._network.close()
         self._vmstat.close()
         self._meminfo.close()
         self._loadavg.close()

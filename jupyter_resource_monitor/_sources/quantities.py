@@ -28,7 +28,7 @@ _SWITCHES = dict.fromkeys(["true", "yes", "on", "1"], True) | dict.fromkeys(
 
 def parse_bytes(value: object) -> int:
     """Bytes, where 0 means no limit. Raises ValueError with words fit for the user."""
-    size = _parse(value, _BYTE_UNITS, "a size such as 2G")
+    size = parse_amount(value, _BYTE_UNITS, "a size such as 2G")
     if 0 < size < MIB:
         raise ValueError(f"that is only {size:g} bytes; expected a size such as 2G")
     if size >= 2**62:
@@ -39,23 +39,29 @@ def parse_bytes(value: object) -> int:
 def parse_cores(value: object) -> float:
     """Cores, where 0 means no limit. Raises ValueError with words fit for the user."""
     expected = "a number of cores such as 2, 0.5 or 500m"
-    cores = _parse(value, _CORE_UNITS, expected)
+    cores = parse_amount(value, _CORE_UNITS, expected)
     if cores != 0 and not 0.001 <= cores <= 65536:
         raise ValueError(f"expected {expected}")
     return round(cores, 6)
 
 
 def parse_switch(value: object) -> bool:
-    word = str(value).lower().strip(_QUOTES_AND_SPACE + "\t\r\n")
+    word = tidy(str(value))
     if word not in _SWITCHES:
         raise ValueError("expected true or false")
     return _SWITCHES[word]
 
 
-def _parse(value: object, units: Mapping[str, float], expected: str) -> float:
+def tidy(text: str) -> str:
+    """In lower case, without stray spaces or quotes."""
+    return " ".join(text.lower().split()).strip(_QUOTES_AND_SPACE)
+
+
+def parse_amount(value: object, units: Mapping[str, float], expected: str) -> float:
+    """A number that is not negative, times its unit."""
     amount = math.nan
     if isinstance(value, str):
-        text = _DIGIT_GROUP_GAP.sub("", " ".join(value.lower().split()).strip(_QUOTES_AND_SPACE))
+        text = _DIGIT_GROUP_GAP.sub("", tidy(value))
         match = _QUANTITY.fullmatch(text)
         if match and match[3] in units:
             digits = _without_commas(match[1])

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
+from .network import NetworkReading
+
 
 class Machine(NamedTuple):
     memory_total: int | None = None
@@ -39,6 +41,7 @@ class Process(NamedTuple):
     high_water: int = 0
     """The most that was ever resident, mapped files included."""
     session: int = 0
+    threads: int = 1
 
 
 class Share(NamedTuple):
@@ -75,6 +78,8 @@ class System(Protocol):
 
     def runnable_threads(self, pid: int) -> int:
         """Those that are running or waiting for a CPU. Asked only under a cgroup's quota."""
+
+    def network(self) -> NetworkReading | None: ...
 
     def oom_kills(self) -> int | None:
         """A machine-wide running total."""

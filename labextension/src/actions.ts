@@ -13,6 +13,8 @@ export interface IAction {
   run: () => void;
 }
 
+const MOST_SIGNALS = 20_000;
+
 /** What a user can do about a consumer. Whatever loses work asks first. */
 export class Actions {
   /** Those that were asked to stop. If they are still there, the next step is force. */
@@ -37,11 +39,7 @@ export class Actions {
           ),
         );
       }
-      actions.push(
-        this.action('shut-down', trans.__('Shut down'), () =>
-          this.shutDown(name, consumer, kernelId),
-        ),
-      );
+      actions.push(this.shutDown(name, kernelId, consumer));
     } else if (kind === 'terminal') {
       actions.push(
         this.action('open', trans.__('Open'), () =>
@@ -49,16 +47,7 @@ export class Actions {
         ),
       );
     } else if (kind === 'background' && pid !== null) {
-      actions.push(
-        this.stop(consumer, name, async () => {
-          const { processes } = await this.context.api.processes();
-          const head = processes.find(
-            each => each.pid === pid && each.start_time === consumer.start_time,
-          );
-          const members = processes.filter(each => each.consumer_id === head?.consumer_id);
-          return head ? members : [{ pid, start_time: consumer.start_time ?? 0 }];
-        }),
-      );
+      actions.push(this.stop(consumer, name, force => this.stopTree(consumer, force)));
     }
     return actions;
   }
@@ -68,7 +57,7 @@ export class Actions {
     const name = this.context.words.trans.__('%1 (PID %2)', process.name, process.pid);
     return isHead && ['kernel', 'server'].includes(process.kind)
       ? []
-      : [this.stop(process, name, () => Promise.resolve([process]))];
+      : [this.stop(process, name, force => this.signal([process], force))];
   }
 
   open(kernelId: string): IAction {
@@ -81,6 +70,29 @@ export class Actions {
     });
   }
 
+  shutDown(name: string, kernelId: string, held: Pick<Consumer, 'memory' | 'gpu_memory'>): IAction {
+    const { trans, format } = this.context.words;
+    const body = [
+      trans.__('Its variables will be lost.'),
+      held.memory ? trans.__('This frees about %1.', format.bytes(held.memory)) : '',
+      held.gpu_memory
+        ? trans.__('It also frees %1 of GPU memory.', format.bytes(held.gpu_memory))
+        : '',
+    ];
+    return this.action('shut-down', trans.__('Shut down'), async () => {
+      if (await confirm(trans.__('Shut down %1?', name), body.join(' '), trans.__('Shut Down'))) {
+        await this.endKernel(kernelId);
+      }
+    });
+  }
+
+  saveAll(): IAction {
+    const { app, words } = this.context;
+    return this.action('save-all', words.trans.__('Save all'), () =>
+      app.commands.execute('docmanager:save-all'),
+    );
+  }
+
   shutDownAll(label: string, chosen: (kernel: KernelUsage) => boolean): IAction {
     const { monitor, words } = this.context;
     const { trans, format } = words;
@@ -90,7 +102,10 @@ export class Actions {
       const total = kernels.reduce((sum, kernel) => sum + (kernel.memory ?? 0), 0);
       const agreed = await confirm(
         trans._n('Shut down %1 kernel?', 'Shut down %1 kernels?', kernels.length),
-        trans.__('Their variables will be lost. This frees about %1.', format.bytes(total)),
+        trans.__(
+          'Their variables will be lost, as will a cell that is only waiting. This frees about %1.',
+          format.bytes(total),
+        ),
         trans.__('Shut Down'),
         kernels.map(kernel => `${words.kernel(kernel)} (${format.bytes(kernel.memory)})`),
       );
@@ -110,40 +125,52 @@ export class Actions {
   private stop(
     subject: Pick<Consumer, 'pid' | 'start_time' | 'memory'>,
     name: string,
-    list: () => Promise<Pick<ProcessUsage, 'pid' | 'start_time'>[]>,
+    send: (force: boolean) => Promise<void>,
   ): IAction {
-    const { api, words } = this.context;
-    const { trans, format } = words;
+    const { trans, format } = this.context.words;
     const key = `${subject.pid} ${subject.start_time}`;
     const force = this.askedToStop.has(key);
     const label = force ? trans.__('Force stop') : trans.__('Stop');
     return this.action('stop', label, async () => {
       const title = force ? trans.__('Force %1 to stop?', name) : trans.__('Stop %1?', name);
       const body = trans.__(
-        'Whatever it has not saved will be lost. This frees about %1.',
+        'Whatever it has not saved will be lost. This frees up to %1.',
         format.bytes(subject.memory),
       );
       if (await confirm(title, body, label)) {
-        for (const process of await list()) {
-          await api.stopProcess(process, force).catch((error: unknown) => {
-            if (statusOf(error) !== 404) {
-              throw error;
-            }
-          });
-        }
+        await send(force);
         this.askedToStop.add(key);
       }
     });
   }
 
-  private async shutDown(name: string, { memory }: Consumer, kernelId: string): Promise<void> {
-    const { trans, format } = this.context.words;
-    const body =
-      memory === null
-        ? trans.__('Its variables will be lost.')
-        : trans.__('Its variables will be lost. This frees about %1.', format.bytes(memory));
-    if (await confirm(trans.__('Shut down %1?', name), body, trans.__('Shut Down'))) {
-      await this.endKernel(kernelId);
+  /** The list is bounded, so a large tree takes several rounds. Its head goes last, to hold it together. */
+  private async stopTree({ pid, start_time }: Consumer, force: boolean): Promise<void> {
+    const signalled = new Set([pid]);
+    for (let more = true; more;) {
+      const { consumers, processes, omitted } = await this.context.api.processes();
+      const row = consumers.find(each => each.pid === pid && each.start_time === start_time);
+      const members = processes.filter(
+        each => each.consumer_id === row?.id && !signalled.has(each.pid),
+      );
+      members.forEach(member => signalled.add(member.pid));
+      await this.signal(members, force);
+      more = omitted > 0 && members.length > 0 && signalled.size < MOST_SIGNALS;
+      await new Promise(resolve => setTimeout(resolve, more ? 500 : 0));
+    }
+    await this.signal([{ pid: pid ?? 0, start_time: start_time ?? 0 }], force);
+  }
+
+  private async signal(
+    processes: Pick<ProcessUsage, 'pid' | 'start_time'>[],
+    force: boolean,
+  ): Promise<void> {
+    for (const process of processes) {
+      await this.context.api.stopProcess(process, force).catch((error: unknown) => {
+        if (statusOf(error) !== 404) {
+          throw error;
+        }
+      });
     }
   }
 

@@ -54,6 +54,25 @@ export class Format {
       : this.trans.__('%1 h %2 min', Math.floor(minutes / 60), minutes % 60);
   }
 
+  /** `2 h 10 min`, `42 min`, then `4:05` */
+  countdown(seconds: number): string {
+    const whole = Math.max(Math.floor(seconds), 0);
+    if (whole < 300) {
+      return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, '0')}`;
+    }
+    return whole < 3600 ? this.trans.__('%1 min', Math.floor(whole / 60)) : this.duration(whole);
+  }
+
+  /** In decimal units, as networks are measured. */
+  rate(bytesPerSecond: number | null): string {
+    if (bytesPerSecond === null) {
+      return UNKNOWN;
+    }
+    return bytesPerSecond < 999_500
+      ? this.trans.__('%1 kB/s', Math.round(bytesPerSecond / 1e3))
+      : this.trans.__('%1 MB/s', Number((bytesPerSecond / 1e6).toPrecision(3)));
+  }
+
   /** Cores in use: `0.9`, or `0.25` where the limit is too small for tenths to say much. */
   cores(cores: number | null, limit: number | null = null): string {
     return cores === null ? UNKNOWN : cores.toFixed(limit !== null && limit < 1 ? 2 : 1);

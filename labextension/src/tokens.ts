@@ -10,6 +10,7 @@ export type Usage = Schemas['Usage'];
 export type MemoryUsage = Schemas['Memory'];
 export type CpuUsage = Schemas['Cpu'];
 export type GpuUsage = Schemas['Gpu'];
+export type DiskUsage = Schemas['Disk'];
 export type KernelUsage = Schemas['Kernel'];
 export type Level = Schemas['Level'];
 export type Consumer = Schemas['Consumer'];

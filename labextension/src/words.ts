@@ -53,8 +53,8 @@ export class Words {
     if (squeezedByOthers(memory)) {
       caveats.push(
         memory.available_source === 'host'
-          ? trans.__('Other programs on this machine leave only %1 free.', format.bytes(available))
-          : trans.__('A limit shared with others leaves only %1 free.', format.bytes(available)),
+          ? trans.__('Other programs on this machine leave %1 free.', format.bytes(available))
+          : trans.__('A limit shared with others leaves %1 free.', format.bytes(available)),
       );
     }
     if (memory.oom_group) {
@@ -97,8 +97,8 @@ export class Words {
     }
   }
 
-  gpuName({ index, name }: GpuUsage): string {
-    return name ? this.trans.__('GPU %1 (%2)', index, name) : this.trans.__('GPU %1', index);
+  gpuName({ label, name }: GpuUsage): string {
+    return name ? this.trans.__('GPU %1 (%2)', label, name) : this.trans.__('GPU %1', label);
   }
 
   gpuUse(gpu: GpuUsage): string {
@@ -150,7 +150,10 @@ export class Words {
 
 const CONSOLE_PATH = /^console-(\d+)-[0-9a-f-]{32,36}$/;
 
-/** Whether another limit, which others have filled, leaves less room than the one shown. */
+/** Whether others have taken more of our room than we have, on the machine or under a wider limit. */
 export function squeezedByOthers({ used, limit, available }: MemoryUsage): boolean {
-  return used !== null && limit !== null && available !== null && available < (limit - used) * 0.9;
+  if (used === null || limit === null || available === null) {
+    return false;
+  }
+  return limit - used - available > Math.max(used, limit * 0.1);
 }

@@ -31,7 +31,11 @@ describe('warnings', () => {
   test.each([
     [{}, 'Memory is filling up: 1.6 of 2 GiB. train.ipynb holds 900 MiB.'],
     [{ biggest_consumer: consumer({ kind: 'other' }) }, 'Other programs hold most of it.'],
-    [{ available: 90 * MIB }, 'Other programs leave only 90 MiB of memory free.'],
+    [{ used: 100 * MIB, available: 90 * MIB }, 'Other programs leave only 90 MiB of memory free.'],
+    [
+      { used: 11 * GIB, limit: 16 * GIB, available: 2 * GIB },
+      'Memory is filling up: 11.0 of 16 GiB',
+    ],
   ])('memory: %#', (fields, text) => {
     expect(memoryWarnings({ level: 'warning', ...fields })[0]?.message).toContain(text);
   });
@@ -69,7 +73,7 @@ describe('explanations', () => {
       limit_source: 'cgroup',
       signal: 9,
       signal_name: 'SIGKILL',
-      memory: memory({ used: 1.95 * GIB, available: 50 * MIB }),
+      memory: memory({ used: 1.95 * GIB, own: 1.95 * GIB, available: 50 * MIB }),
       kernels: [{ paths: ['train.ipynb'], memory: GIB }],
       ...fields,
     }) as unknown as Incident;

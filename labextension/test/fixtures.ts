@@ -1,7 +1,7 @@
 import { nullTranslator } from '@jupyterlab/translation';
 
 import { GIB, MIB } from '../src/format';
-import type { Consumer, GpuUsage, KernelUsage, MemoryUsage, Usage } from '../src/tokens';
+import type { Consumer, DiskUsage, GpuUsage, KernelUsage, MemoryUsage, Usage } from '../src/tokens';
 import { Words } from '../src/words';
 
 export const words = new Words(nullTranslator.load('test'));
@@ -43,6 +43,7 @@ export function kernel(fields: Partial<KernelUsage> = {}): KernelUsage {
     gpu_memory: null,
     process_count: 1,
     connections: 1,
+    gpu_hint: null,
     idle_since: 1_800_000_000,
     ...fields,
   };
@@ -59,6 +60,8 @@ export function consumer(fields: Partial<Consumer> = {}): Consumer {
     terminal: null,
     pid: 7,
     start_time: 1,
+    gpu_memory: null,
+    threads: 1,
     ...fields,
   };
 }
@@ -71,6 +74,31 @@ export function gpu(fields: Partial<GpuUsage> = {}): GpuUsage {
     memory_used: 3 * GIB,
     memory_total: 15 * GIB,
     utilization: 0.83,
+    label: String(fields.index ?? 0),
+    mig_index: null,
+    memory_own: null,
+    memory_others: null,
+    temperature: null,
+    power: null,
+    power_limit: null,
+    best_to_free: null,
+    level: 'ok',
+    ...fields,
+  };
+}
+
+export function disk(fields: Partial<DiskUsage> = {}): DiskUsage {
+  return {
+    path: '/home/ada',
+    paths: ['/home/ada'],
+    used: GIB,
+    limit: 10 * GIB,
+    available: 9 * GIB,
+    source: 'file_system',
+    file_system: 'ext4',
+    shared: false,
+    inodes_used: 10,
+    inodes_limit: 1000,
     level: 'ok',
     ...fields,
   };
@@ -94,6 +122,10 @@ export function usage(fields: Partial<Usage> = {}): Usage {
     gpus: [],
     kernels: [],
     problems: [],
+    disks: [],
+    deadline: null,
+    pids: { used: 20, limit: null, scope: 'processes', level: 'ok', biggest_consumer: null },
+    network: { send_rate: 0, receive_rate: 0, scope: 'namespace', unexplained: false, level: 'ok' },
     guard: { enabled: false, changeable: true },
     last_event_id: null,
     ...fields,

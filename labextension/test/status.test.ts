@@ -48,7 +48,10 @@ test.each([
     { own: 100 * MIB, biggest_consumer: consumer({ kind: 'other' }) },
     'Other programs hold most of it. This server uses 100 MiB',
   ],
-  [{ available: 50 * MIB, available_source: 'host' as const }, 'on this machine leave only 50 MiB'],
+  [
+    { used: 100 * MIB, available: 50 * MIB, available_source: 'host' as const },
+    'on this machine leave 50 MiB',
+  ],
 ])('hovering explains %o', (fields, text) => {
   expect(hover({ memory: memory(fields) })).toContain(text);
 });

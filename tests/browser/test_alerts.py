@@ -1,5 +1,6 @@
 import re
 
+import psutil
 from playwright.sync_api import expect
 
 from tests.support.browser import (
@@ -98,11 +99,13 @@ def test_a_warning_names_the_hog_offers_to_end_it_and_goes_with_it(start_server,
 
 
 def test_with_warnings_off_the_page_still_explains_a_server_that_vanished(start_server, page):
-    server = start_server(app="notebook", env={"MEM_LIMIT": "50M"})
+    server = start_server(app="notebook", env={"MEM_LIMIT": "1G"})
+    server.start_kernel().run(HELPERS + "held = allocate(860)")
     store_settings(server, "jupyter-resource-monitor:plugin", warnings=False)
     visit(page, server, "tree")
     expect(page.locator(".jp-ResourceAnnouncer")).to_contain_text("(Critical)")
     page.wait_for_timeout(2000)
     expect(page.locator(TOAST)).to_have_count(0)
-    server.process.kill()
+    for process in [server.process, *psutil.Process(server.process.pid).children()]:
+        process.kill()
     expect(page.locator(BANNER)).to_contain_text("The server probably ran out of memory")

@@ -147,7 +147,7 @@ def test_history_outlasts_a_reload_and_markup_stays_text(server, page):
     wait_until_ready(page)
     run_command(page, "jupyter-resource-monitor:show")
     memory = page.locator("[data-chart=memory_used]")
-    expect(page.locator(".jp-ResourceChart canvas")).to_have_count(4)
+    expect(page.locator("[data-chart^=gpu] canvas")).to_have_count(2)
     for span in ("1 day", "1 hour", "5 min"):
         page.get_by_role("button", name=span).click()
         expect(memory).to_contain_text(re.compile(r"peak 2\.[56] GiB, limit 4 GiB"))

@@ -4,6 +4,8 @@
  *
  *     count 2
  *     0.used 1048576
+ *     0.compute 812:1048576 813:-1    PIDs and their bytes
+ *     0.slices 2                      in MIG mode; its slices are then the devices 100 and 101
  *     0.GetUtilizationRates 3     that call fails with this NVML error; -1 hangs until it is changed
  *
  * With OLD_DRIVER defined, the functions that later drivers added are left out.
@@ -16,7 +18,7 @@
 
 typedef unsigned long long u64;
 typedef intptr_t Device; /* The device's number plus one, since a null handle is invalid. */
-enum { SUCCESS = 0, NOT_SUPPORTED = 3, HANG = -1, DRIVER = 0 };
+enum { SUCCESS = 0, NOT_SUPPORTED = 3, NOT_FOUND = 6, TOO_SMALL = 7, HANG = -1, DRIVER = 0 };
 
 static int text(Device device, const char *name, char *value, size_t size) {
   char key[96], line[4096];
@@ -90,7 +92,68 @@ int nvmlDeviceGetMemoryInfo(Device device, Memory *memory) {
   return SUCCESS;
 }
 
-#ifndef OLD_DRIVER
+static int figure(Device device, const char *name, unsigned *value) {
+  char found[32];
+  UNLESS_FAILING(device, "all");
+  if (!text(device, name, found, sizeof found)) return NOT_SUPPORTED;
+  *value = atoi(found);
+  return SUCCESS;
+}
+
+int nvmlDeviceGetPowerUsage(Device d, unsigned *value) { return figure(d, "milliwatts", value); }
+int nvmlDeviceGetEnforcedPowerLimit(Device d, unsigned *value) { return figure(d, "cap", value); }
+int nvmlDeviceGetGpuInstanceId(Device d, unsigned *value) { return figure(d, "instance", value); }
+int nvmlDeviceGetComputeInstanceId(Device d, unsigned *value) { return *value = SUCCESS; }
+int nvmlDeviceGetMaxMigDeviceCount(Device d, unsigned *count) { return *count = 7, SUCCESS; }
+
+int nvmlDeviceGetMigMode(Device device, unsigned *current, unsigned *pending) {
+  int error = figure(device, "slices", current);
+  *pending = *current = *current > 0;
+  return error;
+}
+
+int nvmlDeviceGetMigDeviceHandleByIndex(Device device, unsigned index, Device *slice) {
+  *slice = device * 100 + index + 1;
+  return index < number(device, "slices") ? SUCCESS : NOT_FOUND;
+}
+
+typedef struct { unsigned pid; u64 used; unsigned instance, compute_instance; } Process;
+
+static int processes(Device device, const char *kind, unsigned *count, Process *list) {
+  char line[4096] = "", *rest = line;
+  unsigned room = *count;
+  int length;
+  Process process = {0};
+  UNLESS_FAILING(device, "GetProcesses");
+  text(device, kind, line, sizeof line);
+  for (*count = 0; sscanf(rest, "%u:%llu%n", &process.pid, &process.used, &length) == 2; ++*count) {
+    if (*count < room) list[*count] = process;
+    rest += length;
+  }
+  return *count > room ? TOO_SMALL : SUCCESS;
+}
+
+#define PROCESS_LISTS(version) \
+  int nvmlDeviceGetComputeRunningProcesses_##version(Device d, unsigned *n, Process *list) { \
+    return processes(d, "compute", n, list); \
+  } \
+  int nvmlDeviceGetGraphicsRunningProcesses_##version(Device d, unsigned *n, Process *list) { \
+    return processes(d, "graphics", n, list); \
+  }
+
+#ifdef OLD_DRIVER
+PROCESS_LISTS(v2)
+
+int nvmlDeviceGetTemperature(Device d, int sensor, unsigned *value) {
+  return figure(d, "temperature", value);
+}
+#else
+PROCESS_LISTS(v3)
+
+int nvmlDeviceGetTemperatureV(Device d, unsigned reply[3]) {
+  return figure(d, "temperature", &reply[2]);
+}
+
 typedef struct { unsigned version; u64 total, reserved, free, used; } Memory2;
 
 int nvmlDeviceGetMemoryInfo_v2(Device device, Memory2 *memory) {

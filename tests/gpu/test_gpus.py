@@ -1,9 +1,12 @@
+import os
+
 import pytest
 
 from tests.support import gpus
 from tests.support.gpus import Driver
+from tests.support.server import API
 from tests.support.waiting import eventually
-from tests.support.workloads import GIB, MIB
+from tests.support.workloads import GIB, HELPERS, MIB
 
 
 def listed(server, *fields):
@@ -33,10 +36,71 @@ def test_each_gpu_is_listed_and_loses_only_its_own_fields(start_server, tmp_path
     assert server.log.count("GPU is lost") == 1
 
 
-def test_an_old_driver_counts_its_reserve_as_used(start_server, tmp_path):
-    server = start_server(env=Driver(tmp_path, old=True).env)
-    eventually(lambda: listed(server, "memory_used") == [(3 * GIB + 400 * MIB,)])
+@pytest.mark.parametrize(("old", "used"), [(False, 9 * GIB), (True, 9 * GIB + 400 * MIB)])
+def test_whose_the_memory_is(start_server, tmp_path, old, used):
+    driver = Driver(tmp_path, old=old)
+    server = start_server(env=driver.env)
+    holder, bystander = server.start_kernel("holder.ipynb"), server.start_kernel("bystander.ipynb")
+    pid, worker = holder.run(HELPERS + "os.getpid(), fork()")
+    bystander.run("")
+
+    def expect(own, of_holder, of_bystander):
+        figures = (used, own, None if own is None else used - own, 61, 45.5, 70)
+        fields = (
+            "memory_used",
+            "memory_own",
+            "memory_others",
+            "temperature",
+            "power",
+            "power_limit",
+        )
+        eventually(lambda: listed(server, *fields) == [figures])
+        eventually(
+            lambda: (
+                [k.usage()["gpu_memory"] for k in (holder, bystander)] == [of_holder, of_bystander]
+            )
+        )
+
+    both = f"{pid}:{2 * GIB}"
+    driver.set(
+        0, used=9 * GIB, compute=f"{both} {worker}:{GIB} {os.getpid()}:{6 * GIB}", graphics=both
+    )
+    expect(3 * GIB, 3 * GIB, 0)
+    eventually(lambda: holder.usage()["gpu_hint"] == "idle")
+    assert server.usage()["gpus"][0]["best_to_free"]["paths"] == ["holder.ipynb"]
+    processes = server.call(API + "processes")["processes"]
+    assert {p["pid"]: p["gpu_memory"] for p in processes if p["gpu_memory"]} == {
+        pid: 2 * GIB,
+        worker: GIB,
+    }
+
+    for unknowable in (f"{2**22 + 1}:{9 * GIB}", ""):  # The host's PIDs, or none at all.
+        driver.set(0, compute=f"{os.getpid()}:{GIB}", graphics="")
+        expect(0, 0, 0)
+        driver.set(0, compute=unknowable)
+        expect(None, None, None)
+    driver.set(0, compute=f"{pid}:-1")  # As under WSL.
+    expect(None, None, 0)
     assert server.usage()["problems"] == []
+
+
+def test_only_our_gpus_and_slices_are_listed(start_server, tmp_path):
+    driver = Driver(tmp_path, count=4)
+    driver.set(0, GetHandleByIndex=gpus.NO_PERMISSION)
+    driver.partition(2, 8 * GIB, 20 * GIB)
+    driver.set(3, all=gpus.GPU_IS_LOST)
+    server = start_server(
+        env=driver.env | {"CUDA_VISIBLE_DEVICES": "1", "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
+    )
+    fields = ("label", "index", "mig_index", "uuid", "memory_used", "memory_total", "utilization")
+    assert eventually(lambda: listed(server, *fields) or None) == [
+        ("2.0", 2, 0, "MIG-20ef", 2 * GIB, 8 * GIB, None),
+        ("2.1", 2, 1, "MIG-21ef", 5 * GIB, 20 * GIB, None),
+    ]
+    assert server.usage()["problems"] == []
+    # A notebook that picks another GPU for itself makes that one ours.
+    driver.set(1, compute=f"{server.start_kernel().run('import os; os.getpid()')}:{GIB}")
+    eventually(lambda: listed(server, "label") == [("1",), ("2.0",), ("2.1",)])
 
 
 @pytest.mark.parametrize(("error", "problems"), [(gpus.DRIVER_NOT_LOADED, 0), (gpus.MISMATCH, 1)])

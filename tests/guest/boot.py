@@ -76,7 +76,7 @@ def _write_init(scratch, cgroup, command):
     init.write_text(f"""#!/bin/bash
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin
 mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev 2>/dev/null
-mkdir -p /dev/pts /dev/shm; mount -t devpts none /dev/pts; mount -t tmpfs none /dev/shm
+mkdir -p /dev/pts /dev/shm; mount -t devpts none /dev/pts; mount -t tmpfs -o size=400M none /dev/shm
 ln -sfn /proc/self/fd /dev/fd
 busybox mount -t hostfs -o {scratch} none {scratch}
 {_MOUNT_CGROUPS[cgroup]}

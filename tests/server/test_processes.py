@@ -12,7 +12,7 @@ import websocket
 from tests.support import openapi
 from tests.support.server import API
 from tests.support.waiting import eventually
-from tests.support.workloads import MIB
+from tests.support.workloads import HELPERS, MIB
 
 
 def listing(server):
@@ -119,3 +119,25 @@ def test_only_our_own_plain_processes_can_be_stopped(server, kernel, orphan):
         )
         assert not any(map(has_ended, [*protected, orphan]))
         stranger.communicate(b"\n")
+
+
+def test_the_real_kernel_behind_a_wrapper_script_cannot_be_stopped(server):
+    script = f'{sys.executable} -m ipykernel_launcher -f "$0"; exit $?'
+    server.add_kernelspec("wrapped", "sh", "-c", script, "{connection_file}")
+    kernel = server.start_kernel(name="wrapped")
+    processes = map(psutil.Process, kernel.run(HELPERS + "os.getpid(), fork()"))
+    assert [stop(server, process.pid, process.create_time()) for process in processes] == [403, 204]
+
+
+def test_an_orphan_is_not_laid_at_the_door_of_a_notebook_that_once_had_the_name(server, kernel):
+    (session,) = server.call("api/sessions")
+    server.fresh_usage()
+    server.call(f"api/sessions/{session['id']}", "PATCH", {"path": "renamed.ipynb"})
+    namesake = server.start_kernel("train.ipynb")
+    pid = namesake.run(
+        "import subprocess; int(subprocess.getoutput('sleep 600 >/dev/null 2>&1 & echo $!'))"
+    )
+    try:
+        assert find(server, pid=pid)["kernel_id"] == namesake.id
+    finally:
+        os.kill(pid, signal.SIGKILL)

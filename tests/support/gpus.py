@@ -27,7 +27,21 @@ class Driver:
                 used=3 * GIB,
                 reserved=400 * MIB,
                 utilization=83,
+                temperature=61,
+                milliwatts=45500,
+                cap=70000,
             )
+
+    def partition(self, gpu, *sizes):
+        """Puts a GPU in MIG mode, in which only root may ask about the whole."""
+        self.set(gpu, slices=len(sizes), GetMemoryInfo=NO_PERMISSION, GetProcesses=NO_PERMISSION)
+        for number, size in enumerate(sizes):
+            facts = {
+                "name": "NVIDIA A100 MIG",
+                "uuid": f"MIG-{gpu}{number}ef",
+                "instance": number + 3,
+            }
+            self.set((gpu + 1) * 100 + number, total=size, used=size // 4, **facts)
 
     def set(self, gpu=None, **facts):
         prefix = "" if gpu is None else f"{gpu}."

@@ -13,11 +13,13 @@ def allocate(mebibytes):
 
 def grow(held, rate, until=10**6):
     '''Takes `rate` MiB a second, in steps of at most 10 ms, up to `until` MiB.'''
-    start, taken, step = time.monotonic(), 0, max(rate / 100, 1)
+    due, taken, step = time.monotonic(), 0, max(rate / 100, 1)
     while taken < until:
         held.append(allocate(step))
         taken += step
-        time.sleep(max(start + taken / rate - time.monotonic(), 0))
+        # After a stall of the machine it does not sprint to catch up.
+        due = max(due + step / rate, time.monotonic() - 0.03)
+        time.sleep(max(due - time.monotonic(), 0))
 
 def fork(work=lambda: None):
     '''Forks a child that holds the result of `work`, and returns its PID once it does.'''

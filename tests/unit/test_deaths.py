@@ -13,7 +13,7 @@ INFO = {
 }
 
 
-def story(*moments, counter="/job"):
+def story(*moments, counter="/job", cpu=0.9, strangers=0):
     """A moment is the living processes' MiB, the counter, and the exit statuses that came in."""
     builder, deaths, events, reaped = SnapshotBuilder(), Deaths(), [], set()
     for clock, (sizes, kills, statuses) in enumerate([*moments, (*moments[-1][:2], {})]):
@@ -23,10 +23,10 @@ def story(*moments, counter="/job"):
                 clock,
                 processes=[use(SERVER, 0, parent=1)]
                 + [
-                    use(pid, size * MIB, KERNEL if pid == WORKER else SERVER)
+                    use(pid, size * MIB, KERNEL if pid == WORKER else SERVER, cpu)
                     for pid, size in sizes.items()
                 ],
-                memory_limits=[cgroup(GIB, sum(sizes.values()) * MIB)],
+                memory_limits=[cgroup(GIB, (sum(sizes.values()) + strangers) * MIB)],
                 kernels=[
                     info._replace(pid=None) if pid in reaped else info for pid, info in INFO.items()
                 ],
@@ -91,3 +91,17 @@ def test_an_unseen_victim_uses_up_its_rise():
 
 def test_a_rise_in_the_machines_counter_alone_is_a_strangers():
     assert story(({KERNEL: 100}, 0, {}), ({KERNEL: 100}, 1, {}), counter=None) == []
+
+
+def test_an_idle_helper_that_ends_with_the_kernel_does_not_rob_it():
+    moments = ({KERNEL: 100, WORKER: 12}, 0, {}), ({}, 1, {KERNEL: -9})
+    assert story(*moments, cpu=0) == [("out_of_memory", "a")]
+
+
+def test_where_strangers_fill_the_cgroup_an_unseen_victim_is_theirs():
+    assert story(({KERNEL: 80}, 0, {}), ({KERNEL: 80}, 1, {}), strangers=900) == []
+
+
+def test_only_a_wrapper_scripts_exit_code_stands_for_a_signal():
+    assert story(({KERNEL: 1, WORKER: 50}, 0, {}), ({}, 0, {KERNEL: 139})) == [("crashed", "a")]
+    assert story(({KERNEL: 50}, 0, {}), ({}, 0, {KERNEL: 139})) == [("exited", "a")]

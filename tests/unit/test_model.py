@@ -135,3 +135,14 @@ def test_a_kernel_counts_its_descendants_but_not_orphans_or_other_kernels():
     figures = [(k.memory, k.cpu, k.process_count, k.active) for k in snapshot.kernels]
     assert figures == [(7 * MIB, 0.75, 3, True), (8 * MIB, 0, 1, False)]
     assert snapshot.memory.own == 131 * MIB
+
+
+def test_the_ramp_that_killed_a_kernel_is_forecast_again_in_its_successor():
+    builder = SnapshotBuilder()
+    for start, pid in [(0, 200), (30, 201)]:
+        for second in range(20):
+            kernels, limits = [KernelInfo("a", "", pid=pid)], [cgroup(GIB, 40 * MIB * (second + 1))]
+            snapshot = builder.observe(
+                sample(start + second, kernels=kernels, memory_limits=limits)
+            ).snapshot
+        assert snapshot.memory.seconds_to_limit == pytest.approx(224 / 40)

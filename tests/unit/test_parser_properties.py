@@ -5,9 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jupyter_resource_monitor._sources import procfs_formats as formats
-from jupyter_resource_monitor._sources.cgroup import mounts
+from jupyter_resource_monitor._sources.cgroup import hierarchy
 from jupyter_resource_monitor._sources.files import find_count, parse_count
+from jupyter_resource_monitor._sources.mountinfo import Mount, parse_mounts
+from jupyter_resource_monitor._sources.network import parse_net_dev
 from jupyter_resource_monitor._sources.quantities import MIB, parse_bytes, parse_cores
+from jupyter_resource_monitor._sources.times import parse_duration, parse_moment
 
 counts = st.integers(0, 2**64 - 1)
 names = st.text(st.characters(exclude_characters="/\n\0"), min_size=1).filter(lambda s: s != "..")
@@ -84,7 +87,7 @@ def test_junk_gives_no_figures(junk):
     assert formats.parse_status(junk).anonymous is None
     assert formats.parse_smaps(junk) is None
     assert (parse_count(junk) or 0) >= 0
-    assert mounts.parse_mounts(junk.decode("latin-1")) == []
+    assert parse_mounts(junk.decode("latin-1")) == []
 
 
 @given(paths, paths)
@@ -93,12 +96,12 @@ def test_a_mount_reads_back_whatever_its_path(root, point):
         return re.sub(r"[ \t\n\\]", lambda match: f"\\{ord(match[0]):03o}", path)
 
     line = f"30 22 0:26 {escape(root)} {escape(point)} rw shared:4 - cgroup none rw,memory\n"
-    assert mounts.parse_mounts(line) == [(root, point, {"rw", "memory"})]
+    assert parse_mounts(line) == [(root, point, "cgroup", ("rw", "memory"))]
 
 
 @given(paths)
 def test_a_membership_reads_back_whatever_its_path(path):
-    assert mounts.parse_memberships(f"4:cpu,cpuacct:{path} (deleted)\n0::{path}\n") == {
+    assert hierarchy.parse_memberships(f"4:cpu,cpuacct:{path} (deleted)\n0::{path}\n") == {
         "cpu": path,
         "cpuacct": path,
         "": path,
@@ -107,7 +110,26 @@ def test_a_membership_reads_back_whatever_its_path(path):
 
 @given(*[st.lists(st.sampled_from(["a", "ab", ".."]), max_size=4)] * 2)
 def test_no_level_lies_above_the_mount_point(path, root):
-    mount = mounts.Mount("/" + "/".join(root), "/cg", frozenset([""]))
-    levels = mounts.locate("memory", {"": "/" + "/".join(path)}, [mount]).levels
+    mount = Mount("/" + "/".join(root), "/cg", "cgroup2", ())
+    levels = hierarchy.locate("memory", {"": "/" + "/".join(path)}, [mount]).levels
     assert all(level.folder.startswith("/cg") and ".." not in level.folder for level in levels)
     assert not levels or levels[-1].folder == "/cg"
+
+
+@given(
+    st.dictionaries(st.from_regex(r"[a-z0-9.:]{1,8}", fullmatch=True), st.tuples(counts, counts))
+)
+def test_network_counters_read_back(table):
+    zeros = " 0" * 7
+    lines = [
+        f"{name:>6}:{received}{zeros} {sent}{zeros}\n" for name, (sent, received) in table.items()
+    ]
+    assert parse_net_dev("".join(["heading\n"] * 2 + lines).encode()) == table
+
+
+@given(st.text() | st.text("0123456789:-.,hmsdTZ+ ", max_size=26) | st.floats() | st.integers())
+def test_any_value_gives_a_sane_time_or_a_value_error(value):
+    with suppress(ValueError):
+        assert 0 <= parse_duration(value) < 1e9
+    with suppress(ValueError):
+        assert 1e9 <= parse_moment(value) < 1e11

@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 
 from ..files import KeptFile, read_file
+from ..mountinfo import Mount, parse_mounts
 from ..problem import Problem
 from .cpu import CpuQuota, CpuV1, CpuV2
 from .folder import Folder
+from .hierarchy import locate, parse_memberships
 from .memory import MemoryLimit, MemoryV1, MemoryV2
-from .mounts import Mount, locate, parse_memberships, parse_mounts
+from .pids import ThreadLimit, thread_limits
 
 
 class Cgroups:
@@ -22,6 +24,7 @@ class Cgroups:
         self._folders: list[Folder] = []
         self._memory: MemoryV1 | MemoryV2 | None = None
         self._cpu: CpuV1 | CpuV2 | None = None
+        self._pids: list[Folder] = []
         self._unseen: list[Problem] = []
 
     def follow(self, problems: list[Problem]) -> None:
@@ -53,6 +56,9 @@ class Cgroups:
     def cpu_quotas(self, problems: list[Problem]) -> list[CpuQuota]:
         return self._cpu.quotas(problems) if self._cpu else []
 
+    def thread_limits(self, problems: list[Problem]) -> list[ThreadLimit]:
+        return thread_limits(self._pids, problems)
+
     def close(self) -> None:
         self._membership_file.close()
         self._close_folders()
@@ -66,7 +72,7 @@ class Cgroups:
             if hierarchy is None:
                 return 0, []
             folders = [Folder(name, self._root + path) for name, path in hierarchy.levels]
-            if controller != "cpuacct" and not (folders and os.path.isdir(folders[0].path)):
+            if controller in ("memory", "cpu") and not (folders and os.path.isdir(folders[0].path)):
                 unseen.append(controller)
             self._folders += folders
             return hierarchy.version, folders
@@ -80,6 +86,7 @@ class Cgroups:
             self._cpu = (
                 CpuV1(folders, open_levels("cpuacct")[1]) if version == 1 else CpuV2(folders)
             )
+        self._pids = open_levels("pids")[1]
         self._unseen = [
             Problem(
                 "cgroup",

@@ -37,7 +37,9 @@ export function explain(event: Incident, words: Words): IExplanation {
 /** For a server that stopped answering, if its last reading suggests why. */
 export function explainVanishing(memory: MemoryUsage, words: Words): IExplanation | null {
   const { trans, format } = words;
-  if (memory.level !== 'critical' && (memory.seconds_to_limit ?? Infinity) > 10) {
+  const calm = memory.level !== 'critical' && (memory.seconds_to_limit ?? Infinity) > 10;
+  // Well past a declared limit, and still alive: nothing enforces that one.
+  if (calm || (memory.used ?? 0) > (memory.limit ?? 0) * 1.1) {
     return null;
   }
   return {
@@ -78,7 +80,7 @@ function ranOutOfMemory(event: Of<'kernel_died'>, words: Words): IExplanation {
         ? trans.__("%1: it was using %2 of this machine's %3.", ...figures)
         : trans.__('%1: it was using %2 of the %3 that this server allows.', ...figures);
     }
-    const others = (memory.used ?? 0) - last;
+    const others = (memory.own ?? 0) - last;
     if (others > limit / 4) {
       advice.push(
         trans.__(

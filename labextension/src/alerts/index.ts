@@ -14,7 +14,7 @@ export function startAlerts(context: IContext): void {
   const actions = new Actions(context);
   const incidents = new Incidents(context, actions);
 
-  const actionsFor = ({ consumer }: IWarning) => {
+  const actionsFor = ({ key, consumer }: IWarning) => {
     const show = {
       id: 'show',
       label: words.trans.__('Details'),
@@ -24,7 +24,9 @@ export function startAlerts(context: IContext): void {
     const fitting = (consumer ? actions.for(consumer) : []).filter(
       ({ id }, _, all) => id !== 'shut-down' || !all.some(other => other.id === 'interrupt'),
     );
-    return [...fitting, show].map(asNotificationAction);
+    return [...(key === 'deadline' ? [actions.saveAll()] : fitting), show].map(
+      asNotificationAction,
+    );
   };
   const notifier = new Notifier(Notification, actionsFor);
 

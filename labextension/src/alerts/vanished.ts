@@ -5,19 +5,17 @@ import type { Words } from '../words';
 import { Banner } from './banner';
 import { explainVanishing } from './explanations';
 
+const LONGER_THAN_A_BLIP_MS = 4000;
+
 /**
  * Explains a server that stopped answering while memory was short. It is not a notification,
  * since JupyterLab fetches the code for those from the server.
  */
 export function explainIfServerVanishes(monitor: IResourceMonitor, words: Words): void {
-  let banner: Banner | null = null;
-  monitor.changed.connect(({ usage, connection }) => {
-    if (connection !== 'stale') {
-      banner?.dispose();
-      banner = null;
-      return;
-    }
-    const explanation = usage && !banner && explainVanishing(usage.memory, words);
+  let banner: Banner | undefined;
+  let timer: number | undefined;
+  const show = () => {
+    const explanation = monitor.usage && explainVanishing(monitor.usage.memory, words);
     if (explanation) {
       banner = new Banner({
         explanation,
@@ -29,6 +27,15 @@ export function explainIfServerVanishes(monitor: IResourceMonitor, words: Words)
       banner.addClass('jp-ThemedContainer');
       banner.node.setAttribute('role', 'alert');
       Widget.attach(banner, document.body);
+    }
+  };
+  monitor.changed.connect(({ connection }) => {
+    if (connection === 'stale') {
+      timer ??= window.setTimeout(show, LONGER_THAN_A_BLIP_MS);
+    } else {
+      window.clearTimeout(timer);
+      banner?.dispose();
+      banner = timer = undefined;
     }
   });
 }

@@ -1,5 +1,6 @@
 import { consumerName } from '../consumer-words';
-import type { Consumer, CpuUsage, Level, MemoryUsage, Usage } from '../tokens';
+import { isShortOfInodes } from '../resources';
+import type { Consumer, CpuUsage, DiskUsage, GpuUsage, Level, MemoryUsage, Usage } from '../tokens';
 import { squeezedByOthers, type Words } from '../words';
 import { shortened } from './text';
 
@@ -13,7 +14,7 @@ export interface IWarning {
 
 export function warningsOf(usage: Usage, words: Words): IWarning[] {
   const { trans, format } = words;
-  const { memory, cpu, gpus } = usage;
+  const { memory, cpu, gpus, pids, network, deadline } = usage;
   const warnings: IWarning[] = [
     {
       key: 'memory',
@@ -28,15 +29,51 @@ export function warningsOf(usage: Usage, words: Words): IWarning[] {
       consumer: cpu.biggest_consumer,
     },
     ...gpus.map(gpu => ({
-      key: `gpu ${gpu.index}`,
+      key: `gpu ${gpu.label}`,
       level: gpu.level,
-      message: trans.__(
-        'The memory of GPU %1 is filling up: %2.',
-        gpu.index,
-        format.bytesOfInWords(gpu.memory_used, gpu.memory_total),
-      ),
+      message: gpuWarning(gpu, words),
+      consumer: gpu.best_to_free,
     })),
+    ...usage.disks.map(disk => ({
+      key: `disk ${disk.path}`,
+      level: disk.level,
+      message: diskWarning(disk, words),
+    })),
+    {
+      key: 'pids',
+      level: pids.level,
+      message: [
+        trans.__(
+          '%1 of %2 threads are in use. At the limit, new processes fail to start.',
+          pids.used,
+          pids.limit,
+        ),
+        usingTheMost(pids.biggest_consumer, words),
+      ]
+        .join(' ')
+        .trim(),
+      consumer: pids.biggest_consumer,
+    },
+    {
+      key: 'network',
+      level: network.level,
+      message: trans.__(
+        'Nothing is running, yet the network carries %1.',
+        format.rate((network.send_rate ?? 0) + (network.receive_rate ?? 0)),
+      ),
+    },
   ];
+  if (deadline) {
+    // A time of day, since a countdown in a notification would soon be wrong.
+    const when = new Date(deadline.time * 1000).toLocaleTimeString([], { timeStyle: 'short' });
+    const message = deadline.temporary_storage
+      ? trans.__(
+          'This server will be stopped at %1, and its files will be lost. Save your work, then download it.',
+          when,
+        )
+      : trans.__('This server will be stopped at %1. Save your work.', when);
+    warnings.push({ key: 'deadline', level: deadline.level, message });
+  }
   return warnings.filter(warning => warning.level !== 'ok');
 }
 
@@ -67,9 +104,50 @@ function memoryWarning(memory: MemoryUsage, words: Words): string {
 }
 
 function cpuWarning(cpu: CpuUsage, words: Words): string {
-  const biggest = cpu.biggest_consumer;
-  const name = biggest && shortened(consumerName(biggest, words));
-  return [words.throttling(cpu), name && words.trans.__('%1 is using the most.', name)]
+  return `${words.throttling(cpu)} ${usingTheMost(cpu.biggest_consumer, words)}`.trim();
+}
+
+function gpuWarning(gpu: GpuUsage, words: Words): string {
+  const { trans, format } = words;
+  const { best_to_free: holder, memory_others: others } = gpu;
+  const figures = format.bytesOfInWords(gpu.memory_used, gpu.memory_total);
+  return [
+    trans.__('The memory of GPU %1 is filling up: %2.', gpu.label, figures),
+    holder &&
+      trans.__(
+        '%1 holds %2.',
+        shortened(consumerName(holder, words)),
+        format.bytes(holder.gpu_memory),
+      ),
+    others !== null &&
+      others > (gpu.memory_own ?? 0) &&
+      trans.__('Others hold %1.', format.bytes(others)),
+  ]
     .filter(Boolean)
     .join(' ');
+}
+
+function diskWarning(disk: DiskUsage, { trans, format }: Words): string {
+  const path = shortened(disk.path);
+  if (isShortOfInodes(disk)) {
+    return trans.__(
+      '%1 has room for only %2 more files. Delete small files that you do not need.',
+      path,
+      (disk.inodes_limit ?? 0) - (disk.inodes_used ?? 0),
+    );
+  }
+  const free = format.bytes(disk.available);
+  return disk.shared && disk.source !== 'quota'
+    ? trans.__(
+        '%1 is on a shared disk that has only %2 free. Saving will fail once it is full.',
+        path,
+        free,
+      )
+    : trans.__('%1 has only %2 free. Writing to it will fail once it is full.', path, free);
+}
+
+function usingTheMost(consumer: Consumer | null, words: Words): string {
+  return consumer
+    ? words.trans.__('%1 is using the most.', shortened(consumerName(consumer, words)))
+    : '';
 }

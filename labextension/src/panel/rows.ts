@@ -25,7 +25,11 @@ export function describeRows(consumers: ConsumerRow[], usage: Usage, words: Word
   return consumers.map(consumer => ({
     consumer,
     name: rowName(consumer, words),
-    status: status(consumer, kernels.get(consumer.kernel_id ?? ''), usage, words),
+    status: withGpuMemory(
+      status(consumer, kernels.get(consumer.kernel_id ?? ''), usage, words),
+      consumer,
+      words,
+    ),
   }));
 }
 
@@ -65,6 +69,14 @@ export function programName(command: string): string {
 /** The command without the folder of its program, which would fill the line. */
 export function shortCommand(command: string): string {
   return command.replace(/^\S*[/\\]/, '');
+}
+
+export function withGpuMemory(
+  text: string,
+  { gpu_memory: size }: { gpu_memory: number | null },
+  { trans, format }: Words,
+): string {
+  return [size ? trans.__('GPU %1', format.bytes(size)) : '', text].filter(Boolean).join(', ');
 }
 
 export function isIdleWithNoTab(kernel: KernelUsage): boolean {

@@ -4,7 +4,15 @@ import * as React from 'react';
 import type { IAction } from '../actions';
 import type { ProcessUsage } from '../tokens';
 import type { Words } from '../words';
-import { type IRow, type ISort, keepOrder, shortCommand, type SortKey, sortRows } from './rows';
+import {
+  type IRow,
+  type ISort,
+  keepOrder,
+  shortCommand,
+  type SortKey,
+  sortRows,
+  withGpuMemory,
+} from './rows';
 
 type Process = ProcessUsage & { gone?: boolean };
 
@@ -107,7 +115,11 @@ function Processes({ row, ...props }: ITableProps & { row: IRow }): JSX.Element 
           </tr>
           <Detail
             nested
-            text={process.gone ? trans.__('ended') : trans.__('PID %1', process.pid)}
+            text={
+              process.gone
+                ? trans.__('ended')
+                : withGpuMemory(trans.__('PID %1', process.pid), process, props.words)
+            }
             subject={trans.__('PID %1', process.pid)}
             actions={process.gone ? [] : props.processActions(process)}
           />

@@ -2,11 +2,11 @@ import * as React from 'react';
 
 import { Actions } from '../actions';
 import type { IContext } from '../context';
-import { fraction } from '../format';
-import { Gauge } from '../gauge';
-import { LevelIcon } from '../icons';
-import type { Level, Processes, Usage } from '../tokens';
+import { cpuResource, type IResource, memoryResource, otherResources } from '../resources';
+import type { Processes, Usage } from '../tokens';
 import type { Words } from '../words';
+import { Gpus } from './gpus';
+import { Headline } from './headline';
 import { describeRows, isIdleWithNoTab } from './rows';
 import { Section } from './section';
 import { ConsumerTable } from './table';
@@ -42,32 +42,44 @@ export class UseSection extends Section {
 
 function Use(props: { usage: Usage; breakdown: Processes | null; actions: Actions; words: Words }) {
   const { usage, breakdown, actions, words } = props;
-  const { trans, format } = words;
-  const { memory, cpu, gpus } = usage;
+  const { trans } = words;
   const [pointing, setPointing] = React.useState(false);
   const [tabbing, setTabbing] = React.useState(false);
   const steady = pointing || tabbing;
 
-  // Lines that come and go above the table would move its rows too.
-  const memoryNotes = React.useRef<string[]>([]);
-  if (!steady) {
-    memoryNotes.current = [words.memoryLimit(memory), ...words.memoryCaveats(memory)];
-  }
   // The breakdown's own total, so that the rows add up to the headline at every moment.
-  const used = breakdown ? breakdown.memory_used : memory.used;
+  const memory = memoryResource(usage, words, breakdown?.memory_used);
+  const others = otherResources(usage, words);
+
+  // Whatever comes and goes above the table would move its rows too.
+  const above = React.useRef({ notes: memory.notes, keys: [''] });
+  if (!steady) {
+    above.current = {
+      notes: memory.notes,
+      keys: others.filter(each => each.matters).map(each => each.key),
+    };
+  }
+  const isAbove = (resource: IResource) => above.current.keys.includes(resource.key);
+  const quiet = others.filter(resource => !isAbove(resource));
+  const saveAll = actions.saveAll();
   const shutDownIdle = actions.shutDownAll(
     trans.__('Shut down idle kernels with no tab'),
     isIdleWithNoTab,
   );
   return (
     <>
+      {others.filter(isAbove).map(resource => (
+        <Headline key={resource.key} resource={resource} words={words}>
+          {resource.key === 'deadline' && (
+            <button type="button" className="jp-ResourceButton" onClick={saveAll.run}>
+              {saveAll.label}
+            </button>
+          )}
+        </Headline>
+      ))}
       <Headline
-        name={trans.__('Memory')}
-        figures={format.bytesOfInWords(used, memory.limit)}
-        aside={words.forecast(memory)}
-        level={memory.level}
-        fraction={fraction(used, memory.limit)}
-        notes={memoryNotes.current}
+        resource={{ ...memory, notes: above.current.notes }}
+        aside={words.forecast(usage.memory)}
         words={words}
       />
       <div
@@ -93,63 +105,19 @@ function Use(props: { usage: Usage; breakdown: Processes | null; actions: Action
           {shutDownIdle.label}
         </button>
       )}
-      <Headline
-        name={trans.__('CPU')}
-        figures={words.cpuUse(cpu)}
-        level={cpu.level}
-        fraction={fraction(cpu.used, cpu.limit)}
-        notes={[words.cpuLimit(cpu), words.throttling(cpu)]}
-        words={words}
-      />
-      {gpus.map(gpu => (
-        <Headline
-          key={gpu.index}
-          name={words.gpuName(gpu)}
-          figures={words.gpuUse(gpu)}
-          level={gpu.level}
-          fraction={fraction(gpu.memory_used, gpu.memory_total)}
-          notes={[]}
-          words={words}
-        />
-      ))}
+      <Headline resource={cpuResource(usage, words)} words={words} />
+      <Gpus usage={usage} actions={actions} words={words} />
+      {quiet.length > 0 && (
+        <details>
+          <summary>{trans.__('Disks and other limits')}</summary>
+          {quiet.map(resource => (
+            <Headline key={resource.key} resource={resource} words={words} />
+          ))}
+        </details>
+      )}
       {usage.problems.map(({ source, message }) => (
         <p className="jp-ResourcePanel-note" key={source + message}>{`${source}: ${message}`}</p>
       ))}
     </>
-  );
-}
-
-interface IHeadlineProps {
-  name: string;
-  figures: string;
-  aside?: string;
-  level: Level;
-  fraction: number;
-  notes: string[];
-  words: Words;
-}
-
-function Headline({ name, figures, aside, level, fraction, notes, words }: IHeadlineProps) {
-  return (
-    <div className="jp-ResourceHeadline" data-level={level}>
-      <div className="jp-ResourceHeadline-line">
-        {level !== 'ok' && (
-          <span role="img" aria-label={words.level(level)}>
-            <LevelIcon level={level} />
-          </span>
-        )}
-        <strong title={name}>{name}</strong>
-        <span className="jp-ResourceHeadline-figures">{figures}</span>
-      </div>
-      <div className="jp-ResourceHeadline-gauge">
-        <Gauge fraction={fraction} />
-        {aside && <em>{aside}</em>}
-      </div>
-      {notes.filter(Boolean).map(note => (
-        <p className="jp-ResourcePanel-note" key={note}>
-          {note}
-        </p>
-      ))}
-    </div>
   );
 }

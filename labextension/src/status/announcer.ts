@@ -7,11 +7,11 @@ export function announceLevels(monitor: IResourceMonitor, words: Words): void {
   const region = document.body.appendChild(document.createElement('div'));
   region.className = 'jp-ResourceAnnouncer';
   region.setAttribute('role', 'status');
-  let levels: Level[] = [];
+  let levels = new Map<string, Level>();
   monitor.changed.connect(({ usage }) => {
     const lines = usage ? headlines(usage, words) : [];
-    const changed = lines.filter(({ level }, index) => level !== (levels[index] ?? 'ok'));
-    levels = lines.map(({ level }) => level);
+    const changed = lines.filter(({ key, level }) => level !== (levels.get(key) ?? 'ok'));
+    levels = new Map(lines.map(({ key, level }) => [key, level]));
     if (changed.length) {
       region.textContent = changed.map(({ text }) => text).join('. ');
     }

@@ -1,4 +1,5 @@
-import type { IResourceMonitor, Level, Usage } from '../tokens';
+import { allResources, type IResource } from '../resources';
+import type { IResourceMonitor, Usage } from '../tokens';
 import type { Words } from '../words';
 
 const BIGGEST_SHOWN = 3;
@@ -8,13 +9,13 @@ export function details(
   { usage, connection }: Pick<IResourceMonitor, 'usage' | 'connection'>,
   words: Words,
 ): string {
-  const paragraphs: (string | undefined)[][] = [[words.connection(connection, usage?.time)]];
+  const paragraphs = [[words.connection(connection, usage?.time)]];
   if (usage) {
-    const [memory, cpu, ...gpus] = headlines(usage, words).map(({ text }) => text);
+    const shown = headlines(usage, words);
+    const gpus = shown.filter(({ key }) => key.startsWith('gpu'));
     paragraphs.push(
-      [memory, words.memoryLimit(usage.memory), ...words.memoryCaveats(usage.memory)],
-      [cpu, words.cpuLimit(usage.cpu), words.throttling(usage.cpu)],
-      gpus,
+      ...shown.filter(each => !gpus.includes(each)).map(({ text, notes }) => [text, ...notes]),
+      gpus.map(({ text }) => text),
       biggestKernels(usage, words),
       usage.problems.map(({ source, message }) => `${source}: ${message}`),
     );
@@ -25,20 +26,16 @@ export function details(
     .join('\n\n');
 }
 
-/** A line for each resource, which is also what a screen reader says. */
-export function headlines(usage: Usage, words: Words): { text: string; level: Level }[] {
-  const { trans, format } = words;
-  const line = (name: string, figures: string, level: Level) => ({
-    level,
-    text: level === 'ok' ? `${name}: ${figures}` : `${name}: ${figures} (${words.level(level)})`,
-  });
-  const { memory, cpu, gpus } = usage;
-  const memoryFigures = [format.bytesOfInWords(memory.used, memory.limit), words.forecast(memory)];
-  return [
-    line(trans.__('Memory'), memoryFigures.filter(Boolean).join(', '), memory.level),
-    line(trans.__('CPU'), words.cpuUse(cpu), cpu.level),
-    ...gpus.map(gpu => line(words.gpuName(gpu), words.gpuUse(gpu), gpu.level)),
-  ];
+/** A line for each resource that matters, which is also what a screen reader says. */
+export function headlines(usage: Usage, words: Words): (IResource & { text: string })[] {
+  return allResources(usage, words)
+    .filter(resource => resource.matters)
+    .map(resource => {
+      const { key, name, figures, level } = resource;
+      const forecast = key === 'memory' && words.forecast(usage.memory);
+      const line = `${name}: ${[figures, forecast].filter(Boolean).join(', ')}`;
+      return { ...resource, text: level === 'ok' ? line : `${line} (${words.level(level)})` };
+    });
 }
 
 function biggestKernels({ kernels }: Usage, words: Words): string[] {

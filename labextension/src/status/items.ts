@@ -1,4 +1,5 @@
 import { fraction } from '../format';
+import { otherResources } from '../resources';
 import type { Preferences } from '../settings';
 import type { GpuUsage, Level, Usage } from '../tokens';
 import type { Words } from '../words';
@@ -50,13 +51,25 @@ export function statusItems(usage: Usage, show: Preferences, words: Words): ISta
   if (show.showGpu && gpu) {
     items.push({
       resource: 'gpu',
-      label: gpus.length > 1 ? trans.__('GPU %1', gpu.index) : trans.__('GPU'),
+      label: gpus.length > 1 ? trans.__('GPU %1', gpu.label) : trans.__('GPU'),
       level: gpu.level,
       figures: [
         { text: format.percent(gpu.utilization), width: 4.6 },
         ...(gpu.memory_total === null ? [] : [size(gpu.memory_used, gpu.memory_total)]),
       ],
     });
+  }
+  // One of each kind, so that the bar has a greatest width. Traffic has room only as a warning.
+  const pressing = otherResources(usage, words)
+    .filter(({ key, level, matters }) => matters && (level !== 'ok' || key === 'deadline'))
+    .sort((a, b) => SEVERITY[b.level] - SEVERITY[a.level]);
+  for (const { key, name, figures, level } of pressing) {
+    const [resource = key] = key.split(' ');
+    if (!items.some(item => item.resource === resource)) {
+      const label = resource === 'disk' ? trans.__('Disk') : name;
+      const text = resource === 'network' ? '' : figures;
+      items.push({ resource, label, level, figures: [{ text, width: 0 }] });
+    }
   }
   return items;
 }

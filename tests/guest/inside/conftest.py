@@ -12,7 +12,7 @@ if not os.environ.get("IN_GUEST"):
 @pytest.fixture(scope="session")
 def confined_server(tmp_path_factory):
     """Limited from one level up, as under Slurm. Shared, since a start here is slow."""
-    prefix = ["confine", "--memory", "800M", "--cpus", "4", "--on-parent", "--"]
+    prefix = ["confine", "--memory", "800M", "--cpus", "4", "--pids", "500", "--on-parent", "--"]
     with LiveServer(tmp_path_factory.mktemp("server"), prefix=prefix) as server:
         yield server
 

@@ -1,6 +1,8 @@
-import { GIB, MIB } from '../../format';
+import { GIB, MIB, UNKNOWN } from '../../format';
 import type { History, Usage } from '../../tokens';
 import type { Words } from '../../words';
+
+const NOTICEABLE_RATE = 100_000;
 
 type Column = (number | null)[];
 
@@ -47,9 +49,9 @@ export function chartSpecs(history: History, usage: Usage, words: Words): IChart
     },
   ];
   const gpuLines = (figure: string) =>
-    usage.gpus.map(({ index }) => ({
-      label: trans.__('GPU %1', index),
-      values: column(`gpu${index}_${figure}`),
+    usage.gpus.map(({ label }) => ({
+      label: trans.__('GPU %1', label),
+      values: column(`gpu${label}_${figure}`),
     }));
   const gpuMemory = Math.max(0, ...usage.gpus.map(gpu => gpu.memory_total ?? 0));
   if (gpuMemory) {
@@ -72,7 +74,35 @@ export function chartSpecs(history: History, usage: Usage, words: Words): IChart
       unit: () => 1,
     });
   }
-  return specs;
+  // The rest get a chart once they have been over half full, or busy, in the span shown.
+  const notable = (spec: IChartSpec, floor: number) => ((peakOf(spec) ?? 0) > floor ? [spec] : []);
+  for (const { path, used, available } of usage.disks) {
+    const room = (used ?? 0) + (available ?? Infinity);
+    const spec = {
+      ...one(trans.__('Disk %1', path), `disk_used:${path}`),
+      ...bytes,
+      limits: constant(room),
+    };
+    specs.push(...notable(spec, Math.max(room / 2, room - 10 * GIB)));
+  }
+  const threadLimit = usage.pids.limit ?? Infinity;
+  const threads = {
+    ...one(trans.__('Threads'), 'pids_used'),
+    limits: constant(threadLimit),
+    text: (value: number | null) => String(value ?? UNKNOWN),
+    unit: () => 1,
+  };
+  const network = {
+    id: 'network',
+    title: trans.__('Network'),
+    lines: [
+      { label: trans.__('Received'), values: column('network_receive_rate') },
+      { label: trans.__('Sent'), values: column('network_send_rate') },
+    ],
+    text: (value: number | null) => format.rate(value),
+    unit: () => 1000,
+  };
+  return [...specs, ...notable(threads, threadLimit / 2), ...notable(network, NOTICEABLE_RATE)];
 }
 
 export function highest(...columns: (Column | undefined)[]): number | null {

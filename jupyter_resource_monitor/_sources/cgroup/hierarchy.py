@@ -4,27 +4,16 @@
 
     4:cpu,cpuacct:/docker/3f2a
     0::/system.slice/jupyter-ada.service
-
-/proc/self/mountinfo, with the mount's root in field 4 and its mount point in field 5:
-
-    39 34 0:22 /docker/3f2a /sys/fs/cgroup/cpu rw shared:9 - cgroup cgroup rw,cpu,cpuacct
 """
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
+
+from ..mountinfo import Mount
 
 UNIFIED = ""
 """Stands for the v2 hierarchy where a controller's name is expected."""
-
-_OCTAL_ESCAPE = re.compile(r"\\([0-3][0-7]{2})")
-
-
-class Mount(NamedTuple):
-    root: str
-    point: str
-    controllers: frozenset[str]
 
 
 class Level(NamedTuple):
@@ -50,26 +39,20 @@ def parse_memberships(text: str) -> dict[str, str]:
     return paths
 
 
-def parse_mounts(text: str) -> list[Mount]:
-    mounts = []
-    for line in text.split("\n"):
-        head, _, tail = line.partition(" - ")
-        fields, details = head.split(" "), tail.split(" ")
-        if len(fields) < 5 or len(details) < 3 or details[0] not in ("cgroup", "cgroup2"):
-            continue
-        controllers = [UNIFIED] if details[0] == "cgroup2" else filter(None, details[2].split(","))
-        mounts.append(Mount(_unescape(fields[3]), _unescape(fields[4]), frozenset(controllers)))
-    return mounts
-
-
 def locate(controller: str, memberships: dict[str, str], mounts: list[Mount]) -> Hierarchy | None:
     """None if the process is in no cgroup. On a hybrid system v1 holds the controllers it names."""
     key = controller if controller in memberships else UNIFIED
     if key not in memberships:
         return None
-    # A later mount hides an earlier one at the same point.
-    uncovered = {mount.point: mount for mount in mounts}.values()
-    views = [_levels(memberships[key], mount) for mount in uncovered if key in mount.controllers]
+    views = [
+        _levels(memberships[key], mount)
+        for mount in mounts
+        if (
+            mount.kind == "cgroup2"
+            if key == UNIFIED
+            else mount.kind == "cgroup" and key in mount.options
+        )
+    ]
     return Hierarchy(2 if key == UNIFIED else 1, max(views, key=len, default=()))
 
 
@@ -86,7 +69,3 @@ def _levels(path: str, mount: Mount) -> tuple[Level, ...]:
 
 def _split(path: str) -> list[str]:
     return [part for part in path.split("/") if part]
-
-
-def _unescape(field: str) -> str:
-    return _OCTAL_ESCAPE.sub(lambda match: chr(int(match[1], 8)), field)

@@ -1,0 +1,62 @@
+"""Each disk's figures, and whether it is about to fill."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .._sources.quantities import GIB
+from .levels import level_of, worst
+from .sample import DiskReading
+from .snapshot import Disk, Level
+
+# A tenth of a large disk is plenty, so a level also needs little to be left.
+_LITTLE_SPACE = (10 * GIB, 2 * GIB)
+_FEW_INODES = (100_000, 10_000)
+
+
+def derive_disks(readings: Sequence[DiskReading], previous: Sequence[Disk]) -> tuple[Disk, ...]:
+    levels = {disk.path: disk.level for disk in previous}
+    return tuple(_derive(reading, levels.get(reading.paths[0], "ok")) for reading in readings)
+
+
+def _derive(reading: DiskReading, previous: Level) -> Disk:
+    paths, system, quota, scanned = reading
+    used, limit, available = (
+        (system.used, system.limit, system.available) if system else (None,) * 3
+    )
+    if quota:
+        left = None if scanned is None else max(quota - scanned, 0)
+        used, limit = scanned, quota
+        available = left if left is None or available is None else min(left, available)
+    inodes_used, inodes_limit = (
+        (system.inodes_used, system.inodes_limit) if system else (None, None)
+    )
+    inodes_left = (
+        None if inodes_used is None or inodes_limit is None else inodes_limit - inodes_used
+    )
+    level = worst(
+        _level(used, available, _LITTLE_SPACE, previous),
+        _level(inodes_used, inodes_left, _FEW_INODES, previous),
+    )
+    return Disk(
+        path=paths[0],
+        paths=paths,
+        used=used,
+        limit=limit,
+        available=available,
+        source="quota" if quota else "file_system",
+        file_system=system.kind if system else None,
+        shared=system is not None and system.shared,
+        inodes_used=inodes_used,
+        inodes_limit=inodes_limit,
+        level="ok" if system and system.read_only else level,
+    )
+
+
+def _level(used: int | None, left: int | None, little: tuple[int, int], previous: Level) -> Level:
+    if used is None or left is None:
+        return "ok"
+    level = level_of(used / (used + left or 1), previous)
+    if level == "critical" and left >= little[1] * (1.25 if previous == "critical" else 1):
+        level = "warning"
+    return level if left < little[0] * (1 if previous == "ok" else 1.25) else "ok"

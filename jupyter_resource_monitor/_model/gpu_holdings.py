@@ -1,0 +1,38 @@
+"""How much GPU memory our processes hold. Where PIDs cannot be matched, it is unknown, not zero."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from .._sources.gpu.reading import GpuReading
+from .sample import ProcessUse, Sample
+
+
+class GpuHoldings:
+    def __init__(self, sample: Sample) -> None:
+        ours = {use.process.pid for use in sample.processes} if sample.gpus else set()
+        used_by_us = [bool(ours.intersection(gpu.holders or ())) for gpu in sample.gpus]
+        # A notebook can pick another GPU for itself, which makes that one ours too.
+        self.gpus = [
+            gpu for gpu, used in zip(sample.gpus, used_by_us, strict=True) if gpu.visible or used
+        ]
+
+    def of(
+        self, processes: Iterable[ProcessUse], gpus: Sequence[GpuReading] | None = None
+    ) -> int | None:
+        """On the GPUs given, or else on all."""
+        gpus = self.gpus if gpus is None else gpus
+        if not gpus:
+            return None
+        pids = {use.process.pid for use in processes}
+        sizes = [size for gpu in gpus for pid, size in (gpu.holders or {}).items() if pid in pids]
+        if not sizes:
+            all_matched = all(
+                gpu.holders is not None and not gpu.has_unmatched_holders for gpu in gpus
+            )
+            return 0 if all_matched else None
+        return None if None in sizes else sum(size or 0 for size in sizes)
+
+    def used_by(self, processes: Iterable[ProcessUse]) -> list[GpuReading]:
+        pids = {use.process.pid for use in processes} if self.gpus else set()
+        return [gpu for gpu in self.gpus if pids.intersection(gpu.holders or ())]

@@ -1,0 +1,93 @@
+"""Watches each path from a thread of its own, so that a mount that hangs loses only its figures."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from .._model.sample import DiskReading
+from .._sources.disk import FileSystem, FolderSize, read_file_system, scan_folder
+from .._sources.problem import Problem
+from .background import SlowSource
+
+_EVERY_SECONDS, _QUIET_EVERY_SECONDS = 3, 60
+_TWIN_EVERY_SECONDS = 300
+_SCAN_EVERY_SECONDS = 60
+_QUIET_AFTER_SECONDS = 5
+
+
+class DiskPath(NamedTuple):
+    path: str
+    configured: bool = False
+    """A path that nobody asked for may be missing without a word."""
+    quota: int | None = None
+
+
+class _Watch:
+    def __init__(self, target: DiskPath, stop: threading.Event, clock: Callable[[], float]) -> None:
+        self.target = target
+        self.file_system: SlowSource[FileSystem | None] = SlowSource(
+            target.path, self._read, None, clock=clock
+        )
+        self.scan: SlowSource[FolderSize | None] = SlowSource(
+            target.path,
+            lambda: scan_folder(target.path, stop),
+            None,
+            every=_SCAN_EVERY_SECONDS,
+            hung_after=float("inf"),
+            clock=clock,
+        )
+
+    def _read(self) -> FileSystem | None:
+        try:
+            return read_file_system(self.target.path, self.file_system.value)
+        except (FileNotFoundError, PermissionError):
+            if self.target.configured:
+                raise
+            return None
+
+
+class DiskSource:
+    def __init__(self, paths: Sequence[DiskPath], clock: Callable[[], float]) -> None:
+        self._stop, self._clock = threading.Event(), clock
+        self._watches = [_Watch(target, self._stop, clock) for target in paths]
+        self._read_at = clock()
+
+    def read(self, problems: list[Problem]) -> list[DiskReading]:
+        """In the order of the paths, with one reading for each file system or quota."""
+        earlier, self._read_at = self._read_at, self._clock()
+        quiet = self._read_at - earlier > _QUIET_AFTER_SECONDS
+        readings: dict[object, DiskReading] = {}
+        for watch in self._watches:
+            (path, _, quota), source = watch.target, watch.file_system
+            source.refresh(patience=0)
+            if source.problem:
+                problems.append(source.problem)
+            elif source.value is None:
+                source.every = _EVERY_SECONDS if watch.target.configured else _TWIN_EVERY_SECONDS
+                continue
+            file_system = None if source.problem else source.value
+            key = file_system.identity if file_system and not quota else path
+            if twin := readings.get(key):
+                readings[key] = twin._replace(paths=(*twin.paths, path))
+                source.every = _TWIN_EVERY_SECONDS
+                continue
+            source.every = _QUIET_EVERY_SECONDS if quiet else _EVERY_SECONDS
+            scanned = self._scanned(watch, problems) if quota and file_system else None
+            readings[key] = DiskReading((path,), file_system, quota, scanned)
+        return list(readings.values())
+
+    def close(self) -> None:
+        self._stop.set()
+        for watch in self._watches:
+            watch.file_system.close()
+            watch.scan.close()
+
+    def _scanned(self, watch: _Watch, problems: list[Problem]) -> int | None:
+        watch.scan.refresh(patience=0)
+        size = watch.scan.value
+        if size and not size.complete:
+            message = "It holds too many files to scan them all, so more is used than shown."
+            problems.append(Problem(watch.target.path, message))
+        return size.used if size else None

@@ -1,0 +1,100 @@
+"""Turns the settings, as people typed them, into what the monitor runs on."""
+
+from __future__ import annotations
+
+import ast
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
+
+from .._sampling.disks import DiskPath
+from .._sampling.plan import Plan
+from .._sources.deadline import EndTime
+from .._sources.problem import Problem, ignored
+from .._sources.quantities import parse_bytes, parse_switch
+from .._sources.times import parse_duration, parse_moment
+
+_T = TypeVar("_T")
+_PREFIX = "ResourceMonitor."
+
+
+class Options(NamedTuple):
+    plan: Plan
+    guard: bool
+    allow_user_guard: bool
+
+
+def read_options(
+    settings: Mapping[str, Any], incumbents: Mapping[str, Any], root_dir: str
+) -> Options:
+    """`incumbents` are jupyter-resource-usage's settings, which count where ours are unset."""
+    problems: list[Problem] = []
+
+    def parse(name: str, value: object, parser: Callable[[Any], _T]) -> _T | None:
+        if value is None or (isinstance(value, str) and not value.strip()):
+            return None
+        try:
+            return parser(value)
+        except ValueError as error:
+            problems.append(ignored(_PREFIX + name, value, error))
+            return None
+
+    def read(name: str, parser: Callable[[Any], _T]) -> _T | None:
+        return parse(name, settings[name], parser)
+
+    def limit(name: str) -> dict[str, object]:
+        return {_PREFIX + name: settings[name], f"ResourceUseDisplay.{name}": incumbents.get(name)}
+
+    ends = []
+    if moment := read("deadline", parse_moment):
+        ends.append(EndTime(moment, "config", _PREFIX + "deadline"))
+    if age := read("max_age", parse_duration):
+        ends.append(EndTime(time.time() + age, "config", _PREFIX + "max_age"))
+
+    disks = {path: DiskPath(path) for path in _usual_paths(root_dir)}
+    for item in _items(settings["disk_paths"]):
+        if path := parse("disk_paths", item, _parse_path):
+            disks[path] = DiskPath(path, configured=True)
+    for item in _items(settings["disk_quotas"]):
+        if target := parse("disk_quotas", item, _parse_quota):
+            disks[target.path] = target
+
+    guard = read("guard", parse_switch) is True
+    allow_user_guard = read("allow_user_guard", parse_switch) is not False
+    plan = Plan(limit("mem_limit"), limit("cpu_limit"), list(disks.values()), ends, problems)
+    return Options(plan, guard, allow_user_guard)
+
+
+def _usual_paths(root_dir: str) -> list[str]:
+    paths = [root_dir, os.path.expanduser("~")]
+    with suppress(FileNotFoundError):  # No folder is writable.
+        paths.append(tempfile.gettempdir())
+    return [os.path.abspath(path) for path in paths] + ["/dev/shm"] * (sys.platform == "linux")
+
+
+def _items(value: object) -> list[object]:
+    """One item or many. A command line can give a list or a dict only as text."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with suppress(ValueError, SyntaxError, TypeError):
+            value = ast.literal_eval(value.strip())
+    if isinstance(value, Mapping):
+        return [f"{path}={size}" for path, size in value.items()]
+    return list(value) if isinstance(value, list | tuple | set) else [value]
+
+
+def _parse_path(value: object) -> str:
+    text = os.fspath(value).strip().strip("\"'") if isinstance(value, str | os.PathLike) else None
+    if not isinstance(text, str) or not text or "\0" in text:
+        raise ValueError("expected a path")
+    return os.path.abspath(os.path.expandvars(os.path.expanduser(text)))
+
+
+def _parse_quota(value: object) -> DiskPath:
+    path, equals, size = str(value).rpartition("=")
+    if not equals:
+        raise ValueError("expected a path and a size, such as ~=10G")
+    return DiskPath(_parse_path(path), configured=True, quota=parse_bytes(size) or None)

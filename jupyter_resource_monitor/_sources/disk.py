@@ -1,0 +1,108 @@
+"""How full a file system or a folder is. On a network mount, any call here can hang."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import threading
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from .files import read_file
+from .mountinfo import parse_mounts
+
+_SHARED_KINDS = {
+    *("nfs", "nfs4", "cifs", "smb3", "afs", "ceph", "lustre", "gpfs", "beegfs", "panfs", "wekafs"),
+    *("glusterfs", "fuse.glusterfs", "fuse.ceph-fuse", "fuse.sshfs", "fuse.juicefs", "fuse.daos"),
+}
+_TEMPORARY_KINDS = {"overlay", "aufs", "fuse.fuse-overlayfs", "tmpfs", "ramfs"}
+# Stores that have no size report 8 EiB or so.
+_PLACEHOLDER_BYTES = 2**60
+
+_MOST_ENTRIES_SCANNED = 500_000
+_ENTRIES_BETWEEN_RESTS = 500
+_REST_PER_SECOND_WORKED = 19
+
+
+class FileSystem(NamedTuple):
+    identity: tuple[int, int]
+    """The device and its size. A project quota gives one folder of a device a size of its own."""
+    kind: str | None
+    used: int
+    limit: int | None
+    available: int | None
+    inodes_used: int | None = None
+    inodes_limit: int | None = None
+    read_only: bool = False
+
+    @property
+    def shared(self) -> bool:
+        return self.kind in _SHARED_KINDS
+
+    @property
+    def temporary(self) -> bool:
+        return self.kind in _TEMPORARY_KINDS
+
+
+class FolderSize(NamedTuple):
+    used: int
+    complete: bool
+
+
+def read_file_system(path: str, previous: FileSystem | None = None, root: str = "") -> FileSystem:
+    device = os.stat(path).st_dev
+    kind = previous.kind if previous and previous.identity[0] == device else _kind(path, root)
+    if not hasattr(os, "statvfs"):
+        total, used, free = shutil.disk_usage(path)
+        return FileSystem((device, total), kind, used, total, free)
+    stats = os.statvfs(path)
+    total = stats.f_blocks * stats.f_frsize
+    has_size, has_inodes = 0 < total < _PLACEHOLDER_BYTES, 0 < stats.f_files < _PLACEHOLDER_BYTES
+    return FileSystem(
+        # On ZFS the size follows what is free, so it tells nothing apart.
+        (device, 0 if kind == "zfs" else total),
+        kind,
+        max(stats.f_blocks - stats.f_bfree, 0) * stats.f_frsize,
+        total if has_size else None,
+        stats.f_bavail * stats.f_frsize if has_size else None,
+        max(stats.f_files - stats.f_ffree, 0) if has_inodes else None,
+        stats.f_files if has_inodes else None,
+        bool(stats.f_flag & os.ST_RDONLY),
+    )
+
+
+def scan_folder(
+    path: str, stop: threading.Event, most_entries: int = _MOST_ENTRIES_SCANNED
+) -> FolderSize:
+    """What `du -x` would say, working a twentieth of the time."""
+    device = os.stat(path).st_dev
+    folders, linked = [path], set()
+    used = entries = 0
+    rested_at = time.monotonic()
+    while folders:
+        with suppress(OSError), os.scandir(folders.pop()) as listing:
+            for entry in listing:
+                entries += 1
+                if entries % _ENTRIES_BETWEEN_RESTS == 0:
+                    stop.wait((time.monotonic() - rested_at) * _REST_PER_SECOND_WORKED)
+                    rested_at = time.monotonic()
+                if entries > most_entries or stop.is_set():
+                    return FolderSize(used, complete=False)
+                with suppress(OSError):
+                    stats = entry.stat(follow_symlinks=False)
+                    if stats.st_dev not in (device, 0) or stats.st_ino in linked:
+                        continue
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
+                    elif stats.st_nlink > 1:
+                        linked.add(stats.st_ino)
+                    used += stats.st_blocks * 512 if hasattr(stats, "st_blocks") else stats.st_size
+    return FolderSize(used, complete=True)
+
+
+def _kind(path: str, root: str) -> str | None:
+    real = os.path.realpath(path) + "/"
+    mounts = parse_mounts(os.fsdecode(read_file(f"{root}/proc/self/mountinfo") or b""))
+    holding = [mount for mount in mounts if real.startswith(mount.point.rstrip("/") + "/")]
+    return max(holding, key=lambda mount: len(mount.point)).kind if holding else None

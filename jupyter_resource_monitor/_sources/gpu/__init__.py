@@ -1,0 +1,1 @@
+"""NVIDIA GPUs: what the driver says, and which of them are ours."""

@@ -1,0 +1,70 @@
+import * as React from 'react';
+
+import type { Actions } from '../actions';
+import { gpuResource } from '../resources';
+import type { KernelUsage, Usage } from '../tokens';
+import type { Words } from '../words';
+import { Headline } from './headline';
+
+interface IGpusProps {
+  usage: Usage;
+  actions: Actions;
+  words: Words;
+}
+
+/** Each GPU, and then what to do about the notebooks that hold GPU memory to no purpose. */
+export function Gpus({ usage, actions, words }: IGpusProps): JSX.Element {
+  return (
+    <>
+      {usage.gpus.map(gpu => {
+        const resource = gpuResource(gpu, words);
+        // The line has no room for the model's name and the utilisation as well.
+        const busy = gpu.utilization === null ? '' : words.gpuUse({ ...gpu, memory_total: null });
+        const brief = {
+          ...resource,
+          name: words.gpuName({ ...gpu, name: null }),
+          figures:
+            gpu.memory_total === null
+              ? resource.figures
+              : words.gpuUse({ ...gpu, utilization: null }),
+          notes: [gpu.name ? `${gpu.name}.` : '', ...resource.notes],
+        };
+        return <Headline key={resource.key} resource={brief} aside={busy} words={words} />;
+      })}
+      {usage.kernels
+        .filter(kernel => kernel.gpu_hint)
+        .map(kernel => {
+          const { label, run } = actions.shutDown(words.kernel(kernel), kernel.id, kernel);
+          return (
+            <div className="jp-ResourceHint" key={kernel.id}>
+              <span>{hint(kernel, words)}</span>
+              {kernel.gpu_hint === 'idle' && (
+                <button
+                  type="button"
+                  className="jp-ResourceButton"
+                  aria-label={`${label}: ${words.kernel(kernel)}`}
+                  onClick={run}
+                >
+                  {label}
+                </button>
+              )}
+            </div>
+          );
+        })}
+    </>
+  );
+}
+
+function hint(kernel: KernelUsage, words: Words): string {
+  const { trans, format } = words;
+  const name = words.kernel(kernel);
+  if (kernel.gpu_hint === 'stalled') {
+    return trans.__(
+      '%1 has been busy for minutes while its GPU is idle. It may be stalled, or bound by the CPU.',
+      name,
+    );
+  }
+  return kernel.gpu_memory === null
+    ? trans.__('%1 is idle, but holds GPU memory.', name)
+    : trans.__('%1 is idle, but holds %2 of GPU memory.', name, format.bytes(kernel.gpu_memory));
+}

@@ -1,0 +1,60 @@
+import os
+import shutil
+import time
+
+import pytest
+
+from tests.support.server import API
+from tests.support.waiting import eventually
+from tests.support.workloads import MIB
+
+HANG_ON_ONE_MOUNT = """
+import os, time
+statvfs = os.statvfs
+os.statvfs = lambda path: time.sleep(3600) if path.endswith("hung") else statvfs(path)
+"""
+
+
+def test_each_file_system_is_listed_once_and_there_is_no_deadline(server):
+    usage = eventually(lambda: ((now := server.usage())["disks"] and now) or None)
+    disks = usage["disks"]
+    assert disks[0]["path"] == str(server.root)
+    assert disks[0]["limit"] == shutil.disk_usage(server.root).total
+    assert len({os.stat(disk["path"]).st_dev for disk in disks}) == len(disks)
+    assert {"/dev/shm", os.path.expanduser("~")} <= {
+        path for disk in disks for path in disk["paths"]
+    }
+    assert usage["deadline"] is None
+
+
+def test_a_quota_a_hung_mount_a_missing_path_and_slurms_deadline(start_server, tmp_path):
+    quota, hung, missing = (tmp_path / name for name in ("quota", "hung", "missing"))
+    quota.mkdir(), hung.mkdir()
+    (quota / "data").write_bytes(os.urandom(17 * MIB))
+    end = int(time.time()) + 800
+    server = start_server(
+        f"--ResourceMonitor.disk_quotas={quota}=20M",
+        f"--ResourceMonitor.disk_paths={hung}",
+        f"--ResourceMonitor.disk_paths={missing}",
+        "--ResourceMonitor.max_age=6h",
+        config=HANG_ON_ONE_MOUNT,
+        env={"SLURM_JOB_END_TIME": str(end)},
+    )
+    eventually(
+        lambda: [p["source"] for p in server.usage()["problems"]] == [str(hung), str(missing)]
+    )
+    usage = server.fresh_usage()
+    disks = {disk["path"]: disk for disk in usage["disks"]}
+    assert disks[str(quota)]["used"] / MIB == pytest.approx(17, abs=0.1)
+    assert (disks[str(quota)]["limit"], disks[str(hung)]["used"]) == (20 * MIB, None)
+    assert disks[str(server.root)]["used"] > 0
+    assert (usage["deadline"]["time"], usage["deadline"]["source"]) == (end, "slurm")
+    warned = {
+        (e["resource"], e["subject"])
+        for e in server.events("level_changed")
+        if e["level"] == "warning"
+    }
+    assert warned >= {("disk", str(quota)), ("deadline", None)}
+    assert server.call(API + "history")[f"disk_used:{quota}"][-1] == disks[str(quota)]["used"]
+    server.stop()
+    assert server.process.returncode == 0

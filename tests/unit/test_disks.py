@@ -1,0 +1,73 @@
+import os
+import threading
+
+import pytest
+
+from jupyter_resource_monitor._model.disks import derive_disks
+from jupyter_resource_monitor._model.sample import DiskReading
+from jupyter_resource_monitor._sources.disk import FileSystem, read_file_system, scan_folder
+from tests.support.workloads import GIB, MIB
+
+
+def disk(used, available, quota=None, scanned=None, **fields):
+    system = FileSystem((1, 1), "ext4", used, used + available, available, **fields)
+    return derive_disks([DiskReading(("/",), system, quota, scanned)], ())[0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "level"),
+    [
+        ({"used": 52 * MIB, "available": 12 * MIB}, "warning"),
+        ({"used": 9 * GIB, "available": GIB // 2}, "critical"),
+        ({"used": 95 * GIB, "available": 5 * GIB}, "warning"),
+        ({"used": 950 * GIB, "available": 50 * GIB}, "ok"),
+        ({"used": GIB, "available": 0, "read_only": True}, "ok"),
+        ({"used": 0, "available": GIB, "inodes_used": 950, "inodes_limit": 1000}, "critical"),
+    ],
+)
+def test_a_level_needs_both_a_high_share_and_little_left(arguments, level):
+    assert disk(**arguments).level == level
+
+
+def test_a_quota_is_unknown_until_scanned_and_never_promises_more_than_the_disk_has():
+    assert (disk(900 * GIB, GIB, 10 * GIB).used, disk(900 * GIB, GIB, 10 * GIB).available) == (
+        None,
+        None,
+    )
+    scanned = disk(900 * GIB, GIB, 10 * GIB, scanned=2 * GIB)
+    assert (scanned.used, scanned.limit, scanned.available) == (2 * GIB, 10 * GIB, GIB)
+
+
+def test_a_network_mount_is_shared_and_its_placeholder_size_is_no_limit(tree, monkeypatch):
+    home = tree.root / "my home"
+    home.mkdir()
+    point = str(home).replace(" ", r"\040")
+    tree.write(
+        "/proc/self",
+        {"mountinfo": f"1 0 8:1 / / rw - ext4 sda rw\n2 1 0:9 / {point} rw - nfs4 efs:/ rw"},
+    )
+    monkeypatch.setattr(
+        os,
+        "statvfs",
+        lambda _: os.statvfs_result((4096, 4096, 2**51, 2**51 - 5, 2**51, 0, 0, 0, 0, 255)),
+    )
+    system = read_file_system(str(home), root=str(tree.root))
+    assert (system.shared, system.used, system.limit, system.inodes_limit) == (
+        True,
+        5 * 4096,
+        None,
+        None,
+    )
+    assert not read_file_system(str(tree.root), root=str(tree.root)).shared
+
+
+def test_a_scan_counts_blocks_once_follows_no_links_and_is_bounded(tmp_path):
+    (tmp_path / "deep/er").mkdir(parents=True)
+    (tmp_path / "deep/er/data").write_bytes(os.urandom(4 * MIB))
+    (tmp_path / "again").hardlink_to(tmp_path / "deep/er/data")
+    (tmp_path / "out").symlink_to("/usr")
+    with open(tmp_path / "sparse", "wb") as sparse:
+        sparse.truncate(GIB)
+    used, complete = scan_folder(str(tmp_path), threading.Event())
+    assert (used / MIB, complete) == (pytest.approx(4, abs=0.1), True)
+    assert not scan_folder(str(tmp_path), threading.Event(), most_entries=3).complete
