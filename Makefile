@@ -20,7 +20,7 @@ run: build ## Open JupyterLab with the monitor. ARGS go to jupyter lab.
 test: lint ## Run every tier of tests. ARGS go to pytest.
 	scripts/install-test-tools
 	$(NPM) test
-	$(WITH_TOOLS) pytest -n 2 --dist loadscope $(ARGS)
+	$(WITH_TOOLS) pytest -n 3 --dist loadscope --no-loadscope-reorder $(ARGS)
 
 lint: .venv/test-installed build
 	$(BIN)/ruff check
@@ -58,11 +58,11 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/lab-installed: pyproject.toml | $(BIN)/pip labextension/dist/package.json
-	$(BIN)/pip install --quiet --editable '.[lab]'
+	$(BIN)/pip install --quiet --editable '.[lab,size]'
 	touch $@
 
 .venv/test-installed: pyproject.toml | $(BIN)/pip labextension/dist/package.json
-	$(BIN)/pip install --quiet --editable '.[lab,test]'
+	$(BIN)/pip install --quiet --editable '.[lab,size,test]'
 	touch $@ .venv/lab-installed
 
 .venv/frontend-installed: labextension/dist/package.json .venv/lab-installed

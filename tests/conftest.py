@@ -10,6 +10,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    # The longest tiers start first, so that no worker is left to finish one alone.
+    longest = ["guest", "packaging", "browser", "server"]
+    items.sort(key=lambda item: [*longest, item.path.parent.name].index(item.path.parent.name))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

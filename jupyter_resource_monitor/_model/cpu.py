@@ -21,7 +21,7 @@ _THROTTLED_ENTER, _THROTTLED_LEAVE = 0.5, 0.25
 _NOTICEABLE_WAIT = 0.1
 
 
-class _Candidate(NamedTuple):
+class Candidate(NamedTuple):
     limit: float
     source: Source
     enforced: bool
@@ -43,7 +43,7 @@ class CpuModel:
 
     def update(self, sample: Sample, ours: Totals, trees: Collection[Tree]) -> Cpu:
         rates = self._rates(sample)
-        chosen = min(_candidates(sample), key=lambda c: (c.limit, not c.enforced), default=None)
+        chosen = tightest(list_candidates(sample))
         quota = chosen.quota if chosen else None
         cgroup = quota.cgroup if quota and quota.cpu_seconds is not None else None
         # A looser quota on an ancestor throttles us too, when its other members are busy.
@@ -86,15 +86,24 @@ class CpuModel:
         return self._level
 
 
-def _candidates(sample: Sample) -> list[_Candidate]:
+def whole_cores(limit: float | None) -> int:
+    """How many threads or workers can all run at full speed: at least 1."""
+    return max(int(limit or 1), 1)
+
+
+def tightest(candidates: list[Candidate]) -> Candidate | None:
+    return min(candidates, key=lambda each: (each.limit, not each.enforced), default=None)
+
+
+def list_candidates(sample: Sample) -> list[Candidate]:
     """In the order that settles a tie between enforced limits."""
-    candidates = [_Candidate(q.cores, "cgroup", True, q) for q in reversed(sample.cpu_quotas)]
+    candidates = [Candidate(q.cores, "cgroup", True, q) for q in reversed(sample.cpu_quotas)]
     if count := sample.machine.cpu_count:
-        candidates.append(_Candidate(float(count), "host", True))
+        candidates.append(Candidate(float(count), "host", True))
     if count := sample.machine.affinity_count:
-        candidates.append(_Candidate(float(count), "affinity", True))
+        candidates.append(Candidate(float(count), "affinity", True))
     if declared := sample.declared_cpu:
-        candidates.append(_Candidate(float(declared.amount), declared.source, False))
+        candidates.append(Candidate(float(declared.amount), declared.source, False))
     return candidates
 
 

@@ -26,13 +26,14 @@ class Candidate(NamedTuple):
     kills: bool
     headroom: int | None
     charge: Charge | None = None
+    where: str | None = None
 
 
 def list_candidates(sample: Sample, own: int | None) -> list[Candidate]:
     candidates = []
-    for limit, kills, charge in sample.memory_limits:
+    for limit, kills, charge, where in sample.memory_limits:
         headroom = _headroom(limit, charge.used if charge else own)
-        candidates.append(Candidate(limit, "cgroup", True, kills, headroom, charge))
+        candidates.append(Candidate(limit, "cgroup", True, kills, headroom, charge, where))
     if declared := sample.declared_memory:
         limit = int(declared.amount)
         candidates.append(Candidate(limit, declared.source, False, False, _headroom(limit, own)))

@@ -23,7 +23,6 @@ from .processes import ProcessMeter
 
 _T = TypeVar("_T")
 _Fallback = TypeVar("_Fallback")
-_PATIENCE_SECONDS = 0.03
 _NO_PLAN = Plan()
 
 
@@ -56,6 +55,8 @@ class Collector:
         self,
         *,
         marker: str,
+        root_pid: int | None = None,
+        with_gpus: bool = True,
         read_workload: Callable[[], Workload] = Workload,
         plan: Plan = _NO_PLAN,
         environment: Mapping[str, str] = os.environ,
@@ -67,7 +68,7 @@ class Collector:
         self._setting_problems = list(plan.problems)
         self._ends = [*plan.ends, *slurm_end_time(environment, self._setting_problems)]
         self._clock = clock
-        self._pid = os.getpid()
+        self._pid = root_pid or os.getpid()
         self._system = system or native_system()
         self._cgroups = Cgroups(root)
         self._processes = ProcessMeter(self._system, self._pid, marker, clock)
@@ -78,16 +79,17 @@ class Collector:
         self._declared_cpu = DeclaredSource(
             declared.read_cpu, plan.cpu_settings, environment, clock
         )
-        self._gpus = GpuSource(environment, clock)
+        self._gpus = GpuSource(environment, clock) if with_gpus else None
         self._disks = DiskSource(plan.disks, clock)
         self._oom_kills: OomKills | None = None
 
-    def collect(self, *, hurry: bool = False) -> Sample:
-        """In a hurry, slow sources give what they last had."""
-        patience = 0 if hurry else _PATIENCE_SECONDS
+    def collect(self, patience: float = 0) -> Sample:
+        """A slow source that takes longer than `patience` seconds gives what it last had."""
         attempts = _Attempts(self._setting_problems)
         read, cgroups = attempts.read, self._cgroups
-        gpus = read("nvml", lambda problems: self._gpus.read(problems, patience), ())
+        gpus = read(
+            "nvml", lambda problems: self._gpus.read(problems, patience) if self._gpus else (), ()
+        )
         declared_memory = read("settings", lambda p: self._declared_memory.read(p, patience), None)
         declared_cpu = read("settings", lambda p: self._declared_cpu.read(p, patience), None)
         read("cgroup", cgroups.follow, None)
@@ -132,7 +134,8 @@ class Collector:
         return self._totals(_Attempts())
 
     def close(self) -> None:
-        self._gpus.close()
+        if self._gpus:
+            self._gpus.close()
         self._disks.close()
         self._declared_memory.close()
         self._declared_cpu.close()

@@ -12,10 +12,16 @@ from .background import SlowSource
 
 
 class GpuSource:
-    def __init__(self, environment: Mapping[str, str], clock: Callable[[], float]) -> None:
+    def __init__(
+        self, environment: Mapping[str, str], clock: Callable[[], float], every: float = 0
+    ) -> None:
         self._nvml, settled = Nvml(clock), dict(environment)
         self._slow = SlowSource(
-            "nvml", lambda: mark_visible(self._nvml.read(), settled), GpuReadings(), clock=clock
+            "nvml",
+            lambda: mark_visible(self._nvml.read(), settled),
+            GpuReadings(),
+            every=every,
+            clock=clock,
         )
 
     def read(self, problems: list[Problem], patience: float) -> Sequence[GpuReading]:

@@ -93,7 +93,7 @@ class OurProcesses:
         marker = environment.get(MARKER_VARIABLE)
         if not descends and not environment:
             return None
-        if marker == DISOWNED or not (descends or marker == self._marker):
+        if marker == DISOWNED or not (descends or (marker and marker == self._marker)):
             return False
         self.origins[process.pid] = self._origin(process, environment, descends)
         return True

@@ -8,7 +8,7 @@ from .._model.sample import ProcessUse
 from .._sources.system import Machine, Process, System
 from .cpu_times import CpuTimes
 from .ownership import OurProcesses
-from .shares import Shares
+from .shares import USUAL_SHARE_OF_CORE, Shares
 from .spikes import Spikes
 
 # Swapping shrinks a process without making it run, which the quick check would never notice.
@@ -17,11 +17,18 @@ _THOROUGH_EVERY_SECONDS = 60
 
 class ProcessMeter:
     def __init__(
-        self, system: System, root_pid: int, marker: str, clock: Callable[[], float]
+        self,
+        system: System,
+        root_pid: int,
+        marker: str,
+        clock: Callable[[], float],
+        pss_share_of_core: float = USUAL_SHARE_OF_CORE,
     ) -> None:
+        self.interval = 0.0
+        """The seconds over which the latest rates were taken."""
         self._clock = clock
         self._ours = OurProcesses(system, root_pid, marker)
-        self._shares = Shares(system, clock)
+        self._shares = Shares(system, clock, pss_share_of_core)
         self._cpu_times = CpuTimes()
         self._spikes = Spikes(system.huge_page_bytes_faulted)
         self._before: Mapping[int, Process] = {}
@@ -33,7 +40,7 @@ class ProcessMeter:
         now = self._clock()
         thorough = thorough or now - self._thorough_at >= _THOROUGH_EVERY_SECONDS
         before, after = self._before, self._ours.refresh(thorough=thorough)
-        elapsed = now - self._read_at
+        self.interval = now - self._read_at if before else 0
         self._before, self._read_at = after, now
         if thorough:
             self._thorough_at = now
@@ -42,13 +49,12 @@ class ProcessMeter:
         cpu_seconds = self._cpu_times.used(before, after)
         overshoots = self._spikes.overshoots(before, after, thorough=thorough)
         shares = self._shares.estimate(living, machine.anonymous, patience)
-        has_rates = bool(before) and elapsed > 0
         return [
             ProcessUse(
                 process,
                 share.anonymous + share.shmem if (share := shares.get(process.pid)) else None,
                 share.shmem if share else 0,
-                cpu_seconds.get(process.pid, 0) / elapsed if has_rates else None,
+                cpu_seconds.get(process.pid, 0) / self.interval if self.interval else None,
                 overshoots.get(process.pid, 0),
                 self._ours.origins.get(process.pid, 0),
             )

@@ -24,6 +24,7 @@ _SHORTEST_INTERVAL = 0.1
 _ALERT_SECONDS = 3.0
 """How long sampling stays quick after a request or a sign of work."""
 _FRESH_SECONDS = 1.5
+_PATIENCE_SECONDS = 0.03
 
 
 class Sampler:
@@ -119,7 +120,9 @@ class Sampler:
 
     def _publish(self, hurry: bool) -> None:
         before = self.latest
-        self.latest = now = self._builder.observe(self._collector.collect(hurry=hurry))
+        self.latest = now = self._builder.observe(
+            self._collector.collect(0 if hurry else _PATIENCE_SECONDS)
+        )
         if _shows_work(before, now):
             self._alert_until = now.sample.clock + _ALERT_SECONDS
         for listener in self._listeners:

@@ -17,7 +17,7 @@ from .._sources.quantities import MIB
 from .._sources.system import Process, Share, System
 from .background import Worker, wait_briefly
 
-_BUDGET_SHARE_OF_CORE = 0.007
+USUAL_SHARE_OF_CORE = 0.007
 _BUDGET_BURST_SECONDS = 1.5
 _NEGLIGIBLE_SHMEM = MIB
 _TOLERATED_BYTES, _TOLERATED_SHARE = 4 * MIB, 0.01
@@ -32,8 +32,10 @@ class _Measurement(NamedTuple):
 
 
 class Shares:
-    def __init__(self, system: System, clock: Callable[[], float] = time.monotonic) -> None:
-        self._system, self._clock = system, clock
+    def __init__(
+        self, system: System, clock: Callable[[], float], share_of_core: float = USUAL_SHARE_OF_CORE
+    ) -> None:
+        self._system, self._clock, self._share_of_core = system, clock, share_of_core
         self._worker = Worker("pss")
         self._pending: Future[tuple[dict[int, _Measurement], float]] | None = None
         self._measured: dict[int, _Measurement] = {}
@@ -77,7 +79,7 @@ class Shares:
     ) -> None:
         self._collect()
         now = self._clock()
-        earned = (now - self._budget_clock) * _BUDGET_SHARE_OF_CORE
+        earned = (now - self._budget_clock) * self._share_of_core
         self._budget, self._budget_clock = min(self._budget + earned, _BUDGET_BURST_SECONDS), now
         if self._pending is None and self._budget > 0:
             due = {

@@ -5,9 +5,9 @@ from __future__ import annotations
 from jupyter_server.extension.application import ExtensionApp
 from traitlets import Any
 
+from .._sampling.options import read_options
 from .handlers import API_ROOT, ROUTES
 from .monitor import Monitor
-from .options import read_options
 
 
 class _Repeatable(Any):
@@ -73,6 +73,12 @@ class ResourceMonitor(ExtensionApp):
     allow_user_guard = Any(True, help="Whether a user may switch the guard on and off.").tag(
         config=True
     )
+
+    limit_threads = Any(
+        False,
+        help="""Whether to start kernels with OMP_NUM_THREADS and its kin matched to the CPU limit.
+        What the user or the kernelspec has set is left alone.""",
+    ).tag(config=True)
 
     _monitor: Monitor | None = None
 

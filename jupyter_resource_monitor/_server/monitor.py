@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 import logging
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +20,15 @@ from .._sampling.background import Worker
 from .._sampling.collector import Collector, native_system
 from .._sampling.guard import Guard
 from .._sampling.history import History
+from .._sampling.options import Options
 from .._sampling.sampler import Sampler
 from .._sources.problem import describe
+from .children import mark_children, pass_limits_on
 from .event_log import EventLog
 from .last_state import LastState
-from .marker import mark_children
-from .options import Options
 from .process_list import ProcessList
 from .stopping import stop_process
+from .thread_limits import limit_kernel_threads
 from .workload import WorkloadTracker
 
 _WAIT_FOR_FRESH_SECONDS = 0.25
@@ -69,6 +71,11 @@ class Monitor:
         self._sampler.add_listener(self._find_events)
         self._sampler.add_listener(self.history.observe)
         self._sampler.add_listener(self._last_state.observe)
+        self._sampler.add_listener(partial(pass_limits_on, serverapp))
+        if options.limit_threads:
+            limit_kernel_threads(
+                serverapp.kernel_manager, lambda: self._sampler.latest.snapshot.cpu
+            )
         self._serialised: tuple[Snapshot, object, bytes] | None = None
         self._processes: tuple[Observation, asyncio.Task[bytes]] | None = None
 

@@ -20,15 +20,23 @@ class Identity:
     """Only for comparing: on Linux it counts from the boot, so setting the clock leaves it be."""
 
     @classmethod
-    def of_this_process(cls) -> Identity:
+    def of(cls, pid: int) -> Identity:
         boot_id = read_file("/proc/sys/kernel/random/boot_id")
-        pid = os.getpid()
         return cls(
             socket.gethostname(),
             boot_id.decode().strip() if boot_id else None,
             pid,
             _start_time(pid),
         )
+
+    @classmethod
+    def of_this_process(cls) -> Identity:
+        return cls.of(os.getpid())
+
+    @property
+    def tag(self) -> str:
+        """Short enough for an environment variable."""
+        return f"{self.pid}.{self.start_time}"
 
     def is_gone(self, here: Identity) -> bool | None:
         """None for another host, where nothing can be checked."""

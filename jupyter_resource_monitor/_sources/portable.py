@@ -51,6 +51,9 @@ class Portable:
     def environment(self, pid: int) -> Mapping[str, str] | None:
         return _or_none(lambda: psutil.Process(pid).environ())
 
+    def reset_high_water(self, pid: int) -> None:
+        """Only Linux can."""
+
     def command(self, pid: int) -> str | None:
         return _or_none(lambda: " ".join(psutil.Process(pid).cmdline()))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from .files import KeptFile, find_count, find_kibibytes, parse_count, read_file
 from .network import LinuxNetwork, NetworkReading
@@ -100,6 +101,10 @@ class Procfs:
     def environment(self, pid: int) -> Mapping[str, str] | None:
         text = read_file(f"{self._proc}/{pid}/environ")
         return None if text is None else parse_environment(text)
+
+    def reset_high_water(self, pid: int) -> None:
+        with suppress(OSError), open(f"{self._proc}/{pid}/clear_refs", "wb", buffering=0) as file:
+            file.write(b"5")
 
     def command(self, pid: int) -> str | None:
         text = read_file(f"{self._proc}/{pid}/cmdline")

@@ -70,6 +70,9 @@ class System(Protocol):
 
     def environment(self, pid: int) -> Mapping[str, str] | None: ...
 
+    def reset_high_water(self, pid: int) -> None:
+        """Lowers the mark to the present size, where the system can."""
+
     def command(self, pid: int) -> str | None:
         """It may hold a secret. Safe to call from another thread."""
 

@@ -22,7 +22,7 @@ _PART = re.compile(r"[0-9.,]+ ?[a-z]+")
 _YEAR_2001, _YEAR_5000 = 1e9, 1e11
 
 
-def parse_duration(value: object) -> float:
+def parse_duration(value: object, least: float = 60) -> float:
     """Seconds, where 0 means no limit. Raises ValueError with words fit for the user."""
     expected = "a duration such as 6h, 90min, 1h30m or 6:00:00"
     text = tidy(value) if isinstance(value, str) else ""
@@ -37,8 +37,8 @@ def parse_duration(value: object) -> float:
     else:
         seconds = parse_amount(value, _SECONDS_IN, expected)
     # A bare 6 is far likelier to mean hours than a server that lives for six seconds.
-    if seconds != 0 and not 60 <= seconds < _YEAR_2001:
-        raise ValueError(f"expected {expected}, of a minute or more")
+    if seconds != 0 and not least <= seconds < _YEAR_2001:
+        raise ValueError(f"expected {expected}, of {least:g} s or more")
     return seconds
 
 

@@ -30,18 +30,25 @@ class DidNotBootError(Exception):
     pass
 
 
-def run_in_guest(command, cgroup, timeout=800):
+def user_mode_linux_command(scratch):
+    """Returns the command that boots it, and the one with which it mounts the scratch folder."""
+    boot = [
+        *["linux.uml", "mem=3G", "root=/dev/root", "rootfstype=hostfs", "rootflags=/", "ro"],
+        *[f"init={scratch}/init", f"uml_dir={scratch}", "con=null", "con0=null,fd:1"],
+    ]
+    return boot, f"busybox mount -t hostfs -o {scratch} none {scratch}"
+
+
+def run_in_guest(command, cgroup, timeout=800, machine=user_mode_linux_command):
     """Returns the command's exit status and output."""
     with tempfile.TemporaryDirectory(prefix="guest-") as folder:
         scratch = Path(folder)
         (scratch / "home").mkdir()
-        init = _write_init(scratch, cgroup, command)
+        boot, mount_scratch = machine(scratch)
+        _write_init(scratch, mount_scratch, cgroup, command)
         with open(scratch / "console", "w") as console:
             kernel = subprocess.Popen(
-                [
-                    *["linux.uml", "mem=3G", "root=/dev/root", "rootfstype=hostfs", "rootflags=/"],
-                    *["ro", f"init={init}", f"uml_dir={scratch}", "con=null", "con0=null,fd:1"],
-                ],
+                boot,
                 stdin=subprocess.DEVNULL,
                 stdout=console,
                 stderr=console,
@@ -64,7 +71,7 @@ def run_in_guest(command, cgroup, timeout=800):
         return int((scratch / "status").read_text()), output
 
 
-def _write_init(scratch, cgroup, command):
+def _write_init(scratch, mount_scratch, cgroup, command):
     env = {name: value for name, value in os.environ.items() if name.isidentifier()} | {
         "HOME": f"{scratch}/home",
         "TMPDIR": f"{scratch}/home",
@@ -78,7 +85,7 @@ export PATH=/usr/sbin:/usr/bin:/sbin:/bin
 mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev 2>/dev/null
 mkdir -p /dev/pts /dev/shm; mount -t devpts none /dev/pts; mount -t tmpfs -o size=400M none /dev/shm
 ln -sfn /proc/self/fd /dev/fd
-busybox mount -t hostfs -o {scratch} none {scratch}
+{mount_scratch}
 {_MOUNT_CGROUPS[cgroup]}
 busybox ip link set lo up; busybox hostname localhost
 touch {scratch}/booted; sync
@@ -88,7 +95,6 @@ echo $? >{scratch}/status; sync
 busybox poweroff -f
 """)
     init.chmod(0o700)
-    return init
 
 
 if __name__ == "__main__":

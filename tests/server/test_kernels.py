@@ -105,7 +105,7 @@ def test_the_browser_that_the_server_opens_is_not_ours(start_server, tmp_path):
         marker = server.start_kernel().run(
             "import os; os.environ['JUPYTER_RESOURCE_MONITOR_MARKER']"
         )
-        assert len(marker) == 16
+        assert marker.startswith(f"{server.process.pid}.")
     finally:
         for path in tmp_path.glob("*.pid"):
             os.kill(int(path.stem), signal.SIGKILL)

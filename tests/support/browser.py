@@ -7,6 +7,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
+from .notebooks import notebook
 from .waiting import PATIENCE
 
 STATUS = ".jp-ResourceStatus-button"
@@ -88,23 +89,7 @@ def accessibility_faults(page, selector):
 
 
 def write_notebook(server, path, *cells):
-    notebook = {
-        "nbformat": 4,
-        "nbformat_minor": 5,
-        "metadata": {"kernelspec": {"name": "python3", "display_name": "Python 3"}},
-        "cells": [
-            {
-                "id": f"cell-{number}",
-                "cell_type": "code",
-                "source": source,
-                "metadata": {},
-                "outputs": [],
-                "execution_count": None,
-            }
-            for number, source in enumerate(cells)
-        ],
-    }
-    (server.root / path).write_text(json.dumps(notebook), "utf-8")
+    (server.root / path).write_text(json.dumps(notebook(*cells)), "utf-8")
 
 
 def open_notebook(page, server, path, *cells):

@@ -105,6 +105,6 @@ class Tree:
 
         def snapshot():
             self.clock.now += 1
-            return builder.observe(self.collector.collect()).snapshot
+            return builder.observe(self.collector.collect(30)).snapshot
 
         return snapshot

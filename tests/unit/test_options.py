@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from jupyter_resource_monitor._model.deadline import derive_deadline
+from jupyter_resource_monitor._sampling.options import read_options
 from jupyter_resource_monitor._server.app import ResourceMonitor
-from jupyter_resource_monitor._server.options import read_options
 from jupyter_resource_monitor._sources.deadline import EndTime, next_end
 from tests.support.samples import sample
 from tests.support.workloads import GIB

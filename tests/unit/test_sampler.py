@@ -33,7 +33,7 @@ def test_a_hung_source_has_one_call_outstanding_and_recovers():
 class FlakyCollector:
     failing = closed = False
 
-    def collect(self, hurry=False):
+    def collect(self, patience=0):
         if self.failing:
             raise RuntimeError("no luck")
         return sample()

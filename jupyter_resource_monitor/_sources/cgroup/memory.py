@@ -28,6 +28,7 @@ class MemoryLimit(NamedTuple):
     limit: int
     kills: bool
     charge: Charge | None
+    where: str | None = None
 
 
 class MemoryV2:
@@ -44,7 +45,8 @@ class MemoryV2:
                     problems.append(error.problem)
                     continue
                 if limit is not None:
-                    limits.append(MemoryLimit(limit, kills, self._charge(folder, problems)))
+                    charge = self._charge(folder, problems)
+                    limits.append(MemoryLimit(limit, kills, charge, f"{folder.path}/{name}"))
         return limits
 
     def _charge(self, folder: Folder, problems: list[Problem]) -> Charge | None:
@@ -105,7 +107,7 @@ class MemoryV1:
                 problems.append(error.problem)
                 continue
             if limit is not None:
-                limits.append(MemoryLimit(limit, True, self._charge(folder, problems)))
+                limits.append(MemoryLimit(limit, True, self._charge(folder, problems), folder.path))
         return limits
 
     def _charge(self, folder: Folder, problems: list[Problem]) -> Charge | None:

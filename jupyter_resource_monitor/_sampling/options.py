@@ -11,12 +11,12 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
-from .._sampling.disks import DiskPath
-from .._sampling.plan import Plan
 from .._sources.deadline import EndTime
 from .._sources.problem import Problem, ignored
 from .._sources.quantities import parse_bytes, parse_switch
 from .._sources.times import parse_duration, parse_moment
+from .disks import DiskPath
+from .plan import Plan
 
 _T = TypeVar("_T")
 _PREFIX = "ResourceMonitor."
@@ -26,6 +26,7 @@ class Options(NamedTuple):
     plan: Plan
     guard: bool
     allow_user_guard: bool
+    limit_threads: bool
 
 
 def read_options(
@@ -44,10 +45,13 @@ def read_options(
             return None
 
     def read(name: str, parser: Callable[[Any], _T]) -> _T | None:
-        return parse(name, settings[name], parser)
+        return parse(name, settings.get(name), parser)
 
     def limit(name: str) -> dict[str, object]:
-        return {_PREFIX + name: settings[name], f"ResourceUseDisplay.{name}": incumbents.get(name)}
+        return {
+            _PREFIX + name: settings.get(name),
+            f"ResourceUseDisplay.{name}": incumbents.get(name),
+        }
 
     ends = []
     if moment := read("deadline", parse_moment):
@@ -56,17 +60,18 @@ def read_options(
         ends.append(EndTime(time.time() + age, "config", _PREFIX + "max_age"))
 
     disks = {path: DiskPath(path) for path in _usual_paths(root_dir)}
-    for item in _items(settings["disk_paths"]):
+    for item in _items(settings.get("disk_paths")):
         if path := parse("disk_paths", item, _parse_path):
             disks[path] = DiskPath(path, configured=True)
-    for item in _items(settings["disk_quotas"]):
+    for item in _items(settings.get("disk_quotas")):
         if target := parse("disk_quotas", item, _parse_quota):
             disks[target.path] = target
 
     guard = read("guard", parse_switch) is True
     allow_user_guard = read("allow_user_guard", parse_switch) is not False
+    limit_threads = read("limit_threads", parse_switch) is True
     plan = Plan(limit("mem_limit"), limit("cpu_limit"), list(disks.values()), ends, problems)
-    return Options(plan, guard, allow_user_guard)
+    return Options(plan, guard, allow_user_guard, limit_threads)
 
 
 def _usual_paths(root_dir: str) -> list[str]:

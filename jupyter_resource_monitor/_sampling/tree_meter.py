@@ -1,0 +1,126 @@
+"""Measures one process and its descendants closely, lap by lap."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+import weakref
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .._model.gpu_holdings import GpuHoldings
+from .._model.sample import ProcessUse, Sample
+from .._model.totals import add_up
+from .collector import native_system
+from .gpus import GpuSource
+from .processes import ProcessMeter
+
+_PAUSE_SECONDS = 0.02
+_GPU_EVERY_SECONDS = 0.25
+# Far more than the server allows itself, since here the figures are the point.
+_PSS_SHARE_OF_CORE = 0.1
+_PSS_PATIENCE_SECONDS = 2
+
+_running: weakref.WeakSet[TreeMeter] = weakref.WeakSet()
+
+
+class Lap(NamedTuple):
+    seconds: float = 0
+    cpu_seconds: float = 0
+    start_memory: int = 0
+    peak_memory: int = 0
+    end_memory: int = 0
+    peak_gpu_memory: int | None = None
+
+    @property
+    def cores(self) -> float:
+        return self.cpu_seconds / self.seconds if self.seconds else 0
+
+
+class TreeMeter:
+    """It starts at once, on a thread of its own."""
+
+    def __init__(self, pid: int, marker: str = "", *, with_gpus: bool = False) -> None:
+        self.processes: Sequence[ProcessUse] = ()
+        self.current = Lap()
+        self._pid, self._system = pid, native_system()
+        self._meter = ProcessMeter(self._system, pid, marker, time.monotonic, _PSS_SHARE_OF_CORE)
+        self._gpus = (
+            GpuSource(os.environ, time.monotonic, _GPU_EVERY_SECONDS) if with_gpus else None
+        )
+        self._lock, self._stopped = threading.Lock(), threading.Event()
+        self._lap_started = time.perf_counter()
+        self._thread = threading.Thread(
+            target=self._run, name="resource-monitor-meter", daemon=True
+        )
+        self.lap()
+        _running.add(self)
+        self._thread.start()
+
+    def lap(self) -> Lap:
+        """Ends one lap and starts the next."""
+        # A spike shows only above the high-water mark, so that is lowered. Any meter of the
+        # same process must have its look first.
+        for other in list(_running):
+            if other is not self and other._pid == self._pid:
+                other._sample(0)
+        finished = self._finish()
+        for use in self.processes:
+            self._system.reset_high_water(use.process.pid)
+        self._sample(0, thorough=True)
+        with self._lock:
+            memory = self.current.end_memory
+            self.current = Lap(start_memory=memory, peak_memory=memory, end_memory=memory)
+            self._lap_started = time.perf_counter()
+        return finished
+
+    def stop(self) -> Lap:
+        _running.discard(self)
+        finished = self._finish()
+        self._stopped.set()
+        self._thread.join()
+        self._meter.close()
+        self._system.close()
+        if self._gpus:
+            self._gpus.close()
+        return finished
+
+    def _finish(self) -> Lap:
+        seconds = time.perf_counter() - self._lap_started
+        self._sample(_PSS_PATIENCE_SECONDS, thorough=True)
+        return self.current._replace(seconds=seconds, cpu_seconds=max(self.current.cpu_seconds, 0))
+
+    def _run(self) -> None:
+        cost = 0.0
+        while not self._stopped.wait(max(_PAUSE_SECONDS, cost * 20)):
+            started = time.thread_time()
+            self._sample(0)
+            cost = time.thread_time() - started
+
+    def _sample(self, patience: float, *, thorough: bool = False) -> None:
+        with self._lock:
+            started = time.thread_time()
+            self.processes = self._meter.measure(
+                self._system.machine(), patience, thorough=thorough
+            )
+            totals, lap = add_up(self.processes), self.current
+            memory = totals.memory or 0
+            cpu_seconds = sum(use.cpu or 0 for use in self.processes) * self._meter.interval
+            if self._pid == os.getpid():  # Measuring is no part of the work.
+                cpu_seconds -= time.thread_time() - started
+            gpu_sizes = [
+                size for size in (lap.peak_gpu_memory, self._gpu_memory()) if size is not None
+            ]
+            self.current = lap._replace(
+                cpu_seconds=lap.cpu_seconds + cpu_seconds,
+                peak_memory=max(lap.peak_memory, memory + totals.overshoot),
+                end_memory=memory,
+                peak_gpu_memory=max(gpu_sizes, default=None),
+            )
+
+    def _gpu_memory(self) -> int | None:
+        if self._gpus is None:
+            return None
+        sample = Sample(0, 0, self._pid, processes=self.processes, gpus=self._gpus.read([], 0))
+        return GpuHoldings(sample).of(self.processes)

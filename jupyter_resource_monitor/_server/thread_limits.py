@@ -1,0 +1,53 @@
+"""Starts kernels with the thread pools of numerical libraries matched to the CPU limit."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from jupyter_server.gateway.managers import GatewayKernelManager
+
+from .._model.cpu import whole_cores
+from .._model.snapshot import Cpu
+
+_OPENMP = "OMP_NUM_THREADS"
+_OVERRIDING_OPENMP = (
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "BLIS_NUM_THREADS",
+    "NUMEXPR_NUM_THREADS",
+)
+_INDEPENDENT = (
+    "VECLIB_MAXIMUM_THREADS",
+    "NUMBA_NUM_THREADS",
+    "RAYON_NUM_THREADS",
+    "POLARS_MAX_THREADS",
+)
+
+
+def thread_variables(cores: float, already_set: Mapping[str, str]) -> dict[str, str]:
+    # Someone who set OpenMP's variable meant it for the libraries that fall back on it too.
+    names = (
+        _INDEPENDENT if _OPENMP in already_set else (_OPENMP, *_OVERRIDING_OPENMP, *_INDEPENDENT)
+    )
+    return {name: str(whole_cores(cores)) for name in names if name not in already_set}
+
+
+def limit_kernel_threads(kernel_manager: Any, latest_cpu: Callable[[], Cpu]) -> None:
+    pre_start_kernel = kernel_manager.pre_start_kernel
+
+    # The one step that sees both the kernelspec and the environment. Jupyter has no hook for it.
+    def with_thread_limits(kernel_name: str | None, options: dict[str, Any]) -> Any:
+        manager, name, kernel_id = pre_start_kernel(kernel_name, options)
+        cpu = latest_cpu()
+        if cpu.limit and cpu.source != "host" and not isinstance(manager, GatewayKernelManager):
+            spec = manager.kernel_spec
+            provisioner = spec.metadata.get("kernel_provisioner", {}).get("provisioner_name")
+            if provisioner in (None, "local-provisioner"):
+                environment = options.get("env") or os.environ
+                added = thread_variables(cpu.limit, {**environment, **spec.env})
+                options["env"] = {**environment, **added}
+        return manager, name, kernel_id
+
+    kernel_manager.pre_start_kernel = with_thread_limits

@@ -1,0 +1,134 @@
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from jupyter_resource_monitor import limits, measure, usage, workers
+from tests.support.gpus import Driver
+from tests.support.tiers import require
+from tests.support.workloads import GIB, HELPERS, MIB
+
+EXAMPLES = re.findall(
+    r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/fit-your-code.md").read_text(), re.S
+)
+
+
+def python(code, **env):
+    return subprocess.check_output([sys.executable, "-c", code], env=os.environ | env, text=True)
+
+
+@pytest.fixture(autouse=True)
+def outside_any_server(monkeypatch):
+    require("Python API")
+    monkeypatch.delenv("JUPYTER_RESOURCE_MONITOR_MARKER", raising=False)
+
+
+def test_importing_it_loads_nothing_heavy():
+    loaded = python("import sys, jupyter_resource_monitor; print(*sys.modules)").split()
+    heavy = ("jupyter_s", "jupyter_c", "traitlets", "tornado", "pynvml", "psutil", "asyncio")
+    assert [name for name in loaded if name.startswith(heavy) or "._sampling" in name] == []
+
+
+def test_limits_say_where_they_come_from(monkeypatch):
+    monkeypatch.setenv("MEM_LIMIT", "2G")
+    monkeypatch.setenv("CPU_LIMIT", "half")
+    found = limits()
+    assert (found.memory, found.memory_source, found.memory_enforced) == (
+        2 * GIB,
+        "environment",
+        False,
+    )
+    assert 0 < found.cpu <= os.cpu_count()
+    assert repr(found).splitlines()[0] == "Memory   2 GiB, declared by the hub"
+    assert 'CPU_LIMIT: Ignored "half"' in repr(found)
+    now = usage()
+    assert now.memory_used + now.memory_available <= 2 * GIB
+    assert now.cpu_used is not None
+
+
+def test_only_our_gpus_are_given(tmp_path):
+    code = "from jupyter_resource_monitor import limits; l = limits(); print(l.gpus_source, l.gpus)"
+    printed = python(code, CUDA_VISIBLE_DEVICES="1", **Driver(tmp_path, count=2).env)
+    assert printed == "environment (NVIDIA T4, 3 GiB of 15 GiB used,)\n"
+
+
+@pytest.mark.parametrize(
+    ("cores", "each", "count"),
+    [
+        (16, None, 16),
+        (2.9, None, 2),
+        (0.5, None, 1),
+        (16, "500M", 6),
+        (16, GIB, 3),
+        (2, "500M", 2),
+        (16, "9G", 1),
+    ],
+)
+def test_workers_fit_both_limits(monkeypatch, cores, each, count):
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64))
+    monkeypatch.setenv("CPU_LIMIT", str(cores))
+    monkeypatch.setenv("MEM_LIMIT", str(usage().memory_used + 3250 * MIB))
+    assert workers(each) == count
+
+
+def test_a_worker_size_that_makes_no_sense_is_named():
+    with pytest.raises(ValueError, match="memory_per_worker=500: that is only 500 bytes"):
+        workers(500)
+
+
+def test_a_spike_under_the_gil_shows_each_time_and_in_an_outer_block():
+    with measure() as outer:
+        for size in (400, 200):
+            with measure() as inner:
+                assert len(b"x" * (size * MIB))
+            assert (inner.peak_memory - inner.start_memory) / MIB == pytest.approx(size, rel=0.05)
+    assert (outer.peak_memory - outer.start_memory) / MIB == pytest.approx(400, rel=0.05)
+
+
+def test_children_count_even_if_the_block_raises():
+    child = "import time; held = b'x' * (300 << 20)\nwhile time.process_time() < 1: pass\n1 / 0"
+    started = time.perf_counter()
+    with pytest.raises(subprocess.CalledProcessError), measure() as block:
+        subprocess.run([sys.executable, "-S", "-c", child], check=True, stderr=subprocess.DEVNULL)
+    assert 1 <= block.seconds <= time.perf_counter() - started
+    assert block.cores * block.seconds == pytest.approx(1, abs=0.25)
+    assert (block.peak_memory - block.start_memory) / MIB == pytest.approx(300, rel=0.05)
+    assert re.fullmatch(r"[\d.]+ s, peak \d+ MiB \(from \d+ MiB\), [\d.]+ cores?", repr(block))
+
+
+def test_a_kernel_agrees_with_its_server_and_starts_with_matched_threads(start_server):
+    server = start_server(
+        "--ResourceMonitor.limit_threads=on",
+        config="c.ResourceMonitor.mem_limit = lambda: '3G'",
+        env={"MEM_LIMIT": "1G", "CPU_LIMIT": "0.5", "MKL_NUM_THREADS": "7"},
+    )
+    launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    server.add_kernelspec("tuned", *launch, env={"OMP_NUM_THREADS": "5"})
+    server.fresh_usage()
+    plain, tuned = server.start_kernel(), server.start_kernel("tuned.ipynb", "tuned")
+    threads = (
+        HELPERS
+        + "[os.environ.get(n + '_NUM_THREADS') for n in ('OMP', 'OPENBLAS', 'MKL', 'NUMBA')]"
+    )
+    assert plain.run(threads) == ["1", "1", "7", "1"]
+    assert tuned.run(threads) == ["5", None, "7", "1"]
+    tuned.run("held = allocate(500)")
+    limit, used = plain.run(
+        "import jupyter_resource_monitor as m; m.limits().memory, m.usage().memory_used"
+    )
+    assert (limit, used) == (
+        3 * GIB,
+        pytest.approx(server.fresh_usage()["memory"]["used"], rel=0.05),
+    )
+
+
+@pytest.mark.parametrize(
+    "example", [e for e in EXAMPLES if not re.search("dask|torch", e)], ids=lambda e: e.split()[1]
+)
+def test_the_manuals_examples_run(example):
+    assert re.search(r"\[3, 2, 1, 0, 1, 2\]|peak \d+ MiB", python(example))

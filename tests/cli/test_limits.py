@@ -1,0 +1,28 @@
+import json
+
+from tests.support import openapi
+from tests.support.command import resources
+from tests.support.workloads import GIB
+
+
+def test_every_candidate_is_shown_with_the_winner_and_the_problems(tmp_path):
+    (tmp_path / "jupyter_server_config.py").write_text("c.ResourceMonitor.mem_limit = '1.5G'")
+    (tmp_path / "jupyter_config.json").write_text("{")
+    env = {
+        "JUPYTER_CONFIG_DIR": str(tmp_path),
+        "CPU_LIMIT": "\x1b[2J",
+        "JUPYTER_RESOURCE_MONITOR_MARKER": "",
+    }
+    report = json.loads(resources("limits", "--json", **env).stdout)
+    openapi.check("Memory", report["memory"]), openapi.check("Cpu", report["cpu"])
+    assert (report["memory"]["limit"], report["memory"]["source"]) == (1.5 * GIB, "config")
+    candidates = {each["source"]: each["wins"] for each in report["candidates"]["memory"]}
+    assert (candidates["config"], candidates["host"]) == (True, False)
+
+    done = resources("limits", **env)
+    assert (done.returncode, done.stdout.split()[:5]) == (
+        0,
+        ["Memory", "1.5", "GiB", "applies", "declared"],
+    )
+    assert r'Problem: CPU_LIMIT: Ignored "\x1b[2J"' in done.stdout
+    assert "jupyter_config.json: Could not be read" in done.stdout
