@@ -5,9 +5,21 @@ Only the names in `__all__` are public. Importing this module loads no Jupyter, 
 
 from __future__ import annotations
 
-from ._api.functions import limits, usage, workers
-from ._api.measurement import Measurement, measure
-from ._api.results import Gpu, Limits, Usage
+from ._api.functions import limits, measure, usage, workers
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._api.results import Gpu, Limits, Measurement, Usage
+else:
+
+    def __getattr__(name: str) -> object:
+        # On first use, since dataclasses are slow to import.
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from ._api import results
+
+        return getattr(results, name)
+
 
 __version__ = "0.1.0"
 __all__ = [

@@ -1,17 +1,21 @@
-"""`limits`, `usage` and `workers`."""
+"""The public functions."""
 
 from __future__ import annotations
 
-from .results import Gpu, Limits, Usage
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-TYPE_CHECKING = False  # Importing typing would take a third of the time that we allow ourselves.
+TYPE_CHECKING = False  # Importing typing would take longer than all the rest.
 if TYPE_CHECKING:
     from .._model.snapshot import Snapshot
+    from .results import Gpu, Limits, Measurement, Usage
 
 
 def limits() -> Limits:
     """The tightest limits that apply to this process, and where each comes from."""
     from .._sampling.once import observe_once
+    from .results import Limits
 
     now = observe_once()
     memory, cpu = now.snapshot.memory, now.snapshot.cpu
@@ -31,6 +35,7 @@ def limits() -> Limits:
 def usage() -> Usage:
     """What is used and available now. It takes a fifth of a second, to see the CPU's rate."""
     from .._sampling.once import observe_once
+    from .results import Usage
 
     snapshot = observe_once(rate_over=0.2).snapshot
     return Usage(
@@ -60,7 +65,24 @@ def workers(memory_per_worker: int | float | str | None = None) -> int:
     return count if not each or available is None else max(min(count, available // each), 1)
 
 
+@contextmanager
+def measure() -> Iterator[Measurement]:
+    """`with measure() as m:` gives a block's time, peak memory and cores, even if it raises."""
+    from .._sampling.tree_meter import TreeMeter
+    from .results import Measurement
+
+    measurement, meter = Measurement(), TreeMeter(os.getpid())
+    try:
+        yield measurement
+    finally:
+        lap = meter.stop()
+        measurement.seconds, measurement.cores = lap.seconds, lap.cores
+        measurement.start_memory, measurement.peak_memory = lap.start_memory, lap.peak_memory
+
+
 def _gpus(snapshot: Snapshot) -> tuple[Gpu, ...]:
+    from .results import Gpu
+
     return tuple(
         Gpu(
             index=gpu.index,

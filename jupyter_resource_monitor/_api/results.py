@@ -1,4 +1,4 @@
-"""What `limits` and `usage` return. Bytes and cores; None where unknown."""
+"""What the public functions return. Bytes and cores; None where unknown."""
 
 from __future__ import annotations
 
@@ -65,6 +65,26 @@ class Usage:
             ["CPU", f"{text.cores(self.cpu_used)} in use"],
         ]
         return _with_gpus_and_problems(rows, self.gpus, self.problems)
+
+
+@dataclass(repr=False, kw_only=True)
+class Measurement:
+    """Of this process and its descendants. The figures are None until the block has ended."""
+
+    seconds: float | None = None
+    peak_memory: int | None = None
+    start_memory: int | None = None
+    """What was in use already, and is part of `peak_memory`."""
+    cores: float | None = None
+    """The mean."""
+
+    def __repr__(self) -> str:
+        if self.seconds is None:
+            return "Still measuring"
+        return (
+            f"{text.duration(self.seconds)}, peak {text.size(self.peak_memory)} "
+            f"(from {text.size(self.start_memory)}), {text.cores(self.cores)}"
+        )
 
 
 def _with_gpus_and_problems(

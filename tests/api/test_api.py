@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from jupyter_resource_monitor import limits, measure, usage, workers
+from jupyter_resource_monitor import Limits, limits, measure, usage, workers
 from tests.support.gpus import Driver
 from tests.support.tiers import require
 from tests.support.workloads import GIB, HELPERS, MIB
@@ -29,7 +29,16 @@ def outside_any_server(monkeypatch):
 
 def test_importing_it_loads_nothing_heavy():
     loaded = python("import sys, jupyter_resource_monitor; print(*sys.modules)").split()
-    heavy = ("jupyter_s", "jupyter_c", "traitlets", "tornado", "pynvml", "psutil", "asyncio")
+    heavy = (
+        "jupyter_s",
+        "jupyter_c",
+        "traitlets",
+        "tornado",
+        "pynvml",
+        "psutil",
+        "asyncio",
+        "dataclasses",
+    )
     assert [name for name in loaded if name.startswith(heavy) or "._sampling" in name] == []
 
 
@@ -37,6 +46,7 @@ def test_limits_say_where_they_come_from(monkeypatch):
     monkeypatch.setenv("MEM_LIMIT", "2G")
     monkeypatch.setenv("CPU_LIMIT", "half")
     found = limits()
+    assert isinstance(found, Limits)
     assert (found.memory, found.memory_source, found.memory_enforced) == (
         2 * GIB,
         "environment",
