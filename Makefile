@@ -10,7 +10,7 @@ LAB_FLAGS := --LabApp.news_url=None \
 	--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate \
 	$(if $(filter 0,$(shell id -u)),--allow-root)
 
-.PHONY: run test lint format bench screenshots build clean
+.PHONY: run test test-all lint format bench screenshots build clean
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -21,6 +21,11 @@ test: lint ## Run every tier of tests. ARGS go to pytest.
 	scripts/install-test-tools
 	$(NPM) test
 	$(WITH_TOOLS) pytest -n 3 --dist loadscope --no-loadscope-reorder $(ARGS)
+
+test-all: test ## Add the slow tiers: JupyterHub, Prometheus and the oldest versions.
+	scripts/install-slow-test-tools
+	$(BIN)/pip install --quiet jupyterhub
+	$(WITH_TOOLS) pytest -n 2 --dist loadscope tests/slow
 
 lint: .venv/test-installed build
 	$(BIN)/ruff check

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.support import peers
 from tests.support.server import API, LiveServer
-
-_PEERS = Path(__file__).parents[1] / ".tools/peers"
 
 
 @dataclass(frozen=True)
@@ -24,16 +21,8 @@ class Contender:
             {self.module: True} if self.module else {}
         )
         config = f"c.ServerApp.jpserver_extensions.update({extensions})"
-        env = {"PYTHONPATH": str(self._install())} if self.requirement else {}
+        env = {"PYTHONPATH": str(peers.install(self.requirement))} if self.requirement else {}
         return LiveServer(folder, config=config, env=env)
-
-    def _install(self) -> Path:
-        # Apart from the environment, so that `make run` and the tests never load a peer.
-        target = _PEERS / str(self.requirement)
-        if not target.exists():
-            pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps"]
-            subprocess.run([*pip, "--target", target, str(self.requirement)], check=True)
-        return target
 
 
 BARE = Contender("Bare server", "api/status")
@@ -44,7 +33,7 @@ ALL = [
         "jupyter-resource-usage",
         "api/metrics/v1",
         "jupyter_resource_usage",
-        "jupyter-resource-usage==1.3.0",
+        peers.INCUMBENT,
     ),
     Contender(
         "jupyterlab-resource-monitor-extension",

@@ -38,4 +38,4 @@ __all__ = [
 def _jupyter_server_extension_points() -> list[dict[str, object]]:
     from ._server.app import ResourceMonitor
 
-    return [{"module": __name__, "app": ResourceMonitor}]
+    return [{"module": __name__, "app": ResourceMonitor}, {"module": f"{__name__}._compat"}]

@@ -10,6 +10,24 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+# What needs neither /proc nor Unix, and so runs on macOS and Windows too.
+PORTABLE = (
+    *("test_model", "test_declared", "test_parser_properties", "test_forecast", "test_history"),
+    *("test_breakdown", "test_runaway", "test_sampler", "test_shares", "test_last_state"),
+    *("test_routes", "test_portable"),
+)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--portable", action="store_true", help="only what runs on any system")
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.getoption("--portable") and collection_path.name.startswith("test_"):
+        return collection_path.stem not in PORTABLE or collection_path.parent.name == "server"
+    return None
+
+
 def pytest_collection_modifyitems(items):
     # The longest tiers start first, so that no worker is left to finish one alone.
     longest = ["guest", "packaging", "browser", "server"]

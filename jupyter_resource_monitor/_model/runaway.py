@@ -64,9 +64,10 @@ class Approach:
         if self.seconds_left() < _LEAD_SECONDS:
             return True
         # The slower the climb, the nearer to the limit it may go.
-        first, previous, now = self._readings[0], self._readings[-2], self._readings[-1]
-        growth = first.left - now.left
-        rate = growth / max(now.clock - first.clock, _SPRINT_SECONDS)
+        previous, now = self._readings[-2], self._readings[-1]
+        foot = max(reversed(self._readings), key=lambda reading: reading.left)
+        growth = foot.left - now.left
+        rate = growth / max(now.clock - foot.clock, _TREND_LEAD_SECONDS / 2)
         margin = min(
             max(rate * _TREND_LEAD_SECONDS, now.limit * _NARROWEST_MARGIN, _ROOM_FOR_A_TRACEBACK),
             now.limit * _WIDEST_MARGIN,

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import ast
+import inspect
 import os
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
+from .._model.snapshot import Snapshot
 from .._sources.deadline import EndTime
 from .._sources.problem import Problem, ignored
 from .._sources.quantities import parse_bytes, parse_switch
@@ -30,7 +33,10 @@ class Options(NamedTuple):
 
 
 def read_options(
-    settings: Mapping[str, Any], incumbents: Mapping[str, Any], root_dir: str
+    settings: Mapping[str, Any],
+    incumbents: Mapping[str, Any],
+    root_dir: str,
+    latest: Callable[[], Snapshot | None] = lambda: None,
 ) -> Options:
     """`incumbents` are jupyter-resource-usage's settings, which count where ours are unset."""
     problems: list[Problem] = []
@@ -48,10 +54,10 @@ def read_options(
         return parse(name, settings.get(name), parser)
 
     def limit(name: str) -> dict[str, object]:
-        return {
-            _PREFIX + name: settings.get(name),
-            f"ResourceUseDisplay.{name}": incumbents.get(name),
-        }
+        theirs = incumbents.get(name)
+        if callable(theirs):
+            theirs = partial(_call_as_the_incumbent_would, theirs, latest)
+        return {_PREFIX + name: settings.get(name), f"ResourceUseDisplay.{name}": theirs}
 
     ends = []
     if moment := read("deadline", parse_moment):
@@ -63,6 +69,8 @@ def read_options(
     for item in _items(settings.get("disk_paths")):
         if path := parse("disk_paths", item, _parse_path):
             disks[path] = DiskPath(path, configured=True)
+    if "disk_path" in incumbents and (path := incumbents_disk(incumbents, problems)):
+        disks[path] = DiskPath(path, configured=True)
     for item in _items(settings.get("disk_quotas")):
         if target := parse("disk_quotas", item, _parse_quota):
             disks[target.path] = target
@@ -72,6 +80,27 @@ def read_options(
     limit_threads = read("limit_threads", parse_switch) is True
     plan = Plan(limit("mem_limit"), limit("cpu_limit"), list(disks.values()), ends, problems)
     return Options(plan, guard, allow_user_guard, limit_threads)
+
+
+def incumbents_disk(incumbents: Mapping[str, Any], problems: list[Problem]) -> str | None:
+    value = incumbents.get("disk_path", "~")
+    try:
+        return _parse_path(value() if callable(value) else value)
+    except Exception as error:
+        problems.append(ignored("ResourceUseDisplay.disk_path", value, error))
+        return None
+
+
+def _call_as_the_incumbent_would(
+    function: Callable[..., object], latest: Callable[[], Snapshot | None]
+) -> object:
+    """It passes the present use by keyword, and its callables take whichever they need."""
+    snapshot = latest()
+    used, cores = (snapshot.memory.used or 0, snapshot.cpu.used or 0) if snapshot else (0, 0)
+    figures = {"rss": used, "pss": used, "cpu_percent": cores * 100}
+    parameters = inspect.signature(function).parameters
+    takes_all = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    return function(**{name: figures[name] for name in figures if takes_all or name in parameters})
 
 
 def _usual_paths(root_dir: str) -> list[str]:

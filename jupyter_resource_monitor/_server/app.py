@@ -80,15 +80,18 @@ class ResourceMonitor(ExtensionApp):
         What the user or the kernelspec has set is left alone.""",
     ).tag(config=True)
 
-    _monitor: Monitor | None = None
+    monitor: Monitor | None = None
 
     def initialize_handlers(self) -> None:
         assert self.serverapp is not None
         settings = self.trait_values(config=True)
         options = read_options(
-            settings, self.config.get("ResourceUseDisplay", {}), self.serverapp.root_dir
+            settings,
+            self.config.get("ResourceUseDisplay", {}),
+            self.serverapp.root_dir,
+            lambda: self.monitor.snapshot if self.monitor else None,
         )
-        monitor = self._monitor = Monitor(self.serverapp, self.log, options)
+        monitor = self.monitor = Monitor(self.serverapp, self.log, options)
         self.handlers += [
             (f"{API_ROOT}/{route}", handler, {"monitor": monitor})
             for route, handler in ROUTES.items()
@@ -96,5 +99,5 @@ class ResourceMonitor(ExtensionApp):
         self.serverapp.io_loop.add_callback(monitor.start)
 
     async def stop_extension(self) -> None:
-        if self._monitor is not None:
-            await self._monitor.stop()
+        if self.monitor is not None:
+            await self.monitor.stop()

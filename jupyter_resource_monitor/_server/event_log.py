@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import logging
 import time
-from collections import deque
+from collections import Counter, deque
 from dataclasses import asdict
 from typing import Any
 
@@ -40,6 +40,8 @@ class EventLog:
         # Apart, so that a day of changing levels cannot push a death out.
         self._level_changes: deque[dict[str, Any]] = deque(maxlen=_KEPT_OF_EACH_KIND)
         self._incidents: deque[dict[str, Any]] = deque(maxlen=_KEPT_OF_EACH_KIND)
+        self.counts: Counter[tuple[str, str | None]] = Counter()
+        """By type and cause."""
         self.last_id: int | None = None
 
     def add(self, event: Event) -> None:
@@ -51,6 +53,7 @@ class EventLog:
             "time": round(now, 3),
             **json.loads(json.dumps(asdict(event))),
         }
+        self.counts[event.type, fields.get("cause")] += 1
         if isinstance(event, LevelChanged):
             self._level_changes.append(fields)
         else:

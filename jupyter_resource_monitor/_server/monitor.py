@@ -26,6 +26,7 @@ from .._sources.problem import describe
 from .children import mark_children, pass_limits_on
 from .event_log import EventLog
 from .last_state import LastState
+from .metrics import Metrics
 from .process_list import ProcessList
 from .stopping import stop_process
 from .thread_limits import limit_kernel_threads
@@ -73,11 +74,15 @@ class Monitor:
         self._sampler.add_listener(self._last_state.observe)
         self._sampler.add_listener(partial(pass_limits_on, serverapp))
         if options.limit_threads:
-            limit_kernel_threads(
-                serverapp.kernel_manager, lambda: self._sampler.latest.snapshot.cpu
-            )
+            limit_kernel_threads(serverapp.kernel_manager, lambda: self.snapshot.cpu)
+        self._metrics = Metrics(lambda: self.snapshot, self.events.counts)
         self._serialised: tuple[Snapshot, object, bytes] | None = None
         self._processes: tuple[Observation, asyncio.Task[bytes]] | None = None
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """The latest, however old. Unlike `observe`, this does not count as watching."""
+        return self._sampler.latest.snapshot
 
     def start(self) -> None:
         self._sampler.start()
@@ -85,6 +90,7 @@ class Monitor:
     async def stop(self) -> None:
         record_removed = self._last_state.close()
         self._sampler.stop()
+        self._metrics.close()
         self._workload.close()
         self._process_list.close()
         self.history_worker.close()

@@ -21,6 +21,11 @@ def read_cpu_clock(pid: int) -> float | None:
         return None
 
 
+def _is_exact(cpu_seconds: float) -> bool:
+    """Some kernels and sandboxes count in whole ticks, between which a process can run unseen."""
+    return round(cpu_seconds * 1e6) % 1000 != 0
+
+
 class Procfs:
     def __init__(
         self, root: str = "", cpu_clock: Callable[[int], float | None] = read_cpu_clock
@@ -66,7 +71,7 @@ class Procfs:
 
     def process(self, pid: int, previous: Process | None = None) -> Process | None:
         cpu_seconds = self._cpu_clock(pid)
-        if previous is not None and previous.cpu_seconds == cpu_seconds:
+        if previous and previous.cpu_seconds == cpu_seconds and _is_exact(previous.cpu_seconds):
             return previous
         stat = parse_stat(read_file(f"{self._proc}/{pid}/stat"))
         if stat is None:

@@ -45,6 +45,13 @@ def parse_cores(value: object) -> float:
     return round(cores, 6)
 
 
+def parse_share(value: object) -> float:
+    share = parse_amount(value, {"": 1, "%": 0.01}, "a share such as 20%")
+    if share > 1:
+        raise ValueError("expected a share such as 20% or 0.2, of at most 100%")
+    return share
+
+
 def parse_switch(value: object) -> bool:
     word = tidy(str(value))
     if word not in _SWITCHES:

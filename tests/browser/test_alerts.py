@@ -49,7 +49,7 @@ def test_a_death_is_followed_to_the_words_on_the_screen(start_server, page):
 
     # A hidden tab catches up.
     kernel.disconnect()
-    kernel.run("")
+    eventually(kernel.answers)
     set_hidden(page, True)
     run_cell(page, 1)
     page.get_by_role("dialog").get_by_role("button", name="Ok").click()

@@ -58,7 +58,7 @@ def test_a_death_that_nobody_watches_reaches_jupyter_events_and_one_log_line(ser
     assert r'cause=killed kernel_id="' in line
     assert r'paths=["two\nlines.ipynb"]' in line
     eventually(lambda: kernel.usage()["memory"])
-    kernel.run("")
+    eventually(kernel.answers)
 
 
 def test_each_crossing_is_one_event_that_names_the_biggest_consumer(server, kernel):

@@ -3,6 +3,7 @@
 import ast
 import json
 import textwrap
+import time
 import uuid
 
 import websocket
@@ -45,17 +46,21 @@ class Kernel:
         self._socket.send(json.dumps(message))
         return message_id
 
-    def wait(self, message_id):
+    def wait(self, message_id, timeout=3 * PATIENCE):
         """Returns the value of the cell's last line, which must be a literal."""
         result = error = None
+        deadline = time.monotonic() + timeout
         while True:
-            message = json.loads(self._socket.recv())
+            self._socket.settimeout(max(deadline - time.monotonic(), 0.01))
+            opcode, data = self._socket.recv_data(control_frame=True)
+            if opcode == websocket.ABNF.OPCODE_PING:
+                continue
+            message = json.loads(data)
             content, state = message["content"], message["content"].get("execution_state")
             if state in ("restarting", "dead"):
                 self.disconnect()
                 # Jupyter can hang if a kernel is shut down in the middle of its restart.
-                eventually(lambda: self.usage()["memory"])
-                self.run("")
+                eventually(self.answers, timeout=2 * PATIENCE)
                 raise KernelDiedError
             if message["parent_header"].get("msg_id") != message_id:
                 continue
@@ -70,6 +75,15 @@ class Kernel:
 
     def run(self, code):
         return self.wait(self.send(code))
+
+    def answers(self):
+        """A socket that was opened in the middle of a restart may stay silent for good."""
+        try:
+            self.wait(self.send(""), timeout=PATIENCE / 4)
+        except websocket.WebSocketException:
+            self.disconnect()
+            return False
+        return True
 
     def usage(self):
         def find():

@@ -14,14 +14,15 @@ import psutil
 
 from . import openapi
 from .kernel import Kernel
+from .ports import free_port
 from .waiting import PATIENCE, eventually
 
 API = "api/resources/v1/"
+PYTHON = os.environ.get("TEST_SERVER_PYTHON", sys.executable)
 _OUTSIDE_SETTINGS = ("JUPYTER", "MEM_", "CPU_", "SLURM_", "CUDA_", "IPYTHON")
-_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-_CONFIG = """
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+CONFIG = """
 c.ServerApp.ip = "127.0.0.1"
-c.ServerApp.port = 0
 c.ServerApp.allow_root = True
 c.LabApp.news_url = None
 c.LabApp.check_for_updates_class = "jupyterlab.NeverCheckForUpdate"
@@ -46,12 +47,12 @@ class LiveServer:
         config="",
         env=None,
         prefix=(),
-        python=sys.executable,
+        python=PYTHON,
     ):
         self.folder, self.root = folder, folder / "root"
         self.token = secrets.token_hex(16)
-        self._command = [*prefix, str(python), "-m", app, *args]
-        self._config = _CONFIG + (_WITHOUT_FRONTENDS if app == "jupyter_server" else "") + config
+        self._command = [*prefix, str(python), "-m", app, f"--ServerApp.port={free_port()}", *args]
+        self._config = CONFIG + (_WITHOUT_FRONTENDS if app == "jupyter_server" else "") + config
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(_OUTSIDE_SETTINGS)} | {
             "JUPYTER_CONFIG_DIR": str(folder / "config"),
             "JUPYTER_DATA_DIR": str(folder / "data"),
@@ -125,7 +126,7 @@ class LiveServer:
         headers = {"Authorization": f"token {self.token}"} if authenticated else {}
         request = urllib.request.Request(self.url + path, data, headers, method=method)
         try:
-            reply = _DIRECT.open(request, timeout=2 * PATIENCE)
+            reply = DIRECT.open(request, timeout=2 * PATIENCE)
         except urllib.error.HTTPError as error:
             reply = error
         with reply:

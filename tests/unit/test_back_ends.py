@@ -189,6 +189,13 @@ def test_a_storm_of_short_lived_processes_raises_nothing(family):
 
 @pytest.mark.parametrize("system", [Procfs], indirect=True)
 class TestOnlyLinuxTells:
+    @pytest.mark.parametrize(("clock", "seen"), [(1.2345678, 0), (1.23, 100)])
+    def test_only_an_exact_cpu_clock_vouches_that_nothing_changed(self, family, clock, seen):
+        system = Procfs(cpu_clock=lambda _: clock)
+        before = system.process(family.root.pid)
+        family.run("held.append(allocate(100))")
+        assert (system.process(before.pid, before).anonymous - before.anonymous) // MIB == seen
+
     def test_a_spike_between_readings(self, family):
         family.measure()
         family.run("allocate(300).close()")

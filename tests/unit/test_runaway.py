@@ -42,6 +42,10 @@ def test_no_alarm_for(used_at):
     assert left_at_the_alarm(used_at, seconds=30) is None
 
 
+def test_a_climb_is_judged_from_its_own_foot():
+    assert left_at_the_alarm(lambda time: 1000 if time < 2 else 500 + 100 * time) >= 40
+
+
 def test_a_large_limit_is_used_nearly_to_the_end():
     assert left_at_the_alarm(lambda time: 400_000 + 1000 * time, limit=512 * GIB) <= 512
 
