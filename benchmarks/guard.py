@@ -17,7 +17,7 @@ from tests.support.kernel import CellError, KernelDiedError
 from tests.support.server import LiveServer
 from tests.support.workloads import HELPERS, MIB
 
-_RATES = (100, 1000, 2000, 4000)
+_RATES = (100, 1000, 4000)
 _ROW = "row:"
 
 

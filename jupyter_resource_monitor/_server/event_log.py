@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 import logging
+import re
 import time
 from collections import Counter, deque
 from dataclasses import asdict
 from typing import Any
 
+import jupyter_events
 from jupyter_events import EventLogger
 
 from .._model.events import Event, LevelChanged
@@ -16,7 +18,8 @@ from .._model.events import Event, LevelChanged
 _SCHEMA_ID = "urn:jupyter-resource-monitor:event:v1"
 _SCHEMA = {
     "$id": _SCHEMA_ID,
-    "version": "1",
+    # Before 0.11, jupyter_events took only a number. Since then it warns of one.
+    "version": 1 if re.match(r"0\.([0-9]|10)\.", jupyter_events.__version__) else "1",
     "title": "Resource monitor event",
     "description": "The other fields are those of GET api/resources/v1/events.",
     "type": "object",

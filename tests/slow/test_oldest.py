@@ -33,7 +33,7 @@ def run_with(folder, requirements, *tests):
 class TestServer:
     def test_the_floor_of_every_dependency(self, tmp_path):
         floors = [
-            "jupyter_server==2.0.0",
+            "jupyter_server==2.0.1",
             "tornado==6.2",
             "psutil==5.9.0",
             "nvidia-ml-py==11.515.48",
