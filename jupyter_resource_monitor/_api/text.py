@@ -23,7 +23,11 @@ def size(count: float | None) -> str:
 
 
 def cores(count: float | None) -> str:
-    return "unknown" if count is None else f"{round(count, 2):g} core{'' if count == 1 else 's'}"
+    return (
+        "unknown"
+        if count is None
+        else f"{round(count, 2):g} core{'' if round(count, 2) == 1 else 's'}"
+    )
 
 
 def duration(seconds: float) -> str:

@@ -6,6 +6,8 @@ import argparse
 import json
 import os
 import platform
+import sys
+from contextlib import redirect_stdout
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
@@ -19,7 +21,12 @@ from .._sampling.options import read_options
 from .._sampling.plan import Plan
 from .._sources.problem import Problem, describe
 
-_CONFIG_FILES = ("jupyter_config", "jupyter_server_config", "jupyter_lab_config")
+_CONFIG_FILES = (
+    "jupyter_config",
+    "jupyter_server_config",
+    "jupyter_lab_config",
+    "jupyter_resource_monitor_config",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +52,7 @@ def _plan() -> Plan:
     """What a server here would run on, with the declared limits of ours if we are under one."""
     from jupyter_core.paths import jupyter_config_path
     from traitlets.config import Config
-    from traitlets.config.loader import JSONFileConfigLoader, PyFileConfigLoader
+    from traitlets.config.loader import JSONFileConfigLoader, LazyConfigValue, PyFileConfigLoader
 
     config, problems = Config(), []
     for name in _CONFIG_FILES:
@@ -54,13 +61,18 @@ def _plan() -> Plan:
                 path = os.path.join(folder, name + suffix)
                 try:
                     if os.path.exists(path):
-                        config.merge(loader(path).load_config())
+                        with redirect_stdout(sys.stderr):  # What it prints would spoil the JSON.
+                            config.merge(loader(name + suffix, path=folder).load_config())
                 except Exception as error:
                     problems.append(Problem(path, f"Could not be read: {describe(error)}."))
     ours = dict(config.get("ResourceMonitor", {})) | {
         "max_age": None
     }  # It counts from a server's start.
-    plan = read_options(ours, config.get("ResourceUseDisplay", {}), os.getcwd()).plan
+    for name, empty in (("disk_paths", list), ("disk_quotas", dict)):
+        if isinstance(value := ours.get(name), LazyConfigValue):  # Appended to, or updated.
+            ours[name] = value.get_value(empty())
+    root_dir = str(config.get("ServerApp", {}).get("root_dir") or os.getcwd())
+    plan = read_options(ours, config.get("ResourceUseDisplay", {}), root_dir).plan
     declared = inherited_plan(os.environ) if inherited_server(os.environ) else plan
     return replace(
         plan,

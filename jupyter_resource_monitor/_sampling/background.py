@@ -18,7 +18,9 @@ _T = TypeVar("_T")
 class Worker:
     """A daemon thread. Python waits for an executor's threads at exit, hung or not."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, may_run_inline: bool = True) -> None:
+        """`may_run_inline` is for when no thread can be started, as at the thread limit."""
+        self._may_run_inline = may_run_inline
         self._name = f"resource-monitor-{name}"
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] | None = None
 
@@ -35,8 +37,11 @@ class Worker:
             jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
             try:
                 threading.Thread(target=_work, args=(jobs,), name=self._name, daemon=True).start()
-            except RuntimeError:  # At the thread limit, which is when the figures are wanted most.
-                job()
+            except RuntimeError as error:
+                if self._may_run_inline:
+                    job()
+                else:
+                    future.set_exception(error)
                 return future
             self._jobs = jobs
         self._jobs.put(job)
@@ -78,7 +83,7 @@ class SlowSource(Generic[_T]):
         self.every = every
         """The least seconds from one call to the next."""
         self._name, self._read, self._hung_after, self._clock = name, read, hung_after, clock
-        self._worker = Worker(name)
+        self._worker = Worker(name, may_run_inline=False)
         self._call: Future[_T] | None = None
         self._called_at = -float("inf")
 

@@ -86,8 +86,11 @@ class DiskSource:
 
     def _scanned(self, watch: _Watch, problems: list[Problem]) -> int | None:
         watch.scan.refresh(patience=0)
+        if watch.scan.problem:
+            problems.append(watch.scan.problem)
+            return None
         size = watch.scan.value
         if size and not size.complete:
-            message = "It holds too many files to scan them all, so more is used than shown."
+            message = "Its files are too many or not all readable, so more is used than shown."
             problems.append(Problem(watch.target.path, message))
         return size.used if size else None

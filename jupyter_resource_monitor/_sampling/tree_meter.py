@@ -12,11 +12,12 @@ from typing import NamedTuple
 from .._model.gpu_holdings import GpuHoldings
 from .._model.sample import ProcessUse, Sample
 from .._model.totals import add_up
+from .._sources.quantities import MIB
 from .collector import native_system
 from .gpus import GpuSource
 from .processes import ProcessMeter
 
-_PAUSE_SECONDS = 0.02
+_PAUSE_SECONDS, _PAUSE_IN_GROWTH_SECONDS = 0.02, 0.002
 _GPU_EVERY_SECONDS = 0.25
 # Far more than the server allows itself, since here the figures are the point.
 _PSS_SHARE_OF_CORE = 0.1
@@ -92,11 +93,16 @@ class TreeMeter:
         return self.current._replace(seconds=seconds, cpu_seconds=max(self.current.cpu_seconds, 0))
 
     def _run(self) -> None:
-        cost = 0.0
-        while not self._stopped.wait(max(_PAUSE_SECONDS, cost * 20)):
-            started = time.thread_time()
+        pause = _PAUSE_SECONDS
+        while not self._stopped.wait(pause):
+            started, before = time.thread_time(), self.current.end_memory
             self._sample(0)
             cost = time.thread_time() - started
+            # A child takes its high-water mark with it when it exits, so follow its growth closely.
+            if len(self.processes) > 1 and self.current.end_memory - before > MIB:
+                pause = max(_PAUSE_IN_GROWTH_SECONDS, cost * 2)
+            else:
+                pause = max(_PAUSE_SECONDS, cost * 20)
 
     def _sample(self, patience: float, *, thorough: bool = False) -> None:
         with self._lock:

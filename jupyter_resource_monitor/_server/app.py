@@ -39,15 +39,13 @@ class ResourceMonitor(ExtensionApp):
     ).tag(config=True)
 
     disk_paths = _Repeatable(
-        None,
-        allow_none=True,
+        [],
         help="""Paths to watch, besides the root folder, the home, the temporary folder and
         /dev/shm.""",
     ).tag(config=True)
 
     disk_quotas = _Repeatable(
-        None,
-        allow_none=True,
+        {},
         help="""Quotas that the file system does not report, such as {"~": "10G"}, or ~=10G on the
         command line. Their use comes from a slow scan of the folder.""",
     ).tag(config=True)

@@ -1,7 +1,5 @@
 """Tells the sampler about the server's kernels and terminals, without sending them any message."""
 
-from __future__ import annotations
-
 import asyncio
 import subprocess
 import threading
@@ -12,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from jupyter_client.provisioning.local_provisioner import LocalProvisioner
+from jupyter_events import EventLogger
 from jupyter_server.gateway.managers import GatewayKernelManager
 from jupyter_server.serverapp import ServerApp
 from traitlets import TraitError
@@ -115,7 +114,8 @@ class WorkloadTracker:
         self._sessions.refresh()
         self._on_change()
 
-    async def _on_action(self, logger: Any, schema_id: str, data: dict) -> None:  # type: ignore[type-arg]
+    # Old jupyter_events insists on exactly these annotations, and not as strings.
+    async def _on_action(self, logger: EventLogger, schema_id: str, data: dict) -> None:  # type: ignore[type-arg]
         self._on_change()
 
 

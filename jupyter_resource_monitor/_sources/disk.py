@@ -16,6 +16,8 @@ _SHARED_KINDS = {
     *("nfs", "nfs4", "cifs", "smb3", "afs", "ceph", "lustre", "gpfs", "beegfs", "panfs", "wekafs"),
     *("glusterfs", "fuse.glusterfs", "fuse.ceph-fuse", "fuse.sshfs", "fuse.juicefs", "fuse.daos"),
 }
+# Elsewhere the size tells nothing apart, and on ZFS it even drifts.
+_PROJECT_QUOTA_KINDS = {"xfs", "ext4", "lustre"}
 _TEMPORARY_KINDS = {"overlay", "aufs", "fuse.fuse-overlayfs", "tmpfs", "ramfs"}
 # Stores that have no size report 8 EiB or so.
 _PLACEHOLDER_BYTES = 2**60
@@ -60,8 +62,7 @@ def read_file_system(path: str, previous: FileSystem | None = None, root: str = 
     total = stats.f_blocks * stats.f_frsize
     has_size, has_inodes = 0 < total < _PLACEHOLDER_BYTES, 0 < stats.f_files < _PLACEHOLDER_BYTES
     return FileSystem(
-        # On ZFS the size follows what is free, so it tells nothing apart.
-        (device, 0 if kind == "zfs" else total),
+        (device, total if kind in _PROJECT_QUOTA_KINDS else 0),
         kind,
         max(stats.f_blocks - stats.f_bfree, 0) * stats.f_frsize,
         total if has_size else None,
@@ -77,28 +78,39 @@ def scan_folder(
 ) -> FolderSize:
     """What `du -x` would say, working a twentieth of the time."""
     device = os.stat(path).st_dev
-    folders, linked = [path], set()
+    os.scandir(path).close()  # If even this fails, there is no figure at all.
+    folders, linked = [path], set[int]()
     used = entries = 0
-    rested_at = time.monotonic()
+    complete, rested_at = True, time.monotonic()
     while folders:
-        with suppress(OSError), os.scandir(folders.pop()) as listing:
-            for entry in listing:
-                entries += 1
-                if entries % _ENTRIES_BETWEEN_RESTS == 0:
-                    stop.wait((time.monotonic() - rested_at) * _REST_PER_SECOND_WORKED)
-                    rested_at = time.monotonic()
-                if entries > most_entries or stop.is_set():
-                    return FolderSize(used, complete=False)
-                with suppress(OSError):
-                    stats = entry.stat(follow_symlinks=False)
-                    if stats.st_dev not in (device, 0) or stats.st_ino in linked:
-                        continue
-                    if entry.is_dir(follow_symlinks=False):
-                        folders.append(entry.path)
-                    elif stats.st_nlink > 1:
-                        linked.add(stats.st_ino)
-                    used += stats.st_blocks * 512 if hasattr(stats, "st_blocks") else stats.st_size
-    return FolderSize(used, complete=True)
+        try:
+            with os.scandir(folders.pop()) as listing:
+                for entry in listing:
+                    entries += 1
+                    if entries % _ENTRIES_BETWEEN_RESTS == 0:
+                        stop.wait((time.monotonic() - rested_at) * _REST_PER_SECOND_WORKED)
+                        rested_at = time.monotonic()
+                    if entries > most_entries or stop.is_set():
+                        return FolderSize(used, complete=False)
+                    with suppress(FileNotFoundError):
+                        used += _visit(entry, device, folders, linked)
+        except FileNotFoundError:
+            continue
+        except OSError:
+            complete = False
+    return FolderSize(used, complete)
+
+
+def _visit(entry: os.DirEntry[str], device: int, folders: list[str], linked: set[int]) -> int:
+    """Returns its bytes, and notes it if it is a folder to enter or has other names."""
+    stats = entry.stat(follow_symlinks=False)
+    if stats.st_dev not in (device, 0) or stats.st_ino in linked:
+        return 0
+    if entry.is_dir(follow_symlinks=False):
+        folders.append(entry.path)
+    elif stats.st_nlink > 1:
+        linked.add(stats.st_ino)
+    return stats.st_blocks * 512 if hasattr(stats, "st_blocks") else stats.st_size
 
 
 def _kind(path: str, root: str) -> str | None:

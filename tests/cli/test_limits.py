@@ -6,7 +6,8 @@ from tests.support.workloads import GIB
 
 
 def test_every_candidate_is_shown_with_the_winner_and_the_problems(tmp_path):
-    (tmp_path / "jupyter_server_config.py").write_text("c.ResourceMonitor.mem_limit = '1.5G'")
+    (tmp_path / "jupyter_server_config.py").write_text("print('Hi'); load_subconfig('site.py')")
+    (tmp_path / "site.py").write_text("c.ResourceMonitor.mem_limit = '1.5G'")
     (tmp_path / "jupyter_config.json").write_text("{")
     env = {
         "JUPYTER_CONFIG_DIR": str(tmp_path),

@@ -50,7 +50,7 @@ def test_each_mishap_gets_its_row_and_the_rest_go_on(tmp_path):
         "b.ipynb": notebook("", "raise ValueError('no\\ngood \\x1b[31m')"),
         "c.ipynb": notebook("import time; time.sleep(600)"),
         "d.ipynb": notebook("import os; os._exit(3)"),
-        "e.ipynb": notebook("1", kernel="klingon"),
+        "e.ipynb": notebook("1") | {"metadata": {"kernelspec": "klingon"}},
         "f.ipynb": [],
         "beside it": "",
         ".ipynb_checkpoints/b-checkpoint.ipynb": notebook("1"),

@@ -31,6 +31,8 @@ def test_a_death_gives_its_cause_and_the_last_figures(server, kernel, code, expe
 
 def test_an_asked_restart_or_shutdown_is_no_death(server, kernel):
     server.call(f"api/kernels/{kernel.id}/restart", "POST", {})
+    kernel.disconnect()
+    eventually(kernel.answers)
     # It ignores the request to stop, so Jupyter has to kill it.
     kernel.run(HELPERS + "for number in (2, 15): signal.signal(number, signal.SIG_IGN)")
     kernel.send("sum(range(10**12))")

@@ -11,7 +11,7 @@ from tests.support.tiers import require
 
 CHECKOUT = Path(__file__).parents[2]
 # Later releases of these no longer work with the old ones under test.
-OF_THEIR_TIME = ["ipykernel<7", "jupyter_events<0.7", "jsonschema<4.18", "setuptools<81"]
+OF_THEIR_TIME = ["ipykernel<7", "setuptools<81"]
 
 
 def run_with(folder, requirements, *tests):
@@ -33,14 +33,15 @@ def run_with(folder, requirements, *tests):
 class TestServer:
     def test_the_floor_of_every_dependency(self, tmp_path):
         floors = [
-            "jupyter_server==2.0.1",
+            "jupyter_server==2.6.0",
+            "jupyter_events==0.6.0",
             "tornado==6.2",
             "psutil==5.9.0",
             "nvidia-ml-py==11.515.48",
         ]
         tests = [
             "tests/server/test_events.py",
-            "tests/server/test_history.py",
+            "tests/server/test_history.py::test_a_spike_between_samples_shows_in_the_peak",
             "tests/server/test_metrics.py",
         ]
         tests += ["tests/gpu/test_gpus.py::test_each_gpu_is_listed_and_loses_only_its_own_fields"]

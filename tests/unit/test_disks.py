@@ -71,3 +71,18 @@ def test_a_scan_counts_blocks_once_follows_no_links_and_is_bounded(tmp_path):
     used, complete = scan_folder(str(tmp_path), threading.Event())
     assert (used / MIB, complete) == (pytest.approx(4, abs=0.1), True)
     assert not scan_folder(str(tmp_path), threading.Event(), most_entries=3).complete
+
+
+def test_what_cannot_be_listed_is_not_taken_for_empty(tmp_path, monkeypatch):
+    (tmp_path / "locked").mkdir()
+    scandir = os.scandir
+
+    def refusing(path):
+        if path.endswith("locked"):
+            raise PermissionError
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    assert not scan_folder(str(tmp_path), threading.Event()).complete
+    with pytest.raises(PermissionError):
+        scan_folder(str(tmp_path / "locked"), threading.Event())

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 import pytest
+from traitlets.config import Config
 
 from jupyter_resource_monitor._model.deadline import derive_deadline
 from jupyter_resource_monitor._sampling.options import read_options
@@ -108,3 +109,11 @@ def test_a_deadline_that_came_to_nothing_gives_way_to_the_next():
     problems, ends = [], [EndTime(9000, "config", "later"), EndTime(1000, "slurm", "extended")]
     assert [next_end(ends, now, problems).setting for now in (1000, 2000)] == ["extended", "later"]
     assert [problem.source for problem in problems] == ["extended"]
+
+
+def test_settings_that_are_appended_to_or_updated():
+    config = Config()
+    config.ResourceMonitor.disk_paths.append("/a")
+    config.ResourceMonitor.disk_quotas.update({"/b": "1G"})
+    assert [disk.quota for disk in plan(config=config).disks if disk.configured] == [None, GIB]
+    assert plan().disks == plan(disk_paths=None, disk_quotas=None).disks

@@ -30,6 +30,20 @@ def test_a_hung_source_has_one_call_outstanding_and_recovers():
     source.close()
 
 
+def test_at_the_thread_limit_a_slow_source_waits_rather_than_risk_a_hang(monkeypatch):
+    def fail(_):
+        raise RuntimeError("can't start new thread")
+
+    source = SlowSource("mount", lambda: "value", None)
+    with monkeypatch.context() as patch:
+        patch.setattr(threading.Thread, "start", fail)
+        source.refresh(patience=0)
+    assert (source.value, "new thread" in source.problem.message) == (None, True)
+    source.refresh(patience=PATIENCE)
+    assert source.value == "value"
+    source.close()
+
+
 class FlakyCollector:
     failing = closed = False
 

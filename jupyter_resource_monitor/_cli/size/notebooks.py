@@ -61,3 +61,9 @@ def read_notebook(path: Path) -> Any:
     except Exception as error:
         raise NotANotebookError(f"its format is damaged or unknown ({describe(error)})") from None
     return notebook
+
+
+def kernel_of(notebook: Any) -> str:
+    spec = notebook.metadata.get("kernelspec") if isinstance(notebook.metadata, dict) else None
+    name = spec.get("name") if isinstance(spec, dict) else spec
+    return name if name and isinstance(name, str) else "python3"

@@ -21,7 +21,7 @@ from ..._sampling.inheritance import new_marker
 from ..._sampling.ownership import MARKER_VARIABLE
 from ..._sampling.tree_meter import Lap, TreeMeter
 from ..._sources.problem import describe
-from .notebooks import NotANotebookError, read_notebook
+from .notebooks import NotANotebookError, kernel_of, read_notebook
 from .result import CellResult, Result, Status
 
 _SILENT = logging.Logger(__name__, logging.CRITICAL + 1)  # Each failure gets its row instead.
@@ -80,7 +80,7 @@ class Run:
         self._kill_everything()
 
     def _run_cells(self, notebook: Any) -> tuple[Status, str | None]:
-        name = self._kernel or (notebook.metadata.get("kernelspec") or {}).get("name") or "python3"
+        name = self._kernel or kernel_of(notebook)
         try:
             self._client = NotebookClient(
                 notebook,

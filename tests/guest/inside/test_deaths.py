@@ -27,7 +27,7 @@ def test_one_huge_allocation_is_explained_and_later_deaths_are_not_blamed_on_it(
     assert kernel.die("import ctypes; ctypes.string_at(0)")["cause"] == "crashed"
     assert kernel.die("import os; os._exit(3)")["exit_code"] == 3
     server.call(f"api/kernels/{kernel.id}/restart", "POST", {})
-    kernel.run("")
+    eventually(kernel.answers)
     server.fresh_usage()
     assert [event["type"] for event in kernel.events()] == ["kernel_died"] * 3
 
