@@ -89,8 +89,8 @@ export function gpu(fields: Partial<GpuUsage> = {}): GpuUsage {
 
 export function disk(fields: Partial<DiskUsage> = {}): DiskUsage {
   return {
-    path: '/home/ada',
-    paths: ['/home/ada'],
+    path: '/home/user1',
+    paths: ['/home/user1'],
     used: GIB,
     limit: 10 * GIB,
     available: 9 * GIB,

@@ -33,7 +33,7 @@ test('what does not matter takes no room', () => {
     memory_peak: [1],
     cpu_used: [0],
     pids_used: [20],
-    'disk_used:/home/ada': [GIB],
+    'disk_used:/home/user1': [GIB],
   };
   expect(chartSpecs(history, usage(calm), words).map(spec => spec.title)).toEqual([
     'Memory',

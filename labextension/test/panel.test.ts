@@ -15,7 +15,7 @@ const row = (fields: Partial<ConsumerRow>) => ({
 });
 
 test.each([
-  ['/usr/bin/python3.11 -u /home/ada/hog.py --fast', 'hog.py'],
+  ['/usr/bin/python3.11 -u /home/user1/hog.py --fast', 'hog.py'],
   ['python -m http.server', 'http.server'],
   ['python -c print(1)', 'python'],
   ['/bin/sleep 600', 'sleep'],

@@ -23,7 +23,7 @@ def item(page, resource):
 
 
 def test_jupyterlab_shows_live_use_against_the_limits(start_server, page):
-    server = start_server("--ServerApp.base_url=/user/ada/", app="jupyterlab", env=HUB)
+    server = start_server("--ServerApp.base_url=/user/user1/", app="jupyterlab", env=HUB)
     status = visit(page, server).locator(STATUS)
     expect(status).to_have_text(re.compile(r"Mem 0\.\d / 2 GiB CPU \d\.\d / 1\s*$"))
     width = status.bounding_box()["width"]

@@ -92,7 +92,12 @@ def test_ctrl_c_leaves_nothing_behind(tmp_path):
     for name in ("a", "b"):
         (tmp_path / f"{name}.ipynb").write_text(json.dumps(notebook("1", cell)))
     command = subprocess.Popen(
-        [*RESOURCES, "size", "."], cwd=tmp_path, stderr=subprocess.PIPE, start_new_session=True
+        [*RESOURCES, "size", "."],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        # A shell starts a background job, such as a CI run, with Ctrl-C ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     pids = eventually(
         lambda: ((tmp_path / "pids").exists() and (tmp_path / "pids").read_text().split()) or None

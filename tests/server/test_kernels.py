@@ -30,7 +30,8 @@ def test_a_cell_that_holds_the_gil_is_measured(server, kernel):
     before = server.fresh_usage()["kernels"][0]["memory"]
     kernel.send("held = allocate(200); sum(range(10**12))")
     eventually(lambda: (now := kernel.usage())["cpu"] > 0.2 and now["memory"] > before + 190 * MIB)
-    assert (kernel.usage()["state"], kernel.usage()["active"]) == ("busy", True)
+    # Its state may still be idle, since even announcing that it is busy takes the GIL.
+    assert kernel.usage()["active"] is True
     os.kill(pid, signal.SIGKILL)
 
 

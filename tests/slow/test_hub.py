@@ -85,24 +85,24 @@ def log_in(page, hub, name):
 def test_a_user_sees_the_spawners_limits_and_nobody_else_does(hub, page):
     polls = []
     page.on("request", lambda request: API in request.url and polls.append(request.url))
-    status = log_in(page, hub, "ada")
+    status = log_in(page, hub, "user1")
     expect(status).to_have_text(re.compile(r"Mem 0\.\d / 2 GiB CPU [\d.]+ / 0\.5"))
     own_poll = polls[0].removeprefix(hub.url)
 
-    hub.call("hub/api/users/bob", "POST")
-    adas, bobs = (
-        hub.call(f"hub/api/users/{name}/tokens", "POST")["token"] for name in ("ada", "bob")
+    hub.call("hub/api/users/user2", "POST")
+    owners, strangers = (
+        hub.call(f"hub/api/users/{name}/tokens", "POST")["token"] for name in ("user1", "user2")
     )
     with pytest.raises(urllib.error.HTTPError, match="403"):
-        hub.call(own_poll, token=bobs)
+        hub.call(own_poll, token=strangers)
 
     def activity():
-        return hub.call("hub/api/users/ada")["servers"][""]["last_activity"]
+        return hub.call("hub/api/users/user1")["servers"][""]["last_activity"]
 
     def activity_stands_still_while_we_poll():
         seen = set()
         for _ in range(8):
-            assert hub.call(own_poll, token=adas)["memory"]["source"] == "environment"
+            assert hub.call(own_poll, token=owners)["memory"]["source"] == "environment"
             seen.add(activity())
             time.sleep(0.5)
         return len(seen) == 1
@@ -110,15 +110,15 @@ def test_a_user_sees_the_spawners_limits_and_nobody_else_does(hub, page):
     page.goto("about:blank")  # JupyterLab's own requests do count.
     eventually(activity_stands_still_while_we_poll)
     still = activity()
-    hub.call("user/ada/api/contents", token=adas)
+    hub.call("user/user1/api/contents", token=owners)
     eventually(lambda: activity() != still)
 
-    page.goto(hub.url + "user/ada/lab")
+    page.goto(hub.url + "user/user1/lab")
     expect(status).to_contain_text("/ 2 GiB")
-    hub.call("hub/api/users/ada/server", "DELETE")
+    hub.call("hub/api/users/user1/server", "DELETE")
     expect(status).to_contain_text("stale")
     page.wait_for_timeout(10_000)
     polls.clear()
     page.wait_for_timeout(20_000)
     assert len(polls) < 10
-    assert hub.call("hub/api/users/ada")["servers"] == {}
+    assert hub.call("hub/api/users/user1")["servers"] == {}

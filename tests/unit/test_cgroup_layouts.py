@@ -61,7 +61,7 @@ def slurm_v1(tree):
 
 
 def systemd_unit_with_an_escaped_name(tree):
-    unit = r"/system.slice/jupyter-ada\x2dl.service"
+    unit = r"/system.slice/jupyter-user1\x2dl.service"
     tree.member(f"0::{unit}")
     tree.mount(CG)
     tree.v2(CG + unit, LIMIT, USED, cpus=1.5)

@@ -3,7 +3,7 @@
 /proc/self/cgroup, where v2's line names no controller:
 
     4:cpu,cpuacct:/docker/3f2a
-    0::/system.slice/jupyter-ada.service
+    0::/system.slice/jupyter-user1.service
 """
 
 from __future__ import annotations
