@@ -18,6 +18,7 @@ from .gpus import GpuSource
 from .processes import ProcessMeter
 
 _PAUSE_SECONDS, _PAUSE_IN_GROWTH_SECONDS = 0.02, 0.002
+_CLOSE_WATCH_SECONDS = 0.1
 _GPU_EVERY_SECONDS = 0.25
 # Far more than the server allows itself, since here the figures are the point.
 _PSS_SHARE_OF_CORE = 0.1
@@ -93,13 +94,15 @@ class TreeMeter:
         return self.current._replace(seconds=seconds, cpu_seconds=max(self.current.cpu_seconds, 0))
 
     def _run(self) -> None:
-        pause = _PAUSE_SECONDS
+        pause, close_until = _PAUSE_SECONDS, 0.0
         while not self._stopped.wait(pause):
             started, before = time.thread_time(), self.current.end_memory
             self._sample(0)
             cost = time.thread_time() - started
             # A child takes its high-water mark with it when it exits, so follow its growth closely.
             if len(self.processes) > 1 and self.current.end_memory - before > MIB:
+                close_until = time.monotonic() + _CLOSE_WATCH_SECONDS
+            if time.monotonic() < close_until:
                 pause = max(_PAUSE_IN_GROWTH_SECONDS, cost * 2)
             else:
                 pause = max(_PAUSE_SECONDS, cost * 20)
