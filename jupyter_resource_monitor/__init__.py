@@ -39,3 +39,16 @@ def _jupyter_server_extension_points() -> list[dict[str, object]]:
     from ._server.app import ResourceMonitor
 
     return [{"module": __name__, "app": ResourceMonitor}, {"module": f"{__name__}._compat"}]
+
+
+def load_ipython_extension(shell: object) -> None:
+    """For `%load_ext`: makes a kernel on another machine report its figures to the page."""
+    from ._kernel.extension import load
+
+    load(shell)
+
+
+def unload_ipython_extension(shell: object) -> None:
+    from ._kernel.extension import unload
+
+    unload(shell)

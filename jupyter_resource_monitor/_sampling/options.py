@@ -17,6 +17,7 @@ from .._model.snapshot import Snapshot
 from .._sources.deadline import EndTime
 from .._sources.problem import Problem, ignored
 from .._sources.quantities import parse_bytes, parse_switch
+from .._sources.ray.address import Address, parse_address
 from .._sources.times import parse_duration, parse_moment
 from .disks import DiskPath
 from .plan import Plan
@@ -30,6 +31,7 @@ class Options(NamedTuple):
     guard: bool
     allow_user_guard: bool
     limit_threads: bool
+    ray_dashboard: Address | None
 
 
 def read_options(
@@ -78,8 +80,9 @@ def read_options(
     guard = read("guard", parse_switch) is True
     allow_user_guard = read("allow_user_guard", parse_switch) is not False
     limit_threads = read("limit_threads", parse_switch) is True
+    ray_dashboard = _ray_dashboard(settings.get("ray_dashboard_url"), problems)
     plan = Plan(limit("mem_limit"), limit("cpu_limit"), list(disks.values()), ends, problems)
-    return Options(plan, guard, allow_user_guard, limit_threads)
+    return Options(plan, guard, allow_user_guard, limit_threads, ray_dashboard)
 
 
 def incumbents_disk(incumbents: Mapping[str, Any], problems: list[Problem]) -> str | None:
@@ -88,6 +91,16 @@ def incumbents_disk(incumbents: Mapping[str, Any], problems: list[Problem]) -> s
         return _parse_path(value() if callable(value) else value)
     except Exception as error:
         problems.append(ignored("ResourceUseDisplay.disk_path", value, error))
+        return None
+
+
+def _ray_dashboard(value: object, problems: list[Problem]) -> Address | None:
+    if value is None or not str(value).strip():
+        return None
+    try:
+        return parse_address(value)
+    except ValueError as error:  # Unlike other settings it is not quoted, as it may hold a secret.
+        problems.append(Problem(_PREFIX + "ray_dashboard_url", f"Ignored: {error}."))
         return None
 
 

@@ -78,6 +78,14 @@ class ResourceMonitor(ExtensionApp):
         What the user or the kernelspec has set is left alone.""",
     ).tag(config=True)
 
+    ray_dashboard_url = Any(
+        None,
+        allow_none=True,
+        help="""The address of a Ray dashboard, such as http://ray-head:8265, whose nodes the panel
+        then shows. Its token is read from RAY_AUTH_TOKEN, RAY_AUTH_TOKEN_PATH or
+        ~/.ray/auth_token.""",
+    ).tag(config=True)
+
     monitor: Monitor | None = None
 
     def initialize_handlers(self) -> None:

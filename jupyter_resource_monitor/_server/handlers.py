@@ -13,7 +13,8 @@ from tornado import web
 
 from . import parameters
 from .history_formats import as_csv, as_json
-from .monitor import Monitor, to_json
+from .monitor import Monitor
+from .serialising import to_json
 
 API_ROOT = "/api/resources/v1"
 _MOST_POINTS = 5000
@@ -115,6 +116,13 @@ class GuardHandler(ResourcesHandler):
         self.finish(to_json(self.monitor.guard_state()))
 
 
+class ClusterHandler(ResourcesHandler):
+    @web.authenticated
+    @authorized
+    async def get(self) -> None:
+        self.finish(await self.monitor.cluster.json())
+
+
 class OpenApiHandler(ResourcesHandler):
     @web.authenticated
     @authorized
@@ -131,5 +139,6 @@ ROUTES: dict[str, type[ResourcesHandler]] = {
     "processes/([^/]+)": ProcessHandler,
     "events": EventsHandler,
     "guard": GuardHandler,
+    "cluster": ClusterHandler,
     r"openapi\.json": OpenApiHandler,
 }

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import logging
 from functools import partial
 from pathlib import Path
@@ -24,10 +23,12 @@ from .._sampling.options import Options
 from .._sampling.sampler import Sampler
 from .._sources.problem import describe
 from .children import mark_children, pass_limits_on
+from .cluster import Cluster
 from .event_log import EventLog
 from .last_state import LastState
 from .metrics import Metrics
 from .process_list import ProcessList
+from .serialising import to_json
 from .stopping import stop_process
 from .thread_limits import limit_kernel_threads
 from .workload import WorkloadTracker
@@ -36,10 +37,6 @@ _WAIT_FOR_FRESH_SECONDS = 0.25
 _WAIT_FOR_FIRST_SECONDS = 5
 _WAIT_FOR_RECORD_SECONDS = 2
 _START_TIME_ERROR_SECONDS = 2
-
-
-def to_json(value: object) -> bytes:
-    return json.dumps(value, default=vars, separators=(",", ":"), allow_nan=False).encode()
 
 
 class Monitor:
@@ -51,6 +48,7 @@ class Monitor:
         self._system = native_system()
         self.history = History()
         self.history_worker = Worker("history")
+        self.cluster = Cluster(options.ray_dashboard, log)
         self._process_list = ProcessList(self._system)
         collector = Collector(
             system=self._system,
@@ -94,6 +92,7 @@ class Monitor:
         self._workload.close()
         self._process_list.close()
         self.history_worker.close()
+        self.cluster.close()
         await asyncio.wait([asyncio.wrap_future(record_removed)], timeout=_WAIT_FOR_RECORD_SECONDS)
 
     async def observe(self) -> Observation:
@@ -109,7 +108,11 @@ class Monitor:
 
     async def usage_json(self) -> bytes:
         snapshot = (await self.observe()).snapshot
-        extras = {"guard": self.guard_state(), "last_event_id": self.events.last_id}
+        extras = {
+            "guard": self.guard_state(),
+            "last_event_id": self.events.last_id,
+            "has_cluster": self._options.ray_dashboard is not None,
+        }
         cached = self._serialised
         if cached is None or cached[0] is not snapshot or cached[1] != extras:
             cached = self._serialised = (snapshot, extras, to_json(vars(snapshot) | extras))

@@ -23,7 +23,7 @@ export class Actions {
   constructor(private readonly context: IContext) {}
 
   for(consumer: Consumer, name = consumerName(consumer, this.context.words)): IAction[] {
-    const { app, monitor, words } = this.context;
+    const { app, monitor, remote, words } = this.context;
     const { trans } = words;
     const { kind, kernel_id: kernelId, terminal, pid } = consumer;
     const actions: IAction[] = [];
@@ -31,7 +31,10 @@ export class Actions {
       if (consumer.paths.length) {
         actions.push(this.open(kernelId));
       }
-      if (monitor.usage?.kernels.find(kernel => kernel.id === kernelId)?.active) {
+      const active = monitor.usage?.kernels.find(kernel => kernel.id === kernelId)?.active;
+      const elsewhere = remote.find(kernelId);
+      // The server learns a remote kernel's state only now and then.
+      if (elsewhere ? elsewhere.reading?.state !== 'resting' : active) {
         const { serverSettings } = app.serviceManager;
         actions.push(
           this.action('interrupt', trans.__('Interrupt'), () =>

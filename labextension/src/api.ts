@@ -1,7 +1,15 @@
 import { URLExt } from '@jupyterlab/coreutils';
 import { ServerConnection } from '@jupyterlab/services';
 
-import type { GuardState, History, Processes, ProcessUsage, ResourceEvent, Usage } from './tokens';
+import type {
+  Cluster,
+  GuardState,
+  History,
+  Processes,
+  ProcessUsage,
+  ResourceEvent,
+  Usage,
+} from './tokens';
 
 const TIMEOUT_MS = 10_000;
 
@@ -36,6 +44,10 @@ export class Api {
     await this.request(`processes/${pid}?start_time=${start_time}&force=${force}`, {
       method: 'DELETE',
     });
+  }
+
+  cluster(): Promise<Cluster> {
+    return this.json('cluster');
   }
 
   setGuard(enabled: boolean): Promise<GuardState> {

@@ -3,6 +3,7 @@ import type { JupyterFrontEnd } from '@jupyterlab/application';
 import type { Api } from './api';
 import type { CellRuns } from './cells/runs';
 import type { Monitor } from './monitor';
+import type { RemoteKernels } from './remote/kernels';
 import type { Settings } from './settings';
 import type { Words } from './words';
 
@@ -14,6 +15,7 @@ export interface IContext {
   readonly settings: Settings;
   readonly words: Words;
   readonly runs: CellRuns;
+  readonly remote: RemoteKernels;
 }
 
 export const Commands = {

@@ -2,6 +2,7 @@ import type { TranslationBundle } from '@jupyterlab/translation';
 
 export const MIB = 2 ** 20;
 export const GIB = 2 ** 30;
+const TIB = 2 ** 40;
 export const UNKNOWN = '–';
 
 /** Figures in the user's words. */
@@ -28,7 +29,7 @@ export class Format {
 
   /** Use, without its unit if the limit that follows has the same one. */
   bytesBeside(used: number | null, limit: number | null): string {
-    const sameUnit = used !== null && limit !== null && isGib(used) === isGib(limit);
+    const sameUnit = used !== null && limit !== null && unitOf(used) === unitOf(limit);
     return sameUnit ? fixedSize(used, limit) : this.bytes(used);
   }
 
@@ -68,6 +69,9 @@ export class Format {
     if (bytesPerSecond === null) {
       return UNKNOWN;
     }
+    if (bytesPerSecond >= 999_500_000) {
+      return this.trans.__('%1 GB/s', Number((bytesPerSecond / 1e9).toPrecision(3)));
+    }
     return bytesPerSecond < 999_500
       ? this.trans.__('%1 kB/s', Math.round(bytesPerSecond / 1e3))
       : this.trans.__('%1 MB/s', Number((bytesPerSecond / 1e6).toPrecision(3)));
@@ -88,7 +92,9 @@ export class Format {
   }
 
   private unit(bytes: number): string {
-    return isGib(bytes) ? this.trans.__('GiB') : this.trans.__('MiB');
+    const { trans } = this;
+    const unit = unitOf(bytes);
+    return unit === TIB ? trans.__('TiB') : unit === GIB ? trans.__('GiB') : trans.__('MiB');
   }
 }
 
@@ -96,12 +102,14 @@ export function fraction(used: number | null, limit: number | null): number {
   return used && limit ? Math.min(used / limit, 1) : 0;
 }
 
-function isGib(bytes: number): boolean {
-  return bytes >= 1023.5 * MIB;
+/** TiB start late, since a tenth of one is too coarse for a single machine. */
+function unitOf(bytes: number): number {
+  return bytes >= 4 * TIB ? TIB : bytes >= 1023.5 * MIB ? GIB : MIB;
 }
 
 function fixedSize(bytes: number, scale: number): string {
-  return isGib(scale) ? (bytes / GIB).toFixed(1) : (bytes / MIB).toFixed(0);
+  const unit = unitOf(scale);
+  return (bytes / unit).toFixed(unit === MIB ? 0 : 1);
 }
 
 function roundedSize(bytes: number): string {

@@ -17,6 +17,7 @@ import { Commands, type IContext } from './context';
 import { addGuardCommand } from './guard';
 import { Monitor } from './monitor';
 import { addPanel } from './panel/host';
+import { RemoteKernels } from './remote/kernels';
 import { Settings } from './settings';
 import { announceLevels } from './status/announcer';
 import { addStatusItem } from './status/widget';
@@ -57,12 +58,14 @@ const plugin: JupyterFrontEndPlugin<IResourceMonitor> = {
     if (registry) {
       settings.follow(registry, PLUGIN_ID).catch(console.warn);
     }
-    const context: IContext = { app, api, monitor, settings, words, runs: new CellRuns(notebooks) };
+    const runs = new CellRuns(notebooks);
+    const remote = new RemoteKernels(monitor, runs);
+    const context: IContext = { app, api, monitor, settings, words, runs, remote };
 
     addStatusItem(context, statusBar);
     addPanel(context, restorer);
     addGuardCommand(context);
-    announceLevels(monitor, words);
+    announceLevels(context);
     loadAlertsWhenNeeded(context);
     loadCellNotesWhenNeeded(context);
     for (const command of Object.values(Commands)) {

@@ -18,7 +18,10 @@ export interface IResource {
 
 const COUNTDOWN_SECONDS = 3600;
 
-export function memoryResource({ memory }: Usage, words: Words, used = memory.used): IResource {
+/** What a remote kernel reports too. */
+export type Figures = Pick<Usage, 'memory' | 'cpu' | 'gpus'>;
+
+export function memoryResource({ memory }: Figures, words: Words, used = memory.used): IResource {
   return {
     key: 'memory',
     name: words.trans.__('Memory'),
@@ -30,7 +33,7 @@ export function memoryResource({ memory }: Usage, words: Words, used = memory.us
   };
 }
 
-export function cpuResource({ cpu }: Usage, words: Words): IResource {
+export function cpuResource({ cpu }: Figures, words: Words): IResource {
   return {
     key: 'cpu',
     name: words.trans.__('CPU'),
@@ -47,11 +50,10 @@ export function gpuResource(gpu: GpuUsage, words: Words): IResource {
   const { memory_own: own, memory_others: others } = gpu;
   let whose = '';
   if (own !== null && others !== null) {
-    whose = trans.__(
-      'This server holds %1, and others %2.',
-      format.bytes(own),
-      format.bytes(others),
-    );
+    const sizes = [format.bytes(own), format.bytes(others)];
+    whose = words.remote
+      ? trans.__('This kernel holds %1, and others %2.', ...sizes)
+      : trans.__('This server holds %1, and others %2.', ...sizes);
   } else if (gpu.memory_used) {
     whose = trans.__('The driver does not tell whose that memory is.');
   }
@@ -110,11 +112,7 @@ export function otherResources(usage: Usage, words: Words): IResource[] {
     resources.push({
       key: 'network',
       name: trans.__('Network'),
-      figures: trans.__(
-        '%1 in, %2 out',
-        format.rate(network.receive_rate),
-        format.rate(network.send_rate),
-      ),
+      figures: words.traffic(network.receive_rate, network.send_rate),
       level: network.level,
       notes: [
         network.unexplained
@@ -130,12 +128,11 @@ export function otherResources(usage: Usage, words: Words): IResource[] {
   return resources;
 }
 
-export function allResources(usage: Usage, words: Words): IResource[] {
+export function mainResources(figures: Figures, words: Words): IResource[] {
   return [
-    memoryResource(usage, words),
-    cpuResource(usage, words),
-    ...usage.gpus.map(gpu => gpuResource(gpu, words)),
-    ...otherResources(usage, words),
+    memoryResource(figures, words),
+    cpuResource(figures, words),
+    ...figures.gpus.map(gpu => gpuResource(gpu, words)),
   ];
 }
 

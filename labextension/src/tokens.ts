@@ -18,6 +18,8 @@ export type ConsumerRow = Schemas['ConsumerRow'];
 export type ProcessUsage = Schemas['Process'];
 export type Processes = Schemas['Processes'];
 export type History = Schemas['History'];
+export type Cluster = Schemas['Cluster'];
+export type ClusterNode = Schemas['Node'];
 export type GuardState = Schemas['Guard'];
 
 /** One item of `GET events`. Later releases may add types. */

@@ -7,8 +7,16 @@ import type { Connection, CpuUsage, GpuUsage, KernelUsage, Level, MemoryUsage } 
 export class Words {
   readonly format: Format;
 
-  constructor(readonly trans: TranslationBundle) {
+  /** `remote` is for figures that are a remote kernel's, and not this server's. */
+  constructor(
+    readonly trans: TranslationBundle,
+    readonly remote = false,
+  ) {
     this.format = new Format(trans);
+  }
+
+  forRemote(): Words {
+    return new Words(this.trans, true);
   }
 
   level(level: Level): string {
@@ -30,7 +38,9 @@ export class Words {
 
   memoryLimit(memory: MemoryUsage): string {
     if (memory.source === 'host') {
-      return this.trans.__("The limit is this machine's memory.");
+      return this.remote
+        ? this.trans.__("The limit is its machine's memory.")
+        : this.trans.__("The limit is this machine's memory.");
     }
     if (memory.source !== 'cgroup') {
       return this.declared(memory.source, 'MEM_LIMIT');
@@ -53,11 +63,11 @@ export class Words {
     if (squeezedByOthers(memory)) {
       caveats.push(
         memory.available_source === 'host'
-          ? trans.__('Other programs on this machine leave %1 free.', format.bytes(available))
+          ? trans.__('Other programs on the machine leave %1 free.', format.bytes(available))
           : trans.__('A limit shared with others leaves %1 free.', format.bytes(available)),
       );
     }
-    if (memory.oom_group) {
+    if (memory.oom_group && !this.remote) {
       caveats.push(trans.__('At the limit the whole server is killed, not just one kernel.'));
     }
     return caveats;
@@ -79,7 +89,7 @@ export class Words {
       : trans.__('Work is being slowed down by the limit of %1.', cores);
   }
 
-  cpuUse({ used, limit }: CpuUsage): string {
+  cpuUse({ used, limit }: Pick<CpuUsage, 'used' | 'limit'>): string {
     const figures = [this.format.cores(used, limit), this.format.coreLimit(limit)];
     return this.trans._n('%2 of %3 core', '%2 of %3 cores', limit === 1 ? 1 : 2, ...figures);
   }
@@ -87,14 +97,20 @@ export class Words {
   cpuLimit({ source }: CpuUsage): string {
     switch (source) {
       case 'host':
-        return this.trans.__("The limit is this machine's cores.");
+        return this.remote
+          ? this.trans.__("The limit is its machine's cores.")
+          : this.trans.__("The limit is this machine's cores.");
       case 'affinity':
-        return this.trans.__('Enforced by CPU affinity: the server may run on these cores only.');
+        return this.trans.__('Enforced by CPU affinity: only these cores may be used.');
       case 'cgroup':
         return this.trans.__('Enforced by the container or job (cgroup): more work has to wait.');
       default:
         return this.declared(source, 'CPU_LIMIT');
     }
+  }
+
+  traffic(received: number | null, sent: number | null): string {
+    return this.trans.__('%1 in, %2 out', this.format.rate(received), this.format.rate(sent));
   }
 
   gpuName({ label, name }: GpuUsage): string {

@@ -128,6 +128,7 @@ export function usage(fields: Partial<Usage> = {}): Usage {
     network: { send_rate: 0, receive_rate: 0, scope: 'namespace', unexplained: false, level: 'ok' },
     guard: { enabled: false, changeable: true },
     last_event_id: null,
+    has_cluster: false,
     ...fields,
   };
 }

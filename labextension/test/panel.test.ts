@@ -26,7 +26,7 @@ test.each([
 test.each<[Partial<KernelUsage>, string]>([
   [{ connections: 0, idle_since: 1_800_000_000 - 720 }, 'tab closed, idle 12 min'],
   [{ active: true, process_count: 5 }, 'busy, 4 workers'],
-  [{ remote: true, memory: null, process_count: null }, 'remote, not measured'],
+  [{ remote: true, memory: null, process_count: null }, 'remote'],
 ])('a kernel with %o is "%s"', (fields, status) => {
   expect(describeRows([row({})], usage({ kernels: [kernel(fields)] }), words)[0]?.status).toBe(
     status,

@@ -50,7 +50,7 @@ test.each([
   ],
   [
     { used: 100 * MIB, available: 50 * MIB, available_source: 'host' as const },
-    'on this machine leave 50 MiB',
+    'on the machine leave 50 MiB',
   ],
 ])('hovering explains %o', (fields, text) => {
   expect(hover({ memory: memory(fields) })).toContain(text);

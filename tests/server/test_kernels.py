@@ -77,21 +77,6 @@ def test_a_dead_kernel_has_nulls_and_is_not_remote(start_server):
     assert (usage["remote"], usage["memory"], usage["cpu"]) == (False, None, None)
 
 
-def test_a_gateways_kernel_is_remote_and_belongs_to_the_other_server(start_server):
-    gateway = start_server()
-    server = start_server(
-        f"--GatewayClient.url={gateway.url}", f"--GatewayClient.auth_token={gateway.token}"
-    )
-    before = server.fresh_usage()["memory"]["own"]
-    kernel = server.start_kernel("far.ipynb")
-    gateway.attach(kernel.id).run("held = b'x' * (300 << 20)")
-    usage = server.fresh_usage()
-    (listed,) = usage["kernels"]
-    assert (listed["remote"], listed["memory"], listed["paths"]) == (True, None, ["far.ipynb"])
-    assert usage["memory"]["own"] - before < 50 * MIB
-    assert usage["problems"] == []
-
-
 def test_the_browser_that_the_server_opens_is_not_ours(start_server, tmp_path):
     browser = tmp_path / "browser"
     browser.write_text(

@@ -46,16 +46,20 @@ class Kernel:
         self._socket.send(json.dumps(message))
         return message_id
 
+    def receive(self, timeout=3 * PATIENCE):
+        deadline = time.monotonic() + timeout
+        while True:
+            self._socket.settimeout(max(deadline - time.monotonic(), 0.01))
+            opcode, data = self._socket.recv_data(control_frame=True)
+            if opcode != websocket.ABNF.OPCODE_PING:
+                return json.loads(data)
+
     def wait(self, message_id, timeout=3 * PATIENCE):
         """Returns the value of the cell's last line, which must be a literal."""
         result = error = None
         deadline = time.monotonic() + timeout
         while True:
-            self._socket.settimeout(max(deadline - time.monotonic(), 0.01))
-            opcode, data = self._socket.recv_data(control_frame=True)
-            if opcode == websocket.ABNF.OPCODE_PING:
-                continue
-            message = json.loads(data)
+            message = self.receive(deadline - time.monotonic())
             content, state = message["content"], message["content"].get("execution_state")
             if state in ("restarting", "dead"):
                 self.disconnect()

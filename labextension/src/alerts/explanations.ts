@@ -1,8 +1,11 @@
+import type { IRemoteDeath } from '../remote/kernels';
 import type { MemoryUsage, ResourceEvent } from '../tokens';
 import type { Words } from '../words';
-import { shortened } from './text';
+import { explainRemoteDeath } from './remote';
+import { nameOf } from './text';
 
-export type Incident = Exclude<ResourceEvent, { type: 'level_changed' }>;
+type ServersIncident = Exclude<ResourceEvent, { type: 'level_changed' }>;
+export type Incident = ServersIncident | IRemoteDeath;
 type Of<Type> = Extract<ResourceEvent, { type: Type }>;
 
 export interface IExplanation {
@@ -13,7 +16,7 @@ export interface IExplanation {
   guardWouldHelp: boolean;
 }
 
-export function isIncident(event: ResourceEvent): event is Incident {
+export function isIncident(event: ResourceEvent): event is ServersIncident {
   return ['kernel_died', 'process_killed', 'kernel_interrupted', 'server_died'].includes(
     event.type,
   );
@@ -31,6 +34,8 @@ export function explain(event: Incident, words: Words): IExplanation {
       return interrupted(event, words);
     case 'server_died':
       return serverDied(event, words);
+    case 'remote_kernel_died':
+      return explainRemoteDeath(event, words);
   }
 }
 
@@ -180,8 +185,4 @@ function serverDied(event: Of<'server_died'>, words: Words): IExplanation {
     );
   }
   return { headline: sentences.join(' '), advice: [], guardWouldHelp: true };
-}
-
-function nameOf(paths: string[], words: Words): string {
-  return paths.length ? shortened(words.kernel({ paths, name: '' })) : words.trans.__('A kernel');
 }

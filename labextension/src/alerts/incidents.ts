@@ -3,6 +3,7 @@ import type { NotebookPanel } from '@jupyterlab/notebook';
 
 import type { Actions, IAction } from '../actions';
 import { Commands, type IContext } from '../context';
+import { kernelIn } from '../kernel-messages';
 import { Banner } from './banner';
 import { explain, type Incident, isIncident } from './explanations';
 import { asNotificationAction } from './notification-action';
@@ -29,7 +30,8 @@ export class Incidents {
 
   update(): void {
     // One for each kernel: a kernel that cannot start dies several times in a row.
-    const incidents = this.context.monitor.events.filter(isIncident);
+    const { monitor, remote } = this.context;
+    const incidents: Incident[] = [...monitor.events.filter(isIncident), ...remote.deaths];
     const latest = new Map(incidents.map(event => [kernelOf(event), event]));
     this.context.runs.notebooks?.forEach(panel => {
       const event = latest.get(kernelIn(panel) ?? '');
@@ -52,8 +54,9 @@ export class Incidents {
       const { words, runs } = this.context;
       const banner = new Banner({
         explanation: explain(event, words),
-        level: event.type === 'kernel_died' ? 'critical' : 'warning',
-        findRun: () => runs.at(kernelOf(event), event.time),
+        level: event.type.endsWith('kernel_died') ? 'critical' : 'warning',
+        findRun: () =>
+          event.type === 'remote_kernel_died' ? event.run : runs.at(kernelOf(event), event.time),
         actions: () => this.offers(event),
         onDismiss: () => this.dismiss(event),
         words,
@@ -109,8 +112,4 @@ export class Incidents {
 
 function kernelOf(event: Incident): string | null {
   return 'kernel_id' in event ? event.kernel_id : null;
-}
-
-function kernelIn(panel: NotebookPanel): string | undefined {
-  return panel.sessionContext.session?.kernel?.id;
 }

@@ -6,11 +6,12 @@ import { Commands, type IContext } from '../context';
 import { Incidents } from './incidents';
 import { asNotificationAction } from './notification-action';
 import { Notifier } from './notifier';
+import { remoteWarningsOf } from './remote';
 import { explainIfServerVanishes } from './vanished';
 import { type IWarning, warningsOf } from './warnings';
 
 export function startAlerts(context: IContext): void {
-  const { app, monitor, settings, words } = context;
+  const { app, monitor, remote, settings, words } = context;
   const actions = new Actions(context);
   const incidents = new Incidents(context, actions);
 
@@ -33,12 +34,14 @@ export function startAlerts(context: IContext): void {
   const update = () => {
     const { usage } = monitor;
     if (usage) {
-      notifier.update(settings.current.warnings ? warningsOf(usage, words) : []);
+      const ofRemote = remote.all().flatMap(each => remoteWarningsOf(each, words));
+      notifier.update(settings.current.warnings ? [...warningsOf(usage, words), ...ofRemote] : []);
     }
     incidents.update();
   };
   explainIfServerVanishes(monitor, words);
   monitor.changed.connect(update);
+  remote.changed.connect(update);
   settings.changed.connect(update);
   update();
 }

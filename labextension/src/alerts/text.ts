@@ -1,3 +1,9 @@
+import type { Words } from '../words';
+
+export function nameOf(paths: string[], words: Words): string {
+  return paths.length ? shortened(words.kernel({ paths, name: '' })) : words.trans.__('A kernel');
+}
+
 /** Keeps a name from using up a notification. Both ends stay, since they tell files apart. */
 export function shortened(name: string, longest = 32): string {
   const characters = [...name];

@@ -1,5 +1,5 @@
 import { consumerName } from '../consumer-words';
-import { isShortOfInodes } from '../resources';
+import { type Figures, isShortOfInodes } from '../resources';
 import type { Consumer, CpuUsage, DiskUsage, GpuUsage, Level, MemoryUsage, Usage } from '../tokens';
 import { squeezedByOthers, type Words } from '../words';
 import { shortened } from './text';
@@ -14,26 +14,9 @@ export interface IWarning {
 
 export function warningsOf(usage: Usage, words: Words): IWarning[] {
   const { trans, format } = words;
-  const { memory, cpu, gpus, pids, network, deadline } = usage;
+  const { pids, network, deadline } = usage;
   const warnings: IWarning[] = [
-    {
-      key: 'memory',
-      level: memory.level,
-      message: memoryWarning(memory, words),
-      consumer: memory.biggest_consumer,
-    },
-    {
-      key: 'cpu',
-      level: cpu.level,
-      message: cpuWarning(cpu, words),
-      consumer: cpu.biggest_consumer,
-    },
-    ...gpus.map(gpu => ({
-      key: `gpu ${gpu.label}`,
-      level: gpu.level,
-      message: gpuWarning(gpu, words),
-      consumer: gpu.best_to_free,
-    })),
+    ...mainWarnings(usage, words),
     ...usage.disks.map(disk => ({
       key: `disk ${disk.path}`,
       level: disk.level,
@@ -77,6 +60,30 @@ export function warningsOf(usage: Usage, words: Words): IWarning[] {
   return warnings.filter(warning => warning.level !== 'ok');
 }
 
+/** Those of level `ok` too. */
+export function mainWarnings({ memory, cpu, gpus }: Figures, words: Words): IWarning[] {
+  return [
+    {
+      key: 'memory',
+      level: memory.level,
+      message: memoryWarning(memory, words),
+      consumer: memory.biggest_consumer,
+    },
+    {
+      key: 'cpu',
+      level: cpu.level,
+      message: cpuWarning(cpu, words),
+      consumer: cpu.biggest_consumer,
+    },
+    ...gpus.map(gpu => ({
+      key: `gpu ${gpu.label}`,
+      level: gpu.level,
+      message: gpuWarning(gpu, words),
+      consumer: gpu.best_to_free,
+    })),
+  ];
+}
+
 function memoryWarning(memory: MemoryUsage, words: Words): string {
   const { trans, format } = words;
   const { used, limit, available, biggest_consumer: biggest } = memory;
@@ -97,7 +104,7 @@ function memoryWarning(memory: MemoryUsage, words: Words): string {
     const name = shortened(consumerName(biggest, words));
     sentences.push(trans.__('%1 holds %2.', name, format.bytes(biggest.memory)));
   }
-  if (memory.oom_group) {
+  if (memory.oom_group && !words.remote) {
     sentences.push(trans.__('At the limit the whole server is killed: save now.'));
   }
   return sentences.join(' ');

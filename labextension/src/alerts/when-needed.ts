@@ -4,9 +4,9 @@ import type { IResourceMonitor } from '../tokens';
 
 /** Loads the alerts once there may be something to say, and while the server can still send them. */
 export function loadAlertsWhenNeeded(context: IContext): void {
-  const { monitor } = context;
+  const { monitor, remote } = context;
   const check = () => {
-    if (mayNeedAlerts(monitor)) {
+    if (mayNeedAlerts(monitor) || remote.all().length) {
       monitor.changed.disconnect(check);
       import('./index').then(
         ({ startAlerts }) => startAlerts(context),

@@ -56,13 +56,13 @@ export class CellNotes {
   }
 
   private onStarted(run: ICellRun, before: KernelUsage | undefined): void {
-    const { monitor, settings, words } = this.context;
+    const { monitor, remote, settings, words } = this.context;
     if (!settings.current.cellFigures) {
       return;
     }
     const { footers, last } = this.notebook(run.panel);
     const earlier = last.get(run.cellId);
-    const available = this.kernelOf(run)?.remote ? null : (monitor.usage?.memory.available ?? null);
+    const available = remote.find(run.kernelId) ? null : (monitor.usage?.memory.available ?? null);
     footers.set(
       run.cellId,
       earlier?.code === run.code ? describeRerun(earlier.figures, available, words) : null,

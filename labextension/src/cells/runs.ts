@@ -2,6 +2,8 @@ import type { INotebookTracker, NotebookPanel } from '@jupyterlab/notebook';
 import type { Kernel, KernelMessage } from '@jupyterlab/services';
 import { Signal } from '@lumino/signaling';
 
+import { listenToKernel } from '../kernel-messages';
+
 /** One execution of a cell. Times are Unix seconds on the kernel's clock. */
 export interface ICellRun {
   readonly panel: NotebookPanel;
@@ -94,12 +96,8 @@ export class CellRuns {
       }
     };
 
-    sessionContext.session?.kernel?.anyMessage.connect(onMessage, panel);
-    sessionContext.kernelChanged.connect((_, { oldValue, newValue }) => {
-      loseKernel();
-      oldValue?.anyMessage.disconnect(onMessage, panel);
-      newValue?.anyMessage.connect(onMessage, panel);
-    }, panel);
+    listenToKernel(panel, onMessage);
+    sessionContext.kernelChanged.connect(loseKernel, panel);
     sessionContext.statusChanged.connect((_, status) => {
       if (['autorestarting', 'restarting', 'dead'].includes(status)) {
         loseKernel();

@@ -2,7 +2,7 @@ import * as React from 'react';
 
 import type { Actions } from '../actions';
 import { gpuResource } from '../resources';
-import type { KernelUsage, Usage } from '../tokens';
+import type { GpuUsage, KernelUsage, Usage } from '../tokens';
 import type { Words } from '../words';
 import { Headline } from './headline';
 
@@ -16,21 +16,9 @@ interface IGpusProps {
 export function Gpus({ usage, actions, words }: IGpusProps): JSX.Element {
   return (
     <>
-      {usage.gpus.map(gpu => {
-        const resource = gpuResource(gpu, words);
-        // The line has no room for the model's name and the utilisation as well.
-        const busy = gpu.utilization === null ? '' : words.gpuUse({ ...gpu, memory_total: null });
-        const brief = {
-          ...resource,
-          name: words.gpuName({ ...gpu, name: null }),
-          figures:
-            gpu.memory_total === null
-              ? resource.figures
-              : words.gpuUse({ ...gpu, utilization: null }),
-          notes: [gpu.name ? `${gpu.name}.` : '', ...resource.notes],
-        };
-        return <Headline key={resource.key} resource={brief} aside={busy} words={words} />;
-      })}
+      {usage.gpus.map(gpu => (
+        <GpuHeadline key={gpu.label} gpu={gpu} words={words} />
+      ))}
       {usage.kernels
         .filter(kernel => kernel.gpu_hint)
         .map(kernel => {
@@ -53,6 +41,20 @@ export function Gpus({ usage, actions, words }: IGpusProps): JSX.Element {
         })}
     </>
   );
+}
+
+export function GpuHeadline({ gpu, words }: { gpu: GpuUsage; words: Words }): JSX.Element {
+  const resource = gpuResource(gpu, words);
+  // The line has no room for the model's name and the utilisation as well.
+  const busy = gpu.utilization === null ? '' : words.gpuUse({ ...gpu, memory_total: null });
+  const brief = {
+    ...resource,
+    name: words.gpuName({ ...gpu, name: null }),
+    figures:
+      gpu.memory_total === null ? resource.figures : words.gpuUse({ ...gpu, utilization: null }),
+    notes: [gpu.name ? `${gpu.name}.` : '', ...resource.notes],
+  };
+  return <Headline resource={brief} aside={busy} words={words} />;
 }
 
 function hint(kernel: KernelUsage, words: Words): string {

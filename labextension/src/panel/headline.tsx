@@ -6,7 +6,7 @@ import type { IResource } from '../resources';
 import type { Words } from '../words';
 
 interface IHeadlineProps {
-  resource: IResource;
+  resource: Omit<IResource, 'matters'>;
   /** Stands beside the gauge, so that it moves nothing when it comes and goes. */
   aside?: string;
   words: Words;

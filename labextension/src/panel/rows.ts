@@ -80,7 +80,7 @@ export function withGpuMemory(
 }
 
 export function isIdleWithNoTab(kernel: KernelUsage): boolean {
-  return !kernel.active && kernel.connections === 0;
+  return !kernel.remote && !kernel.active && kernel.connections === 0;
 }
 
 function baseName(path: string): string {
@@ -125,10 +125,10 @@ function status(
 }
 
 function kernelStatus(kernel: KernelUsage, now: number, { trans, format }: Words): string {
-  const parts = kernel.connections === 0 ? [trans.__('tab closed')] : [];
+  const parts = kernel.connections === 0 && !kernel.remote ? [trans.__('tab closed')] : [];
   const idleSeconds = now - (kernel.idle_since ?? now);
   if (kernel.remote) {
-    parts.push(trans.__('remote, not measured'));
+    parts.push(trans.__('remote'));
   } else if (kernel.memory === null) {
     parts.push(kernel.state === 'dead' ? trans.__('dead') : trans.__('starting'));
   } else if (kernel.active) {

@@ -17,8 +17,15 @@ export abstract class Section extends ReactWidget {
     context.monitor.changed.connect(this.refresh, this);
   }
 
+  /** A section that does not apply takes no room. */
+  applies(): boolean {
+    return true;
+  }
+
   /** Gets what the section shows besides the monitor's figures. */
-  protected abstract fetch(): Promise<void>;
+  protected fetch(): Promise<void> {
+    return Promise.resolve();
+  }
 
   protected onAfterShow(message: Message): void {
     super.onAfterShow(message);

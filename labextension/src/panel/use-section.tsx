@@ -7,6 +7,7 @@ import type { Processes, Usage } from '../tokens';
 import type { Words } from '../words';
 import { Gpus } from './gpus';
 import { Headline } from './headline';
+import { Problems } from './problems';
 import { describeRows, isIdleWithNoTab } from './rows';
 import { Section } from './section';
 import { ConsumerTable } from './table';
@@ -92,7 +93,6 @@ function Use(props: { usage: Usage; breakdown: Processes | null; actions: Action
           <ConsumerTable
             rows={describeRows(breakdown.consumers, usage, words)}
             processes={breakdown.processes}
-
             steady={steady}
             rowActions={({ consumer, name }) => actions.for(consumer, name)}
             processActions={process => actions.forProcess(process, breakdown)}
@@ -115,9 +115,7 @@ function Use(props: { usage: Usage; breakdown: Processes | null; actions: Action
           ))}
         </details>
       )}
-      {usage.problems.map(({ source, message }) => (
-        <p className="jp-ResourcePanel-note" key={source + message}>{`${source}: ${message}`}</p>
-      ))}
+      <Problems problems={usage.problems} />
     </>
   );
 }

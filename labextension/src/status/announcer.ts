@@ -1,15 +1,22 @@
-import type { IResourceMonitor, Level } from '../tokens';
-import type { Words } from '../words';
-import { headlines } from './details';
+import type { IContext } from '../context';
+import type { Level } from '../tokens';
+import { headlines, remoteHeadlines } from './details';
 
 /** Tells screen readers of each change of level, even with notifications off. */
-export function announceLevels(monitor: IResourceMonitor, words: Words): void {
+export function announceLevels({ monitor, remote, words }: IContext): void {
   const region = document.body.appendChild(document.createElement('div'));
   region.className = 'jp-ResourceAnnouncer';
   region.setAttribute('role', 'status');
   let levels = new Map<string, Level>();
   monitor.changed.connect(({ usage }) => {
-    const lines = usage ? headlines(usage, words) : [];
+    const ofRemote = remote.all().flatMap(each =>
+      remoteHeadlines(each, words).map(({ key, level, text }) => ({
+        key: `${each.kernel.id} ${key}`,
+        level,
+        text: `${words.kernel(each.kernel)}: ${text}`,
+      })),
+    );
+    const lines = [...(usage ? headlines(usage, words) : []), ...ofRemote];
     const changed = lines.filter(({ key, level }) => level !== (levels.get(key) ?? 'ok'));
     levels = new Map(lines.map(({ key, level }) => [key, level]));
     if (changed.length) {

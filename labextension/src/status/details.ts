@@ -1,23 +1,32 @@
-import { allResources, type IResource } from '../resources';
+import type { IRemoteKernel } from '../remote/kernels';
+import { explainAge, howToMeasure } from '../remote/sentences';
+import { type Figures, type IResource, mainResources, otherResources } from '../resources';
 import type { IResourceMonitor, Usage } from '../tokens';
 import type { Words } from '../words';
 
 const BIGGEST_SHOWN = 3;
 
+type Headline = IResource & { text: string };
+
 /** The text for hovering over the status item. */
 export function details(
   { usage, connection }: Pick<IResourceMonitor, 'usage' | 'connection'>,
   words: Words,
+  remote?: IRemoteKernel,
 ): string {
   const paragraphs = [[words.connection(connection, usage?.time)]];
-  if (usage) {
-    const shown = headlines(usage, words);
-    const gpus = shown.filter(({ key }) => key.startsWith('gpu'));
+  if (usage && remote) {
+    const ofServer = headlines(usage, words).map(({ text }) => text);
     paragraphs.push(
-      ...shown.filter(each => !gpus.includes(each)).map(({ text, notes }) => [text, ...notes]),
-      gpus.map(({ text }) => text),
+      ...aboutRemote(remote, words),
+      [words.trans.__('On the Jupyter server'), ...ofServer],
+      problemLines(usage),
+    );
+  } else if (usage) {
+    paragraphs.push(
+      ...withNotes(headlines(usage, words)),
       biggestKernels(usage, words),
-      usage.problems.map(({ source, message }) => `${source}: ${message}`),
+      problemLines(usage),
     );
   }
   return paragraphs
@@ -27,15 +36,51 @@ export function details(
 }
 
 /** A line for each resource that matters, which is also what a screen reader says. */
-export function headlines(usage: Usage, words: Words): (IResource & { text: string })[] {
-  return allResources(usage, words)
-    .filter(resource => resource.matters)
-    .map(resource => {
-      const { key, name, figures, level } = resource;
-      const forecast = key === 'memory' && words.forecast(usage.memory);
-      const line = `${name}: ${[figures, forecast].filter(Boolean).join(', ')}`;
-      return { ...resource, text: level === 'ok' ? line : `${line} (${words.level(level)})` };
-    });
+export function headlines(usage: Usage, words: Words): Headline[] {
+  const others = otherResources(usage, words).filter(resource => resource.matters);
+  return inLines([...mainResources(usage, words), ...others], usage, words);
+}
+
+export function remoteHeadlines({ reading }: IRemoteKernel, words: Words): Headline[] {
+  return reading ? inLines(mainResources(reading, words.forRemote()), reading, words) : [];
+}
+
+export function remoteIntroduction({ kernel, reading }: IRemoteKernel, words: Words): string[] {
+  const { trans } = words;
+  const name = words.kernel(kernel);
+  return reading
+    ? [trans.__('%1 runs on a remote kernel.', name), explainAge(reading, words)]
+    : [trans.__('%1 runs on a remote kernel, which is not measured.', name), howToMeasure(words)];
+}
+
+function aboutRemote(remote: IRemoteKernel, words: Words): string[][] {
+  return [
+    remoteIntroduction(remote, words),
+    ...withNotes(remoteHeadlines(remote, words)),
+    remote.reading ? problemLines(remote.reading) : [],
+  ];
+}
+
+function inLines(resources: IResource[], { memory }: Figures, words: Words): Headline[] {
+  return resources.map(resource => {
+    const { key, name, figures, level } = resource;
+    const forecast = key === 'memory' && words.forecast(memory);
+    const line = `${name}: ${[figures, forecast].filter(Boolean).join(', ')}`;
+    return { ...resource, text: level === 'ok' ? line : `${line} (${words.level(level)})` };
+  });
+}
+
+/** A paragraph for each, and one for all the GPUs. */
+function withNotes(shown: Headline[]): string[][] {
+  const gpus = shown.filter(({ key }) => key.startsWith('gpu'));
+  return [
+    ...shown.filter(each => !gpus.includes(each)).map(({ text, notes }) => [text, ...notes]),
+    gpus.map(({ text }) => text),
+  ];
+}
+
+function problemLines({ problems }: Pick<Usage, 'problems'>): string[] {
+  return problems.map(({ source, message }) => `${source}: ${message}`);
 }
 
 function biggestKernels({ kernels }: Usage, words: Words): string[] {

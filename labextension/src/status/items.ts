@@ -1,5 +1,6 @@
 import { fraction } from '../format';
-import { otherResources } from '../resources';
+import type { IRemoteKernel } from '../remote/kernels';
+import { type Figures, otherResources } from '../resources';
 import type { Preferences } from '../settings';
 import type { GpuUsage, Level, Usage } from '../tokens';
 import type { Words } from '../words';
@@ -18,9 +19,19 @@ export interface IStatusItem {
 const SOON_SECONDS = 600;
 const SEVERITY = { ok: 0, warning: 1, critical: 2 };
 
-export function statusItems(usage: Usage, show: Preferences, words: Words): IStatusItem[] {
+/** With a remote kernel in front, its figures stand in for the server's. */
+export function statusItems(
+  usage: Usage,
+  show: Preferences,
+  words: Words,
+  remote?: IRemoteKernel,
+): IStatusItem[] {
+  const figures = remote ? remote.reading : usage;
+  return [...(figures ? mainItems(figures, show, words) : []), ...pressingItems(usage, words)];
+}
+
+function mainItems({ memory, cpu, gpus }: Figures, show: Preferences, words: Words): IStatusItem[] {
   const { trans, format } = words;
-  const { memory, cpu, gpus } = usage;
   const size = (used: number | null, limit: number | null) => {
     const text = format.bytesOf(used, limit);
     const width = format.bytesOf(limit, limit).used.length;
@@ -59,14 +70,19 @@ export function statusItems(usage: Usage, show: Preferences, words: Words): ISta
       ],
     });
   }
-  // One of each kind, so that the bar has a greatest width. Traffic has room only as a warning.
+  return items;
+}
+
+/** One of each kind, so that the bar has a greatest width. Traffic has room only as a warning. */
+function pressingItems(usage: Usage, words: Words): IStatusItem[] {
+  const items: IStatusItem[] = [];
   const pressing = otherResources(usage, words)
     .filter(({ key, level, matters }) => matters && (level !== 'ok' || key === 'deadline'))
     .sort((a, b) => SEVERITY[b.level] - SEVERITY[a.level]);
   for (const { key, name, figures, level } of pressing) {
     const [resource = key] = key.split(' ');
     if (!items.some(item => item.resource === resource)) {
-      const label = resource === 'disk' ? trans.__('Disk') : name;
+      const label = resource === 'disk' ? words.trans.__('Disk') : name;
       const text = resource === 'network' ? '' : figures;
       items.push({ resource, label, level, figures: [{ text, width: 0 }] });
     }

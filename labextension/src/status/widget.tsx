@@ -5,85 +5,81 @@ import * as React from 'react';
 import { Commands, type IContext } from '../context';
 import { Gauge } from '../gauge';
 import { LevelIcon } from '../icons';
-import type { Settings } from '../settings';
-import type { IResourceMonitor } from '../tokens';
-import type { Words } from '../words';
-import { details, headlines } from './details';
+import { briefAge } from '../remote/sentences';
+import { details, headlines, remoteHeadlines, remoteIntroduction } from './details';
 import { type IStatusItem, mostUrgent, statusItems } from './items';
 
-export function addStatusItem(
-  { app, monitor, settings, words }: IContext,
-  statusBar: IStatusBar | null,
-): void {
-  const item = new StatusWidget(
-    monitor,
-    settings,
-    words,
-    () => void app.commands.execute(Commands.show),
-  );
+export function addStatusItem(context: IContext, statusBar: IStatusBar | null): void {
+  const item = new StatusWidget(context);
   if (statusBar) {
     // Items of the default priority are hidden in a narrow window.
     statusBar.registerStatusItem(item.id, { item, align: 'left', rank: 2, priority: 1 });
   } else {
-    app.shell.add(item, 'top', { rank: 10_000 });
+    context.app.shell.add(item, 'top', { rank: 10_000 });
   }
 }
 
 class StatusWidget extends ReactWidget {
-  constructor(
-    private readonly monitor: IResourceMonitor,
-    private readonly settings: Settings,
-    private readonly words: Words,
-    private readonly onClick: () => void,
-  ) {
+  constructor(private readonly context: IContext) {
     super();
     this.id = 'jupyter-resource-monitor-status';
     this.addClass('jp-ResourceStatus');
-    monitor.changed.connect(this.update, this);
-    settings.changed.connect(this.update, this);
+    context.monitor.changed.connect(this.update, this);
+    context.remote.changed.connect(this.update, this);
+    context.settings.changed.connect(this.update, this);
   }
 
   protected render(): JSX.Element | null {
-    const { monitor, words } = this;
+    const { app, monitor, settings, words } = this.context;
+    const { trans } = words;
     const { usage, connection } = monitor;
-    const items = usage ? statusItems(usage, this.settings.current, words) : [];
-    if (usage ? !items.length : connection === 'connecting') {
+    const remote = this.context.remote.active();
+    const items = usage ? statusItems(usage, settings.current, words, remote) : [];
+    const { showMemory, showCpu, showGpu } = settings.current;
+    const wanted = items.length > 0 || (remote && (showMemory || showCpu || showGpu));
+    if (usage ? !wanted : connection === 'connecting') {
       return null;
     }
-    const stale = connection !== 'live';
     const urgent = mostUrgent(items);
+    const lines = remote ? remoteHeadlines(remote, words) : usage ? headlines(usage, words) : [];
     const spoken = [
-      words.trans.__('Resources'),
-      ...(usage ? headlines(usage, words).map(({ text }) => text) : []),
+      trans.__('Resources'),
+      remote && remoteIntroduction(remote, words).join(' ').trim().replace(/\.$/, ''),
+      ...lines.map(({ text }) => text),
       words.connection(connection, usage?.time),
     ];
+    const age = remote?.reading && briefAge(remote.reading, words);
+    const note = age ? `(${age})` : connection !== 'live' && this.outage();
     return (
       <button
         type="button"
         className="jp-ResourceStatus-button"
-        data-stale={stale}
-        title={details(monitor, words)}
+        data-stale={Boolean(note)}
+        title={details(monitor, words, remote)}
         aria-label={spoken.filter(Boolean).join('. ')}
-        onClick={this.onClick}
+        onClick={() => void app.commands.execute(Commands.show)}
       >
+        {remote && (
+          <span className="jp-ResourceStatus-item jp-ResourceStatus-remote">
+            {remote.reading ? trans.__('Remote') : trans.__('Remote kernel: not measured')}{' '}
+          </span>
+        )}
         {items.map(item => (
           <Item key={item.resource} item={item} compact={item === urgent} />
         ))}
-        {stale && (
-          <span className="jp-ResourceStatus-item jp-ResourceStatus-note">{this.note()}</span>
-        )}
+        {note && <span className="jp-ResourceStatus-item jp-ResourceStatus-note">{note}</span>}
       </button>
     );
   }
 
-  private note(): string {
-    const { trans } = this.words;
-    if (this.monitor.usage) {
-      return trans.__('(stale)');
+  private outage(): string {
+    const { monitor, words } = this.context;
+    if (monitor.usage) {
+      return words.trans.__('(stale)');
     }
-    return this.monitor.connection === 'missing'
-      ? trans.__('Resources: server extension is off')
-      : trans.__('Resources: unavailable');
+    return monitor.connection === 'missing'
+      ? words.trans.__('Resources: server extension is off')
+      : words.trans.__('Resources: unavailable');
   }
 }
 

@@ -1,0 +1,85 @@
+"""Samples while a cell runs, and once just after it.
+
+A gateway counts any message from a kernel as activity, so an idle kernel must stay silent.
+"""
+
+from __future__ import annotations
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable
+
+from .._model.builder import Observation, SnapshotBuilder
+from .._sampling.collector import Collector
+from .._sampling.inheritance import inherited_plan, inherited_server
+from .report import is_due, report_of
+
+_INTERVAL, _SHORTEST_INTERVAL = 0.5, 0.1
+_PATIENCE_SECONDS = 0.1
+# NVML is slow to start, and a short cell gets only one report.
+_FIRST_PATIENCE_SECONDS = 2
+
+
+class Reporter:
+    """It starts at once, on a thread of its own."""
+
+    def __init__(
+        self,
+        send: Callable[[dict[str, object]], None],
+        cell_is_running: Callable[[], bool],
+        log: logging.Logger,
+    ) -> None:
+        self._send, self._cell_is_running, self._log = send, cell_is_running, log
+        self._collector = Collector(marker="", plan=inherited_plan(os.environ))
+        self._builder = SnapshotBuilder()
+        self._beside_server = inherited_server(os.environ) is not None
+        self._woken, self._stopped = threading.Event(), threading.Event()
+        self._sent: Observation | None = None
+        threading.Thread(target=self._run, name="resource-monitor", daemon=True).start()
+
+    def wake(self, *_: object) -> None:
+        """A cell starts or ends. This is all that the cell itself has to wait for."""
+        self._woken.set()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._woken.set()
+
+    def _run(self) -> None:
+        self._observe(_FIRST_PATIENCE_SECONDS)  # Rates need two samples.
+        running, woken_at = False, 0.0
+        while True:
+            if self._woken.wait(_INTERVAL if running else None):
+                woken_at = time.monotonic()
+                # Lets the cell get going, and makes one report do for a run of short cells.
+                if self._stopped.wait(_SHORTEST_INTERVAL):
+                    break
+                self._woken.clear()
+                self._sent = None
+            running = self._cell_is_running()
+            now = self._observe(_PATIENCE_SECONDS)
+            if now and (not running or is_due(now, self._sent, woken_at)):
+                self._report(now, running)
+            if self._stopped.is_set():
+                break
+        self._collector.close()
+
+    def _observe(self, patience: float) -> Observation | None:
+        try:
+            return self._builder.observe(self._collector.collect(patience))
+        except Exception:
+            self._note_failure()
+            return None
+
+    def _report(self, now: Observation, running: bool) -> None:
+        self._sent = now
+        try:
+            self._send(report_of(now, running=running, beside_server=self._beside_server))
+        except Exception:
+            self._note_failure()
+
+    def _note_failure(self) -> None:
+        # Anything louder would end up among a cell's outputs. The page shows that reports stopped.
+        self._log.debug("Could not report this kernel's resources.", exc_info=True)

@@ -1,0 +1,1 @@
+"""A Ray cluster, through its dashboard. Ray itself is never imported."""

@@ -1,0 +1,145 @@
+"""Parses the dashboard's `/nodes?view=summary`. It is an internal route, so nothing is assumed.
+
+{"data": {"summary": [{
+  "now": 1798206984.3, "hostname": "head", "ip": "10.9.0.1",
+  "cpu": 4.3 (percent of all), "cpus": [logical, physical],
+  "mem": [total, available, percent, used],
+  "network": [sent, received], "networkSpeed": [sent, received],
+  "gpus": [{"index": 0, "utilizationGpu": 83, "memoryUsed": MiB, "memoryTotal": MiB}],
+  "raylet": {"nodeId": "10009b", "state": "ALIVE", "isHeadNode": true}}]}}
+"""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..quantities import MIB
+
+_MOST_GPUS = 64
+_LONGEST_TEXT = 100
+_KEPT_KEYS = frozenset(
+    {
+        *("data", "summary", "now", "hostname", "ip", "cpu", "cpus", "mem"),
+        *("network", "networkSpeed", "raylet", "nodeId", "state", "isHeadNode"),
+        *("nodeManagerHostname", "nodeManagerAddress"),
+        *("gpus", "index", "name", "utilizationGpu", "memoryUsed", "memoryTotal"),
+    }
+)
+
+
+@dataclass(frozen=True)
+class NodeGpu:
+    index: int | None
+    name: str | None
+    memory_used: int | None
+    memory_total: int | None
+    utilization: float | None
+
+
+@dataclass(frozen=True)
+class Node:
+    id: str
+    name: str | None
+    address: str | None
+    head: bool
+    alive: bool
+    cpu_used: float | None = None
+    cpu_limit: float | None = None
+    memory_used: int | None = None
+    memory_limit: int | None = None
+    gpus: tuple[NodeGpu, ...] = ()
+    send_rate: int | None = None
+    receive_rate: int | None = None
+
+
+def parse_nodes(text: str) -> list[Node]:
+    """Raises ValueError for a reply that is no list of nodes."""
+    try:
+        # The hook frees most of each node as it is read. Being Python, it also lets other
+        # threads in, which the parser alone would not until it had finished.
+        summary = _at(json.loads(text, object_hook=_trimmed), "data", "summary")
+    except RecursionError:
+        summary = None
+    nodes = [_node(entry) for entry in summary] if isinstance(summary, list) else []
+    if not isinstance(summary, list) or (summary and not any(nodes)):
+        raise ValueError("no list of nodes")
+    return [node for node in nodes if node]
+
+
+def _trimmed(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: fields[key] for key in _KEPT_KEYS.intersection(fields)}
+
+
+def _node(entry: object) -> Node | None:
+    raylet = _at(entry, "raylet")
+    node_id, state = _text(_at(raylet, "nodeId")), _at(raylet, "state")
+    if node_id is None or not isinstance(state, str):
+        return None
+    node = Node(
+        id=node_id,
+        name=_text(_at(entry, "hostname")) or _text(_at(raylet, "nodeManagerHostname")),
+        address=_text(_at(entry, "ip")) or _text(_at(raylet, "nodeManagerAddress")),
+        head=_at(raylet, "isHeadNode") is True,
+        alive=state != "DEAD",
+    )
+    if not node.alive:  # The dashboard still has its last figures.
+        return node
+    percent, cores = _number(_at(entry, "cpu")), _number(_at(entry, "cpus", 0))
+    total, available = _whole(_at(entry, "mem", 0)), _whole(_at(entry, "mem", 1))
+    gpus = _at(entry, "gpus")
+    return replace(
+        node,
+        cpu_used=round(percent / 100 * cores, 3) if percent is not None and cores else None,
+        cpu_limit=cores or None,
+        memory_used=max(total - available, 0) if total and available is not None else None,
+        memory_limit=total or None,
+        gpus=tuple(map(_gpu, gpus[:_MOST_GPUS])) if isinstance(gpus, list) else (),
+        send_rate=_rate(entry, 0),
+        receive_rate=_rate(entry, 1),
+    )
+
+
+def _gpu(entry: object) -> NodeGpu:
+    percent = _number(_at(entry, "utilizationGpu"))
+    return NodeGpu(
+        index=_whole(_at(entry, "index")),
+        name=_text(_at(entry, "name")),
+        memory_used=_whole(_at(entry, "memoryUsed"), MIB),
+        memory_total=_whole(_at(entry, "memoryTotal"), MIB) or None,
+        utilization=percent / 100 if percent is not None and percent <= 100 else None,
+    )
+
+
+def _rate(entry: object, direction: int) -> int | None:
+    rate = _number(_at(entry, "networkSpeed", direction))
+    total, now = _number(_at(entry, "network", direction)), _number(_at(entry, "now"))
+    # For its first half minute, a node divides its whole count by the seconds since 1970.
+    if rate and total and now and abs(rate * now - total) < total * 0.01:
+        return None
+    return _whole(rate)
+
+
+def _at(value: Any, *path: str | int) -> Any:
+    for step in path:
+        if isinstance(step, str):
+            value = value.get(step) if isinstance(value, dict) else None
+        else:
+            value = value[step] if isinstance(value, list) and step < len(value) else None
+    return value
+
+
+def _number(value: object) -> float | None:
+    if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 2**53:
+        return value
+    return None
+
+
+def _whole(value: object, unit: int = 1) -> int | None:
+    number = _number(value)
+    return None if number is None else round(number * unit)
+
+
+def _text(value: object) -> str | None:
+    return value[:_LONGEST_TEXT] or None if isinstance(value, str) else None

@@ -1,0 +1,69 @@
+import * as React from 'react';
+
+import type { IContext } from '../context';
+import type { IRemoteKernel } from '../remote/kernels';
+import { explainAge, howToMeasure } from '../remote/sentences';
+import { cpuResource, memoryResource } from '../resources';
+import type { Words } from '../words';
+import { GpuHeadline } from './gpus';
+import { Headline } from './headline';
+import { Problems } from './problems';
+import { Section } from './section';
+
+/** Each remote kernel against its own limits. */
+export class RemoteSection extends Section {
+  constructor(context: IContext) {
+    super(context, context.words.trans.__('Remote kernels'));
+    context.remote.changed.connect(this.refresh, this);
+  }
+
+  applies(): boolean {
+    return this.context.remote.all().length > 0;
+  }
+
+  protected render(): JSX.Element {
+    const words = this.context.words.forRemote();
+    const kernels = this.context.remote
+      .all()
+      .sort((a, b) => Number(!a.reading) - Number(!b.reading));
+    return (
+      <>
+        {kernels.map(each => (
+          <Kernel key={each.kernel.id} {...each} words={words} />
+        ))}
+        {kernels.some(({ reading }) => !reading) && (
+          <p className="jp-ResourcePanel-note">{howToMeasure(words)}</p>
+        )}
+      </>
+    );
+  }
+}
+
+function Kernel({ kernel, reading, words }: IRemoteKernel & { words: Words }): JSX.Element {
+  const age = reading && explainAge(reading, words);
+  return (
+    <div className="jp-ResourceRemote">
+      <div className="jp-ResourceHeadline-line">
+        <strong title={kernel.paths.join('\n')}>{words.kernel(kernel)}</strong>
+        {!reading && (
+          <span className="jp-ResourceHeadline-figures">{words.trans.__('not measured')}</span>
+        )}
+      </div>
+      {reading && (
+        <>
+          {age && <p className="jp-ResourcePanel-note">{age}</p>}
+          <Headline
+            resource={memoryResource(reading, words)}
+            aside={words.forecast(reading.memory)}
+            words={words}
+          />
+          <Headline resource={cpuResource(reading, words)} words={words} />
+          {reading.gpus.map((gpu, index) => (
+            <GpuHeadline key={index} gpu={gpu} words={words} />
+          ))}
+          <Problems problems={reading.problems} />
+        </>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,51 @@
+import type { Usage } from '../tokens';
+import type { IReport } from './report';
+
+/** A remote kernel's figures, as they can be shown now. */
+export interface IReading extends Pick<Usage, 'memory' | 'cpu' | 'gpus' | 'problems'> {
+  seconds: number;
+  /** `resting` since its last cell ended, or `stale` if it fell silent in the middle of one. */
+  state: 'live' | 'resting' | 'stale';
+}
+
+/** A kernel that is at work reports at least every 5 s. */
+const STALE_AFTER_SECONDS = 12;
+
+/** The latest report of one kernel. */
+export class Readings {
+  private offset = Infinity;
+  private takenAt = 0;
+
+  constructor(public latest: IReport) {
+    this.add(latest);
+  }
+
+  add(report: IReport): void {
+    // The quickest report ties the two clocks together, so one that was held up shows its true age.
+    this.offset = Math.min(this.offset, Date.now() / 1000 - report.clock);
+    this.takenAt = report.clock + this.offset;
+    this.latest = report;
+  }
+
+  /** For when the next report is sure to be fresh, since either clock may have jumped meanwhile. */
+  expectFresh(): void {
+    this.offset = Infinity;
+  }
+
+  current(): IReading {
+    const { memory, cpu, gpus, problems, running } = this.latest;
+    const seconds = Math.max(Date.now() / 1000 - this.takenAt, 0);
+    if (running && seconds < STALE_AFTER_SECONDS) {
+      return { memory, cpu, gpus, problems, seconds, state: 'live' };
+    }
+    // What was held is probably held still. A rate says nothing of later moments.
+    return {
+      memory: { ...memory, seconds_to_limit: null },
+      cpu: { ...cpu, used: null, throttled: null, level: 'ok' },
+      gpus: gpus.map(gpu => ({ ...gpu, utilization: null, temperature: null, power: null })),
+      problems,
+      seconds,
+      state: running ? 'stale' : 'resting',
+    };
+  }
+}

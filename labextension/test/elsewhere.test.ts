@@ -1,0 +1,138 @@
+import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+
+import { explainRemoteDeath, remoteWarningsOf } from '../src/alerts/remote';
+import { GIB } from '../src/format';
+import { summarise } from '../src/panel/cluster/summary';
+import { Readings } from '../src/remote/readings';
+import { parseReport } from '../src/remote/report';
+import { briefAge } from '../src/remote/sentences';
+import type { ClusterNode, MemoryUsage } from '../src/tokens';
+import { gpu, kernel, memory, usage, words } from './fixtures';
+
+const sent = (fields: object = {}) => ({
+  version: 1,
+  clock: 50,
+  running: true,
+  ...usage(),
+  ...fields,
+});
+const report = (fields: object = {}) => parseReport(sent(fields))!;
+
+describe('a report', () => {
+  it('keeps every figure of a sound one', () => {
+    const gpus = [gpu({ uuid: null, label: '1.0', mig_index: 0 })];
+    expect(report({ gpus })).toMatchObject({ memory: memory(), cpu: usage().cpu, gpus });
+  });
+
+  it.each([null, 'text', [], {}, sent({ version: 2 }), sent({ clock: '1' }), sent({ memory: 3 })])(
+    'is refused if it is none that we know: %#',
+    content => expect(parseReport(content)).toBeNull(),
+  );
+
+  it('loses what is absurd, and is bounded', () => {
+    const odd = { used: -1, limit: 1e300, peak: '3', level: 'toString', biggest_consumer: {} };
+    const gpus = Array<object>(999).fill({
+      name: '\u202e'.repeat(999),
+      utilization: 2,
+      label: '<b>',
+    });
+    const parsed = report({ memory: { ...memory(), ...odd }, gpus, problems: 'many' });
+    expect(parsed.memory).toEqual(memory({ used: null, limit: null, peak: null }));
+    expect(parsed.gpus).toHaveLength(64);
+    expect(parsed.gpus[3]).toMatchObject({ name: ' '.repeat(60), utilization: null, label: '3' });
+    expect(parsed.problems).toEqual([]);
+  });
+});
+
+describe('a reading', () => {
+  beforeEach(() => void vi.useFakeTimers());
+  afterEach(() => void vi.useRealTimers());
+
+  it('goes stale when a busy kernel falls silent, and then claims no rate', () => {
+    const readings = new Readings(report({ memory: memory({ seconds_to_limit: 9 }) }));
+    vi.advanceTimersByTime(11_000);
+    expect(briefAge(readings.current(), words)).toBe('');
+    vi.advanceTimersByTime(9000);
+    expect(briefAge(readings.current(), words)).toBe('stale, 20 s old');
+    expect(readings.current()).toMatchObject({
+      memory: { used: 1.6 * GIB, seconds_to_limit: null },
+      cpu: { used: null },
+    });
+  });
+
+  it('shows its true age if the gateway held it back', () => {
+    const readings = new Readings(report());
+    vi.advanceTimersByTime(3600_000);
+    readings.add(report({ clock: 650, running: false }));
+    expect(briefAge(readings.current(), words)).toBe('50 min ago');
+    readings.expectFresh();
+    expect(briefAge(readings.current(), words)).toBe('50 min ago');
+    readings.add(report({ clock: 651 }));
+    expect(readings.current().state).toBe('live');
+  });
+
+  it('warns in the name of its notebook, within the room of a notification', () => {
+    const full = {
+      memory: memory({ level: 'critical', oom_group: true }),
+      gpus: [gpu({ level: 'warning' })],
+    };
+    const reading = new Readings(report(full)).current();
+    const warnings = remoteWarningsOf({ kernel: kernel({ remote: true }), reading }, words);
+    expect(warnings.map(({ message }) => message)).toEqual([
+      'train.ipynb (remote): Memory is almost full: 1.6 of 2 GiB.',
+      'train.ipynb (remote): The memory of GPU 0 is filling up: 3.0 of 15 GiB.',
+    ]);
+  });
+});
+
+describe('a remote death', () => {
+  const headline = (fields: Partial<MemoryUsage> | null) => {
+    const last = fields && { ...report({ memory: memory(fields) }), seconds: 3 };
+    const death = { id: 1, kernel_id: 'k1', paths: ['a.ipynb'], last, run: undefined };
+    return explainRemoteDeath({ type: 'remote_kernel_died', ...death }, words).headline;
+  };
+
+  it('is put down to memory only on evidence', () => {
+    const probably =
+      'a.ipynb probably ran out of memory: its remote kernel was using 1.6 of 2 GiB.';
+    expect(headline({ level: 'warning' })).toBe(probably);
+    expect(headline({ seconds_to_limit: 1 })).toBe(probably);
+    expect(headline({})).toBe(
+      'The remote kernel of a.ipynb died. 3 s earlier it was using 1.6 of 2 GiB.',
+    );
+    expect(headline(null)).toBe('The remote kernel of a.ipynb died. It was not being measured.');
+  });
+});
+
+describe('a cluster', () => {
+  const node = (id: string, fields: Partial<ClusterNode> = {}): ClusterNode => ({
+    ...{ id, name: id, address: null, head: false, alive: true, gpus: [] },
+    ...{ cpu_used: 0.1, cpu_limit: 8, memory_used: GIB, memory_limit: 8 * GIB },
+    ...{ send_rate: 1000, receive_rate: 3000, ...fields },
+  });
+  const head = node('head', { head: true, cpu_used: 7, send_rate: 100e6 });
+
+  it('adds up the living that report, and ranks the fullest first', () => {
+    const fullGpu = { index: 0, name: null, memory_used: 9, memory_total: 10, utilization: 0.5 };
+    const summary = summarise([
+      node('dead', { alive: false }),
+      node('new', { memory_used: null, send_rate: null }),
+      head,
+      node('full', { memory_used: 6 * GIB }),
+      node('gpu', { gpus: [fullGpu] }),
+    ]);
+    expect(summary.ranked.map(({ id }) => id)).toEqual(['gpu', 'full', 'head', 'new', 'dead']);
+    expect(summary).toMatchObject({
+      ...{ alive: 4, dead: 1, gpuCount: 1, memory: { used: 8 * GIB, limit: 24 * GIB } },
+      ...{ head: { sent: 100e6 }, worker: { sent: 1000, received: 3000 } },
+    });
+  });
+
+  it("points to the head's traffic only where no work explains it", () => {
+    const flooded = (...nodes: ClusterNode[]) => summarise(nodes).headIsFlooded;
+    expect(flooded(head, node('a'))).toBe(true);
+    expect(flooded(head, node('a', { cpu_used: 4 }))).toBe(false);
+    expect(flooded(node('head', { head: true }), node('a'))).toBe(false);
+    expect(flooded(head)).toBe(false);
+  });
+});

@@ -1,0 +1,121 @@
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import (
+    STATUS,
+    THEMES,
+    accessibility_faults,
+    open_notebook,
+    run_cell,
+    run_command,
+    set_theme,
+    visit,
+    wait_for_kernel,
+)
+from tests.support.gateway import LOAD, REPORT, Gateway
+from tests.support.ray import StandIn, flooded_cluster, summary
+from tests.support.waiting import eventually
+from tests.support.workloads import HELPERS
+
+TOAST, BANNER, CLUSTER = ".Toastify__toast", ".jp-ResourceBanner", ".jp-ResourceCluster"
+FORGED = f"""
+kernel = get_ipython().kernel
+sources = dict(memory=dict(source="host", used="<b>"), cpu=dict(source="host"), version=1)
+problems = [dict(source="<img src=x>", message="x" * 9999)] * 99
+for report in [{{}}, dict(version=1, clock=1, memory=3), dict(sources, clock=1, problems=problems)]:
+    kernel.session.send(kernel.iopub_socket, "{REPORT}", report)
+"""
+
+
+@pytest.fixture
+def gateway(tmp_path):
+    with Gateway(tmp_path, kernel_prefix=["env", "MEM_LIMIT=1G"]) as gateway:
+        yield gateway
+
+
+def test_the_status_bar_follows_a_remote_kernel_to_its_death(gateway, start_server, page):
+    server = start_server(*gateway.flags, app="jupyterlab", env={"MEM_LIMIT": "4G"})
+    status = visit(page, server).locator(STATUS)
+    expect(status).to_contain_text("/ 4 GiB")
+    fill = HELPERS + "held = allocate(900); time.sleep(600)"
+    kill = "os.kill(os.getpid(), 9)"
+    open_notebook(page, server, "far.ipynb", LOAD, fill, kill)
+    expect(status).to_have_text("Remote kernel: not measured")
+    expect(status).to_have_attribute("title", re.compile(LOAD))
+
+    run_cell(page, 0)
+    expect(status).to_have_text(re.compile(r"Remote Mem 0\.\d / 1 GiB CPU \u2013 .*\(\d+ s ago\)"))
+    run_cell(page, 1)
+    expect(status).to_have_text(re.compile(r"Remote Mem 0\.9 / 1 GiB CPU \d\.\d / \d+\s*$"))
+    toast = page.locator(TOAST)
+    expect(toast).to_have_text([re.compile(r"far\.ipynb \(remote\): Memory is almost full")])
+    toast.get_by_role("button", name="Interrupt").click()
+    expect(status).to_contain_text("ago")
+
+    other = open_notebook(page, server, "other.ipynb", FORGED)
+    expect(status).to_have_text("Remote kernel: not measured")
+    status.click()
+    remote = page.locator(".jp-ResourceRemote")
+    expect(remote).to_contain_text([re.compile(r"far.*of 1 GiB"), re.compile("not measured")])
+    assert accessibility_faults(page, ".jp-ResourceRemote, .jp-ResourceStatus") == []
+    other.run(FORGED)
+    expect(status).to_contain_text("Remote Mem \u2013")
+    expect(remote.get_by_text("<img src=x>: " + "x" * 300, exact=True)).to_have_count(5)
+    server.call(f"api/kernels/{other.id}/restart", "POST", {})
+
+    run_command(page, "docmanager:open", path="far.ipynb")
+    wait_for_kernel(page, server, "far.ipynb")
+    expect(status).to_contain_text("0.9 / 1 GiB")
+    run_cell(page, 2)
+    banner = page.locator(BANNER)
+    expect(banner).to_have_count(1)
+    expect(banner).to_contain_text("far.ipynb probably ran out of memory: its remote kernel was")
+    expect(banner).to_contain_text(f"The cell that was running: {kill}")
+    expect(status).to_have_text("Remote kernel: not measured")
+    page.get_by_role("dialog").get_by_role("button", name="Ok").click()
+
+    page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+    saved = json.loads((server.root / "far.ipynb").read_text())
+    outputs = [[output["output_type"] for output in cell["outputs"]] for cell in saved["cells"]]
+    assert outputs == [[], ["error"], []]
+    assert set(saved["metadata"]) <= {"kernelspec", "language_info"}
+
+
+def test_a_flooded_head_is_plain_and_ray_is_asked_only_while_someone_looks(start_server, page):
+    nodes = flooded_cluster(1000)
+    nodes[7]["hostname"] = "<img src=x>"
+    with StandIn(summary(nodes)) as ray:
+        status = visit(page, start_server(ray.flag, app="jupyterlab")).locator(STATUS)
+        expect(status).to_contain_text("Mem")
+        page.wait_for_timeout(1500)
+        assert ray.requests == []
+
+        status.click()
+        cluster = page.locator(CLUSTER)
+        expect(cluster).to_contain_text("999 nodes alive, 1 dead")
+        expect(cluster).to_contain_text("of 62.4 TiB")
+        head = cluster.locator("[data-resource='cluster head']")
+        expect(head).to_contain_text(re.compile("45 MB/s in, 118 MB/s out.*workers are idle"))
+        expect(head).to_be_in_viewport()
+        rows = cluster.locator("tbody")
+        expect(rows).to_have_count(22)
+        expect(rows.first).to_contain_text(re.compile("<img src=x>.*93%"))
+        expect(rows.last).to_contain_text(re.compile("worker-999.*dead"))
+        for theme in THEMES:
+            set_theme(page, theme)
+            assert accessibility_faults(page, CLUSTER) == []
+        cluster.get_by_role("button", name="Show more").click()
+        expect(rows).to_have_count(62)
+
+        ray.answer = lambda handler: handler.reply(401)
+        expect(cluster).to_contain_text("asks for a token")
+        expect(rows).to_have_count(0)
+        page.get_by_role("tab", name="Resources").click()
+        eventually(cluster.is_hidden)
+        page.wait_for_timeout(1000)
+        asked = len(ray.requests)
+        page.wait_for_timeout(6500)
+        assert len(ray.requests) == asked

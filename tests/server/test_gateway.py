@@ -1,0 +1,110 @@
+"""Kernels behind a real Kernel Gateway that culls even those with a client connected."""
+
+import json
+import subprocess
+import sys
+import time
+
+import pytest
+import websocket
+
+from tests.support.gateway import LOAD, REPORT, Gateway, reports_until_rest
+from tests.support.gpus import Driver
+from tests.support.notebooks import notebook
+from tests.support.server import LiveServer
+from tests.support.tiers import require
+from tests.support.waiting import eventually
+from tests.support.workloads import GIB, HELPERS, MIB
+
+CULL_SECONDS = 10
+CULLING = [
+    f"--MappingKernelManager.{setting}"
+    for setting in (f"cull_idle_timeout={CULL_SECONDS}", "cull_interval=1", "cull_connected=True")
+]
+
+
+@pytest.fixture(scope="module")
+def gateway(tmp_path_factory):
+    require("gateway")
+    env = Driver(tmp_path_factory.mktemp("driver")).env | {"MEM_LIMIT": "1G"}
+    prefix = ["env", *(f"{name}={value}" for name, value in env.items())]
+    with Gateway(tmp_path_factory.mktemp("gateway"), *CULLING, kernel_prefix=prefix) as gateway:
+        yield gateway
+
+
+@pytest.fixture(scope="module")
+def shared_server(gateway, tmp_path_factory):
+    with LiveServer(tmp_path_factory.mktemp("server"), *gateway.flags) as server:
+        yield server
+
+
+def model(gateway, kernel):
+    return next((each for each in gateway.call("api/kernels") if each["id"] == kernel.id), None)
+
+
+def test_it_reports_against_its_own_limits_while_rest_shows_null(server):
+    kernel = server.start_kernel("far.ipynb")
+    kernel.run(HELPERS)
+    *during, last = reports_until_rest(
+        kernel, f"{LOAD}\nheld = allocate(850); fork(); time.sleep(3)"
+    )
+    assert during, "the cell that loads it is reported too"
+    memory = last["memory"]
+    assert (memory["limit"], memory["source"], memory["level"]) == (GIB, "environment", "warning")
+    assert 850 * MIB < memory["used"] < 920 * MIB
+    assert (last["gpus"][0]["memory_used"], last["beside_server"]) == (3 * GIB, False)
+    usage = server.fresh_usage()
+    (listed,) = usage["kernels"]
+    assert (listed["remote"], listed["memory"], listed["cpu"]) == (True, None, None)
+    assert (usage["problems"], usage["gpus"]) == ([], [])
+    assert usage["memory"]["own"] < 200 * MIB
+    assert server.call(f"api/metrics/v1/kernel_usage/get_usage/{kernel.id}")["content"] == {
+        "reason": "remote"
+    }
+
+
+def test_a_long_cell_stays_busy_and_the_idle_kernel_is_then_culled(server, gateway):
+    kernel = server.start_kernel(name="reporting")
+    kernel.run("")
+    # Its nested cells, one of them empty, must neither end the reports nor keep them going.
+    nested = "get_ipython().run_cell(''); get_ipython().run_cell('1;')"
+    kernel.send(f"{nested}\nimport time; time.sleep(600)")
+    eventually(lambda: model(gateway, kernel)["execution_state"] == "busy")
+    until, reports = time.monotonic() + CULL_SECONDS + 2, 0
+    while time.monotonic() < until or reports < 5:
+        reports += kernel.receive()["msg_type"] == REPORT
+        assert model(gateway, kernel)["execution_state"] == "busy"
+
+    server.call(f"api/kernels/{kernel.id}/interrupt", "POST", {})
+    while kernel.receive()["content"].get("running") is not False:
+        pass
+    with pytest.raises(websocket.WebSocketTimeoutException):  # noqa: PT012
+        while True:
+            assert kernel.receive(timeout=2)["msg_type"] != REPORT
+    eventually(lambda: server.usage() and model(gateway, kernel) is None)
+    assert f"Culling 'idle' kernel 'reporting' ({kernel.id})" in gateway.log
+
+
+def test_it_can_be_reloaded_and_unloaded(server):
+    kernel = server.start_kernel(name="reporting")
+    threads = "import threading; sum(t.name == 'resource-monitor' for t in threading.enumerate())"
+    assert reports_until_rest(kernel, LOAD.replace("%", "%re"))
+    eventually(lambda: kernel.run(threads) == 1)
+    kernel.run(LOAD.replace("%", "%un"))
+    eventually(lambda: kernel.run(threads) == 0)
+
+
+def test_a_notebook_that_is_run_with_no_page_gains_no_output(tmp_path):
+    path = tmp_path / "batch.ipynb"
+    path.write_text(json.dumps(notebook(LOAD, "import time; time.sleep(2)")))
+    command = [sys.executable, "-m", "jupyter", "execute", "--inplace", path]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert [cell["outputs"] for cell in json.loads(path.read_text())["cells"]] == [[], []]
+    assert REPORT not in done.stderr + path.read_text()
+
+
+def test_in_a_terminal_it_says_what_to_use_instead(tmp_path):
+    command = [sys.executable, "-m", "IPython", f"--ipython-dir={tmp_path}", "-c", LOAD]
+    assert (
+        "needs a Jupyter kernel" in subprocess.run(command, capture_output=True, text=True).stderr
+    )
