@@ -10,7 +10,7 @@ LAB_FLAGS := --LabApp.news_url=None \
 	--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate \
 	$(if $(filter 0,$(shell id -u)),--allow-root)
 
-.PHONY: run test test-all lint format bench screenshots build clean
+.PHONY: run test test-all lint format bench soak screenshots build clean
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -22,7 +22,7 @@ test: lint ## Run every tier of tests. ARGS go to pytest.
 	$(NPM) test
 	$(WITH_TOOLS) pytest -n 3 --dist loadscope --no-loadscope-reorder $(ARGS)
 
-test-all: test ## Add the slow tiers: JupyterHub, Prometheus and the oldest versions.
+test-all: test ## Add the slow tiers: JupyterHub, Prometheus, Ray and the oldest versions.
 	scripts/install-slow-test-tools
 	$(BIN)/pip install --quiet jupyterhub
 	$(WITH_TOOLS) pytest -n 2 --dist loadscope tests/slow
@@ -31,6 +31,7 @@ lint: .venv/test-installed build
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(NPM) run lint
 
 format: .venv/test-installed
@@ -41,6 +42,10 @@ format: .venv/test-installed
 bench: .venv/test-installed build ## Compare our cost with a bare server's and the peers'.
 	scripts/install-test-tools
 	$(WITH_TOOLS) python -m benchmarks $(ARGS)
+
+soak: .venv/test-installed build ## Wear a real server out for twenty minutes, under real limits.
+	scripts/install-test-tools
+	$(WITH_TOOLS) python -m tests.soak $(ARGS)
 
 screenshots: .venv/test-installed build ## Retake the README's picture.
 	scripts/install-test-tools

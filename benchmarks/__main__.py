@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import cost, guard, sizing, threads
+from . import cluster, cost, guard, sizing, threads
 
 
 def print_table(rows: Iterable[list[str]]) -> None:
@@ -22,17 +22,27 @@ def print_table(rows: Iterable[list[str]]) -> None:
 
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument(
+    "what",
+    nargs="*",
+    default=["cost"],
+    help=f"cost, or any of its cases ({', '.join(cost.CASES)}); or cluster, guard, threads, sizing",
+)
 parser.add_argument("--seconds", type=int, default=60, help="how long each case is measured")
+parser.add_argument("--settle", type=int, default=120, help="seconds before a case at rest")
 parser.add_argument("--runs", type=int, default=20, help="runaway cells at each rate")
-parser.add_argument("--only", choices=["cost", "guard", "threads", "sizing"])
 arguments = parser.parse_args()
+cases = [case for case in cost.CASES if case in arguments.what or "cost" in arguments.what]
 with tempfile.TemporaryDirectory() as folder:
     tables = {
-        "cost": cost.table(Path(folder), arguments.seconds),
+        "cost": cost.table(Path(folder), arguments.seconds, arguments.settle, cases),
+        "cluster": cluster.table(Path(folder, "cluster"), arguments.seconds // 2),
         "guard": guard.table(arguments.runs),
         "threads": threads.table(),
         "sizing": sizing.table(Path(folder, "notebooks")),
     }
+    if unknown := set(arguments.what) - {*tables, *cost.CASES}:
+        parser.error(f"there is no benchmark called {', '.join(sorted(unknown))}")
     for name, table in tables.items():
-        if arguments.only in (None, name):
+        if name in arguments.what or (name == "cost" and cases):
             print_table(table)

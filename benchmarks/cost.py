@@ -2,88 +2,147 @@
 
 from __future__ import annotations
 
-import http.client
+import json
 import statistics
 import time
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from urllib.parse import urlsplit
 
-import psutil
+from tests.support.server import API, LiveServer
+from tests.support.workloads import HELPERS
 
-from jupyter_resource_monitor._sources.procfs import read_cpu_clock
-from tests.support.server import LiveServer
-from tests.support.workloads import HELPERS, MIB
+from . import start
+from .contenders import ALL, BARE, OURS, Contender
+from .measuring import Client, Cost, Reply, measure, milliseconds
 
-from .contenders import ALL, Contender
+Rows = Iterator[list[str]]
 
-Servers = dict[Contender, LiveServer]
-_SETTLE_SECONDS = 10
+CASES = ("start", "idle", "clients", "forks", "pool", "processes", "kernels")
+_FORKS = "held = allocate(1024); forks = [fork() for _ in range(32)]"
+# Each worker copies shared pages and takes and frees new ones, so its PSS never settles.
+_POOL = """
+held = allocate(1024)
+def work():
+    for page in range(0, 2**30, 4096 * 16):
+        held[page : page + 4096] = bytes(4096)
+        scratch = allocate(4 + page % 5)
+        time.sleep(0.1)
+for _ in range(8):
+    if os.fork() == 0:
+        work()
+        os._exit(0)
+"""
+_SLEEPERS = "subprocess.run('for _ in $(seq {}); do sleep 900 & done; wait', shell=True)"
 
 
-def table(folder: Path, seconds: int) -> Iterator[list[str]]:
+def table(folder: Path, seconds: int, settle: int, cases: Sequence[str]) -> Rows:
     yield ["Case", *(contender.title for contender in ALL)]
     with ExitStack() as stack:
         servers = {c: stack.enter_context(c.server(folder / c.title)) for c in ALL}
-        time.sleep(3)
-        sizes = [psutil.Process(s.process.pid).memory_info().rss / MIB for s in servers.values()]
-        yield ["Memory at start", *(f"{size:.1f} MiB" for size in sizes)]
-        kernels = [server.start_kernel() for server in servers.values()]
-        for case, code in [
-            ("1 idle kernel", HELPERS),
-            (
-                "1 GiB kernel and 32 forks",
-                "held = allocate(1024); forks = [fork() for _ in range(32)]",
-            ),
-        ]:
-            for kernel in kernels:
-                kernel.run(code)
-                kernel.disconnect()
-            time.sleep(_SETTLE_SECONDS)
-            before = _cpu_seconds(servers)
-            time.sleep(seconds)
-            yield [f"{case}, nobody watching", *_shares_of_a_core(servers, before, seconds)]
-            before = _cpu_seconds(servers)
-            replies = _poll_all(servers, seconds)
-            yield [f"{case}, polled once a second", *_shares_of_a_core(servers, before, seconds)]
+        bench = _Bench(servers, seconds, settle)
+        for case in cases:
+            yield from getattr(bench, case)()
+            for server in servers.values():
+                server.shut_down_kernels()
+
+
+class _Bench:
+    def __init__(self, servers: dict[Contender, LiveServer], seconds: int, settle: int) -> None:
+        self._servers, self._seconds, self._settle = servers, seconds, settle
+
+    def start(self) -> Rows:
+        return start.rows(list(self._servers.values()))
+
+    def idle(self) -> Rows:
+        self._run("")
+        yield from self._at_rest("1 idle kernel")
+
+    def clients(self) -> Rows:
+        self._run("")
+        self._watch(ALL, 10)
+        for count in (1, 50):
+            costs, _ = self._watch(ALL, self._seconds / 2, clients=count)
             yield [
-                f"{case}, median reply",
-                *(f"{statistics.median(r) * 1000:.1f} ms" for r in replies),
+                f"1 idle kernel, {count} polling, background threads only",
+                *(f"{max(cost.background, 0):.3%}" for cost in costs),
             ]
 
+    def forks(self) -> Rows:
+        self._run(_FORKS)
+        yield from self._at_rest("1 GiB kernel and 32 forks")
+        others = [Client(server, "api", every=0.02) for server in self._servers.values()]
+        _, replies = measure([], [*others, *self._clients(ALL)], self._seconds / 2)
+        stalls = [max(reply.seconds for reply in each[1:]) for each in replies[: len(others)]]
+        yield ["the same, worst stall of other requests", *map(milliseconds, stalls)]
 
-def _cpu_seconds(servers: Servers) -> list[float]:
-    return [read_cpu_clock(server.process.pid) or 0 for server in servers.values()]
+    def pool(self) -> Rows:
+        self._run(_POOL)
+        self._watch(ALL, self._settle / 2)
+        costs, _ = self._watch(ALL, self._seconds)
+        yield _row("1 GiB kernel and 8 forks that keep writing, polled", ALL, costs)
 
+    def processes(self) -> Rows:
+        # Four times ten thousand would use up the PIDs of many a machine.
+        for count, contenders in ((1000, ALL), (10_000, [BARE, OURS])):
+            for contender in contenders:
+                kernel = self._servers[contender].start_kernel()
+                kernel.run(HELPERS)
+                kernel.send(_SLEEPERS.format(count))
+            yield from self._crowded(f"{count:,} processes", contenders, count)
+            for contender in contenders:
+                self._servers[contender].shut_down_kernels()
 
-def _shares_of_a_core(servers: Servers, before: list[float], seconds: float) -> list[str]:
-    return [f"{(b - a) / seconds:.3%}" for a, b in zip(before, _cpu_seconds(servers), strict=True)]
+    def kernels(self) -> Rows:
+        for _ in range(50):
+            self._run("", [BARE, OURS])
+        yield from self._crowded("50 kernels", [BARE, OURS], 50)
 
+    def _run(self, code: str, contenders: Sequence[Contender] = ALL) -> None:
+        kernels = [self._servers[c].start_kernel(f"{time.time()}.ipynb") for c in contenders]
+        for kernel in kernels:
+            kernel.run(HELPERS + code)
+            kernel.disconnect()
 
-def _poll_all(servers: Servers, seconds: int) -> list[list[float]]:
-    start = time.monotonic()
-    with ThreadPoolExecutor(len(servers)) as pool:
-        # Each has its own part of the second, so that none waits for another's CPU.
-        polls = [
-            pool.submit(_poll, server, contender.route, start + turn / len(servers), seconds)
-            for turn, (contender, server) in enumerate(servers.items())
+    def _at_rest(self, case: str) -> Rows:
+        time.sleep(self._settle)
+        costs, _ = self._watch(ALL, self._seconds, clients=0)
+        yield _row(f"{case}, nobody watching", ALL, costs)
+        costs, replies = self._watch(ALL, self._seconds)
+        yield _row("the same, polled once a second", ALL, costs)
+        medians = [statistics.median(reply.seconds for reply in each) for each in replies]
+        yield ["the same, median time to reply", *map(milliseconds, medians)]
+
+    def _crowded(self, case: str, contenders: Sequence[Contender], processes: int) -> Rows:
+        ours = self._servers[OURS]
+        while sum(kernel["process_count"] or 0 for kernel in ours.usage()["kernels"]) < processes:
+            time.sleep(1)
+        self._watch(contenders, self._settle / 4)
+        costs, replies = self._watch(contenders, self._seconds)
+        yield _row(f"{case}, polled", contenders, costs)
+        for figures, field in (("totals", "time"), ("process figures", "processes_time")):
+            age = max(reply.time - json.loads(reply.body)[field] for reply in replies[-1])
+            yield _row(f"the same, oldest {figures} served", [OURS], [f"{age:.1f} s"])
+        panel = [
+            Client(ours, API + route) for route in ("usage", "processes", "history?points=300")
         ]
-    return [poll.result() for poll in polls]
+        yield _row(
+            "the same, with the panel open", [OURS], measure([ours], panel, self._seconds / 2)[0]
+        )
+
+    def _watch(
+        self, contenders: Sequence[Contender], seconds: float, clients: int = 1
+    ) -> tuple[list[Cost], list[list[Reply]]]:
+        servers = [self._servers[contender] for contender in contenders]
+        return measure(servers, self._clients(contenders) * clients, seconds)
+
+    def _clients(self, contenders: Sequence[Contender]) -> list[Client]:
+        return [Client(self._servers[contender], contender.route) for contender in contenders]
 
 
-def _poll(server: LiveServer, route: str, start: float, count: int) -> list[float]:
-    connection = http.client.HTTPConnection(urlsplit(server.url).netloc)
-    times = []
-    for second in range(count):
-        time.sleep(max(start + second - time.monotonic(), 0))
-        asked = time.perf_counter()
-        connection.request("GET", f"/{route}", headers={"Authorization": f"token {server.token}"})
-        reply = connection.getresponse()
-        reply.read()
-        times.append(time.perf_counter() - asked)
-        if reply.status != 200:
-            raise RuntimeError(f"{route} answered {reply.status}")
-    connection.close()
-    return times
+def _row(case: str, contenders: Sequence[Contender], figures: Sequence[Cost | str]) -> list[str]:
+    cells = {
+        contender: figure if isinstance(figure, str) else f"{figure.total:.3%}"
+        for contender, figure in zip(contenders, figures, strict=True)
+    }
+    return [case, *(cells.get(contender, "") for contender in ALL)]

@@ -5,8 +5,6 @@ from __future__ import annotations
 import socket
 from typing import Any
 
-import psutil
-
 from .._model.builder import Observation
 from .._model.snapshot import Level
 from .settings import Display
@@ -68,6 +66,8 @@ def kernel_usage(now: Observation, kernel_id: str, display: Display) -> dict[str
     }
     # Its panel lists more of the machine than our snapshot holds.
     if display.show_host:
+        import psutil  # Nothing else on Linux needs it, and it is slow to load.
+
         content["host_virtual_memory"] = psutil.virtual_memory()._asdict()
         if percent := psutil.cpu_percent():
             content["host_cpu_percent"] = percent

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from typing import Literal, NamedTuple
 
 from .gpu_holdings import GpuHoldings
@@ -23,11 +23,23 @@ class Tree(NamedTuple):
     """For a background tree, `kernel` and `terminal` are where it came from."""
 
 
+_Members = tuple[Sequence[ProcessUse], Totals]
+
+
+class _Split(NamedTuple):
+    """Kept, since the next sample may have the very same processes."""
+
+    processes: Sequence[ProcessUse]
+    heads: Set[int]
+    trees: Mapping[int, _Members]
+
+
 class Attribution:
     def __init__(self) -> None:
         # Kept after a kernel or terminal has gone, for as long as it has orphans.
         self._kernels: dict[int, KernelInfo] = {}
         self._terminals: dict[int, str] = {}
+        self._split = _Split((), frozenset(), {})
 
     def trees(self, sample: Sample, holdings: GpuHoldings) -> dict[int, Tree]:
         """By the head's PID."""
@@ -38,8 +50,8 @@ class Attribution:
             dict(sample.terminals),
         )
         trees = {}
-        for pid, members in _split(sample, kernels.keys() | sample.terminals.keys()).items():
-            figures = members, add_up(members), holdings.of(members)
+        for pid, (members, totals) in self._members(sample, {*kernels, *sample.terminals}).items():
+            figures = members, totals, holdings.of(members)
             if pid in kernels:
                 trees[pid] = Tree("kernel", *figures, kernels[pid], None)
             elif pid in sample.terminals:
@@ -53,6 +65,15 @@ class Attribution:
                 if terminal := known_terminals.get(origin):
                     self._terminals[origin] = terminal
                 trees[pid] = Tree("background", *figures, kernel, terminal)
+        return trees
+
+    def _members(self, sample: Sample, heads: Set[int]) -> Mapping[int, _Members]:
+        processes, earlier_heads, trees = self._split
+        if sample.processes is not processes or heads != earlier_heads:
+            trees = {pid: (uses, add_up(uses)) for pid, uses in _split(sample, heads).items()}
+            self._split = _Split(sample.processes, heads, trees)
+        if sample.processes_age:  # A spike belongs to the sample that found it.
+            return {pid: (uses, sums._replace(overshoot=0)) for pid, (uses, sums) in trees.items()}
         return trees
 
 

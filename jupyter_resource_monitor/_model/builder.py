@@ -17,7 +17,7 @@ from .network import NetworkModel
 from .pids import derive_pids
 from .sample import Sample
 from .snapshot import Snapshot
-from .totals import Totals, add_up
+from .totals import Totals, combine
 
 
 class Observation(NamedTuple):
@@ -40,12 +40,14 @@ class SnapshotBuilder:
         self._previous: Snapshot | None = None
 
     def observe(self, sample: Sample) -> Observation:
-        previous, ours, holdings = self._previous, add_up(sample.processes), GpuHoldings(sample)
+        previous, holdings = self._previous, GpuHoldings(sample)
         by_head = self._attribution.trees(sample, holdings)
         trees = by_head.values()
+        ours = combine([tree.totals for tree in trees])
         kernels = self._kernels.update(sample, by_head, holdings)
         self._previous = Snapshot(
             time=round(sample.time, 3),
+            processes_time=round(sample.time - sample.processes_age, 3),
             memory=self._memory.update(sample, ours, trees),
             cpu=self._cpu.update(sample, ours, trees),
             gpus=derive_gpus(holdings, trees, kernels, previous.gpus if previous else ()),

@@ -13,7 +13,7 @@ from .builder import Observation
 from .events import Cause, Event, KernelDied, MemoryAtTheTime, ProcessKilled
 from .kernels import ACTIVE_CORES
 from .memory import Candidate, list_candidates, nearest_killer, tightest
-from .sample import KernelExit, KernelInfo, OomKills, ProcessUse
+from .sample import KernelExit, KernelInfo, OomKills, ProcessUse, Sample
 from .snapshot import Kernel
 
 _SIGKILL = 9  # Windows has no signal.SIGKILL.
@@ -82,19 +82,10 @@ class Deaths:
     def _claim(
         self, kills: int, ended: list[_Ended], before: Observation, now: Observation
     ) -> None:
-        sample = now.sample
-        statuses = {gone.kernel.pid: gone.status for gone in sample.kernel_exits if gone.kernel.pid}
-        # A kernel's status may come a sample later than its end, or without its ever being seen.
-        still_listed = {kernel.pid for kernel in sample.kernels}
-        kernels = [each for each in ended if each.is_kernel]
-        kernel_pids = [pid for pid, status in statuses.items() if status == -_SIGKILL]
-        kernel_pids += [pid for k in kernels if (pid := k.use.process.pid) in still_listed]
-        sizes = {kernel.use.process.pid: kernel.resident for kernel in kernels}
-        kernel_pids.sort(key=lambda pid: -sizes.get(pid, 0))  # The OOM killer takes the biggest.
+        kernel_pids, kernel_size = _suspected_kernels(ended, now.sample)
         workers = sorted((e for e in ended if not e.is_kernel), key=lambda e: -e.resident)
 
         # Workers claim first. But a kernel's helpers end along with it, and must not rob it.
-        kernel_size = sizes.get(kernel_pids[0], 0) if kernel_pids else 0
         first = [worker for worker in workers if worker.could_have_outgrown(kernel_size)][:kills]
         claiming_kernels = kernel_pids[: kills - len(first)]
         self._killed_kernels.update(claiming_kernels)
@@ -107,7 +98,7 @@ class Deaths:
         ]
         if len(victims) + len(claiming_kernels) < kills:
             events += _unseen_victim(before, now)
-        self._worker_claims += [_Claim(sample.clock, event) for event in events]
+        self._worker_claims += [_Claim(now.sample.clock, event) for event in events]
 
     def _explain(self, gone: KernelExit, before: Observation) -> KernelDied:
         kernel, status = gone
@@ -151,6 +142,8 @@ class Deaths:
 
 
 def _ended_between(before: Observation, now: Observation) -> list[_Ended]:
+    if now.sample.processes is before.sample.processes:
+        return []
     living = {use.process.pid for use in now.sample.processes}
     return [
         _Ended(use, tree.kernel if tree.kind == "kernel" else None, before)
@@ -158,6 +151,18 @@ def _ended_between(before: Observation, now: Observation) -> list[_Ended]:
         for use in tree.processes
         if use.process.pid not in living
     ]
+
+
+def _suspected_kernels(ended: list[_Ended], sample: Sample) -> tuple[list[int], int]:
+    """Their PIDs, the likeliest first, and the size of that one."""
+    sizes = {each.use.process.pid: each.resident for each in ended if each.is_kernel}
+    pids = [
+        kernel.pid for kernel, status in sample.kernel_exits if kernel.pid and status == -_SIGKILL
+    ]
+    # A kernel's status may come a sample later than its end, or without its ever being seen.
+    pids += [kernel.pid for kernel in sample.kernels if kernel.pid in sizes]
+    pids.sort(key=lambda pid: -sizes.get(pid, 0))  # The OOM killer takes the biggest.
+    return pids, sizes.get(pids[0], 0) if pids else 0
 
 
 def _rise(before: OomKills | None, after: OomKills | None) -> int:

@@ -89,6 +89,8 @@ class Sample(NamedTuple):
     declared_memory: DeclaredLimit | None = None
     declared_cpu: DeclaredLimit | None = None
     processes: Sequence[ProcessUse] = ()
+    processes_age: float = 0
+    """Above 0 where they are those of an earlier sample."""
     kernels: Sequence[KernelInfo] = ()
     kernel_exits: Sequence[KernelExit] = ()
     terminals: Mapping[int, str] = {}

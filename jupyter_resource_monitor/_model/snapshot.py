@@ -142,6 +142,7 @@ class Kernel:
 @dataclass(frozen=True)
 class Snapshot:
     time: float
+    processes_time: float
     memory: Memory
     cpu: Cpu
     gpus: tuple[Gpu, ...]

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from .sample import ProcessUse
+
+_Number = TypeVar("_Number", int, float)
 
 
 class Totals(NamedTuple):
@@ -22,14 +24,32 @@ def add_up(processes: Sequence[ProcessUse]) -> Totals:
     if not processes:
         return Totals()
     readings, memory, shared, cpu, overshoot, _ = zip(*processes, strict=True)
-    known_memory = [size for size in memory if size is not None]
-    known_swap = [reading.swap for reading in readings if reading.swap is not None]
-    known_cpu = [cores for cores in cpu if cores is not None]
+    total, cores = _sum(memory), _sum(cpu)
     return Totals(
-        sum(known_memory) if known_memory else None,
-        sum(shared) if known_memory else None,
-        sum(known_swap) if known_swap else None,
-        round(sum(known_cpu), 3) if known_cpu else None,
+        total,
+        None if total is None else sum(shared),
+        _sum([reading.swap for reading in readings]),
+        None if cores is None else round(cores, 3),
         max(overshoot),
-        sum(reading.threads for reading in readings),
+        sum([reading.threads for reading in readings]),
     )
+
+
+def combine(parts: Sequence[Totals]) -> Totals:
+    if not parts:
+        return Totals()
+    memory, shared, swap, cpu, overshoot, threads = zip(*parts, strict=True)
+    cores = _sum(cpu)
+    return Totals(
+        _sum(memory),
+        _sum(shared),
+        _sum(swap),
+        None if cores is None else round(cores, 3),
+        max(overshoot),
+        sum(threads),
+    )
+
+
+def _sum(values: Sequence[_Number | None]) -> _Number | None:
+    known = [value for value in values if value is not None]
+    return sum(known) if known else None

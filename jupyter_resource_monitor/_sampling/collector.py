@@ -18,6 +18,7 @@ from .busy_threads import BusyThreads
 from .declared_limit import DeclaredSource
 from .disks import DiskSource
 from .gpus import GpuSource
+from .pacing import PacedProcesses
 from .plan import Plan
 from .processes import ProcessMeter
 
@@ -71,7 +72,9 @@ class Collector:
         self._pid = root_pid or os.getpid()
         self._system = system or native_system()
         self._cgroups = Cgroups(root)
-        self._processes = ProcessMeter(self._system, self._pid, marker, clock)
+        self._processes = PacedProcesses(
+            ProcessMeter(self._system, self._pid, marker, clock), clock
+        )
         self._busy_threads = BusyThreads(self._system, self._pid, clock)
         self._declared_memory = DeclaredSource(
             declared.read_memory, plan.memory_settings, environment, clock
@@ -83,8 +86,11 @@ class Collector:
         self._disks = DiskSource(plan.disks, clock)
         self._oom_kills: OomKills | None = None
 
-    def collect(self, patience: float = 0) -> Sample:
-        """A slow source that takes longer than `patience` seconds gives what it last had."""
+    def collect(self, patience: float = 0, *, urgent: bool = False) -> Sample:
+        """A slow source that takes longer than `patience` seconds gives what it last had.
+
+        `urgent` measures the processes whatever that costs.
+        """
         attempts = _Attempts(self._setting_problems)
         read, cgroups = attempts.read, self._cgroups
         gpus = read(
@@ -99,10 +105,12 @@ class Collector:
         earlier_kills, self._oom_kills = self._oom_kills, read("cgroup", self._read_oom_kills, None)
         totals = self._totals(attempts)
         thorough = self._oom_kills != earlier_kills
-        processes = read(
+        processes, processes_age = read(
             "processes",
-            lambda _: self._processes.measure(totals.machine, patience, thorough=thorough),
-            (),
+            lambda _: self._processes.read(
+                totals.machine, patience, urgent=urgent, thorough=thorough
+            ),
+            ((), 0.0),
         )
         if not processes:
             attempts.problems.append(
@@ -119,6 +127,7 @@ class Collector:
             declared_memory=declared_memory,
             declared_cpu=declared_cpu,
             processes=processes,
+            processes_age=processes_age,
             kernels=workload.kernels,
             kernel_exits=workload.kernel_exits,
             terminals=workload.terminals,

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Literal
 
 from .._sources.system import Process, System
 
 MARKER_VARIABLE = "JUPYTER_RESOURCE_MONITOR_MARKER"
 DISOWNED = "none"
 """The marker of a child that is not ours, though we started it."""
+
+Effort = Literal["quick", "careful", "thorough"]
+"""`careful` also reads those that have not run. `thorough` trusts no sign that nothing changed."""
 
 
 class OurProcesses:
@@ -23,20 +27,21 @@ class OurProcesses:
         """For each PID, that of the root's child from which it came."""
         self._session_names: dict[int, str] = {}
 
-    def refresh(self, *, thorough: bool) -> Mapping[int, Process]:
-        """By PID, zombies included. `thorough` distrusts every sign that nothing has changed."""
+    def refresh(self, effort: Effort) -> Mapping[int, Process]:
+        """By PID, zombies included."""
         before, read = self._ours, self._system.process
+        again = self._system.reread if effort == "careful" else read
         ours = {}
         for pid, previous in before.items():
-            process = read(pid, None if thorough else previous)
-            if process is not None and process.start_time == previous.start_time:
+            process = read(pid) if effort == "thorough" else again(pid, previous)
+            if process is previous or (process and process.start_time == previous.start_time):
                 ours[pid] = process
         if self._root_pid not in ours and (root := read(self._root_pid)):
             ours[root.pid] = root
         if len(ours) != len(before):
             self._reread_orphans(before, ours)
             self._forget_departed(ours)
-        if self._system.may_have_new_processes() or thorough or self._undecided:
+        if self._system.may_have_new_processes() or effort != "quick" or self._undecided:
             self._adopt_newcomers(ours)
         self._ours = ours
         return ours

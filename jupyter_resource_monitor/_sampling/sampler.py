@@ -14,15 +14,19 @@ from functools import partial
 from .._model.builder import Observation, SnapshotBuilder
 from .._model.kernels import ACTIVE_CORES
 from .._model.sample import Sample
+from .._model.snapshot import Memory
 from .._sources.problem import Problem, describe
+from .._sources.quantities import MIB
 from .collector import Collector
 from .guard import Guard
 from .problem_log import ProblemLog
 
-_BUSY_INTERVAL, _QUIET_INTERVAL = 1.0, 10.0
+_BUSY_INTERVAL, _QUIET_INTERVAL, _DORMANT_INTERVAL = 1.0, 10.0, 20.0
 _SHORTEST_INTERVAL = 0.1
 _ALERT_SECONDS = 3.0
 """How long sampling stays quick after a request or a sign of work."""
+_DORMANT_AFTER_SECONDS = 60
+_STEADY_BYTES = 4 * MIB
 _FRESH_SECONDS = 1.5
 _PATIENCE_SECONDS = 0.03
 
@@ -38,7 +42,7 @@ class Sampler:
         self._thread = threading.Thread(target=self._run, name="resource-monitor", daemon=True)
         self._woken = threading.Event()
         self._stopping = False
-        self._alert_until = self._sampled_at = -float("inf")
+        self._alert_until = self._sampled_at = self._stirred_at = -float("inf")
         self._next_sample: Future[None] = _unfinished()
         waiting = Problem("sampler", "The first sample is still being taken.")
         self.latest = SnapshotBuilder().observe(
@@ -75,6 +79,11 @@ class Sampler:
         stale = not self.has_sampled or (not was_alert and now - self._sampled_at > _FRESH_SECONDS)
         return next_sample if stale else None
 
+    def glance(self) -> Observation:
+        """For a client that takes `latest` as it is, which is then kept from growing old."""
+        self._stirred_at = time.monotonic()
+        return self.latest
+
     def _run(self) -> None:
         try:
             # Rates need two samples, so the first is not published.
@@ -85,28 +94,35 @@ class Sampler:
                 self._woken.clear()
                 started = time.monotonic()
                 self._sample(hurry)
-                hurry = self._rest(started)
+                try:
+                    hurry = self._rest(started)
+                except Exception as error:
+                    self._note(error)
+                    hurry = False
+                    time.sleep(_BUSY_INTERVAL)
         finally:
             self._collector.close()
 
     def _rest(self, started: float) -> bool:
         """Waits until the next sample is due. True if it is the guard that calls for it."""
-        due = started + (_BUSY_INTERVAL if started < self._alert_until else _QUIET_INTERVAL)
+        due = started + self._interval(started)
         while (left := due - time.monotonic()) > 0:
             pause = self._guard.pause() if self._guard else None
             if self._woken.wait(min(left, pause or left)):
                 self._woken.clear()
                 due = started + _SHORTEST_INTERVAL
-            elif pause and self._guard_is_alarmed():
+            elif pause and self._guard and self._guard.check():
                 return True
         return False
 
-    def _guard_is_alarmed(self) -> bool:
-        try:
-            return self._guard is not None and self._guard.check()
-        except Exception as error:
-            self._note(error)
-            return False
+    def _interval(self, now: float) -> float:
+        if now < self._alert_until:
+            return _BUSY_INTERVAL
+        guarding = self._guard is not None and self._guard.enabled
+        calm_for = now - max(self._alert_until, self._stirred_at)
+        return (
+            _QUIET_INTERVAL if guarding or calm_for < _DORMANT_AFTER_SECONDS else _DORMANT_INTERVAL
+        )
 
     def _sample(self, hurry: bool) -> None:
         if problem := self._attempt(partial(self._publish, hurry)):
@@ -121,10 +137,12 @@ class Sampler:
     def _publish(self, hurry: bool) -> None:
         before = self.latest
         self.latest = now = self._builder.observe(
-            self._collector.collect(0 if hurry else _PATIENCE_SECONDS)
+            self._collector.collect(0 if hurry else _PATIENCE_SECONDS, urgent=hurry)
         )
         if _shows_work(before, now):
             self._alert_until = now.sample.clock + _ALERT_SECONDS
+        elif _is_unsettled(before.snapshot.memory, now.snapshot.memory):
+            self._stirred_at = now.sample.clock
         for listener in self._listeners:
             self._attempt(partial(listener, now))
         self._problem_log.note(now.snapshot.problems)
@@ -151,6 +169,10 @@ def _shows_work(before: Observation, now: Observation) -> bool:
             for tree in now.trees.values()
         )
     )
+
+
+def _is_unsettled(before: Memory, now: Memory) -> bool:
+    return now.level != "ok" or abs((now.used or 0) - (before.used or 0)) > _STEADY_BYTES
 
 
 def _unfinished() -> Future[None]:

@@ -16,12 +16,15 @@ from typing import NamedTuple
 from .._sources.quantities import MIB
 from .._sources.system import Process, Share, System
 from .background import Worker, wait_briefly
+from .budget import Budget
+from .estimates import Settled, estimate_family
 
 USUAL_SHARE_OF_CORE = 0.007
 _BUDGET_BURST_SECONDS = 1.5
 _NEGLIGIBLE_SHMEM = MIB
 _TOLERATED_BYTES, _TOLERATED_SHARE = 4 * MIB, 0.01
 _DISTRUST_AFTER_SECONDS = 60
+_SETTLED_SECONDS = 30
 _SHMEM_GROUP = -1
 
 
@@ -35,16 +38,20 @@ class Shares:
     def __init__(
         self, system: System, clock: Callable[[], float], share_of_core: float = USUAL_SHARE_OF_CORE
     ) -> None:
-        self._system, self._clock, self._share_of_core = system, clock, share_of_core
+        self._system, self._clock = system, clock
         self._worker = Worker("pss")
         self._pending: Future[tuple[dict[int, _Measurement], float]] | None = None
         self._measured: dict[int, _Measurement] = {}
-        self._budget, self._budget_clock = _BUDGET_BURST_SECONDS, clock()
+        self._budget = Budget(share_of_core, _BUDGET_BURST_SECONDS, clock)
+        self._settled: Settled | None = None
 
     def estimate(
         self, processes: Collection[Process], machine_anonymous: int | None, patience: float
-    ) -> dict[int, Share]:
+    ) -> Mapping[int, Share]:
         """By PID. A process whose memory cannot be read is left out."""
+        settled, now = self._settled, self._clock()
+        if settled and now < settled.until and settled.follow(processes):
+            return settled.shares
         families: dict[int, list[Process]] = {}
         resident = 0
         for process in processes:
@@ -54,8 +61,19 @@ class Shares:
         groups = _group(families)
         # Private growth leaves this as it is. Copying a shared page raises it.
         sharing = None if machine_anonymous is None else machine_anonymous - resident
-        self._keep_measured(groups, sharing, patience)
+        is_up_to_date = self._keep_measured(groups, sharing, patience)
+        shares = self._combine(families, groups)
+        self._settled = None
+        if is_up_to_date:
+            self._settled = Settled(processes, groups, shares, now + _SETTLED_SECONDS)
+        return shares
 
+    def close(self) -> None:
+        self._worker.close()
+
+    def _combine(
+        self, families: Mapping[int, list[Process]], groups: Mapping[int, list[Process]]
+    ) -> dict[int, Share]:
         known = {
             pid: entry
             for measured in self._measured.values()
@@ -63,7 +81,10 @@ class Shares:
         }
         shares: dict[int, Share] = {}
         for family in families.values():
-            shares.update(_estimate_family(family, known))
+            if len(family) == 1 and family[0].pid not in known:
+                shares[family[0].pid] = Share(family[0].anonymous or 0, 0)
+            else:
+                shares.update(estimate_family(family, known))
         if holders := groups.get(_SHMEM_GROUP):
             largest = max(holders, key=lambda process: process.shmem)
             missing = largest.shmem - sum(shares[process.pid].shmem for process in holders)
@@ -71,35 +92,31 @@ class Shares:
             shares[largest.pid] = Share(anonymous, shmem + max(missing, 0))
         return shares
 
-    def close(self) -> None:
-        self._worker.close()
-
     def _keep_measured(
         self, groups: Mapping[int, list[Process]], sharing: int | None, patience: float
-    ) -> None:
+    ) -> bool:
+        """Returns whether no measurement is due or under way."""
         self._collect()
         now = self._clock()
-        earned = (now - self._budget_clock) * self._share_of_core
-        self._budget, self._budget_clock = min(self._budget + earned, _BUDGET_BURST_SECONDS), now
-        if self._pending is None and self._budget > 0:
-            due = {
-                key: members
-                for key, members in groups.items()
-                if _is_due(members, self._measured.get(key), sharing, now)
-            }
-            if due:
-                self._pending = self._worker.submit(lambda: self._measure(due, sharing, now))
-                wait_briefly(self._pending, patience)
-                self._collect()
+        due = {
+            key: members
+            for key, members in groups.items()
+            if _is_due(members, self._measured.get(key), sharing, now)
+        }
+        if due and self._pending is None and self._budget.has_any_left():
+            self._pending = self._worker.submit(lambda: self._measure(due, sharing, now))
+            wait_briefly(self._pending, patience)
+            self._collect()
         for key in self._measured.keys() - groups.keys():
             del self._measured[key]
+        return not due and self._pending is None
 
     def _collect(self) -> None:
         if self._pending is not None and self._pending.done():
             pending, self._pending = self._pending, None
             measurements, cost = pending.result()
             self._measured.update(measurements)
-            self._budget -= cost
+            self._budget.spend(cost)
 
     def _measure(
         self, groups: Mapping[int, list[Process]], sharing: int | None, clock: float
@@ -152,32 +169,3 @@ def _is_due(
         abs(sharing - measured.sharing) > tolerated
         or now - measured.clock > _DISTRUST_AFTER_SECONDS
     )
-
-
-def _estimate_family(
-    family: Sequence[Process], known: Mapping[int, tuple[Process, Share | None]]
-) -> dict[int, Share]:
-    residents = {process.pid: process.anonymous or 0 for process in family}
-    eldest = min(family, key=lambda process: (process.start_time, process.parent in residents))
-    shares = {}
-    total = 0
-    for process in family:
-        resident = residents[process.pid]
-        then, share = known.get(process.pid, (process, None))
-        if share is not None and then.start_time == process.start_time:
-            anonymous = min(max(share.anonymous + resident - (then.anonymous or 0), 0), resident)
-            shmem = min(share.shmem, process.shmem)
-        else:
-            # A fresh fork has cost only what it holds beyond the process that it copied.
-            inherited = (
-                0 if process is eldest else residents.get(process.parent, residents[eldest.pid])
-            )
-            anonymous, shmem = max(resident - inherited, 0), 0
-        shares[process.pid] = Share(anonymous, shmem)
-        total += anonymous
-    # Members that left took their share of the common pages along, but the pages remain.
-    largest = max(residents, key=residents.__getitem__)
-    if total < residents[largest]:
-        anonymous, shmem = shares[largest]
-        shares[largest] = Share(anonymous + residents[largest] - total, shmem)
-    return shares

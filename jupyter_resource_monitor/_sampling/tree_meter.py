@@ -56,25 +56,17 @@ class TreeMeter:
         self._thread = threading.Thread(
             target=self._run, name="resource-monitor-meter", daemon=True
         )
-        self.lap()
+        self._let_others_look()
+        self._sample(_PSS_PATIENCE_SECONDS)
+        self._begin()
         _running.add(self)
         self._thread.start()
 
     def lap(self) -> Lap:
         """Ends one lap and starts the next."""
-        # A spike shows only above the high-water mark, so that is lowered. Any meter of the
-        # same process must have its look first.
-        for other in list(_running):
-            if other is not self and other._pid == self._pid:
-                other._sample(0)
+        self._let_others_look()
         finished = self._finish()
-        for use in self.processes:
-            self._system.reset_high_water(use.process.pid)
-        self._sample(0, thorough=True)
-        with self._lock:
-            memory = self.current.end_memory
-            self.current = Lap(start_memory=memory, peak_memory=memory, end_memory=memory)
-            self._lap_started = time.perf_counter()
+        self._begin()
         return finished
 
     def stop(self) -> Lap:
@@ -87,6 +79,21 @@ class TreeMeter:
         if self._gpus:
             self._gpus.close()
         return finished
+
+    def _let_others_look(self) -> None:
+        """Before the high-water marks are lowered, at any other meter of the same process."""
+        for other in list(_running):
+            if other is not self and other._pid == self._pid:
+                other._sample(0)
+
+    def _begin(self) -> None:
+        for use in self.processes:  # A spike shows only above the high-water mark.
+            self._system.reset_high_water(use.process.pid)
+        self._sample(0, thorough=True)
+        with self._lock:
+            memory = self.current.end_memory
+            self.current = Lap(start_memory=memory, peak_memory=memory, end_memory=memory)
+            self._lap_started = time.perf_counter()
 
     def _finish(self) -> Lap:
         seconds = time.perf_counter() - self._lap_started

@@ -23,7 +23,7 @@ from .._sources.identity import Identity
 from .._sources.problem import Problem, describe
 from .record_format import NewerFormatError, Record
 
-# Under 10 s, so that the sampler's slowest pace never makes it 20.
+# Under 10 s, so that the sampler's quiet pace never makes it 20.
 _REFRESH_SECONDS = 9
 _ABANDONED_SECONDS = 60
 _LARGEST_RECORD = 2**20
@@ -35,11 +35,10 @@ class LastState:
         folder: Path,
         log: logging.Logger,
         report: Callable[[ServerDied], None],
-        owner: Identity | None = None,
         wall_clock: Callable[[], float] = time.time,
     ) -> None:
         self._folder, self._report, self._wall_clock = folder, report, wall_clock
-        self._owner = owner or Identity.of_this_process()
+        self._owner = Identity.of_this_process()
         self._path = folder / f"server-{secrets.token_hex(8)}.json"
         self._problem_log = ProblemLog(log)
         self._worker = Worker("record")

@@ -73,7 +73,7 @@ class Monitor:
         self._sampler.add_listener(partial(pass_limits_on, serverapp))
         if options.limit_threads:
             limit_kernel_threads(serverapp.kernel_manager, lambda: self.snapshot.cpu)
-        self._metrics = Metrics(lambda: self.snapshot, self.events.counts)
+        self._metrics = Metrics(lambda: self._sampler.glance().snapshot, self.events.counts)
         self._serialised: tuple[Snapshot, object, bytes] | None = None
         self._processes: tuple[Observation, asyncio.Task[bytes]] | None = None
 

@@ -41,6 +41,7 @@ class ProcessList:
         )
         return {
             "time": observation.snapshot.time,
+            "processes_time": observation.snapshot.processes_time,
             "memory_used": observation.snapshot.memory.used,
             "consumers": [
                 {

@@ -24,11 +24,22 @@ def read_file(path: str) -> bytes | None:
         os.close(descriptor)
 
 
+def read_short_file(path: str) -> bytes | None:
+    """For one that the kernel gives whole in one read."""
+    file = KeptFile(path)
+    try:
+        return file.read()
+    finally:
+        file.close()
+
+
 class KeptFile:
     """A short file that is read in every sample. Opening it would cost more than reading it."""
 
     def __init__(self, path: str) -> None:
         self.path = path
+        self.is_missing = False
+        """Whether that is why the last read failed."""
         self._descriptor: int | None = None
 
     def read(self) -> bytes | None:
@@ -36,8 +47,9 @@ class KeptFile:
             if self._descriptor is None:
                 self._descriptor = os.open(self.path, os.O_RDONLY)
             return os.pread(self._descriptor, _CHUNK, 0)
-        except OSError:
+        except OSError as error:
             self.close()
+            self.is_missing = isinstance(error, FileNotFoundError)
             return None
 
     def close(self) -> None:

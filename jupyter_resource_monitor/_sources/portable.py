@@ -42,6 +42,9 @@ class Portable:
     def process(self, pid: int, previous: Process | None = None) -> Process | None:
         return _or_none(lambda: self._read(psutil.Process(pid)))
 
+    def reread(self, pid: int, previous: Process) -> Process | None:
+        return self.process(pid)
+
     def share(self, pid: int) -> Share | None:
         memory = _or_none(lambda: psutil.Process(pid).memory_full_info())
         if memory is None:

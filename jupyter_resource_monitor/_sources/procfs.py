@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from .files import KeptFile, find_count, find_kibibytes, parse_count, read_file
+from .files import KeptFile, find_count, find_kibibytes, parse_count, read_file, read_short_file
 from .network import LinuxNetwork, NetworkReading
 from .procfs_formats import parse_environment, parse_smaps, parse_stat, parse_status
 from .system import Machine, Process, Share
@@ -73,31 +73,10 @@ class Procfs:
         cpu_seconds = self._cpu_clock(pid)
         if previous and previous.cpu_seconds == cpu_seconds and _is_exact(previous.cpu_seconds):
             return previous
-        stat = parse_stat(read_file(f"{self._proc}/{pid}/stat"))
-        if stat is None:
-            return None
-        status = parse_status(read_file(f"{self._proc}/{pid}/status"))
-        # A main thread that has ended is a zombie even while the other threads run.
-        alive = stat.state not in (b"Z", b"X") or stat.threads > 1
-        return Process(
-            pid,
-            round(self._boot_time + stat.start_ticks / self._ticks_per_second, 3),
-            stat.parent,
-            stat.name.decode(errors="replace"),
-            alive and not status.killed,
-            status.user == self._user,
-            stat.cpu_ticks / self._ticks_per_second if cpu_seconds is None else cpu_seconds,
-            stat.reaped_cpu_ticks / self._ticks_per_second,
-            stat.stack_address,  # exec picks a new one at random, and fork keeps it.
-            stat.faults,
-            status.anonymous,
-            status.shmem,
-            status.mapped_files,
-            status.swap,
-            status.high_water,
-            stat.session,
-            stat.threads,
-        )
+        return self._read(pid, cpu_seconds, previous)
+
+    def reread(self, pid: int, previous: Process) -> Process | None:
+        return self._read(pid, self._cpu_clock(pid), previous)
 
     def share(self, pid: int) -> Share | None:
         folder = f"{self._proc}/{pid}"
@@ -140,3 +119,43 @@ class Procfs:
         self._vmstat.close()
         self._meminfo.close()
         self._loadavg.close()
+
+    def _read(
+        self, pid: int, cpu_seconds: float | None, previous: Process | None
+    ) -> Process | None:
+        stat = parse_stat(read_short_file(f"{self._proc}/{pid}/stat"))
+        if stat is None:
+            return None
+        if cpu_seconds is None:
+            cpu_seconds = stat.cpu_ticks / self._ticks_per_second
+        reaped = stat.reaped_cpu_ticks / self._ticks_per_second
+        # A main thread that has ended is a zombie even while the other threads run.
+        alive = stat.state not in (b"Z", b"X") or stat.threads > 1
+        # Memory cannot move without a fault or a change in size, so `status`, which costs twice
+        # as much, need not be read. gVisor counts no faults.
+        stamp = stat._replace(state=b"", cpu_ticks=0, reaped_cpu_ticks=0) if stat.faults else None
+        if previous and alive and stamp is not None and stamp == previous.stamp:
+            if (cpu_seconds, reaped) == (previous.cpu_seconds, previous.reaped_cpu_seconds):
+                return previous
+            return previous._replace(cpu_seconds=cpu_seconds, reaped_cpu_seconds=reaped)
+        status = parse_status(read_file(f"{self._proc}/{pid}/status"))
+        return Process(
+            pid,
+            round(self._boot_time + stat.start_ticks / self._ticks_per_second, 3),
+            stat.parent,
+            stat.name.decode(errors="replace"),
+            alive and not status.killed,
+            status.user == self._user,
+            cpu_seconds,
+            reaped,
+            stat.stack_address,  # exec picks a new one at random, and fork keeps it.
+            stat.faults,
+            status.anonymous,
+            status.shmem,
+            status.mapped_files,
+            status.swap,
+            status.high_water,
+            stat.session,
+            stat.threads,
+            stamp,
+        )

@@ -25,6 +25,7 @@ class Stat(NamedTuple):
     reaped_cpu_ticks: int
     threads: int
     start_ticks: int
+    resident_pages: int
     stack_address: int
 
 
@@ -54,6 +55,7 @@ def parse_stat(text: bytes | None) -> Stat | None:
             int(fields[13]) + int(fields[14]),
             int(fields[17]),
             int(fields[19]),
+            int(fields[21]),
             int(fields[25]),
         )
     except (IndexError, ValueError):

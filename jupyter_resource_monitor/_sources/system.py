@@ -42,6 +42,8 @@ class Process(NamedTuple):
     """The most that was ever resident, mapped files included."""
     session: int = 0
     threads: int = 1
+    stamp: object = None
+    """For the back end: while it stays the same, so does all else but the CPU times."""
 
 
 class Share(NamedTuple):
@@ -64,6 +66,9 @@ class System(Protocol):
 
     def process(self, pid: int, previous: Process | None = None) -> Process | None:
         """With `previous`, a process that has not run since may be given back unread."""
+
+    def reread(self, pid: int, previous: Process) -> Process | None:
+        """Also sees what was done to a process while it slept, such as swapping it out."""
 
     def share(self, pid: int) -> Share | None:
         """Slow: about 13 ms for each GiB mapped. Safe to call from another thread."""

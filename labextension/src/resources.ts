@@ -19,16 +19,26 @@ export interface IResource {
 const COUNTDOWN_SECONDS = 3600;
 
 /** What a remote kernel reports too. */
-export type Figures = Pick<Usage, 'memory' | 'cpu' | 'gpus'>;
+export type Figures = Pick<Usage, 'memory' | 'cpu' | 'gpus'> &
+  Partial<Pick<Usage, 'time' | 'processes_time'>>;
 
-export function memoryResource({ memory }: Figures, words: Words, used = memory.used): IResource {
+export function memoryResource(
+  figures: Figures,
+  words: Words,
+  used = figures.memory.used,
+): IResource {
+  const { memory, time = 0, processes_time: processesTime = time } = figures;
   return {
     key: 'memory',
     name: words.trans.__('Memory'),
     figures: words.format.bytesOfInWords(used, memory.limit),
     level: memory.level,
     fraction: fraction(used, memory.limit),
-    notes: [words.memoryLimit(memory), ...words.memoryCaveats(memory)],
+    notes: [
+      words.memoryLimit(memory),
+      ...words.memoryCaveats(memory),
+      words.lag(time - processesTime),
+    ],
     matters: true,
   };
 }

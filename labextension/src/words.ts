@@ -73,6 +73,16 @@ export class Words {
     return caveats;
   }
 
+  /** Empty unless the figures that are summed over processes have fallen behind. */
+  lag(seconds: number): string {
+    return seconds < NOTICEABLE_LAG_SECONDS
+      ? ''
+      : this.trans.__(
+          'So many processes are running that their figures are %1 old.',
+          this.format.roughly(seconds),
+        );
+  }
+
   forecast({ seconds_to_limit: seconds }: MemoryUsage): string {
     return seconds === null ? '' : this.trans.__('full in about %1', this.format.roughly(seconds));
   }
@@ -164,6 +174,7 @@ export class Words {
   }
 }
 
+const NOTICEABLE_LAG_SECONDS = 2.5;
 const CONSOLE_PATH = /^console-(\d+)-[0-9a-f-]{32,36}$/;
 
 /** Whether others have taken more of our room than we have, on the machine or under a wider limit. */

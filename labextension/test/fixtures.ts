@@ -107,6 +107,7 @@ export function disk(fields: Partial<DiskUsage> = {}): DiskUsage {
 export function usage(fields: Partial<Usage> = {}): Usage {
   return {
     time: 1_800_000_000,
+    processes_time: 1_800_000_000,
     memory: memory(),
     cpu: {
       used: 0.9,

@@ -55,3 +55,8 @@ test.each([
 ])('hovering explains %o', (fields, text) => {
   expect(hover({ memory: memory(fields) })).toContain(text);
 });
+
+test('says how old the figures of processes are once they lag', () => {
+  expect(hover({ processes_time: usage().time - 1 })).not.toContain('old');
+  expect(hover({ processes_time: usage().time - 6 })).toContain('their figures are 6 s old');
+});

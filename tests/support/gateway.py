@@ -14,10 +14,13 @@ class Gateway(LiveServer):
 
     def __init__(self, folder, *args, kernel_prefix=()):
         super().__init__(folder, app="kernel_gateway", env={"JUPYTER_PREFER_ENV_PATH": "0"})
-        port = self._command.pop().rpartition("=")[2]
-        self.url = f"http://127.0.0.1:{port}/"
-        self._command += [
-            *["--ip=127.0.0.1", f"--port={port}", f"--KernelGatewayApp.auth_token={self.token}"],
+        self.url = f"http://127.0.0.1:{self.port}/"
+        self.command[-1:] = [
+            *[
+                "--ip=127.0.0.1",
+                f"--port={self.port}",
+                f"--KernelGatewayApp.auth_token={self.token}",
+            ],
             *["--JupyterWebsocketPersonality.list_kernels=True", *args],
         ]
         self.flags = [f"--GatewayClient.url={self.url}", f"--GatewayClient.auth_token={self.token}"]

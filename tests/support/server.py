@@ -51,7 +51,8 @@ class LiveServer:
     ):
         self.folder, self.root = folder, folder / "root"
         self.token = secrets.token_hex(16)
-        self._command = [*prefix, str(python), "-m", app, f"--ServerApp.port={free_port()}", *args]
+        self.port = free_port()
+        self.command = [*prefix, str(python), "-m", app, f"--ServerApp.port={self.port}", *args]
         self._config = CONFIG + (_WITHOUT_FRONTENDS if app == "jupyter_server" else "") + config
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(_OUTSIDE_SETTINGS)} | {
             "JUPYTER_CONFIG_DIR": str(folder / "config"),
@@ -80,7 +81,7 @@ class LiveServer:
             leftover.unlink()
         with open(self.folder / "log", "ab") as log:
             self.process = subprocess.Popen(
-                self._command,
+                self.command,
                 cwd=self.root,
                 env=self.env,
                 stdin=subprocess.DEVNULL,

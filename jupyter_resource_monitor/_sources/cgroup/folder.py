@@ -28,7 +28,7 @@ class Folder:
         if file is None:
             file = self._files[name] = KeptFile(f"{self.path}/{name}")
         text = file.read()
-        if text is None and os.path.exists(file.path):
+        if text is None and not file.is_missing and os.path.exists(file.path):
             raise self.unreadable(name)
         return text
 

@@ -18,7 +18,7 @@ import { Footers } from './footers';
 import type { ICellRun } from './runs';
 
 /** A quiet server samples this seldom, so the sample before a cell can be this old. */
-const LOOK_BACK_SECONDS = 12;
+const LOOK_BACK_SECONDS = 22;
 const SAMPLE_DELAY_MS = 400;
 /** After this long, the samples at a cell's start may be merged with others. */
 const KEEP_START_AFTER_MS = 60_000;

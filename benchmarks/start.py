@@ -1,0 +1,56 @@
+"""What each monitor adds to a server's start."""
+
+from __future__ import annotations
+
+import compileall
+import socket
+import statistics
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+
+import jupyter_resource_monitor
+from tests.support.server import LiveServer
+from tests.support.workloads import MIB
+
+from .measuring import milliseconds
+
+_STARTS = 15
+
+
+def rows(servers: list[LiveServer]) -> Iterator[list[str]]:
+    """It restarts the servers, and leaves them running."""
+    # As pip does for an installed package.
+    compileall.compile_dir(Path(jupyter_resource_monitor.__file__).parent, quiet=1)
+    for server in servers:
+        server.stop()
+    rounds = [[_seconds_to_first_reply(server) for server in servers] for _ in range(_STARTS)]
+    times = zip(*rounds, strict=True)
+    yield ["Start-up, to the first reply", *(milliseconds(statistics.median(t)) for t in times)]
+    for server in servers:
+        server.start()
+    time.sleep(3)
+    sizes = [psutil.Process(server.process.pid).memory_info().rss / MIB for server in servers]
+    yield ["Memory at start", *(f"{size:.1f} MiB" for size in sizes)]
+
+
+def _seconds_to_first_reply(server: LiveServer) -> float:
+    started = time.perf_counter()
+    with subprocess.Popen(
+        server.command, cwd=server.root, env=server.env, stderr=subprocess.DEVNULL
+    ) as process:
+        while process.poll() is None and not _is_listening(server.port):
+            time.sleep(0.002)
+        try:
+            server.call("api/status")
+            return time.perf_counter() - started
+        finally:
+            process.kill()
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

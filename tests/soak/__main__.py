@@ -1,0 +1,58 @@
+"""Wears a real server out under the guest kernel, round after round of every trouble."""
+
+import argparse
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.guest.boot import run_in_guest
+
+from .troubles import TROUBLES
+from .victim import Victim
+
+# What docs/panel.md allows the history. All else must fit in that too.
+MOST_GROWTH = 10 * 2**20
+
+
+def soak(victim, seconds):
+    started, marks = time.monotonic(), []
+    while time.monotonic() - started < seconds or len(marks) < 2:
+        with victim.clients:
+            for trouble in TROUBLES:
+                trouble(victim)
+                victim.server.fresh_usage()  # Sampling has outlived it.
+        marks.append(victim.holdings_at_rest(*marks[:1]))
+        print(f"{time.monotonic() - started:5.0f} s: {marks[-1]}", flush=True)
+    first, last = marks[0], marks[-1]
+    print(f"Replies by status: {dict(victim.clients.statuses)}")
+    print(f"Slowest reply: {victim.clients.slowest:.1f} s")
+    verdicts = {
+        "every request was answered, and none with a 5xx": not victim.clients.failures,
+        "no traceback": not victim.tracebacks(),
+        "no more descriptors": last.descriptors <= first.descriptors,
+        "no more threads": last.threads <= first.threads,
+        "memory within the history's bound": last.memory - first.memory < MOST_GROWTH,
+    }
+    print(*victim.clients.failures[:10], *victim.tracebacks()[:3], sep="\n")
+    for claim, holds in verdicts.items():
+        print("ok    " if holds else "FAILED", claim)
+    return all(verdicts.values())
+
+
+parser = argparse.ArgumentParser(prog="python -m tests.soak", description=__doc__)
+parser.add_argument("--minutes", type=float, default=20)
+parser.add_argument("--cgroup", choices=["v1", "v2"], default="v2")
+arguments = parser.parse_args()
+if os.environ.get("IN_GUEST"):
+    with Victim(Path(tempfile.mkdtemp())) as under_test:
+        sys.exit(0 if soak(under_test, arguments.minutes * 60) else 1)
+print(f"Soaking for {arguments.minutes:g} minutes. The report comes at the end.", flush=True)
+status, output = run_in_guest(
+    [sys.executable, "-m", __package__, *sys.argv[1:]],
+    arguments.cgroup,
+    timeout=arguments.minutes * 60 + 900,
+)
+print(output, end="")
+sys.exit(status)

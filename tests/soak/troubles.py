@@ -1,0 +1,105 @@
+"""What one round of the soak does to the server. Each trouble checks that it was noticed."""
+
+import time
+from itertools import pairwise
+
+from tests.guest.inside.limits import cpu_quota, memory_limit
+from tests.support.gpus import GPU_IS_LOST, HANG
+from tests.support.server import API
+from tests.support.waiting import eventually
+from tests.support.workloads import HELPERS, MIB
+
+
+def kernels_are_started_killed_and_restarted(victim):
+    server = victim.server
+    kernel = _kernel(server)
+    assert kernel.die("allocate(2000)")["cause"] == "out_of_memory"
+    assert kernel.die("import os; os.kill(os.getpid(), 9)")["signal"] == 9
+    server.call(f"api/kernels/{kernel.id}/restart", "POST", {})
+    eventually(kernel.answers)
+    server.shut_down_kernels()
+
+
+def short_lived_processes_come_in_storms(victim):
+    kernel = _kernel(victim.server)
+    kernel.run("os.system('for _ in $(seq 300); do sleep 0.5 & /bin/true; done; wait')")
+    kernel.run("for pid in [fork() for _ in range(20)]: os.kill(pid, 9); os.waitpid(pid, 0)")
+    eventually(lambda: kernel.usage()["process_count"] == 1)
+
+
+def memory_stands_at_99_percent(victim):
+    server = victim.server
+    _kernel(server).run("held = allocate(400)")
+
+    def fullness_after_resizing():
+        limit = int(server.fresh_usage()["memory"]["used"] / 0.992) // 4096 * 4096
+        with memory_limit(server, limit):
+            memories = [server.fresh_usage()["memory"] for _ in range(4)]
+        assert {(memory["limit"], memory["level"]) for memory in memories} == {(limit, "critical")}
+        return min(memory["used"] / limit for memory in memories)
+
+    eventually(lambda: fullness_after_resizing() >= 0.99, timeout=200)
+    eventually(lambda: server.usage()["memory"]["limit"] == 800 * MIB)
+    server.shut_down_kernels()
+
+
+def a_busy_kernel_has_a_tenth_of_a_core(victim):
+    server = victim.server
+    _kernel(server).send("end = time.monotonic() + 20\nwhile time.monotonic() < end: pass")
+    with cpu_quota(server, 0.1):
+        eventually(lambda: server.usage()["cpu"]["level"] == "warning")
+        assert server.fresh_usage()["cpu"]["limit"] == 0.1
+
+
+def sources_fail_and_hang(victim):
+    server, sound = victim.server, victim.ray.answer
+
+    def troubled():
+        usage = server.usage()
+        assert usage["memory"]["used"] is not None
+        return {problem["source"] for problem in usage["problems"]}
+
+    for way, code, answer in (
+        ("fail", GPU_IS_LOST, lambda handler: handler.reply(500)),
+        ("hang", HANG, lambda _: time.sleep(25)),
+    ):
+        victim.driver.set(0, GetMemoryInfo=code)
+        victim.ray.answer = answer
+        with victim.switched(f"{way}-disk", f"{way}-setting"):
+            eventually(
+                lambda: {"nvml", "ResourceMonitor.mem_limit", str(server.root)} <= troubled()
+            )
+    victim.driver.set(0, GetMemoryInfo=0)
+    victim.ray.answer = sound
+    eventually(lambda: not troubled())
+
+
+def the_sampler_itself_fails(victim):
+    with victim.switched("fail-sampler"):
+        eventually(lambda: "Sampling failed" in str(victim.server.usage()["problems"]))
+
+
+def the_wall_clock_is_stepped(victim):
+    server = victim.server
+    for step in (-3600, 7200, -3600):
+        time.clock_settime(time.CLOCK_REALTIME, time.time() + step)
+        assert abs(server.fresh_usage()["time"] - time.time()) < 60
+        assert all(a <= b for a, b in pairwise(server.call(API + "history")["time"]))
+    assert all(a["id"] < b["id"] for a, b in pairwise(server.events()))
+
+
+def _kernel(server):
+    kernel = server.start_kernel(f"{time.monotonic()}.ipynb")
+    kernel.run(HELPERS)
+    return kernel
+
+
+TROUBLES = [
+    kernels_are_started_killed_and_restarted,
+    short_lived_processes_come_in_storms,
+    memory_stands_at_99_percent,
+    a_busy_kernel_has_a_tenth_of_a_core,
+    sources_fail_and_hang,
+    the_sampler_itself_fails,
+    the_wall_clock_is_stepped,
+]
