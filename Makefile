@@ -31,7 +31,7 @@ lint: .venv/test-installed build
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/lint-imports --no-cache
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(NPM) run lint
 
 format: .venv/test-installed

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from tests.support.command import size
+from tests.support.gateway import LOAD, reports_until_rest
 from tests.support.server import API
 from tests.support.tiers import require
 from tests.support.waiting import eventually
@@ -79,6 +80,15 @@ def test_cuda_visible_devices_means_what_it_does_to_cuda(start_server, value):
     server = start_server(env={"CUDA_VISIBLE_DEVICES": value.format(prefix=uuid[:12])})
     seen_by_cuda = server.start_kernel().run("import torch; torch._C._cuda_getDeviceCount()")
     assert len(server.fresh_usage()["gpus"]) == seen_by_cuda
+
+
+def test_a_kernel_that_reports_itself_finds_what_it_holds(start_server):
+    server = start_server()
+    kernel = server.start_kernel()
+    kernel.run(HOLD.format(gibibytes=4))
+    (reported,) = reports_until_rest(kernel, LOAD)[-1]["gpus"]
+    gpu = agreed_gpu(server)
+    assert all(reported[field] == gpu[field] for field in ("memory_used", "memory_own", "uuid"))
 
 
 def test_sizing_finds_a_notebooks_gpu_memory(tmp_path):

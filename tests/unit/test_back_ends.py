@@ -196,6 +196,12 @@ class TestOnlyLinuxTells:
         family.run("held.append(allocate(100))")
         assert (system.process(before.pid, before).anonymous - before.anonymous) // MIB == seen
 
+    def test_a_reread_sees_growth_that_the_cpu_clock_hides(self, family):
+        system = Procfs(cpu_clock=lambda _: 1.2345678)
+        before = system.process(family.root.pid)
+        family.run("held.append(allocate(100))")
+        assert (system.reread(before.pid, before).anonymous - before.anonymous) // MIB == 100
+
     def test_a_spike_between_readings(self, family):
         family.measure()
         family.run("allocate(300).close()")

@@ -78,3 +78,13 @@ def test_common_pages_stay_counted_when_members_leave(pool):
     for pid in range(3, 9):
         del pool.members[pid]
     assert pool.total() == GIB
+
+
+def test_a_settled_estimate_follows_a_loner_and_ends_when_it_maps_shared_memory(pool):
+    pool.members[99] = process(99, 1, 100 * MIB)
+    pool.share = lambda pid: Share(GIB // 8, 0) if pid != 99 else Share(300 * MIB, 64 * MIB)
+    assert [pool.total(), pool.total()] == [GIB + 100 * MIB] * 2
+    pool.change(99, anonymous=300 * MIB)
+    assert pool.total() == GIB + 300 * MIB
+    pool.change(99, shmem=64 * MIB)
+    assert pool.shares.estimate(pool.members.values(), GIB, 30)[99] == Share(300 * MIB, 64 * MIB)
