@@ -19,7 +19,7 @@ from .._sampling.inheritance import inherited_plan, inherited_server
 from .._sampling.once import observe_once
 from .._sampling.options import read_options
 from .._sampling.plan import Plan
-from .._sources.problem import Problem, describe
+from .._sources.problem import unreadable
 
 _CONFIG_FILES = (
     "jupyter_config",
@@ -64,10 +64,9 @@ def _plan() -> Plan:
                         with redirect_stdout(sys.stderr):  # What it prints would spoil the JSON.
                             config.merge(loader(name + suffix, path=folder).load_config())
                 except Exception as error:
-                    problems.append(Problem(path, f"Could not be read: {describe(error)}."))
-    ours = dict(config.get("ResourceMonitor", {})) | {
-        "max_age": None
-    }  # It counts from a server's start.
+                    problems.append(unreadable(path, error))
+    # max_age counts from a server's start.
+    ours = dict(config.get("ResourceMonitor", {})) | {"max_age": None}
     for name, empty in (("disk_paths", list), ("disk_quotas", dict)):
         if isinstance(value := ours.get(name), LazyConfigValue):  # Appended to, or updated.
             ours[name] = value.get_value(empty())

@@ -52,8 +52,7 @@ def metrics(now: Observation, display: Display) -> dict[str, Any]:
 
 def kernel_usage(now: Observation, kernel_id: str, display: Display) -> dict[str, Any]:
     """The `content` of the reply."""
-    pairs = zip(now.sample.kernels, now.snapshot.kernels, strict=True)
-    info, kernel = next((pair for pair in pairs if pair[0].id == kernel_id), (None, None))
+    info, kernel = next((pair for pair in now.kernels if pair[0].id == kernel_id), (None, None))
     if info is None or kernel is None or kernel.memory is None:
         return {"reason": "remote" if kernel and kernel.remote else "no_kernel"}
     content: dict[str, Any] = {

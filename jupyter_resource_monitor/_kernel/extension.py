@@ -32,16 +32,16 @@ def load(shell: Any) -> None:
 
     unload(shell)
     reporter = Reporter(send, cell_is_running, kernel.log)
-    for event in ("pre_run_cell", "post_run_cell"):
-        shell.events.register(event, reporter.wake)
+    shell.events.register("pre_run_cell", reporter.cell_begins)
+    shell.events.register("post_run_cell", reporter.cell_ends)
     _loaded.append(reporter)
     if cell_is_running():
-        reporter.wake()
+        reporter.cell_begins()
 
 
 def unload(shell: Any) -> None:
     while _loaded:
         reporter = _loaded.pop()
-        for event in ("pre_run_cell", "post_run_cell"):
-            shell.events.unregister(event, reporter.wake)
+        shell.events.unregister("pre_run_cell", reporter.cell_begins)
+        shell.events.unregister("post_run_cell", reporter.cell_ends)
         reporter.stop()

@@ -36,11 +36,17 @@ class Reporter:
         self._builder = SnapshotBuilder()
         self._beside_server = inherited_server(os.environ) is not None
         self._woken, self._stopped = threading.Event(), threading.Event()
+        self._expects_cell = False
         self._sent: Observation | None = None
         threading.Thread(target=self._run, name="resource-monitor", daemon=True).start()
 
-    def wake(self, *_: object) -> None:
-        """A cell starts or ends. This is all that the cell itself has to wait for."""
+    def cell_begins(self, *_: object) -> None:
+        """This and `cell_ends` are all that the cell itself has to wait for."""
+        self._expects_cell = True
+        self._woken.set()
+
+    def cell_ends(self, *_: object) -> None:
+        self._expects_cell = False
         self._woken.set()
 
     def stop(self) -> None:
@@ -51,19 +57,20 @@ class Reporter:
         self._observe(_FIRST_PATIENCE_SECONDS)  # Rates need two samples.
         running, woken_at = False, 0.0
         while True:
-            if self._woken.wait(_INTERVAL if running else None):
+            if self._woken.wait(_INTERVAL if running or self._expects_cell else None):
                 woken_at = time.monotonic()
                 # Lets the cell get going, and makes one report do for a run of short cells.
-                if self._stopped.wait(_SHORTEST_INTERVAL):
-                    break
+                time.sleep(_SHORTEST_INTERVAL)
                 self._woken.clear()
                 self._sent = None
+            if self._stopped.is_set():
+                break
             running = self._cell_is_running()
+            if self._expects_cell and not running:  # Another extension's hook is slow.
+                continue
             now = self._observe(_PATIENCE_SECONDS)
             if now and (not running or is_due(now, self._sent, woken_at)):
                 self._report(now, running)
-            if self._stopped.is_set():
-                break
         self._collector.close()
 
     def _observe(self, patience: float) -> Observation | None:

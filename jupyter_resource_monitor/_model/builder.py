@@ -15,8 +15,8 @@ from .kernels import KernelsModel
 from .memory import MemoryModel
 from .network import NetworkModel
 from .pids import derive_pids
-from .sample import Sample
-from .snapshot import Snapshot
+from .sample import KernelInfo, Sample
+from .snapshot import Kernel, Snapshot
 from .totals import Totals, combine
 
 
@@ -28,6 +28,11 @@ class Observation(NamedTuple):
     ours: Totals
     gpu_holdings: GpuHoldings
     snapshot: Snapshot
+
+    @property
+    def kernels(self) -> list[tuple[KernelInfo, Kernel]]:
+        """What the server says of each, with its figures."""
+        return list(zip(self.sample.kernels, self.snapshot.kernels, strict=True))
 
 
 class SnapshotBuilder:

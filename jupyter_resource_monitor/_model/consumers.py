@@ -15,7 +15,7 @@ def consumer_of(tree: Tree) -> Consumer:
     return Consumer(
         kind=tree.kind,
         memory=tree.totals.memory,
-        cpu=tree.totals.cpu,
+        cpu=tree.totals.rounded_cpu,
         # The process's short name. Its command line may hold a secret.
         name=tree.kernel.name if tree.kernel and tree.kind == "kernel" else head.name,
         kernel_id=tree.kernel.id if tree.kernel else None,
@@ -52,4 +52,4 @@ def biggest_in_memory(
 
 def biggest_in_cpu(trees: Collection[Tree]) -> Consumer | None:
     biggest = max(trees, key=lambda tree: tree.totals.cpu or 0, default=None)
-    return consumer_of(biggest) if biggest and biggest.totals.cpu else None
+    return consumer_of(biggest) if biggest and biggest.totals.rounded_cpu else None

@@ -49,7 +49,7 @@ class CpuModel:
         # A looser quota on an ancestor throttles us too, when its other members are busy.
         worst = max(rates.values(), key=lambda r: r.throttled or 0, default=_Rates())
         return Cpu(
-            used=rates[cgroup].cores if cgroup else ours.cpu,
+            used=rates[cgroup].cores if cgroup else ours.rounded_cpu,
             limit=chosen.limit if chosen else None,
             source=chosen.source if chosen else "host",
             enforced=chosen.enforced if chosen else True,

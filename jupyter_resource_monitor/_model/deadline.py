@@ -15,7 +15,7 @@ def derive_deadline(sample: Sample) -> Deadline | None:
     level: Level = (
         "critical" if left <= _CRITICAL_SECONDS else "warning" if left <= _WARNING_SECONDS else "ok"
     )
-    notebooks = sample.disks[0].file_system if sample.disks else None
+    notebooks = next((disk.file_system for disk in sample.disks if disk.holds_notebooks), None)
     return Deadline(
         time=round(sample.end.time, 3),
         source=sample.end.source,

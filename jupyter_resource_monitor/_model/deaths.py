@@ -39,7 +39,7 @@ class _Ended(NamedTuple):
 
     @property
     def resident(self) -> int:
-        return (self.use.process.anonymous or 0) + self.use.process.shmem
+        return self.use.process.resident
 
     def could_have_outgrown(self, size: int) -> bool:
         killer = nearest_killer(self.before.sample)
@@ -133,7 +133,7 @@ class Deaths:
 
     def _remember(self, now: Observation) -> None:
         remembered, self._last_alive = self._last_alive, {}
-        for info, figures in zip(now.sample.kernels, now.snapshot.kernels, strict=True):
+        for info, figures in now.kernels:
             if figures.memory is not None:
                 self._last_alive[info.id] = (info.pid, figures, now)
             elif info.id in remembered:
@@ -179,11 +179,7 @@ def _unseen_victim(before: Observation, now: Observation) -> list[ProcessKilled]
     biggest = before.snapshot.memory.biggest_consumer
     if biggest and biggest.kind == "other":
         return []
-    active = [
-        info
-        for info, figures in zip(now.sample.kernels, now.snapshot.kernels, strict=True)
-        if figures.active
-    ]
+    active = [info for info, figures in now.kernels if figures.active]
     if not active and now.snapshot.memory.scope != "cgroup":
         return []
     return [_process_killed(before, active[0] if len(active) == 1 else None, None)]

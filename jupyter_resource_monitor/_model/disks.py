@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .._sources.quantities import GIB
-from .levels import level_of, worst
+from .levels import ROOM_TO_RECOVER, level_of, worst
 from .sample import DiskReading
 from .snapshot import Disk, Level
 
@@ -20,7 +20,7 @@ def derive_disks(readings: Sequence[DiskReading], previous: Sequence[Disk]) -> t
 
 
 def _derive(reading: DiskReading, previous: Level) -> Disk:
-    paths, system, quota, scanned = reading
+    paths, system, quota, scanned, _ = reading
     used, limit, available = (
         (system.used, system.limit, system.available) if system else (None,) * 3
     )
@@ -57,6 +57,8 @@ def _level(used: int | None, left: int | None, little: tuple[int, int], previous
     if used is None or left is None:
         return "ok"
     level = level_of(used / (used + left or 1), previous)
-    if level == "critical" and left >= little[1] * (1.25 if previous == "critical" else 1):
+    if level == "critical" and left >= little[1] * (
+        ROOM_TO_RECOVER if previous == "critical" else 1
+    ):
         level = "warning"
-    return level if left < little[0] * (1 if previous == "ok" else 1.25) else "ok"
+    return level if left < little[0] * (1 if previous == "ok" else ROOM_TO_RECOVER) else "ok"

@@ -65,7 +65,7 @@ class _KernelModel:
             remote=info.remote,
             memory=totals.memory,
             peak_memory=peak,
-            cpu=totals.cpu,
+            cpu=totals.rounded_cpu,
             gpu_memory=tree.gpu_memory if tree else None,
             process_count=len(tree.processes) if tree else None,
             connections=info.connections,

@@ -5,6 +5,8 @@ from .snapshot import Level
 
 _WARNING, _CRITICAL = 0.80, 0.90
 _HYSTERESIS = 0.05
+ROOM_TO_RECOVER = 1.25
+"""A level that is entered for lack of room is left at this many times that room."""
 _NEARLY_OUT_BYTES, _NEARLY_OUT_SHARE = 128 * MIB, 0.10
 
 
@@ -19,7 +21,7 @@ def level_of(fullness: float, previous: Level) -> Level:
 
 def is_nearly_out(headroom: int, limit: int, previous: Level) -> bool:
     """Whether a limit is about to be reached, no matter whose use has filled it."""
-    slack = 1.25 if previous == "critical" else 1
+    slack = ROOM_TO_RECOVER if previous == "critical" else 1
     return headroom < min(_NEARLY_OUT_BYTES, _NEARLY_OUT_SHARE * limit) * slack
 
 

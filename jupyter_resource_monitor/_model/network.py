@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .._sources.network import NetworkReading
+from .kernels import ACTIVE_CORES
 from .sample import Sample
 from .snapshot import Kernel, Network
 from .totals import Totals
 
 _NOTICEABLE_RATE, _HEAVY_RATE = 100_000, 1_000_000
 _SUSTAINED_SECONDS = 30
-_IDLE_CORES = 0.05
 
 
 class NetworkModel:
@@ -35,7 +35,7 @@ class NetworkModel:
                 received += now.received - then.received
         seconds = sample.clock - before[0]
         rate = (sent + received) / seconds
-        working = (ours.cpu or 0) >= _IDLE_CORES or any(kernel.active for kernel in kernels)
+        working = (ours.cpu or 0) >= ACTIVE_CORES or any(kernel.active for kernel in kernels)
         if working or rate < _NOTICEABLE_RATE or self._explained_at is None:
             self._explained_at = sample.clock
         unexplained = sample.clock - self._explained_at >= _SUSTAINED_SECONDS

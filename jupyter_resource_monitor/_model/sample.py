@@ -72,6 +72,7 @@ class DiskReading(NamedTuple):
     file_system: FileSystem | None
     quota: int | None = None
     scanned: int | None = None
+    holds_notebooks: bool = False
 
 
 class Sample(NamedTuple):

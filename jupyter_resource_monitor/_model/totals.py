@@ -19,17 +19,21 @@ class Totals(NamedTuple):
     """The largest, not the sum: nothing says that two processes peaked together."""
     threads: int = 0
 
+    @property
+    def rounded_cpu(self) -> float | None:
+        return None if self.cpu is None else round(self.cpu, 3)
+
 
 def add_up(processes: Sequence[ProcessUse]) -> Totals:
     if not processes:
         return Totals()
     readings, memory, shared, cpu, overshoot, _ = zip(*processes, strict=True)
-    total, cores = _sum(memory), _sum(cpu)
+    total = _sum(memory)
     return Totals(
         total,
         None if total is None else sum(shared),
         _sum([reading.swap for reading in readings]),
-        None if cores is None else round(cores, 3),
+        _sum(cpu),
         max(overshoot),
         sum([reading.threads for reading in readings]),
     )
@@ -39,12 +43,11 @@ def combine(parts: Sequence[Totals]) -> Totals:
     if not parts:
         return Totals()
     memory, shared, swap, cpu, overshoot, threads = zip(*parts, strict=True)
-    cores = _sum(cpu)
     return Totals(
         _sum(memory),
         _sum(shared),
         _sum(swap),
-        None if cores is None else round(cores, 3),
+        _sum(cpu),
         max(overshoot),
         sum(threads),
     )

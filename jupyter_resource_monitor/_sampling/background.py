@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Generic, TypeVar
 
-from .._sources.problem import Problem, describe
+from .._sources.problem import Problem, unreadable
 
 _T = TypeVar("_T")
 
@@ -110,4 +110,4 @@ class SlowSource(Generic[_T]):
         try:
             self.value, self.problem = call.result(), None
         except Exception as error:
-            self.problem = Problem(self._name, f"Could not be read: {describe(error)}.")
+            self.problem = unreadable(self._name, error)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
@@ -12,7 +11,8 @@ from .._model.sample import OomKills, Sample, Workload
 from .._sources import declared
 from .._sources.cgroup import Cgroups
 from .._sources.deadline import next_end, slurm_end_time
-from .._sources.problem import Problem, describe
+from .._sources.native import native_system
+from .._sources.problem import Problem, unreadable
 from .._sources.system import Machine, System
 from .busy_threads import BusyThreads
 from .declared_limit import DeclaredSource
@@ -27,16 +27,6 @@ _Fallback = TypeVar("_Fallback")
 _NO_PLAN = Plan()
 
 
-def native_system() -> System:
-    if sys.platform == "linux":
-        from .._sources.procfs import Procfs
-
-        return Procfs()
-    from .._sources.portable import Portable
-
-    return Portable()
-
-
 class _Attempts:
     def __init__(self, problems: Sequence[Problem] = ()) -> None:
         self.problems = list(problems)
@@ -47,7 +37,7 @@ class _Attempts:
         try:
             return read(self.problems)
         except Exception as error:
-            self.problems.append(Problem(source, f"Could not be read: {describe(error)}."))
+            self.problems.append(unreadable(source, error))
             return fallback
 
 

@@ -75,7 +75,9 @@ class DiskSource:
                 continue
             source.every = _QUIET_EVERY_SECONDS if quiet else _EVERY_SECONDS
             scanned = self._scanned(watch, problems) if quota and file_system else None
-            readings[key] = DiskReading((path,), file_system, quota, scanned)
+            readings[key] = DiskReading(
+                (path,), file_system, quota, scanned, holds_notebooks=watch is self._watches[0]
+            )
         return list(readings.values())
 
     def close(self) -> None:

@@ -23,7 +23,7 @@ class Guard:
         self.enabled = False
         self._read_totals, self._interrupt = read_totals, interrupt
         self._approach, self._blame = Approach(), Blame()
-        self._any_active = self._alarmed = False
+        self._any_active = self._alarmed = self._memory_is_short = False
         self._interrupted_in_cell: dict[str, int] = {}
 
     def pause(self) -> float | None:
@@ -32,6 +32,10 @@ class Guard:
             return None
         near = self._approach.seconds_left() < _NEAR_SECONDS
         return _PAUSE_WHEN_NEAR_SECONDS if near else _PAUSE_SECONDS
+
+    def needs_fresh_processes(self) -> bool:
+        """Whether it may soon have to tell which kernel is growing."""
+        return self._any_active and self._memory_is_short
 
     def check(self) -> bool:
         """Reads only totals. True asks for a whole sample at once, to find the cause."""
@@ -47,14 +51,17 @@ class Guard:
             return
         kernels = now.snapshot.kernels
         self._any_active = any(kernel.active for kernel in kernels)
+        self._memory_is_short = now.snapshot.memory.level != "ok"
         self._rearm(now)
         self._approach.add(headroom)
+        if now.sample.processes_age:  # Old sizes beside new headroom would blame the wrong one.
+            return
         self._blame.add(headroom, kernels)
         alarmed, self._alarmed = self._alarmed, False
         if not (alarmed or self._approach.is_about_to_be_killed()):
             return
         culprit = self._blame.culprit()
-        for info, kernel in zip(now.sample.kernels, kernels, strict=True):
+        for info, kernel in now.kernels:
             if info.id == culprit and kernel.active and info.id not in self._interrupted_in_cell:
                 self._interrupted_in_cell[info.id] = info.cells_started
                 killer = nearest_killer(now.sample)
@@ -73,7 +80,7 @@ class Guard:
         # A control message also turns the state to busy and back, but only a cell stays busy.
         still_in_that_cell = {
             info.id: cell
-            for info, kernel in zip(now.sample.kernels, now.snapshot.kernels, strict=True)
+            for info, kernel in now.kernels
             if (cell := self._interrupted_in_cell.get(info.id)) is not None
             and kernel.active
             and (info.cells_started == cell or info.state != "busy")

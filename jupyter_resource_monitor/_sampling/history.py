@@ -47,7 +47,7 @@ class History:
                 self._server_columns = self._server_columns | {name: Column(name)}
             if column := self._server_columns.get(name):
                 values[column] = value
-        for info, kernel in zip(sample.kernels, now.snapshot.kernels, strict=True):
+        for info, kernel in now.kernels:
             record = self._kernels.get(info.id) or self._make_room(now)
             if record is None:
                 continue

@@ -47,7 +47,7 @@ class ProcessMeter:
 
         living = [process for process in after.values() if process.alive]
         cpu_seconds = self._cpu_times.used(before, after)
-        overshoots = self._spikes.overshoots(before, after, thorough=effort != "quick")
+        overshoots = self._spikes.overshoots(before, after, recount=effort != "quick")
         shares, origins = (
             self._shares.estimate(living, machine.anonymous, patience),
             self._ours.origins,

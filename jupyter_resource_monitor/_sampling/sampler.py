@@ -136,8 +136,9 @@ class Sampler:
 
     def _publish(self, hurry: bool) -> None:
         before = self.latest
+        urgent = hurry or (self._guard is not None and self._guard.needs_fresh_processes())
         self.latest = now = self._builder.observe(
-            self._collector.collect(0 if hurry else _PATIENCE_SECONDS, urgent=hurry)
+            self._collector.collect(0 if hurry else _PATIENCE_SECONDS, urgent=urgent)
         )
         if _shows_work(before, now):
             self._alert_until = now.sample.clock + _ALERT_SECONDS

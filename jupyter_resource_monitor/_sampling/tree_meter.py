@@ -12,8 +12,8 @@ from typing import NamedTuple
 from .._model.gpu_holdings import GpuHoldings
 from .._model.sample import ProcessUse, Sample
 from .._model.totals import add_up
+from .._sources.native import native_system
 from .._sources.quantities import MIB
-from .collector import native_system
 from .gpus import GpuSource
 from .processes import ProcessMeter
 

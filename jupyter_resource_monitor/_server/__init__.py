@@ -1,1 +1,1 @@
-"""All that knows Jupyter Server."""
+"""The server extension."""

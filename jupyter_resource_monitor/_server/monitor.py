@@ -13,14 +13,16 @@ from jupyter_server.serverapp import ServerApp
 
 from .._model.builder import Observation
 from .._model.deaths import Deaths
-from .._model.events import Event, KernelInterrupted, LevelChanges
+from .._model.events import Event, KernelInterrupted
+from .._model.level_changes import LevelChanges
 from .._model.snapshot import Snapshot
 from .._sampling.background import Worker
-from .._sampling.collector import Collector, native_system
+from .._sampling.collector import Collector
 from .._sampling.guard import Guard
 from .._sampling.history import History
 from .._sampling.options import Options
 from .._sampling.sampler import Sampler
+from .._sources.native import native_system
 from .._sources.problem import describe
 from .children import mark_children, pass_limits_on
 from .cluster import Cluster
@@ -48,6 +50,7 @@ class Monitor:
         self._system = native_system()
         self.history = History()
         self.history_worker = Worker("history")
+        self._stop_worker = Worker("stop")
         self.cluster = Cluster(options.ray_dashboard, log)
         self._process_list = ProcessList(self._system)
         collector = Collector(
@@ -92,6 +95,7 @@ class Monitor:
         self._workload.close()
         self._process_list.close()
         self.history_worker.close()
+        self._stop_worker.close()
         self.cluster.close()
         await asyncio.wait([asyncio.wrap_future(record_removed)], timeout=_WAIT_FOR_RECORD_SECONDS)
 
@@ -128,10 +132,13 @@ class Monitor:
         return await self._processes[1]
 
     async def stop_process(self, pid: int, start_time: float, *, force: bool) -> None:
-        # Whose it is must not be judged from before it started.
-        if self._sampler.latest.sample.time < start_time + _START_TIME_ERROR_SECONDS:
+        # Whose it is cannot be told from before it started, and then it is refused.
+        if self.snapshot.processes_time < start_time + _START_TIME_ERROR_SECONDS:
             await asyncio.wait([asyncio.wrap_future(self._sampler.wake())], timeout=1)
-        stop_process(self._sampler.latest, self._system, pid, start_time, force=force)
+        stop = partial(
+            stop_process, self._sampler.latest, self._system, pid, start_time, force=force
+        )
+        await asyncio.wrap_future(self._stop_worker.submit(stop))  # It may read a command line.
         self._sampler.wake()
 
     def guard_state(self) -> dict[str, bool]:

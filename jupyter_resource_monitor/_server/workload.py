@@ -44,7 +44,7 @@ class WorkloadTracker:
                 continue
             if kernel_id not in self._observed:
                 self._serverapp.io_loop.add_callback(self._observe, kernel_id, manager)
-            kernels.append(self._describe(kernel_id, manager))
+            kernels.append(self._describe_and_note_exit(kernel_id, manager))
         self._observed = {kernel.id for kernel in kernels}
         with self._exits_lock:
             exits, self._exits = self._exits, []
@@ -58,7 +58,7 @@ class WorkloadTracker:
     def close(self) -> None:
         self._events.remove_listener(schema_id=_KERNEL_ACTIONS, listener=self._on_action)
 
-    def _describe(self, kernel_id: str, manager: Any) -> KernelInfo:
+    def _describe_and_note_exit(self, kernel_id: str, manager: Any) -> KernelInfo:
         process = _local_process(manager)
         # `kernel_model` has these two as well, but for a gateway's kernel it asks the gateway.
         connections = getattr(self._serverapp.kernel_manager, "_kernel_connections", {})
@@ -105,7 +105,7 @@ class WorkloadTracker:
     def _on_death(self, kernel_id: str, manager: Any) -> None:
         # The last moment at which the exit status can be had.
         self._sessions.refresh()
-        self._describe(kernel_id, manager)
+        self._describe_and_note_exit(kernel_id, manager)
         self._on_change()
 
     def _on_state(self, change: Any) -> None:

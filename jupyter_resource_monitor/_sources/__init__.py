@@ -1,1 +1,1 @@
-"""One module for each outside thing that is read. Nothing here knows about Jupyter."""
+"""One module for each outside thing that is read. Nothing here imports Jupyter."""

@@ -14,6 +14,10 @@ def ignored(setting: str, value: object, reason: object) -> Problem:
     return Problem(setting, f'Ignored "{shown}": {reason}.')
 
 
+def unreadable(source: str, error: BaseException) -> Problem:
+    return Problem(source, f"Could not be read: {describe(error)}.")
+
+
 def describe(error: BaseException) -> str:
     """One bounded line, since it goes to the log and to every client."""
     text = " ".join(str(error).split())[:200]

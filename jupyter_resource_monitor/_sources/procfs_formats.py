@@ -26,6 +26,7 @@ class Stat(NamedTuple):
     threads: int
     start_ticks: int
     resident_pages: int
+    """Only compared, as part of a process's stamp."""
     stack_address: int
 
 

@@ -45,6 +45,11 @@ class Process(NamedTuple):
     stamp: object = None
     """For the back end: while it stays the same, so does all else but the CPU times."""
 
+    @property
+    def resident(self) -> int:
+        """Without mapped files."""
+        return (self.anonymous or 0) + self.shmem
+
 
 class Share(NamedTuple):
     """A process's memory with each shared page divided among its users."""

@@ -15,11 +15,11 @@ export interface IAction {
 
 const MOST_SIGNALS = 20_000;
 
+/** Those that were asked to stop, in any view. If they are still there, the next step is force. */
+const askedToStop = new Set<string>();
+
 /** What a user can do about a consumer. Whatever loses work asks first. */
 export class Actions {
-  /** Those that were asked to stop. If they are still there, the next step is force. */
-  private readonly askedToStop = new Set<string>();
-
   constructor(private readonly context: IContext) {}
 
   for(consumer: Consumer, name = consumerName(consumer, this.context.words)): IAction[] {
@@ -132,7 +132,7 @@ export class Actions {
   ): IAction {
     const { trans, format } = this.context.words;
     const key = `${subject.pid} ${subject.start_time}`;
-    const force = this.askedToStop.has(key);
+    const force = askedToStop.has(key);
     const label = force ? trans.__('Force stop') : trans.__('Stop');
     return this.action('stop', label, async () => {
       const title = force ? trans.__('Force %1 to stop?', name) : trans.__('Stop %1?', name);
@@ -142,7 +142,7 @@ export class Actions {
       );
       if (await confirm(title, body, label)) {
         await send(force);
-        this.askedToStop.add(key);
+        askedToStop.add(key);
       }
     });
   }

@@ -106,7 +106,7 @@ describe('a remote death', () => {
 
 describe('a cluster', () => {
   const node = (id: string, fields: Partial<ClusterNode> = {}): ClusterNode => ({
-    ...{ id, name: id, address: null, head: false, alive: true, gpus: [] },
+    ...{ id, name: id, address: null, head: false, alive: true, time: 1, gpus: [] },
     ...{ cpu_used: 0.1, cpu_limit: 8, memory_used: GIB, memory_limit: 8 * GIB },
     ...{ send_rate: 1000, receive_rate: 3000, ...fields },
   });

@@ -65,6 +65,8 @@ def test_the_status_bar_follows_a_remote_kernel_to_its_death(gateway, start_serv
     expect(status).to_contain_text("Remote Mem \u2013")
     expect(remote.get_by_text("<img src=x>: " + "x" * 300, exact=True)).to_have_count(5)
     server.call(f"api/kernels/{other.id}/restart", "POST", {})
+    eventually(other.answers)
+    expect(status).to_have_text("Remote kernel: not measured")
 
     run_command(page, "docmanager:open", path="far.ipynb")
     wait_for_kernel(page, server, "far.ipynb")
@@ -98,7 +100,7 @@ def test_a_flooded_head_is_plain_and_ray_is_asked_only_while_someone_looks(start
         expect(cluster).to_contain_text("999 nodes alive, 1 dead")
         expect(cluster).to_contain_text("of 62.4 TiB")
         head = cluster.locator("[data-resource='cluster head']")
-        expect(head).to_contain_text(re.compile("45 MB/s in, 118 MB/s out.*workers are idle"))
+        expect(head).to_contain_text(re.compile("45 MB/s in, 118 MB/s out.*workers look idle"))
         expect(head).to_be_in_viewport()
         rows = cluster.locator("tbody")
         expect(rows).to_have_count(22)

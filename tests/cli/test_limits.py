@@ -1,4 +1,5 @@
 import json
+import time
 
 from tests.support import openapi
 from tests.support.command import resources
@@ -27,3 +28,8 @@ def test_every_candidate_is_shown_with_the_winner_and_the_problems(tmp_path):
     )
     assert r'Problem: CPU_LIMIT: Ignored "\x1b[2J"' in done.stdout
     assert "jupyter_config.json: Could not be read" in done.stdout
+
+
+def test_a_long_job_has_its_time_left_in_hours(tmp_path):
+    end = str(int(time.time()) + 48 * 3600 + 1800)
+    assert " 48 h " in resources("limits", cwd=tmp_path, SLURM_JOB_END_TIME=end).stdout

@@ -85,6 +85,14 @@ def test_a_long_cell_stays_busy_and_the_idle_kernel_is_then_culled(server, gatew
     assert f"Culling 'idle' kernel 'reporting' ({kernel.id})" in gateway.log
 
 
+def test_a_slow_hook_of_another_extension_loses_no_report(server):
+    kernel = server.start_kernel(name="reporting")
+    kernel.run(
+        "import time; get_ipython().events.register('pre_run_cell', lambda _: time.sleep(1))"
+    )
+    assert any(report["running"] for report in reports_until_rest(kernel, "time.sleep(3)"))
+
+
 def test_it_can_be_reloaded_and_unloaded(server):
     kernel = server.start_kernel(name="reporting")
     threads = "import threading; sum(t.name == 'resource-monitor' for t in threading.enumerate())"

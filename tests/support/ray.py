@@ -38,7 +38,8 @@ def flooded_cluster(count):
         node(number, memory=0.93 if number == 7 else 0.1 + number % 50 / 100, gpus=number % 2)
         for number in range(1, count - 1)
     ]
-    return [node(0, cpu=60, rates=(118e6, 45e6)), *workers, node(count - 1, state="DEAD")]
+    nodes = [node(0, cpu=60, rates=(118e6, 45e6)), *workers, node(count - 1, state="DEAD")]
+    return [each | {"now": None} for each in nodes]  # Or the same reply would soon look frozen.
 
 
 class StandIn:

@@ -3,9 +3,12 @@ import threading
 
 import pytest
 
+from jupyter_resource_monitor._model.deadline import derive_deadline
 from jupyter_resource_monitor._model.disks import derive_disks
 from jupyter_resource_monitor._model.sample import DiskReading
+from jupyter_resource_monitor._sources.deadline import EndTime
 from jupyter_resource_monitor._sources.disk import FileSystem, read_file_system, scan_folder
+from tests.support.samples import sample
 from tests.support.workloads import GIB, MIB
 
 
@@ -86,3 +89,12 @@ def test_what_cannot_be_listed_is_not_taken_for_empty(tmp_path, monkeypatch):
     assert not scan_folder(str(tmp_path), threading.Event()).complete
     with pytest.raises(PermissionError):
         scan_folder(str(tmp_path / "locked"), threading.Event())
+
+
+def test_only_the_notebooks_own_disk_says_whether_files_outlast_the_deadline():
+    def temporary(**fields):
+        memory_disk = DiskReading(("/tmp",), FileSystem((1, 0), "tmpfs", 0, GIB, GIB), **fields)
+        ending = sample(disks=[memory_disk], end=EndTime(2e9, "config", "deadline"))
+        return derive_deadline(ending).temporary_storage
+
+    assert (temporary(), temporary(holds_notebooks=True)) == (False, True)

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from jupyter_resource_monitor._model.builder import SnapshotBuilder
+from jupyter_resource_monitor._model.sample import KernelInfo
 from jupyter_resource_monitor._sampling.guard import Guard
 from jupyter_resource_monitor._sampling.pacing import PacedProcesses
 from jupyter_resource_monitor._sampling.sampler import Sampler
@@ -91,3 +92,32 @@ def test_sampling_slows_further_only_while_nothing_moves_and_nobody_depends_on_i
     assert server.interval_after(100) == 10
     server.sampler.watch()
     assert server.interval_after(0) == 1
+
+
+def test_the_guard_blames_nobody_from_old_figures_and_asks_for_new_ones():
+    interrupted, builder = [], SnapshotBuilder()
+    guard = Guard(sample, interrupted.append)
+    guard.enabled = True
+
+    def at(clock, used, a, b, age=0):
+        fields = {
+            "processes": [use(SERVER, MIB, parent=1), use(1, a * MIB), use(2, b * MIB)],
+            "kernels": [
+                KernelInfo(name, "", state="busy", pid=n) for n, name in enumerate("ab", 1)
+            ],
+            "memory_limits": [cgroup(8 * GIB, used * MIB)],
+        }
+        guard.observe(builder.observe(sample(clock, processes_age=age, **fields)))
+
+    at(0, 5000, a=4000, b=1000)
+    assert not guard.needs_fresh_processes()
+    at(1, 7000, a=4000, b=1000, age=1)
+    assert guard.needs_fresh_processes()
+    at(2, 7500, a=6000, b=1500)
+    at(3, 8150, a=6000, b=2150)
+    assert [event.kernel_id for event in interrupted] == ["b"]
+
+
+def test_many_nearly_idle_orphans_add_up():
+    orphans = [use(pid, MIB, parent=1, cpu=0.0004) for pid in range(1000, 2000)]
+    assert SnapshotBuilder().observe(sample(processes=orphans)).snapshot.cpu.used == 0.4

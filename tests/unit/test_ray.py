@@ -118,7 +118,7 @@ def echo(handler):
 
 
 FAULTS = {
-    "silent": (lambda _: time.sleep(1), "did not answer within 0.3 s"),
+    "silent": (lambda handler: handler.rfile.read(), "did not answer within 0.3 s"),
     "trickling": (trickle, "did not answer within 0.3 s"),
     "hanging up": (lambda _: None, "closed the connection"),
     "cut short": (lambda h: h.reply(200, b"{", **{"Content-Length": 9}), "closed the connection"),
@@ -146,6 +146,15 @@ def test_a_fault_is_one_clear_error_after_one_request(fault):
             dashboard.read()
         eventually(lambda: len(stand_in.requests) == 1)
     assert SECRET not in str(error.value)
+
+
+def test_a_node_that_has_stopped_reporting_loses_its_figures():
+    clock, silent = Clock(), node(1)
+    with StandIn(lambda handler: handler.reply(200, summary([node(0), silent]))) as stand_in:
+        dashboard = Dashboard(parse_address(stand_in.url), clock=clock)
+        for seconds, used in ((0, 16 * GIB), (29, 16 * GIB), (1, None)):
+            clock.now += seconds
+            assert [each.memory_used for each in dashboard.read()] == [16 * GIB, used]
 
 
 def test_a_dashboard_that_is_down_or_not_secure():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -18,7 +17,7 @@ _SUSPICIOUSLY_USED = 768 * MIB
 
 
 class Nvml:
-    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, clock: Callable[[], float]) -> None:
         self.installed = True
         """False once it is known that this machine has no NVML, and reading is pointless."""
         self._clock = clock

@@ -92,7 +92,8 @@ def _by_name(entry: str, gpus: Sequence[GpuReading]) -> set[int]:
     prefix = (old_name[1] if old_name else entry).lower()
     found: dict[str, set[int]] = {}
     for place, gpu in enumerate(gpus):
-        if old_name and (not gpu.slice or gpu.slice[2:] != (int(old_name[2]), int(old_name[3]))):
+        instances = (gpu.slice.gpu_instance, gpu.slice.compute_instance) if gpu.slice else None
+        if old_name and instances != (int(old_name[2]), int(old_name[3])):
             continue
         for uuid in (gpu.uuid, gpu.slice.parent_uuid if gpu.slice else None):
             if uuid and len(prefix) > len("GPU-") and uuid.lower().startswith(prefix):

@@ -9,7 +9,7 @@ import http.client
 import os
 import ssl
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 
 from ..quantities import MIB
@@ -19,6 +19,7 @@ from .nodes import Node, parse_nodes
 # Ray otherwise answers with what it worked out for the previous request, however long ago.
 _ROUTE = "/nodes?view=summary&nocache=1"
 _PATIENCE_SECONDS = 20
+_FROZEN_SECONDS = 30
 _LARGEST_REPLY = 64 * MIB
 _LONGEST_TOKEN = 8192
 
@@ -33,14 +34,17 @@ class Dashboard:
         address: Address,
         environment: Mapping[str, str] = os.environ,
         patience: float = _PATIENCE_SECONDS,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._address, self._environment, self._patience = address, environment, patience
+        self._clock = clock
         self._offer_token = True
+        self._first_seen: dict[tuple[str, float | None], float] = {}
 
     def read(self) -> list[Node]:
         """Makes at most one request."""
         try:
-            return parse_nodes(self._fetch())
+            return self._without_frozen_figures(parse_nodes(self._fetch()))
         except TimeoutError:
             message = f"did not answer within {self._patience:g} s"
         except ssl.SSLError as error:
@@ -50,6 +54,19 @@ class Dashboard:
         except (http.client.HTTPException, ValueError):
             message = "sent something other than Ray's list of nodes: check its address and port"
         raise DashboardError(f"The dashboard {message}.")
+
+    def _without_frozen_figures(self, nodes: list[Node]) -> list[Node]:
+        """Ray repeats a silent node's last figures. Its clock may be off, so only change counts."""
+        now = self._clock()
+        seen = self._first_seen = {
+            key: self._first_seen.get(key, now) for key in ((node.id, node.time) for node in nodes)
+        }
+        return [
+            node.without_figures()
+            if node.time and now - seen[node.id, node.time] >= _FROZEN_SECONDS
+            else node
+            for node in nodes
+        ]
 
     def _fetch(self) -> str:
         token = self._find_token()

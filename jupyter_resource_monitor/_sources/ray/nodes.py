@@ -45,6 +45,7 @@ class Node:
     address: str | None
     head: bool
     alive: bool
+    time: float | None = None
     cpu_used: float | None = None
     cpu_limit: float | None = None
     memory_used: int | None = None
@@ -52,6 +53,9 @@ class Node:
     gpus: tuple[NodeGpu, ...] = ()
     send_rate: int | None = None
     receive_rate: int | None = None
+
+    def without_figures(self) -> Node:
+        return Node(self.id, self.name, self.address, self.head, self.alive, self.time)
 
 
 def parse_nodes(text: str) -> list[Node]:
@@ -91,6 +95,7 @@ def _node(entry: object) -> Node | None:
     gpus = _at(entry, "gpus")
     return replace(
         node,
+        time=_number(_at(entry, "now")),
         cpu_used=round(percent / 100 * cores, 3) if percent is not None and cores else None,
         cpu_limit=cores or None,
         memory_used=max(total - available, 0) if total and available is not None else None,

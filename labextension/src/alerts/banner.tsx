@@ -6,9 +6,9 @@ import type { ICellRun } from '../cells/runs';
 import { LevelIcon } from '../icons';
 import type { Level } from '../tokens';
 import type { Words } from '../words';
-import type { IExplanation } from './explanations';
+import type { IExplanation } from './text';
 
-export interface IBannerOptions {
+interface IBannerOptions {
   explanation: IExplanation;
   level: Level;
   findRun?: () => ICellRun | undefined;

@@ -2,19 +2,11 @@ import type { IRemoteDeath } from '../remote/kernels';
 import type { MemoryUsage, ResourceEvent } from '../tokens';
 import type { Words } from '../words';
 import { explainRemoteDeath } from './remote';
-import { nameOf } from './text';
+import { type IExplanation, nameOf, useLess, variablesAreGone } from './text';
 
 type ServersIncident = Exclude<ResourceEvent, { type: 'level_changed' }>;
 export type Incident = ServersIncident | IRemoteDeath;
 type Of<Type> = Extract<ResourceEvent, { type: Type }>;
-
-export interface IExplanation {
-  /** Short enough for a notification. */
-  headline: string;
-  advice: string[];
-  /** Whether the guard might have prevented it. */
-  guardWouldHelp: boolean;
-}
 
 export function isIncident(event: ResourceEvent): event is ServersIncident {
   return ['kernel_died', 'process_killed', 'kernel_interrupted', 'server_died'].includes(
@@ -70,7 +62,7 @@ function ranOutOfMemory(event: Of<'kernel_died'>, words: Words): IExplanation {
       ? trans.__('%1 ran out of memory', name)
       : trans.__('%1 was killed, probably for lack of memory', name);
   const onHost = event.limit_source === 'host';
-  const advice = [trans.__('Its variables are gone.')];
+  const advice = [variablesAreGone(words)];
   let headline = trans.__('%1.', what);
   if (last !== null && limit !== null) {
     const figures = [what, format.bytesBeside(last, limit), format.bytes(limit)];
@@ -95,9 +87,7 @@ function ranOutOfMemory(event: Of<'kernel_died'>, words: Words): IExplanation {
       );
     }
   }
-  advice.push(
-    trans.__('Try loading less data at a time, or deleting variables once they are used.'),
-  );
+  advice.push(useLess(words));
   return { headline, advice, guardWouldHelp: true };
 }
 
@@ -124,7 +114,7 @@ function endedOtherwise(event: Of<'kernel_died'>, words: Words): IExplanation {
       ),
     ],
   }[event.cause as 'crashed' | 'exited' | 'killed'] as [string, string];
-  return { headline, advice: [trans.__('Its variables are gone.'), cause], guardWouldHelp: false };
+  return { headline, advice: [variablesAreGone(words), cause], guardWouldHelp: false };
 }
 
 function workerKilled(event: Of<'process_killed'>, words: Words): IExplanation {

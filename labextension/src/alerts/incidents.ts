@@ -17,7 +17,7 @@ export class Incidents {
   private readonly announced: SeenEvents;
   private readonly dismissed: SeenEvents;
   private readonly banners = new WeakMap<NotebookPanel, { id: number; banner: Banner }>();
-  private readonly notifications = new Map<string | null, string>();
+  private readonly notifications = new Map<string, string>();
 
   constructor(
     private readonly context: IContext,
@@ -31,8 +31,8 @@ export class Incidents {
   update(): void {
     // One for each kernel: a kernel that cannot start dies several times in a row.
     const { monitor, remote } = this.context;
-    const incidents: Incident[] = [...monitor.events.filter(isIncident), ...remote.deaths];
-    const latest = new Map(incidents.map(event => [kernelOf(event), event]));
+    const incidents: Incident[] = [...monitor.events.filter(isIncident), ...remote.deaths()];
+    const latest = new Map(incidents.map(event => [subjectOf(event), event]));
     this.context.runs.notebooks?.forEach(panel => {
       const event = latest.get(kernelIn(panel) ?? '');
       this.showBanner(panel, event && !this.dismissed.has(event.id) ? event : undefined);
@@ -74,7 +74,7 @@ export class Incidents {
     if (!inView && kernelId !== null && 'paths' in event && event.paths.length) {
       actions.unshift(this.actions.open(kernelId));
     }
-    this.withdraw(kernelId);
+    this.withdraw(event);
     const id = Notification.emit(
       explain(event, words).headline,
       event.type === 'kernel_interrupted' ? 'warning' : 'error',
@@ -83,7 +83,7 @@ export class Incidents {
         actions: actions.map(asNotificationAction),
       },
     );
-    this.notifications.set(kernelId, id);
+    this.notifications.set(subjectOf(event), id);
   }
 
   private offers(event: Incident): IAction[] {
@@ -98,12 +98,12 @@ export class Incidents {
 
   private dismiss(event: Incident): void {
     this.dismissed.add(event.id);
-    this.withdraw(kernelOf(event));
+    this.withdraw(event);
     this.update();
   }
 
-  private withdraw(kernelId: string | null): void {
-    const shown = this.notifications.get(kernelId);
+  private withdraw(event: Incident): void {
+    const shown = this.notifications.get(subjectOf(event));
     if (shown) {
       Notification.dismiss(shown);
     }
@@ -112,4 +112,9 @@ export class Incidents {
 
 function kernelOf(event: Incident): string | null {
   return 'kernel_id' in event ? event.kernel_id : null;
+}
+
+/** A later incident replaces an earlier one of the same subject. */
+function subjectOf(event: Incident): string {
+  return kernelOf(event) ?? event.type;
 }

@@ -2,8 +2,7 @@ import type { IRemoteDeath, IRemoteKernel } from '../remote/kernels';
 import { howToMeasure } from '../remote/sentences';
 import type { Consumer } from '../tokens';
 import type { Words } from '../words';
-import type { IExplanation } from './explanations';
-import { nameOf } from './text';
+import { type IExplanation, nameOf, useLess, variablesAreGone } from './text';
 import { type IWarning, mainWarnings } from './warnings';
 
 /** Growth that would have reached the limit this soon after the last report. */
@@ -40,7 +39,7 @@ export function remoteWarningsOf({ kernel, reading }: IRemoteKernel, words: Word
 export function explainRemoteDeath({ paths, last }: IRemoteDeath, words: Words): IExplanation {
   const { trans, format } = words;
   const name = nameOf(paths, words);
-  const gone = trans.__('Its variables are gone.');
+  const gone = variablesAreGone(words);
   const askTheLog = trans.__("The gateway's log may say why.");
   const tell = (headline: string, ...advice: string[]) => ({
     headline,
@@ -58,7 +57,7 @@ export function explainRemoteDeath({ paths, last }: IRemoteDeath, words: Words):
     return tell(
       trans.__('%1 probably ran out of memory: its remote kernel was using %2.', name, figures),
       trans.__('That reading came %1 before its end was noticed.', age),
-      trans.__('Try loading less data at a time, or deleting variables once they are used.'),
+      useLess(words),
     );
   }
   return tell(

@@ -1,5 +1,21 @@
 import type { Words } from '../words';
 
+export interface IExplanation {
+  /** Short enough for a notification. */
+  headline: string;
+  advice: string[];
+  /** Whether the guard might have prevented it. */
+  guardWouldHelp: boolean;
+}
+
+export function variablesAreGone({ trans }: Words): string {
+  return trans.__('Its variables are gone.');
+}
+
+export function useLess({ trans }: Words): string {
+  return trans.__('Try loading less data at a time, or deleting variables once they are used.');
+}
+
 export function nameOf(paths: string[], words: Words): string {
   return paths.length ? shortened(words.kernel({ paths, name: '' })) : words.trans.__('A kernel');
 }

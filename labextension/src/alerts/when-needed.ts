@@ -6,7 +6,7 @@ import type { IResourceMonitor } from '../tokens';
 export function loadAlertsWhenNeeded(context: IContext): void {
   const { monitor, remote } = context;
   const check = () => {
-    if (mayNeedAlerts(monitor) || remote.all().length) {
+    if (mayNeedAlerts(monitor) || remote.all().length || remote.deaths().length) {
       monitor.changed.disconnect(check);
       import('./index').then(
         ({ startAlerts }) => startAlerts(context),

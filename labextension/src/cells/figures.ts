@@ -3,7 +3,7 @@ import type { History } from '../tokens';
 import type { Words } from '../words';
 
 /** One row of a kernel's history. */
-export interface IReading {
+export interface IHistoryRow {
   time: number;
   memory: number;
   peak: number;
@@ -13,7 +13,7 @@ export interface IReading {
 }
 
 /** When a cell ran, and the quiet on either side of it. */
-export interface ISpan {
+interface ISpan {
   start: number;
   end: number;
   previousEnd: number;
@@ -35,7 +35,7 @@ export const NOTABLE_BYTES = 50 * MIB;
 /** The server samples when a kernel turns busy or idle, but at most ten times a second. */
 const NEAR_SECONDS = 0.15;
 
-export function readings(history: History): IReading[] {
+export function historyRows(history: History): IHistoryRow[] {
   return history.time.flatMap((time, row) => {
     const memory = history.memory_used[row] ?? null;
     const [peak, cpuSeconds] = [history.memory_peak[row] ?? 0, history.cpu_seconds?.[row] ?? 0];
@@ -45,7 +45,7 @@ export function readings(history: History): IReading[] {
   });
 }
 
-export function cellFigures(all: IReading[], span: ISpan): ICellFigures {
+export function cellFigures(all: IHistoryRow[], span: ISpan): ICellFigures {
   const { start, end, previousEnd, nextStart } = span;
   const seconds = end - start;
   const within = (from: number, to: number) =>

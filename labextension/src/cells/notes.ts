@@ -8,11 +8,11 @@ import {
   describeRerun,
   describeRun,
   type ICellFigures,
-  type IReading,
+  type IHistoryRow,
   isNotable,
   LONG_SECONDS,
   NOTABLE_BYTES,
-  readings,
+  historyRows,
 } from './figures';
 import { Footers } from './footers';
 import type { ICellRun } from './runs';
@@ -32,7 +32,7 @@ interface INotebookNotes {
 interface IWatched {
   /** The kernel as the poller last saw it before the cell began. */
   before: KernelUsage | undefined;
-  early: IReading[];
+  early: IHistoryRow[];
 }
 
 /** Says under each notable cell what it took, from the server's history of its kernel. */
@@ -91,6 +91,10 @@ export class CellNotes {
     const now = this.context.monitor.usage?.time ?? 0;
     const moved = new Map<string, ICellRun[]>();
     for (const [run, { before }] of this.watched) {
+      if (run.panel.isDisposed) {
+        this.watched.delete(run);
+        continue;
+      }
       if (run.end === null || run.end - run.start >= LONG_SECONDS || now < run.end) {
         continue;
       }
@@ -116,7 +120,7 @@ export class CellNotes {
     }
   }
 
-  private show(run: ICellRun, all: IReading[]): void {
+  private show(run: ICellRun, all: IHistoryRow[]): void {
     const { runs, words } = this.context;
     const { start, end, previousEnd } = run;
     const next = runs.recent.find(other => other.kernelId === run.kernelId && other.start > start);
@@ -148,10 +152,10 @@ export class CellNotes {
     }
   }
 
-  private async read({ kernelId, start }: ICellRun): Promise<IReading[]> {
+  private async read({ kernelId, start }: ICellRun): Promise<IHistoryRow[]> {
     try {
       const since = start - LOOK_BACK_SECONDS;
-      return readings(await this.context.api.history({ since, kernel_id: kernelId }));
+      return historyRows(await this.context.api.history({ since, kernel_id: kernelId }));
     } catch {
       return []; // The time alone is still worth showing.
     }

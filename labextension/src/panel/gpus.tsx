@@ -46,12 +46,15 @@ export function Gpus({ usage, actions, words }: IGpusProps): JSX.Element {
 export function GpuHeadline({ gpu, words }: { gpu: GpuUsage; words: Words }): JSX.Element {
   const resource = gpuResource(gpu, words);
   // The line has no room for the model's name and the utilisation as well.
-  const busy = gpu.utilization === null ? '' : words.gpuUse({ ...gpu, memory_total: null });
+  const { trans, format } = words;
+  const busy = gpu.utilization === null ? '' : trans.__('%1 busy', format.percent(gpu.utilization));
   const brief = {
     ...resource,
-    name: words.gpuName({ ...gpu, name: null }),
+    name: trans.__('GPU %1', gpu.label),
     figures:
-      gpu.memory_total === null ? resource.figures : words.gpuUse({ ...gpu, utilization: null }),
+      gpu.memory_total === null
+        ? resource.figures
+        : format.bytesOfInWords(gpu.memory_used, gpu.memory_total),
     notes: [gpu.name ? `${gpu.name}.` : '', ...resource.notes],
   };
   return <Headline resource={brief} aside={busy} words={words} />;

@@ -1,5 +1,5 @@
 import type { NotebookPanel } from '@jupyterlab/notebook';
-import type { Kernel } from '@jupyterlab/services';
+import type { KernelMessage } from '@jupyterlab/services';
 import { Signal } from '@lumino/signaling';
 
 import type { CellRuns, ICellRun } from '../cells/runs';
@@ -25,15 +25,14 @@ export interface IRemoteDeath {
 }
 
 const REDRAW_MS = 250;
-const DEATHS_KEPT = 20;
 const SAME_DEATH_MS = 10_000;
 
 /** What the kernels of open notebooks say about themselves. It sends them nothing. */
 export class RemoteKernels {
   readonly changed = new Signal<this, void>(this);
-  deaths: readonly IRemoteDeath[] = [];
 
   private readonly readings = new Map<string, Readings>();
+  private readonly lastDeaths = new Map<string, IRemoteDeath>();
   private redraw: number | undefined;
 
   constructor(
@@ -64,56 +63,57 @@ export class RemoteKernels {
     return this.find(kernelIn(this.runs.notebooks?.currentWidget));
   }
 
-  private follow(panel: NotebookPanel): void {
-    listenToKernel(panel, (kernel, message) => this.onMessage(kernel.id, message));
-    panel.sessionContext.statusChanged.connect((_, status) => {
-      if (status === 'restarting') {
-        this.readings.delete(kernelIn(panel) ?? '');
-      }
-    }, panel);
+  /** The latest of each. Which are remote may be known only later, as a hidden tab does not poll. */
+  deaths(): IRemoteDeath[] {
+    return [...this.lastDeaths.values()].filter(
+      ({ kernel_id: id, last }) => last?.besideServer === false || this.find(id)?.kernel.remote,
+    );
   }
 
-  private onMessage(kernelId: string, { msg }: Kernel.IAnyMessageArgs): void {
-    const type: string = msg.header.msg_type;
-    const state = (msg.content as { execution_state?: string } | null)?.execution_state;
+  private follow(panel: NotebookPanel): void {
+    listenToKernel(panel, (kernel, { msg }) => this.onMessage(kernel.id, panel, msg));
+  }
+
+  private onMessage(kernelId: string, panel: NotebookPanel, message: KernelMessage.IMessage): void {
+    const { msg_type: type, session } = message.header as { msg_type: string; session: string };
+    const state = (message.content as { execution_state?: string } | null)?.execution_state;
+    const known = this.readings.get(kernelId);
     if (type === REPORT_TYPE) {
-      this.onReport(kernelId, parseReport(msg.content));
+      this.onReport(kernelId, session, parseReport(message.content));
     } else if (type === 'execute_request') {
-      this.readings.get(kernelId)?.expectFresh();
+      known?.expectFresh();
     } else if (type === 'status' && (state === 'restarting' || state === 'dead')) {
       // Only a server says these, and only of an end that nobody asked for.
-      this.onDeath(kernelId);
+      this.onDeath(kernelId, panel.context.path);
+    } else if (type === 'status' && state === 'busy' && known && session !== known.session) {
+      this.readings.delete(kernelId); // Someone has restarted it.
+      this.announce();
     }
   }
 
-  private onReport(kernelId: string, report: IReport | null): void {
+  private onReport(kernelId: string, session: string, report: IReport | null): void {
     const known = this.readings.get(kernelId);
-    if (report && known) {
+    if (report && known?.session === session) {
       known.add(report);
     } else if (report) {
       this.forgetDeparted();
-      this.readings.set(kernelId, new Readings(report));
+      this.readings.set(kernelId, new Readings(report, session));
     }
     this.announce();
   }
 
-  private onDeath(kernelId: string): void {
-    const { kernel, reading } = this.find(kernelId) ?? {};
-    const report = this.readings.get(kernelId)?.latest;
-    this.readings.delete(kernelId);
+  private onDeath(kernelId: string, path: string): void {
+    const readings = this.readings.get(kernelId);
     // Each view of a notebook hears of it, and failed restarts add nothing to the story.
-    const told = this.deaths.some(
-      ({ kernel_id, id }) => kernel_id === kernelId && Date.now() - id < SAME_DEATH_MS,
-    );
-    if (!kernel || (told && !report)) {
+    if (!readings && Date.now() - (this.lastDeaths.get(kernelId)?.id ?? 0) < SAME_DEATH_MS) {
       return;
     }
     const death: IRemoteDeath = {
       type: 'remote_kernel_died',
       id: Date.now(),
       kernel_id: kernelId,
-      paths: kernel.paths,
-      last: report && reading ? { ...report, seconds: reading.seconds } : null,
+      paths: [path],
+      last: readings ? { ...readings.latest, seconds: readings.current().seconds } : null,
     };
     // A cell that killed its kernel at once is known only when the notebook has heard the news.
     const finished = this.runs.recent.filter(run => run.end !== null);
@@ -122,14 +122,16 @@ export class RemoteKernels {
         run => run.kernelId === kernelId && !finished.includes(run),
       );
     });
-    this.deaths = [...this.deaths.slice(1 - DEATHS_KEPT), death];
+    this.readings.delete(kernelId);
+    this.lastDeaths.set(kernelId, death);
     this.announce();
   }
 
   private forgetDeparted(): void {
-    for (const id of this.readings.keys()) {
+    for (const id of [...this.readings.keys(), ...this.lastDeaths.keys()]) {
       if (!this.runs.notebooks?.find(panel => kernelIn(panel) === id)) {
         this.readings.delete(id);
+        this.lastDeaths.delete(id);
       }
     }
   }

@@ -16,7 +16,11 @@ export class Readings {
   private offset = Infinity;
   private takenAt = 0;
 
-  constructor(public latest: IReport) {
+  /** `session` tells the kernel's process from the one that a restart brings. */
+  constructor(
+    public latest: IReport,
+    readonly session = '',
+  ) {
     this.add(latest);
   }
 

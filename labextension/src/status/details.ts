@@ -6,7 +6,7 @@ import type { Words } from '../words';
 
 const BIGGEST_SHOWN = 3;
 
-type Headline = IResource & { text: string };
+type ResourceLine = IResource & { text: string };
 
 /** The text for hovering over the status item. */
 export function details(
@@ -36,12 +36,12 @@ export function details(
 }
 
 /** A line for each resource that matters, which is also what a screen reader says. */
-export function headlines(usage: Usage, words: Words): Headline[] {
+export function headlines(usage: Usage, words: Words): ResourceLine[] {
   const others = otherResources(usage, words).filter(resource => resource.matters);
   return inLines([...mainResources(usage, words), ...others], usage, words);
 }
 
-export function remoteHeadlines({ reading }: IRemoteKernel, words: Words): Headline[] {
+export function remoteHeadlines({ reading }: IRemoteKernel, words: Words): ResourceLine[] {
   return reading ? inLines(mainResources(reading, words.forRemote()), reading, words) : [];
 }
 
@@ -61,7 +61,7 @@ function aboutRemote(remote: IRemoteKernel, words: Words): string[][] {
   ];
 }
 
-function inLines(resources: IResource[], { memory }: Figures, words: Words): Headline[] {
+function inLines(resources: IResource[], { memory }: Figures, words: Words): ResourceLine[] {
   return resources.map(resource => {
     const { key, name, figures, level } = resource;
     const forecast = key === 'memory' && words.forecast(memory);
@@ -71,7 +71,7 @@ function inLines(resources: IResource[], { memory }: Figures, words: Words): Hea
 }
 
 /** A paragraph for each, and one for all the GPUs. */
-function withNotes(shown: Headline[]): string[][] {
+function withNotes(shown: ResourceLine[]): string[][] {
   const gpus = shown.filter(({ key }) => key.startsWith('gpu'));
   return [
     ...shown.filter(each => !gpus.includes(each)).map(({ text, notes }) => [text, ...notes]),

@@ -3,7 +3,7 @@ import 'uplot/dist/uPlot.min.css';
 
 import { axisTop, type IChartSpec, ticks } from './specs';
 
-export interface IMark {
+interface IMark {
   time: number;
   /** A death is a cross, and an interrupt a triangle. */
   fatal: boolean;

@@ -105,7 +105,7 @@ export function chartSpecs(history: History, usage: Usage, words: Words): IChart
   return [...specs, ...notable(threads, threadLimit / 2), ...notable(network, NOTICEABLE_RATE)];
 }
 
-export function highest(...columns: (Column | undefined)[]): number | null {
+function highest(...columns: (Column | undefined)[]): number | null {
   const known = columns.flatMap(values => values ?? []).filter(value => value !== null);
   return known.length ? known.reduce((a, b) => Math.max(a, b)) : null;
 }

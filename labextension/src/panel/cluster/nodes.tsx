@@ -82,7 +82,7 @@ function describe(node: ClusterNode, words: Words): string[] {
   const { trans, format } = words;
   const address = node.address && node.address !== node.name ? [node.address] : [];
   if (!node.alive || node.memory_used === null) {
-    return [node.alive ? trans.__('no figures yet') : trans.__('dead'), ...address];
+    return [node.alive ? trans.__('no recent figures') : trans.__('dead'), ...address];
   }
   const { used, limit } = gpuMemoryOf(node.gpus);
   const gpus = trans._n(

@@ -64,7 +64,7 @@ function HeadTraffic({ summary, words }: ITotalsProps): JSX.Element | null {
     notes: [
       headIsFlooded
         ? trans.__(
-            "The workers are idle, yet the head's link is busy, probably with control traffic.",
+            "The workers look idle, yet the head's link is busy, probably with control traffic.",
           )
         : '',
       worker ? trans.__('The average worker: %1.', inWords(worker)) : '',
