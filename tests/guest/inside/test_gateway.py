@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.gateway import REPORT, Gateway
 from tests.support.server import LiveServer
+from tests.support.waiting import eventually
 from tests.support.workloads import HELPERS, MIB
 
 
@@ -21,6 +22,8 @@ def test_a_remote_kernels_last_report_foretells_its_kill(tmp_path):
             if message["msg_type"] == REPORT:
                 memory, cpu = message["content"]["memory"], message["content"]["cpu"]
         assert server.usage()["memory"]["limit"] == 1024 * MIB
+        kernel.disconnect()
+        eventually(kernel.answers)  # Jupyter can hang if it is stopped in the middle of a restart.
     print("Last report before the kill:", memory)
     assert (memory["limit"], memory["source"], memory["kills"]) == (400 * MIB, "cgroup", True)
     assert (cpu["limit"], cpu["source"]) == (0.9, "cgroup")
