@@ -6,8 +6,10 @@ import json
 import statistics
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
+
+import psutil
 
 from tests.support.server import API, LiveServer
 from tests.support.workloads import HELPERS
@@ -30,8 +32,10 @@ def work():
         time.sleep(0.1)
 for _ in range(8):
     if os.fork() == 0:
-        work()
-        os._exit(0)
+        try:
+            work()
+        finally:
+            os._exit(0)
 """
 _SLEEPERS = "subprocess.run('for _ in $(seq {}); do sleep 900 & done; wait', shell=True)"
 
@@ -71,9 +75,12 @@ class _Bench:
     def forks(self) -> Rows:
         self._run(_FORKS)
         yield from self._at_rest("1 GiB kernel and 32 forks")
-        others = [Client(server, "api", every=0.02) for server in self._servers.values()]
-        _, replies = measure([], [*others, *self._clients(ALL)], self._seconds / 2)
-        stalls = [max(reply.seconds for reply in each[1:]) for each in replies[: len(others)]]
+        # One at a time: a peer that reads PSS holds a core, and so stalls its neighbours too.
+        stalls = []
+        for polling in self._clients(ALL):
+            other = Client(polling.server, "api", every=0.01)
+            _, (replies, _) = measure([], [other, polling], self._seconds / 4)
+            stalls.append(max(reply.seconds for reply in replies[1:]))
         yield ["the same, worst stall of other requests", *map(milliseconds, stalls)]
 
     def pool(self) -> Rows:
@@ -89,20 +96,42 @@ class _Bench:
                 kernel = self._servers[contender].start_kernel()
                 kernel.run(HELPERS)
                 kernel.send(_SLEEPERS.format(count))
-            yield from self._crowded(f"{count:,} processes", contenders, count)
-            for contender in contenders:
-                self._servers[contender].shut_down_kernels()
+            self._wait_for(count)
+            yield from self._crowded(f"{count:,} processes", contenders)
+            sleepers = [
+                process
+                for contender in contenders
+                for process in psutil.Process(self._servers[contender].process.pid).children(
+                    recursive=True
+                )
+            ]
+            try:
+                for contender in contenders:
+                    self._servers[contender].shut_down_kernels()
+                if count > 1000:
+                    yield from self._crowded(f"{count:,} orphans", contenders)
+            finally:
+                for process in sleepers:
+                    with suppress(psutil.NoSuchProcess):
+                        process.kill()
 
     def kernels(self) -> Rows:
         for _ in range(50):
             self._run("", [BARE, OURS])
-        yield from self._crowded("50 kernels", [BARE, OURS], 50)
+        yield from self._crowded("50 kernels", [BARE, OURS])
 
     def _run(self, code: str, contenders: Sequence[Contender] = ALL) -> None:
         kernels = [self._servers[c].start_kernel(f"{time.time()}.ipynb") for c in contenders]
         for kernel in kernels:
             kernel.run(HELPERS + code)
             kernel.disconnect()
+
+    def _wait_for(self, processes: int) -> None:
+        while not any(
+            (kernel["process_count"] or 0) > processes
+            for kernel in self._servers[OURS].usage()["kernels"]
+        ):
+            time.sleep(1)
 
     def _at_rest(self, case: str) -> Rows:
         time.sleep(self._settle)
@@ -113,10 +142,8 @@ class _Bench:
         medians = [statistics.median(reply.seconds for reply in each) for each in replies]
         yield ["the same, median time to reply", *map(milliseconds, medians)]
 
-    def _crowded(self, case: str, contenders: Sequence[Contender], processes: int) -> Rows:
+    def _crowded(self, case: str, contenders: Sequence[Contender]) -> Rows:
         ours = self._servers[OURS]
-        while sum(kernel["process_count"] or 0 for kernel in ours.usage()["kernels"]) < processes:
-            time.sleep(1)
         self._watch(contenders, self._settle / 4)
         costs, replies = self._watch(contenders, self._seconds)
         yield _row(f"{case}, polled", contenders, costs)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence, Set
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from .gpu_holdings import GpuHoldings
@@ -23,34 +23,36 @@ class Tree(NamedTuple):
     """For a background tree, `kernel` and `terminal` are where it came from."""
 
 
-_Members = tuple[Sequence[ProcessUse], Totals]
-
-
-class _Split(NamedTuple):
-    """Kept, since the next sample may have the very same processes."""
-
-    processes: Sequence[ProcessUse]
-    heads: Set[int]
-    trees: Mapping[int, _Members]
-
-
 class Attribution:
     def __init__(self) -> None:
         # Kept after a kernel or terminal has gone, for as long as it has orphans.
         self._kernels: dict[int, KernelInfo] = {}
         self._terminals: dict[int, str] = {}
-        self._split = _Split((), frozenset(), {})
+        self._before: tuple[Sample, set[int], dict[int, Tree]] | None = None
 
     def trees(self, sample: Sample, holdings: GpuHoldings) -> dict[int, Tree]:
         """By the head's PID."""
         kernels = {kernel.pid: kernel for kernel in sample.kernels if kernel.pid}
+        heads = {*kernels, *sample.terminals}
+        then, earlier_heads, trees = self._before or (None, None, {})
+        if then and then.processes is sample.processes and heads == earlier_heads:
+            trees = _carried_over(trees, kernels, holdings)
+        else:
+            trees = self._grown(sample, kernels, holdings)
+        self._before = sample, heads, trees
+        return trees
+
+    def _grown(
+        self, sample: Sample, kernels: dict[int, KernelInfo], holdings: GpuHoldings
+    ) -> dict[int, Tree]:
         known_kernels, self._kernels = self._kernels | kernels, dict(kernels)
-        known_terminals, self._terminals = (
-            {**self._terminals, **sample.terminals},
-            dict(sample.terminals),
-        )
+        known_terminals = {**self._terminals, **sample.terminals}
+        self._terminals = dict(sample.terminals)
         trees = {}
-        for pid, (members, totals) in self._members(sample, {*kernels, *sample.terminals}).items():
+        for pid, members in _split(sample, kernels.keys() | sample.terminals.keys()).items():
+            totals = add_up(members)
+            if sample.processes_age:
+                totals = totals._replace(overshoot=0)
             figures = members, totals, holdings.of(members)
             if pid in kernels:
                 trees[pid] = Tree("kernel", *figures, kernels[pid], None)
@@ -67,14 +69,21 @@ class Attribution:
                 trees[pid] = Tree("background", *figures, kernel, terminal)
         return trees
 
-    def _members(self, sample: Sample, heads: Set[int]) -> Mapping[int, _Members]:
-        processes, earlier_heads, trees = self._split
-        if sample.processes is not processes or heads != earlier_heads:
-            trees = {pid: (uses, add_up(uses)) for pid, uses in _split(sample, heads).items()}
-            self._split = _Split(sample.processes, heads, trees)
-        if sample.processes_age:  # A spike belongs to the sample that found it.
-            return {pid: (uses, sums._replace(overshoot=0)) for pid, (uses, sums) in trees.items()}
-        return trees
+
+def _carried_over(
+    trees: Mapping[int, Tree], kernels: Mapping[int, KernelInfo], holdings: GpuHoldings
+) -> dict[int, Tree]:
+    """For a sample with the very same processes. A spike belongs to the one that found it."""
+    return {
+        pid: tree._replace(
+            totals=tree.totals._replace(overshoot=0),
+            gpu_memory=holdings.of(tree.processes),
+            kernel=kernels.get(pid, tree.kernel),
+        )
+        if tree.kind != "background" or tree.totals.overshoot
+        else tree
+        for pid, tree in trees.items()
+    }
 
 
 def _split(sample: Sample, heads: Collection[int]) -> dict[int, list[ProcessUse]]:

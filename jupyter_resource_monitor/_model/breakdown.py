@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from .attribution import Tree
 from .builder import Observation
 from .consumers import beyond_our_processes, consumer_of
 from .sample import ProcessUse
 from .snapshot import Consumer
+from .totals import combine
 
 _MOST_BACKGROUND_ROWS = 100
 
@@ -22,13 +24,13 @@ class Row(NamedTuple):
 def break_down(observation: Observation) -> list[Row]:
     """Biggest first, with `other` last."""
     sample, memory = observation.sample, observation.snapshot.memory
-    rows = [Row(consumer_of(tree), tree.processes) for tree in observation.trees.values()]
+    rows = _rows_of(observation.trees.values())
     rows += [
         Row(Consumer("kernel", None, name=kernel.name, kernel_id=kernel.id, paths=kernel.paths))
         for kernel in sample.kernels
         if kernel.pid not in observation.trees
     ]
-    rows = _fold_small_background(_biggest_first(rows))
+    rows = _biggest_first(rows)
     used, own = memory.used or 0, memory.own or 0
     if own > used:
         # Pages that we map can be charged to another cgroup, and the two are read moments apart.
@@ -44,18 +46,18 @@ def _biggest_first(rows: list[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: -(row.consumer.memory or 0))
 
 
-def _fold_small_background(rows: list[Row]) -> list[Row]:
-    small = [row for row in rows if row.consumer.kind == "background"][_MOST_BACKGROUND_ROWS:]
-    if not small:
-        return rows
-    heads = {row.consumer.pid for row in small}
-    folded = Consumer(
-        "background",
-        sum(row.consumer.memory or 0 for row in small),
-        round(sum(row.consumer.cpu or 0 for row in small), 3),
-    )
-    kept = [row for row in rows if row.consumer.pid not in heads]
-    return _biggest_first([*kept, Row(folded, [use for row in small for use in row.processes])])
+def _rows_of(trees: Collection[Tree]) -> list[Row]:
+    """The smallest of many background trees share one row."""
+    background = [tree for tree in trees if tree.kind == "background"]
+    background.sort(key=lambda tree: -(tree.totals.memory or 0))
+    big, small = background[:_MOST_BACKGROUND_ROWS], background[_MOST_BACKGROUND_ROWS:]
+    named = [tree for tree in trees if tree.kind != "background"]
+    rows = [Row(consumer_of(tree), tree.processes) for tree in (*named, *big)]
+    if small:
+        totals = combine([tree.totals for tree in small])
+        folded = Consumer("background", totals.memory, totals.rounded_cpu)
+        rows.append(Row(folded, [use for tree in small for use in tree.processes]))
+    return rows
 
 
 def _scaled(row: Row, used: int, own: int) -> Row:

@@ -27,6 +27,11 @@ class Totals(NamedTuple):
 def add_up(processes: Sequence[ProcessUse]) -> Totals:
     if not processes:
         return Totals()
+    if len(processes) == 1:  # As each of thousands of orphans is.
+        process, size, part, cores, spike, _ = processes[0]
+        return Totals(
+            size, None if size is None else part, process.swap, cores, spike, process.threads
+        )
     readings, memory, shared, cpu, overshoot, _ = zip(*processes, strict=True)
     total = _sum(memory)
     return Totals(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from .._sources.system import Process, System
@@ -41,8 +41,11 @@ class OurProcesses:
         if len(ours) != len(before):
             self._reread_orphans(before, ours)
             self._forget_departed(ours)
-        if self._system.may_have_new_processes() or effort != "quick" or self._undecided:
-            self._adopt_newcomers(ours)
+        candidates = self._system.new_pids()
+        if candidates is None or effort != "quick":
+            self._search_machine(ours)
+        elif candidates or self._undecided:
+            self._adopt({*candidates, *self._undecided}, ours)
         self._ours = ours
         return ours
 
@@ -58,17 +61,24 @@ class OurProcesses:
             pid: name for pid, name in self._session_names.items() if pid in ours
         }
 
-    def _adopt_newcomers(self, ours: dict[int, Process]) -> None:
-        root = ours.get(self._root_pid)
-        if root is None:
+    def _search_machine(self, ours: dict[int, Process]) -> None:
+        if self._root_pid not in ours:
             return
-        listed = self._system.list_processes()
-        known = self._strangers
+        listed, known = self._system.list_processes(), self._strangers
+        self._adopt([pid for pid in listed if pid not in known or known[pid] != listed[pid]], ours)
+        self._strangers = {
+            pid: stamp
+            for pid, stamp in listed.items()
+            if pid not in ours and pid not in self._undecided
+        }
+
+    def _adopt(self, candidates: Iterable[int], ours: dict[int, Process]) -> None:
+        root = ours.get(self._root_pid)
         newcomers = [
             process
-            for pid, stamp in listed.items()
-            if pid not in ours
-            and (pid not in known or known[pid] != stamp)
+            for pid in candidates
+            if root
+            and pid not in ours
             and (process := self._system.process(pid))
             and process.same_user
             and process.start_time >= root.start_time
@@ -80,11 +90,6 @@ class OurProcesses:
                 ours[process.pid] = process
             elif verdict is None and process.pid not in asked_before:
                 self._undecided.add(process.pid)
-        self._strangers = {
-            pid: stamp
-            for pid, stamp in listed.items()
-            if pid not in ours and pid not in self._undecided
-        }
 
     def _claim(self, process: Process, ours: Mapping[int, Process]) -> bool | None:
         """Whether it is ours. None to ask again: an environment reads as empty during exec."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import heapq
 import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
@@ -30,15 +31,25 @@ class ProcessList:
         self._worker = Worker("commands")
         self._reading: Future[None] | None = None
         self._commands: dict[_Key, tuple[float, str]] = {}
+        self._listed: tuple[Sequence[ProcessUse], list[dict[str, object]]] = ((), [])
 
     async def describe(self, observation: Observation) -> dict[str, object]:
         rows = break_down(observation)
-        members = [(row, use) for row in rows for use in row.processes]
-        listed = sorted(members, key=lambda member: -(member[1].memory or 0))[:_MOST_PROCESSES]
-        faces = [_face(row) for row in rows]
-        await self._read_commands(
-            [use.process for use in (*(use for _, use in listed), *faces) if use is not None]
-        )
+        processes, faces = observation.sample.processes, [_face(row) for row in rows]
+        # With thousands of processes, several samples in a row have the very same ones.
+        if self._listed[0] is not processes:
+            biggest = heapq.nlargest(_MOST_PROCESSES, processes, key=lambda use: use.memory or 0)
+            await self._read_commands([use.process for use in (*biggest, *faces) if use])
+            row_of = {use.process.pid: row for row in rows for use in row.processes}
+            self._listed = (
+                processes,
+                [
+                    self._process(observation, row_of[use.process.pid], use)
+                    for use in biggest
+                    if use.process.pid in row_of
+                ],
+            )
+        listed = self._listed[1]
         return {
             "time": observation.snapshot.time,
             "processes_time": observation.snapshot.processes_time,
@@ -52,8 +63,8 @@ class ProcessList:
                 }
                 for row, face in zip(rows, faces, strict=True)
             ],
-            "processes": [self._process(observation, row, use) for row, use in listed],
-            "omitted": len(members) - len(listed),
+            "processes": listed,
+            "omitted": len(processes) - len(listed),
         }
 
     def close(self) -> None:

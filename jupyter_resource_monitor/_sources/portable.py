@@ -33,8 +33,8 @@ class Portable:
             swap_free=_or_none(lambda: psutil.swap_memory().free) or 0,
         )
 
-    def may_have_new_processes(self) -> bool:
-        return True
+    def new_pids(self) -> None:
+        return None
 
     def list_processes(self) -> Mapping[int, object]:
         return {pid: start_time(pid) for pid in psutil.pids()}

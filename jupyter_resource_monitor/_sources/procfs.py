@@ -12,6 +12,8 @@ from .network import LinuxNetwork, NetworkReading
 from .procfs_formats import parse_environment, parse_smaps, parse_stat, parse_status
 from .system import Machine, Process, Share
 
+_MOST_PIDS_TRIED = 1000
+
 
 def read_cpu_clock(pid: int) -> float | None:
     """A process's CPU time in one system call, with no file to open or parse."""
@@ -36,7 +38,7 @@ class Procfs:
         self._loadavg = KeptFile(f"{self._proc}/loadavg")
         self._network = LinuxNetwork(root)
         self._vmstat = KeptFile(f"{self._proc}/vmstat")
-        self._recent_last_pids: tuple[int | None, int | None] = (None, None)
+        self._recent_last_pids = (0, 0)
         self._user = os.getuid()
         self._cpu_count = os.cpu_count()
         self._ticks_per_second = os.sysconf("SC_CLK_TCK")
@@ -57,13 +59,18 @@ class Procfs:
             find_kibibytes(meminfo, b"SwapFree:") or 0,
         )
 
-    def may_have_new_processes(self) -> bool:
+    def new_pids(self) -> list[int] | None:
         # The last field is the newest PID, or 0 under gVisor. A PID is handed out just before
-        # its process can be listed, so one change calls for two listings.
-        last_pid = parse_count((self._loadavg.read() or b"").rpartition(b" ")[2])
-        unchanged = self._recent_last_pids == (last_pid, last_pid)
-        self._recent_last_pids = (self._recent_last_pids[1], last_pid)
-        return not (last_pid and unchanged)
+        # its process can be read, so each is looked for twice.
+        newest = parse_count((self._loadavg.read() or b"").rpartition(b" ")[2]) or 0
+        oldest, middle = self._recent_last_pids
+        self._recent_last_pids = (middle, newest)
+        if not 0 < oldest <= middle <= newest <= oldest + _MOST_PIDS_TRIED:
+            return None
+        if newest > oldest and self._cpu_clock(os.getpid()) is None:
+            return None
+        # A thread's ID names no such clock.
+        return [pid for pid in range(oldest + 1, newest + 1) if self._cpu_clock(pid) is not None]
 
     def list_processes(self) -> Mapping[int, object]:
         with os.scandir(self._proc) as entries:

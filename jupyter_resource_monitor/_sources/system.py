@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple, Protocol
 
 from .network import NetworkReading
@@ -63,8 +63,8 @@ class System(Protocol):
 
     def machine(self) -> Machine: ...
 
-    def may_have_new_processes(self) -> bool:
-        """False only if it is certain that nothing started since the last call."""
+    def new_pids(self) -> Collection[int] | None:
+        """Every process that may have started since the last call. None if it cannot tell."""
 
     def list_processes(self) -> Mapping[int, object]:
         """Every PID, with a stamp that differs when the PID has been reused."""

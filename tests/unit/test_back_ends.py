@@ -3,7 +3,9 @@
 import os
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psutil
@@ -201,6 +203,18 @@ class TestOnlyLinuxTells:
         before = system.process(family.root.pid)
         family.run("held.append(allocate(100))")
         assert (system.reread(before.pid, before).anonymous - before.anonymous) // MIB == 100
+
+    def test_new_pids_are_of_processes_and_never_of_threads(self, system):
+        def finds_a_child():
+            system.new_pids(), system.new_pids()
+            with (
+                ThreadPoolExecutor() as pool,
+                subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child,
+            ):
+                thread, found = pool.submit(threading.get_native_id).result(), system.new_pids()
+            return found is not None and child.pid in found and thread not in found
+
+        eventually(finds_a_child)  # In a storm of other processes it cannot tell.
 
     def test_a_spike_between_readings(self, family):
         family.measure()

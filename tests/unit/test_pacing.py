@@ -40,8 +40,8 @@ def test_a_costly_number_is_measured_within_the_budget_unless_a_kill_is_at_stake
     meter = Meter(cost=0.1)
     started = meter.cpu_clock.now
     ages = [meter.age_a_second_later() for _ in range(1000)]
-    assert (meter.cpu_clock.now - started) / 1000 == pytest.approx(0.02, abs=0.002)
-    assert 4 <= max(ages) <= 5
+    assert (meter.cpu_clock.now - started) / 1000 == pytest.approx(0.025, abs=0.002)
+    assert 3 <= max(ages) <= 4
     assert {meter.age_a_second_later(urgent=True) for _ in range(100)} == {0}
     assert meter.age_a_second_later(thorough=True) == 0
     assert 0 in [meter.age_a_second_later() for _ in range(15)], "the debt is bounded"
