@@ -144,8 +144,8 @@ class _Bench:
 
     def _crowded(self, case: str, contenders: Sequence[Contender]) -> Rows:
         ours = self._servers[OURS]
-        self._watch(contenders, self._settle / 4)
-        costs, replies = self._watch(contenders, self._seconds)
+        self._watch(contenders, self._settle / 6)
+        costs, replies = self._watch(contenders, self._seconds / 2)
         yield _row(f"{case}, polled", contenders, costs)
         for figures, field in (("totals", "time"), ("process figures", "processes_time")):
             age = max(reply.time - json.loads(reply.body)[field] for reply in replies[-1])
@@ -154,7 +154,7 @@ class _Bench:
             Client(ours, API + route) for route in ("usage", "processes", "history?points=300")
         ]
         yield _row(
-            "the same, with the panel open", [OURS], measure([ours], panel, self._seconds / 2)[0]
+            "the same, with the panel open", [OURS], measure([ours], panel, self._seconds / 3)[0]
         )
 
     def _watch(

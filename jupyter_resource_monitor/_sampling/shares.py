@@ -24,7 +24,9 @@ _BUDGET_BURST_SECONDS = 1.5
 _NEGLIGIBLE_SHMEM = MIB
 _TOLERATED_BYTES, _TOLERATED_SHARE = 4 * MIB, 0.01
 _DISTRUST_AFTER_SECONDS = 60
-_SETTLED_SECONDS = 30
+_SETTLED_SECONDS = _LONGEST_REST_SECONDS = 30
+_MOST_NOISE = 10
+"""As a multiple of what is tolerated."""
 _SHMEM_GROUP = -1
 
 
@@ -32,6 +34,15 @@ class _Measurement(NamedTuple):
     clock: float
     sharing: int | None
     members: dict[int, tuple[Process, Share | None]]
+    rest: float = 0
+    """Seconds in which a small change is put down to noise, since readings found nothing new."""
+
+    @property
+    def counted_twice(self) -> int:
+        """By resident sizes. The estimate between readings takes this to stay as it is."""
+        return sum(
+            process.resident - sum(share) for process, share in self.members.values() if share
+        )
 
 
 class Shares:
@@ -115,7 +126,10 @@ class Shares:
         if self._pending is not None and self._pending.done():
             pending, self._pending = self._pending, None
             measurements, cost = pending.result()
-            self._measured.update(measurements)
+            for key, measured in measurements.items():
+                self._measured[key] = measured._replace(
+                    rest=_rest(self._measured.get(key), measured)
+                )
             self._budget.spend(cost)
 
     def _measure(
@@ -150,22 +164,36 @@ def _is_due(
 ) -> bool:
     if measured is None or len(members) != len(measured.members):
         return True
-    touched = shmem_moved = largest = 0
+    touched = shmem_moved = 0
     for process in members:
         if process.pid not in measured.members:
             return True
         then = measured.members[process.pid][0]
         resident = process.anonymous or 0
-        largest = max(largest, resident)
         touched += (process.faults - then.faults) * mmap.PAGESIZE
         touched += abs(resident - (then.anonymous or 0))
         shmem_moved += abs(process.shmem - then.shmem)
-    tolerated = max(_TOLERATED_BYTES, largest * _TOLERATED_SHARE)
+    tolerated = _tolerated(members)
     if shmem_moved > tolerated:
         return True
     if sharing is None or measured.sharing is None:
         return touched > tolerated or now - measured.clock > _DISTRUST_AFTER_SECONDS
+    noise = tolerated * (_MOST_NOISE if now - measured.clock < measured.rest else 1)
     return touched > tolerated and (
-        abs(sharing - measured.sharing) > tolerated
-        or now - measured.clock > _DISTRUST_AFTER_SECONDS
+        abs(sharing - measured.sharing) > noise or now - measured.clock > _DISTRUST_AFTER_SECONDS
     )
+
+
+def _rest(before: _Measurement | None, after: _Measurement) -> float:
+    """`sharing` is the whole machine's, so other programs' work can call for readings in vain."""
+    if before is None or before.members.keys() != after.members.keys():
+        return 0
+    members = [process for process, _ in after.members.values()]
+    if abs(after.counted_twice - before.counted_twice) > _tolerated(members):
+        return 0
+    return min(max(before.rest * 2, 4), _LONGEST_REST_SECONDS)
+
+
+def _tolerated(members: Sequence[Process]) -> float:
+    largest = max((process.anonymous or 0 for process in members), default=0)
+    return max(_TOLERATED_BYTES, largest * _TOLERATED_SHARE)

@@ -88,3 +88,11 @@ def test_a_settled_estimate_follows_a_loner_and_ends_when_it_maps_shared_memory(
     assert pool.total() == GIB + 300 * MIB
     pool.change(99, shmem=64 * MIB)
     assert pool.shares.estimate(pool.members.values(), GIB, 30)[99] == Share(300 * MIB, 64 * MIB)
+
+
+def test_once_a_reading_has_found_nothing_new_only_a_large_change_calls_for_another(pool):
+    pool.total()
+    for faults, noise, reads in ((1, 20, 16), (2, 0, 16), (3, 60, 16), (4, 300, 24)):
+        pool.change(2, faults=faults * 10**6)
+        pool.total(GIB + noise * MIB)
+        assert pool.reads == reads

@@ -12,6 +12,7 @@
 from __future__ import annotations
 
 import json
+import time
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -61,8 +62,6 @@ class Node:
 def parse_nodes(text: str) -> list[Node]:
     """Raises ValueError for a reply that is no list of nodes."""
     try:
-        # The hook frees most of each node as it is read. Being Python, it also lets other
-        # threads in, which the parser alone would not until it had finished.
         summary = _at(json.loads(text, object_hook=_trimmed), "data", "summary")
     except RecursionError:
         summary = None
@@ -73,6 +72,9 @@ def parse_nodes(text: str) -> list[Node]:
 
 
 def _trimmed(fields: dict[str, Any]) -> dict[str, Any]:
+    """Frees most of each node as it is read."""
+    if "raylet" in fields:
+        time.sleep(0)  # Lets the event loop in, which the parser would not until it had finished.
     return {key: fields[key] for key in _KEPT_KEYS.intersection(fields)}
 
 
