@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import compileall
-import socket
 import statistics
 import subprocess
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -42,15 +42,12 @@ def _seconds_to_first_reply(server: LiveServer) -> float:
     with subprocess.Popen(
         server.command, cwd=server.root, env=server.env, stderr=subprocess.DEVNULL
     ) as process:
-        while process.poll() is None and not _is_listening(server.port):
-            time.sleep(0.002)
         try:
-            server.call("api/status")
-            return time.perf_counter() - started
+            while process.poll() is None:
+                with suppress(OSError):  # Refused, or reset while Jupyter tries its port out.
+                    server.call("api/status")
+                    return time.perf_counter() - started
+                time.sleep(0.005)
         finally:
             process.kill()
-
-
-def _is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+    raise RuntimeError("The server did not start.")
