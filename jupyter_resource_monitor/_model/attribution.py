@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from .gpu_holdings import GpuHoldings
+from .grouping import Group, Grouping, group
 from .sample import KernelInfo, ProcessUse, Sample
-from .totals import Totals, add_up
+from .totals import Totals
 
 
 class Tree(NamedTuple):
@@ -23,37 +24,30 @@ class Tree(NamedTuple):
     """For a background tree, `kernel` and `terminal` are where it came from."""
 
 
+class _Grouped(NamedTuple):
+    processes: Sequence[ProcessUse]
+    landmarks: tuple[set[int], set[int]]
+    """The PIDs of kernels and terminals, and of whatever holds a GPU."""
+    grouping: Grouping
+
+
 class Attribution:
     def __init__(self) -> None:
         # Kept after a kernel or terminal has gone, for as long as it has orphans.
         self._kernels: dict[int, KernelInfo] = {}
         self._terminals: dict[int, str] = {}
-        self._before: tuple[Sample, set[int], dict[int, Tree]] | None = None
+        self._latest: _Grouped | None = None
 
-    def trees(self, sample: Sample, holdings: GpuHoldings) -> dict[int, Tree]:
-        """By the head's PID."""
+    def update(self, sample: Sample, holdings: GpuHoldings) -> tuple[dict[int, Tree], Group]:
+        """The trees by their head's PID, and the crowd."""
         kernels = {kernel.pid: kernel for kernel in sample.kernels if kernel.pid}
-        heads = {*kernels, *sample.terminals}
-        then, earlier_heads, trees = self._before or (None, None, {})
-        if then and then.processes is sample.processes and heads == earlier_heads:
-            trees = _carried_over(trees, kernels, holdings)
-        else:
-            trees = self._grown(sample, kernels, holdings)
-        self._before = sample, heads, trees
-        return trees
-
-    def _grown(
-        self, sample: Sample, kernels: dict[int, KernelInfo], holdings: GpuHoldings
-    ) -> dict[int, Tree]:
-        known_kernels, self._kernels = self._kernels | kernels, dict(kernels)
-        known_terminals = {**self._terminals, **sample.terminals}
-        self._terminals = dict(sample.terminals)
+        groups, crowd, origins = self._group(sample, {*kernels, *sample.terminals}, holdings)
+        self._kernels = {pid: k for pid, k in self._kernels.items() if pid in origins} | kernels
+        self._terminals = {pid: name for pid, name in self._terminals.items() if pid in origins}
+        self._terminals.update(sample.terminals)
         trees = {}
-        for pid, members in _split(sample, kernels.keys() | sample.terminals.keys()).items():
-            totals = add_up(members)
-            if sample.processes_age:
-                totals = totals._replace(overshoot=0)
-            figures = members, totals, holdings.of(members)
+        for pid, (members, totals) in groups.items():
+            figures = members, _as_of(sample, totals), holdings.of(members)
             if pid in kernels:
                 trees[pid] = Tree("kernel", *figures, kernels[pid], None)
             elif pid in sample.terminals:
@@ -62,41 +56,20 @@ class Attribution:
                 trees[pid] = Tree("server", *figures, None, None)
             else:
                 origin = members[0].origin
-                if kernel := known_kernels.get(origin):
-                    self._kernels[origin] = kernel
-                if terminal := known_terminals.get(origin):
-                    self._terminals[origin] = terminal
-                trees[pid] = Tree("background", *figures, kernel, terminal)
-        return trees
+                came_from = self._kernels.get(origin), self._terminals.get(origin)
+                trees[pid] = Tree("background", *figures, *came_from)
+        return trees, Group(crowd.processes, _as_of(sample, crowd.totals))
+
+    def _group(self, sample: Sample, heads: set[int], holdings: GpuHoldings) -> Grouping:
+        # With thousands of processes, several samples in a row have the very same ones.
+        latest, gpu_sizes = self._latest, holdings.sizes()
+        landmarks = heads, set(gpu_sizes)
+        if not (latest and latest.processes is sample.processes and latest.landmarks == landmarks):
+            latest = _Grouped(sample.processes, landmarks, group(sample, heads, gpu_sizes))
+        self._latest = latest
+        return latest.grouping
 
 
-def _carried_over(
-    trees: Mapping[int, Tree], kernels: Mapping[int, KernelInfo], holdings: GpuHoldings
-) -> dict[int, Tree]:
-    """For a sample with the very same processes. A spike belongs to the one that found it."""
-    return {
-        pid: tree._replace(
-            totals=tree.totals._replace(overshoot=0),
-            gpu_memory=holdings.of(tree.processes),
-            kernel=kernels.get(pid, tree.kernel),
-        )
-        if tree.kind != "background" or tree.totals.overshoot
-        else tree
-        for pid, tree in trees.items()
-    }
-
-
-def _split(sample: Sample, heads: Collection[int]) -> dict[int, list[ProcessUse]]:
-    """The server stands alone. `heads`, its other children and orphans each head a tree."""
-    children: dict[int, list[ProcessUse]] = {use.process.pid: [] for use in sample.processes}
-    trees = {}
-    for use in sample.processes:
-        pid, parent = use.process.pid, use.process.parent
-        if pid in heads or sample.server_pid in (pid, parent) or parent not in children:
-            trees[pid] = [use]
-        else:
-            children[parent].append(use)
-    for tree in trees.values():
-        for use in tree:  # The list grows as it is walked.
-            tree += children[use.process.pid]
-    return trees
+def _as_of(sample: Sample, totals: Totals) -> Totals:
+    """A spike belongs only to the sample that found it."""
+    return totals._replace(overshoot=0) if sample.processes_age else totals

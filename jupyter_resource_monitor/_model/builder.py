@@ -11,6 +11,7 @@ from .deadline import derive_deadline
 from .disks import derive_disks
 from .gpu_holdings import GpuHoldings
 from .gpus import derive_gpus
+from .grouping import Group
 from .kernels import KernelsModel
 from .memory import MemoryModel
 from .network import NetworkModel
@@ -25,6 +26,8 @@ class Observation(NamedTuple):
 
     sample: Sample
     trees: Mapping[int, Tree]
+    crowd: Group
+    """The processes that are in none of `trees`."""
     ours: Totals
     gpu_holdings: GpuHoldings
     snapshot: Snapshot
@@ -46,9 +49,9 @@ class SnapshotBuilder:
 
     def observe(self, sample: Sample) -> Observation:
         previous, holdings = self._previous, GpuHoldings(sample)
-        by_head = self._attribution.trees(sample, holdings)
+        by_head, crowd = self._attribution.update(sample, holdings)
         trees = by_head.values()
-        ours = combine([tree.totals for tree in trees])
+        ours = combine([crowd.totals, *(tree.totals for tree in trees)])
         kernels = self._kernels.update(sample, by_head, holdings)
         self._previous = Snapshot(
             time=round(sample.time, 3),
@@ -58,9 +61,9 @@ class SnapshotBuilder:
             gpus=derive_gpus(holdings, trees, kernels, previous.gpus if previous else ()),
             disks=derive_disks(sample.disks, previous.disks if previous else ()),
             deadline=derive_deadline(sample),
-            pids=derive_pids(sample, trees, previous.pids if previous else None),
+            pids=derive_pids(sample, ours, trees, previous.pids if previous else None),
             network=self._network.update(sample, ours, kernels),
             kernels=kernels,
             problems=tuple(dict.fromkeys(sample.problems)),
         )
-        return Observation(sample, by_head, ours, holdings, self._previous)
+        return Observation(sample, by_head, crowd, ours, holdings, self._previous)

@@ -145,12 +145,14 @@ def _ended_between(before: Observation, now: Observation) -> list[_Ended]:
     if now.sample.processes is before.sample.processes:
         return []
     living = {use.process.pid for use in now.sample.processes}
-    return [
+    in_trees = [
         _Ended(use, tree.kernel if tree.kind == "kernel" else None, before)
         for tree in before.trees.values()
         for use in tree.processes
         if use.process.pid not in living
     ]
+    crowd = before.crowd.processes
+    return in_trees + [_Ended(use, None, before) for use in crowd if use.process.pid not in living]
 
 
 def _suspected_kernels(ended: list[_Ended], sample: Sample) -> tuple[list[int], int]:

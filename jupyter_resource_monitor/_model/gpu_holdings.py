@@ -10,12 +10,18 @@ from .sample import ProcessUse, Sample
 
 class GpuHoldings:
     def __init__(self, sample: Sample) -> None:
-        ours = {use.process.pid for use in sample.processes} if sample.gpus else set()
-        used_by_us = [bool(ours.intersection(gpu.holders or ())) for gpu in sample.gpus]
+        holders = {pid for gpu in sample.gpus for pid in gpu.holders or ()}
+        self.users = [u for u in sample.processes if u.process.pid in holders] if holders else []
+        """Those of our processes that hold a GPU."""
+        ours = {use.process.pid for use in self.users}
         # A notebook can pick another GPU for itself, which makes that one ours too.
         self.gpus = [
-            gpu for gpu, used in zip(sample.gpus, used_by_us, strict=True) if gpu.visible or used
+            gpu for gpu in sample.gpus if gpu.visible or ours.intersection(gpu.holders or ())
         ]
+
+    def sizes(self) -> dict[int, int]:
+        """By PID, with 0 for a holding of unknown size."""
+        return {use.process.pid: self.of([use]) or 0 for use in self.users}
 
     def of(
         self, processes: Iterable[ProcessUse], gpus: Sequence[GpuReading] | None = None

@@ -24,7 +24,7 @@ def derive_gpus(
     gpus = []
     for gpu in holdings.gpus:
         label = f"{gpu.number}.{gpu.slice.number}" if gpu.slice else str(gpu.number)
-        own = holdings.of((use for tree in trees for use in tree.processes), [gpu])
+        own = holdings.of(holdings.users, [gpu])
         gpus.append(
             Gpu(
                 index=gpu.number,

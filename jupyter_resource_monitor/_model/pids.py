@@ -9,14 +9,15 @@ from .consumers import consumer_of
 from .levels import level_of
 from .sample import Sample
 from .snapshot import Pids
+from .totals import Totals
 
 
-def derive_pids(sample: Sample, trees: Collection[Tree], previous: Pids | None) -> Pids:
+def derive_pids(
+    sample: Sample, ours: Totals, trees: Collection[Tree], previous: Pids | None
+) -> Pids:
     nearest = min(sample.thread_limits, key=lambda each: each.limit - each.used, default=None)
     if nearest is None:
-        return Pids(
-            sum(tree.totals.threads for tree in trees) or None, None, "processes", "ok", None
-        )
+        return Pids(ours.threads or None, None, "processes", "ok", None)
     level = level_of(nearest.used / (nearest.limit or 1), previous.level if previous else "ok")
     biggest = max(trees, key=lambda tree: tree.totals.threads, default=None)
     return Pids(

@@ -24,38 +24,24 @@ class Totals(NamedTuple):
         return None if self.cpu is None else round(self.cpu, 3)
 
 
+_Figures = tuple[int | None, int | None, int | None, float | None, int, int]
+"""Totals as a plain tuple, which is much quicker to make for each of thousands of processes."""
+
+
 def add_up(processes: Sequence[ProcessUse]) -> Totals:
-    if not processes:
-        return Totals()
-    if len(processes) == 1:  # As each of thousands of orphans is.
-        process, size, part, cores, spike, _ = processes[0]
-        return Totals(
-            size, None if size is None else part, process.swap, cores, spike, process.threads
-        )
-    readings, memory, shared, cpu, overshoot, _ = zip(*processes, strict=True)
-    total = _sum(memory)
-    return Totals(
-        total,
-        None if total is None else sum(shared),
-        _sum([reading.swap for reading in readings]),
-        _sum(cpu),
-        max(overshoot),
-        sum([reading.threads for reading in readings]),
+    return combine(
+        [
+            (memory, None if memory is None else shared, process.swap, cpu, spike, process.threads)
+            for process, memory, shared, cpu, spike, _ in processes
+        ]
     )
 
 
-def combine(parts: Sequence[Totals]) -> Totals:
+def combine(parts: Sequence[_Figures]) -> Totals:
     if not parts:
         return Totals()
     memory, shared, swap, cpu, overshoot, threads = zip(*parts, strict=True)
-    return Totals(
-        _sum(memory),
-        _sum(shared),
-        _sum(swap),
-        _sum(cpu),
-        max(overshoot),
-        sum(threads),
-    )
+    return Totals(_sum(memory), _sum(shared), _sum(swap), _sum(cpu), max(overshoot), sum(threads))
 
 
 def _sum(values: Sequence[_Number | None]) -> _Number | None:

@@ -41,7 +41,7 @@ class Sampler:
         self._listeners: list[Callable[[Observation], None]] = [guard.observe] if guard else []
         self._thread = threading.Thread(target=self._run, name="resource-monitor", daemon=True)
         self._woken = threading.Event()
-        self._stopping = False
+        self._stopping = self._urgent = False
         self._alert_until = self._sampled_at = self._stirred_at = -float("inf")
         self._next_sample: Future[None] = _unfinished()
         waiting = Problem("sampler", "The first sample is still being taken.")
@@ -62,9 +62,14 @@ class Sampler:
         self._stopping = True
         self._woken.set()
 
-    def wake(self) -> Future[None]:
-        """Something happened: sample now, and stay alert. Returns the wait for that sample."""
+    def wake(self, *, urgent: bool = False) -> Future[None]:
+        """Something happened: sample now, and stay alert. Returns the wait for the next sample.
+
+        `urgent` measures the processes whatever that costs.
+        """
         next_sample = self._next_sample
+        if urgent:
+            self._urgent = True
         self._alert_until = time.monotonic() + _ALERT_SECONDS
         self._woken.set()
         return next_sample
@@ -136,7 +141,8 @@ class Sampler:
 
     def _publish(self, hurry: bool) -> None:
         before = self.latest
-        urgent = hurry or (self._guard is not None and self._guard.needs_fresh_processes())
+        asked, self._urgent = self._urgent, False
+        urgent = asked or hurry or (self._guard is not None and self._guard.needs_fresh_processes())
         self.latest = now = self._builder.observe(
             self._collector.collect(0 if hurry else _PATIENCE_SECONDS, urgent=urgent)
         )
@@ -165,6 +171,7 @@ def _shows_work(before: Observation, now: Observation) -> bool:
     return (
         now.sample.oom_kills != before.sample.oom_kills
         or any(kernel.active for kernel in now.snapshot.kernels)
+        or (now.crowd.totals.cpu or 0) >= ACTIVE_CORES
         or any(
             (tree.totals.cpu or 0) >= ACTIVE_CORES and tree.kind != "server"
             for tree in now.trees.values()

@@ -7,21 +7,16 @@ import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TYPE_CHECKING
 
 from .._sampling.background import Worker
 from .._sampling.problem_log import ProblemLog
 from .._sources.problem import Problem
-from .._sources.ray.address import Address
+from .._sources.ray.dashboard import Dashboard, DashboardError
 from .serialising import to_json
-
-if TYPE_CHECKING:
-    from .._sources.ray.dashboard import Dashboard
 
 _REST_SECONDS = 5
 _WAIT_SECONDS = 3
 _TOO_OLD_SECONDS = 30
-_NO_CLUSTER = to_json({"time": None, "nodes": [], "problems": []})
 
 
 class Cluster:
@@ -29,12 +24,11 @@ class Cluster:
 
     def __init__(
         self,
-        address: Address | None,
+        dashboard: Dashboard,
         log: logging.Logger,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._address, self._clock = address, clock
-        self._dashboard: Dashboard | None = None
+        self._dashboard, self._clock = dashboard, clock
         self._problem_log = ProblemLog(log)
         self._worker = Worker("ray", may_run_inline=False)
         self._reading: Future[None] | None = None
@@ -43,8 +37,6 @@ class Cluster:
         """When the last reading ended, and its reply."""
 
     async def json(self) -> bytes:
-        if self._address is None:
-            return _NO_CLUSTER
         # The rest counts from the end of a reading, so a struggling head is asked less often.
         rested = self._clock() - max(self._latest[0], self._asked_at) >= _REST_SECONDS
         if self._reading is None or (self._reading.done() and rested):
@@ -61,11 +53,6 @@ class Cluster:
         self._worker.close()
 
     def _read(self) -> None:
-        # Most servers have no cluster, and need not load this.
-        from .._sources.ray.dashboard import Dashboard, DashboardError
-
-        assert self._address is not None
-        self._dashboard = self._dashboard or Dashboard(self._address)
         try:
             nodes = self._dashboard.read()
             reply = to_json({"time": round(time.time(), 3), "nodes": nodes, "problems": []})

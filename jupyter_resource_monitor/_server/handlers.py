@@ -120,7 +120,7 @@ class ClusterHandler(ResourcesHandler):
     @web.authenticated
     @authorized
     async def get(self) -> None:
-        self.finish(await self.monitor.cluster.json())
+        self.finish(await self.monitor.cluster_json())
 
 
 class OpenApiHandler(ResourcesHandler):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import time
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ from .._sampling.options import Options
 from .._sampling.sampler import Sampler
 from .._sources.native import native_system
 from .._sources.problem import describe
+from .._sources.ray.dashboard import Dashboard
 from .children import mark_children, pass_limits_on
 from .cluster import Cluster
 from .event_log import EventLog
@@ -37,8 +39,10 @@ from .workload import WorkloadTracker
 
 _WAIT_FOR_FRESH_SECONDS = 0.25
 _WAIT_FOR_FIRST_SECONDS = 5
+_WAIT_FOR_PROCESSES_SECONDS = 3
 _WAIT_FOR_RECORD_SECONDS = 2
 _START_TIME_ERROR_SECONDS = 2
+_NO_CLUSTER = to_json({"time": None, "nodes": [], "problems": []})
 
 
 class Monitor:
@@ -51,7 +55,9 @@ class Monitor:
         self.history = History()
         self.history_worker = Worker("history")
         self._stop_worker = Worker("stop")
-        self.cluster = Cluster(options.ray_dashboard, log)
+        self._cluster = (
+            Cluster(Dashboard(options.ray_dashboard), log) if options.ray_dashboard else None
+        )
         self._process_list = ProcessList(self._system)
         collector = Collector(
             system=self._system,
@@ -96,7 +102,8 @@ class Monitor:
         self._process_list.close()
         self.history_worker.close()
         self._stop_worker.close()
-        self.cluster.close()
+        if self._cluster:
+            self._cluster.close()
         await asyncio.wait([asyncio.wrap_future(record_removed)], timeout=_WAIT_FOR_RECORD_SECONDS)
 
     async def observe(self) -> Observation:
@@ -115,7 +122,7 @@ class Monitor:
         extras = {
             "guard": self.guard_state(),
             "last_event_id": self.events.last_id,
-            "has_cluster": self._options.ray_dashboard is not None,
+            "has_cluster": self._cluster is not None,
         }
         cached = self._serialised
         if cached is None or cached[0] is not snapshot or cached[1] != extras:
@@ -131,10 +138,16 @@ class Monitor:
             self._processes = (now, asyncio.create_task(serialise()))
         return await self._processes[1]
 
+    async def cluster_json(self) -> bytes:
+        return await self._cluster.json() if self._cluster else _NO_CLUSTER
+
     async def stop_process(self, pid: int, start_time: float, *, force: bool) -> None:
         # Whose it is cannot be told from before it started, and then it is refused.
-        if self.snapshot.processes_time < start_time + _START_TIME_ERROR_SECONDS:
-            await asyncio.wait([asyncio.wrap_future(self._sampler.wake())], timeout=1)
+        seen_by = min(start_time + _START_TIME_ERROR_SECONDS, time.time())
+        for _ in range(2):  # A sample that is under way may have begun too early.
+            if self.snapshot.processes_time < seen_by:
+                next_sample = asyncio.wrap_future(self._sampler.wake(urgent=True))
+                await asyncio.wait([next_sample], timeout=_WAIT_FOR_PROCESSES_SECONDS)
         stop = partial(
             stop_process, self._sampler.latest, self._system, pid, start_time, force=force
         )

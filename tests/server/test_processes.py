@@ -10,7 +10,7 @@ import pytest
 import websocket
 
 from tests.support import openapi
-from tests.support.server import API
+from tests.support.server import API, CROWDED
 from tests.support.waiting import eventually
 from tests.support.workloads import HELPERS, MIB
 
@@ -105,6 +105,15 @@ def test_stopping_is_polite_unless_forced(server, kernel, orphan):
     assert stop(server, stubborn.pid, stubborn.create_time(), "&force=true") == 204
     assert kernel.run("os.wait()[1]") == signal.SIGKILL
     assert stop(server, stubborn.pid, find(server, kind="server")["start_time"]) == 404
+
+
+def test_a_process_that_is_newer_than_the_lagging_figures_can_be_stopped(start_server):
+    server = start_server(config=CROWDED)
+    measured_at = server.usage()["processes_time"]
+    child = psutil.Process(server.start_kernel().run(HELPERS + "fork()"))
+    assert server.fresh_usage()["processes_time"] == pytest.approx(measured_at, abs=0.5)
+    assert stop(server, child.pid, child.create_time()) == 204
+    eventually(lambda: has_ended(child))
 
 
 def test_only_our_own_plain_processes_can_be_stopped(server, kernel, orphan):

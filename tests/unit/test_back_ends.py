@@ -68,6 +68,9 @@ class Family:
     def mebibytes(self):
         return sum(use.memory for use in self.measure().values()) / MIB
 
+    def cpu_seconds(self):
+        return sum(use.cpu for use in self.measure().values()) * self._meter.interval
+
     def close(self):
         self._meter.close()
         for process in self.started:
@@ -162,23 +165,13 @@ def test_an_odd_name_is_still_measured(family):
 
 def test_cpu_counts_children_once_whether_or_not_they_were_seen(family):
     family.measure()
-    began = time.monotonic()
-
-    def cpu_seconds():
-        nonlocal began
-        ended = time.monotonic()
-        cores = sum(use.cpu for use in family.measure().values())
-        span, began = ended - began, ended
-        return cores * span
-
     seen = family.start("fork(lambda: spin(0.6))")
-    assert cpu_seconds() == pytest.approx(0.6, abs=0.2)
+    assert family.cpu_seconds() == pytest.approx(0.6, abs=0.2)
     family.run(f"os.kill({seen.pid}, 9), os.wait()")
-    assert cpu_seconds() == pytest.approx(0, abs=0.2)
+    assert family.cpu_seconds() == pytest.approx(0, abs=0.2)
     family.measure(), family.measure()
-    began = time.monotonic()
     family.run("os.kill(fork(lambda: spin(0.6)), 9), os.wait()")
-    assert cpu_seconds() == pytest.approx(0.6, abs=0.2)
+    assert family.cpu_seconds() == pytest.approx(0.6, abs=0.2)
 
 
 def test_a_storm_of_short_lived_processes_raises_nothing(family):

@@ -4,6 +4,8 @@ from hypothesis import strategies as st
 from jupyter_resource_monitor._model.breakdown import break_down
 from jupyter_resource_monitor._model.builder import SnapshotBuilder
 from jupyter_resource_monitor._model.sample import KernelInfo
+from jupyter_resource_monitor._sources.cgroup.pids import ThreadLimit
+from jupyter_resource_monitor._sources.gpu.reading import GpuReading
 from tests.support.samples import SERVER, cgroup, sample, use
 from tests.support.workloads import GIB, MIB
 
@@ -42,6 +44,23 @@ def test_where_strangers_hold_most_nothing_of_ours_is_blamed():
 def test_a_thousand_orphans_make_a_bounded_number_of_rows():
     rows = consumers(processes=[use(1000 + number, MIB, parent=1) for number in range(1000)])
     assert (len(rows), rows[0].pid, rows[0].memory) == (101, None, 900 * MIB)
+
+
+def test_a_small_orphan_that_leads_in_another_resource_keeps_its_row():
+    orphans = [use(1000 + number, 9 * MIB, parent=1) for number in range(1000)]
+    orphans += [use(7, MIB, parent=1, cpu=1), use(8, MIB, parent=1, threads=400), use(9, MIB, 1)]
+    gpu = GpuReading(0, memory_used=GIB, memory_total=8 * GIB, holders={})
+    builder, limit = SnapshotBuilder(), ThreadLimit(2000, 1900)
+    consumers(builder, processes=orphans, gpus=[gpu])
+    gpus = [gpu._replace(holders={9: GIB})]
+    now = builder.observe(
+        sample(processes=orphans, processes_age=3, gpus=gpus, thread_limits=[limit])
+    )
+    snapshot, (gpu,) = now.snapshot, now.snapshot.gpus
+    leaders = [snapshot.cpu.biggest_consumer, snapshot.pids.biggest_consumer, gpu.best_to_free]
+    assert [leader.pid for leader in leaders] == [7, 8, 9]
+    rows = [row.consumer for row in break_down(now)]
+    assert (len(rows), rows[-3:], gpu.memory_own) == (101, leaders, GIB)
 
 
 def test_an_orphan_remembers_a_notebook_whose_kernel_has_gone():

@@ -105,3 +105,12 @@ def test_where_strangers_fill_the_cgroup_an_unseen_victim_is_theirs():
 def test_only_a_wrapper_scripts_exit_code_stands_for_a_signal():
     assert story(({KERNEL: 1, WORKER: 50}, 0, {}), ({}, 0, {KERNEL: 139})) == [("crashed", "a")]
     assert story(({KERNEL: 50}, 0, {}), ({}, 0, {KERNEL: 139})) == [("exited", "a")]
+
+
+def test_a_victim_among_a_thousand_orphans_is_named():
+    builder, deaths = SnapshotBuilder(), Deaths()
+    orphans = [use(pid, MIB, parent=1) for pid in range(1000, 2000)]
+    for clock, (living, kills) in enumerate([(orphans, 0), (orphans[:-1], 1), (orphans[:-1], 1)]):
+        now = sample(clock, processes=living, oom_kills=OomKills(kills, "/job"))
+        events = deaths.update(builder.observe(now))
+    assert [(event.type, event.pid) for event in events] == [("process_killed", 1999)]

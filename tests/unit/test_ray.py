@@ -218,6 +218,8 @@ def test_all_clients_share_one_request_and_old_figures_are_not_passed_off_as_new
 
     clock, released = Clock(), threading.Event()
     with StandIn(ONE_NODE) as stand_in:
-        cluster = Cluster(parse_address(stand_in.url), logging.getLogger("test"), clock)
+        cluster = Cluster(
+            Dashboard(parse_address(stand_in.url), {}), logging.getLogger("test"), clock
+        )
         asyncio.run(scenario())
         cluster.close()

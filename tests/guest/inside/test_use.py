@@ -3,7 +3,8 @@
 import pytest
 
 from tests.support.kernel import KernelDiedError
-from tests.support.workloads import MIB
+from tests.support.server import CROWDED, LiveServer
+from tests.support.workloads import HELPERS, MIB
 
 STEP = 200
 READ_A_BIG_FILE = f"""
@@ -46,6 +47,21 @@ def test_used_moves_by_what_cannot_be_reclaimed(server, kernel):
     moved = change(f"stray = orphan({STEP})")
     assert (moved["used"], moved["own"]) == (about(STEP), about(STEP))
     kernel.run("os.kill(stray, 9)")
+
+
+@pytest.mark.only_v2
+def test_used_stays_fresh_while_the_processes_figures_lag(tmp_path):
+    with LiveServer(tmp_path, config=CROWDED, prefix=["confine", "--memory", "1G", "--"]) as server:
+        kernel = server.start_kernel()
+        kernel.run(HELPERS)
+        before = server.fresh_usage()
+        kernel.run(f"held = allocate({STEP})")
+        after = server.fresh_usage()
+    moved = {
+        name: (after["memory"][name] - before["memory"][name]) / MIB for name in ("used", "own")
+    }
+    assert moved == {"used": pytest.approx(STEP, rel=0.05), "own": 0}
+    assert after["processes_time"] < before["time"]
 
 
 def test_used_has_all_but_reached_the_limit_when_the_kill_comes(server, kernel):
