@@ -1,6 +1,17 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
+import imports, { createNodeResolver } from 'eslint-plugin-import-x';
 import typescript from 'typescript-eslint';
+
+const extensions = ['.ts', '.tsx'];
+// Each may import only those after it, and all may import what is in none of them.
+const VIEWS = ['panel', 'alerts', 'cells', 'status'];
+
+function mayNotImport(views, files, ignores = []) {
+  const regex = `^(\\.+/)+(${views.join('|')})(/|$)`;
+  const patterns = [{ regex, message: 'Imports run one way: see docs/development.md.' }];
+  return { files, ignores, rules: { 'no-restricted-imports': ['error', { patterns }] } };
+}
 
 // Paths are from the repository's root.
 export default defineConfig(
@@ -18,7 +29,13 @@ export default defineConfig(
   },
   {
     files: ['labextension/src/**'],
+    plugins: { 'import-x': imports },
+    settings: {
+      'import-x/extensions': extensions,
+      'import-x/resolver-next': [createNodeResolver({ extensions })],
+    },
     rules: {
+      'import-x/no-cycle': ['error', { ignoreExternal: true }],
       '@typescript-eslint/explicit-module-boundary-types': 'error',
       // Lumino's signals take a method and its `this` as two arguments.
       '@typescript-eslint/unbound-method': 'off',
@@ -28,4 +45,8 @@ export default defineConfig(
       ],
     },
   },
+  mayNotImport(VIEWS, ['labextension/src/**'], ['labextension/src/{index.ts,panel/**}']),
+  ...VIEWS.slice(1).map((view, place) =>
+    mayNotImport(VIEWS.slice(0, place + 1), [`labextension/src/${view}/**`]),
+  ),
 );

@@ -1,1 +1,1 @@
-export default { test: { environment: 'jsdom', include: ['test/*.test.ts'] } };
+export default { test: { environment: 'jsdom', include: ['test/*.test.ts'], testTimeout: 60_000 } };

@@ -1,7 +1,7 @@
 import type { JupyterFrontEnd } from '@jupyterlab/application';
 
 import type { Api } from './api';
-import type { CellRuns } from './cells/runs';
+import type { CellRuns } from './cell-runs';
 import type { Monitor } from './monitor';
 import type { RemoteKernels } from './remote/kernels';
 import type { Settings } from './settings';

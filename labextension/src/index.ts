@@ -11,7 +11,7 @@ import { ITranslator, nullTranslator } from '@jupyterlab/translation';
 
 import { loadAlertsWhenNeeded } from './alerts/when-needed';
 import { Api } from './api';
-import { CellRuns } from './cells/runs';
+import { CellRuns } from './cell-runs';
 import { loadCellNotesWhenNeeded } from './cells/when-needed';
 import { Commands, type IContext } from './context';
 import { addGuardCommand } from './guard';

@@ -2,7 +2,7 @@ import { Button, closeIcon, ReactWidget } from '@jupyterlab/ui-components';
 import * as React from 'react';
 
 import type { IAction } from '../actions';
-import type { ICellRun } from '../cells/runs';
+import type { ICellRun } from '../cell-runs';
 import { LevelIcon } from '../icons';
 import type { Level } from '../tokens';
 import type { Words } from '../words';

@@ -1,6 +1,7 @@
 import type { NotebookPanel } from '@jupyterlab/notebook';
 
 import '../../style/cells.css';
+import type { ICellRun } from '../cell-runs';
 import type { IContext } from '../context';
 import type { KernelUsage } from '../tokens';
 import {
@@ -15,7 +16,6 @@ import {
   historyRows,
 } from './figures';
 import { Footers } from './footers';
-import type { ICellRun } from './runs';
 
 /** A quiet server samples this seldom, so the sample before a cell can be this old. */
 const LOOK_BACK_SECONDS = 22;

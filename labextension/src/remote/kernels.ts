@@ -2,10 +2,11 @@ import type { NotebookPanel } from '@jupyterlab/notebook';
 import type { KernelMessage } from '@jupyterlab/services';
 import { Signal } from '@lumino/signaling';
 
-import type { CellRuns, ICellRun } from '../cells/runs';
+import type { CellRuns, ICellRun } from '../cell-runs';
 import { kernelIn, listenToKernel } from '../kernel-messages';
 import type { IResourceMonitor, KernelUsage } from '../tokens';
 import { type IReading, Readings } from './readings';
+import { lastingReadings } from './reloads';
 import { type IReport, parseReport, REPORT_TYPE } from './report';
 
 export interface IRemoteKernel {
@@ -31,7 +32,7 @@ const SAME_DEATH_MS = 10_000;
 export class RemoteKernels {
   readonly changed = new Signal<this, void>(this);
 
-  private readonly readings = new Map<string, Readings>();
+  private readonly readings = lastingReadings();
   private readonly lastDeaths = new Map<string, IRemoteDeath>();
   private redraw: number | undefined;
 
@@ -46,16 +47,12 @@ export class RemoteKernels {
   }
 
   all(): IRemoteKernel[] {
-    return (this.monitor.usage?.kernels ?? []).flatMap(kernel => {
-      const readings = this.readings.get(kernel.id);
-      // One that was started through ssh or docker looks local to the server.
-      const remote = kernel.remote || readings?.latest.besideServer === false;
-      return remote ? [{ kernel, reading: readings?.current() ?? null }] : [];
-    });
+    return (this.monitor.usage?.kernels ?? []).flatMap(kernel => this.ifRemote(kernel) ?? []);
   }
 
   find(kernelId: string | null | undefined): IRemoteKernel | undefined {
-    return this.all().find(({ kernel }) => kernel.id === kernelId);
+    const kernel = this.monitor.usage?.kernels.find(({ id }) => id === kernelId);
+    return kernel && this.ifRemote(kernel);
   }
 
   /** That of the notebook which was last in front. */
@@ -66,8 +63,15 @@ export class RemoteKernels {
   /** The latest of each. Which are remote may be known only later, as a hidden tab does not poll. */
   deaths(): IRemoteDeath[] {
     return [...this.lastDeaths.values()].filter(
-      ({ kernel_id: id, last }) => last?.besideServer === false || this.find(id)?.kernel.remote,
+      ({ kernel_id: id, last }) => last?.beside_server === false || this.find(id)?.kernel.remote,
     );
+  }
+
+  private ifRemote(kernel: KernelUsage): IRemoteKernel | undefined {
+    const readings = this.readings.get(kernel.id);
+    // One that was started through ssh or docker looks local to the server.
+    const remote = kernel.remote || readings?.latest.beside_server === false;
+    return remote ? { kernel, reading: readings?.current() ?? null } : undefined;
   }
 
   private follow(panel: NotebookPanel): void {

@@ -13,20 +13,23 @@ const STALE_AFTER_SECONDS = 12;
 
 /** The latest report of one kernel. */
 export class Readings {
+  /** On this page's clock, in Unix seconds. */
+  takenAt = 0;
+
   private offset = Infinity;
-  private takenAt = 0;
 
   /** `session` tells the kernel's process from the one that a restart brings. */
   constructor(
     public latest: IReport,
     readonly session = '',
+    heardAt?: number,
   ) {
-    this.add(latest);
+    this.add(latest, heardAt);
   }
 
-  add(report: IReport): void {
+  add(report: IReport, heardAt = Date.now() / 1000): void {
     // The quickest report ties the two clocks together, so one that was held up shows its true age.
-    this.offset = Math.min(this.offset, Date.now() / 1000 - report.clock);
+    this.offset = Math.min(this.offset, heardAt - report.clock);
     this.takenAt = report.clock + this.offset;
     this.latest = report;
   }

@@ -4,12 +4,13 @@ export const REPORT_TYPE = 'jupyter_resource_monitor_report';
 
 /** What a kernel says of itself. Any code in it can say anything, so every field is checked. */
 export interface IReport extends Pick<Usage, 'memory' | 'cpu' | 'gpus' | 'problems'> {
+  version: typeof VERSION;
   /** Seconds on the kernel's own steady clock. */
   clock: number;
   /** False in the last report of a cell. */
   running: boolean;
   /** Whether a server on its machine measures it too. */
-  besideServer: boolean;
+  beside_server: boolean;
 }
 
 const VERSION = 1;
@@ -29,9 +30,10 @@ export function parseReport(content: unknown): IReport | null {
     return null;
   }
   return {
+    version: VERSION,
     clock,
     running: report.flag('running'),
-    besideServer: report.flag('beside_server'),
+    beside_server: report.flag('beside_server'),
     memory: parseMemory(memory, sources[0]),
     cpu: parseCpu(cpu, sources[1]),
     gpus: report.list('gpus', MOST_GPUS).map(parseGpu),

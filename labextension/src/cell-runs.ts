@@ -2,7 +2,7 @@ import type { INotebookTracker, NotebookPanel } from '@jupyterlab/notebook';
 import type { Kernel, KernelMessage } from '@jupyterlab/services';
 import { Signal } from '@lumino/signaling';
 
-import { listenToKernel } from '../kernel-messages';
+import { listenToKernel } from './kernel-messages';
 
 /** One execution of a cell. Times are Unix seconds on the kernel's clock. */
 export interface ICellRun {

@@ -1,0 +1,23 @@
+import { Readings } from './readings';
+import { parseReport } from './report';
+
+const KEY = 'jupyter-resource-monitor:readings';
+
+/** By kernel ID. They outlast a reload, since an idle kernel would not report again. */
+export function lastingReadings(): Map<string, Readings> {
+  const readings = new Map<string, Readings>();
+  try {
+    const storage = sessionStorage;
+    window.addEventListener('pagehide', () => storage.setItem(KEY, JSON.stringify([...readings])));
+    const stored = JSON.parse(storage.getItem(KEY) ?? '[]') as [string, Readings][];
+    for (const [id, { latest, session, takenAt }] of stored) {
+      const report = parseReport(latest);
+      if (report && takenAt > 0) {
+        readings.set(id, new Readings(report, session, takenAt));
+      }
+    }
+  } catch {
+    // Storage is off or damaged, and the next cell brings a new report.
+  }
+  return readings;
+}

@@ -1,0 +1,74 @@
+import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+
+import { CellRuns } from '../src/cell-runs';
+import { RemoteKernels } from '../src/remote/kernels';
+import { REPORT_TYPE } from '../src/remote/report';
+import type { IResourceMonitor } from '../src/tokens';
+import { kernel, usage } from './fixtures';
+import { Notebook } from './notebook';
+
+const REPORT = { ...usage(), version: 1, clock: 50, running: false };
+
+function openPage(kernels = [kernel({ remote: true })]) {
+  const notebook = new Notebook();
+  const monitor = { usage: usage({ kernels }) };
+  const runs = new CellRuns(notebook.tracker);
+  return { notebook, monitor, runs, remote: new RemoteKernels(monitor as IResourceMonitor, runs) };
+}
+
+beforeEach(() => {
+  vi.useFakeTimers();
+  sessionStorage.clear();
+});
+afterEach(() => void vi.useRealTimers());
+
+it('forgets the running cell of a notebook that is closed', () => {
+  const { notebook, runs } = openPage();
+  notebook.startCell('train()');
+  expect(runs.recent).toMatchObject([{ code: 'train()', end: null }]);
+  notebook.disposed.emit();
+  expect(runs.recent).toEqual([]);
+});
+
+describe('a remote kernel', () => {
+  it('has its death told once a hidden tab learns that it was remote', () => {
+    const { notebook, monitor, remote } = openPage([]);
+    notebook.startCell('train()');
+    notebook.hear('status', { execution_state: 'restarting' });
+    vi.advanceTimersByTime(3600_000);
+    expect(remote.deaths()).toEqual([]);
+    monitor.usage = usage({ kernels: [kernel({ remote: true })] });
+    expect(remote.deaths()).toMatchObject([{ last: null, run: { code: 'train()' } }]);
+  });
+
+  it('cannot make the page redraw more than four times a second', () => {
+    const { notebook, remote } = openPage();
+    const redraw = vi.fn();
+    remote.changed.connect(redraw);
+    for (let sent = 0; sent < 1000; sent++) {
+      notebook.hear(REPORT_TYPE, REPORT);
+      vi.advanceTimersByTime(1);
+    }
+    expect(redraw).toHaveBeenCalledTimes(4);
+  });
+
+  it('keeps its reading and the age of it across a reload, unless it was restarted', () => {
+    openPage().notebook.hear(REPORT_TYPE, REPORT);
+    window.dispatchEvent(new Event('pagehide'));
+    vi.advanceTimersByTime(90_000);
+    const { notebook, remote } = openPage();
+    notebook.hear('status', { execution_state: 'busy' });
+    expect(remote.active()?.reading).toMatchObject({ memory: REPORT.memory, state: 'resting' });
+    expect(remote.active()?.reading?.seconds).toBeCloseTo(90);
+    notebook.hear('status', { execution_state: 'busy' }, {}, 'second');
+    expect(remote.active()?.reading).toBeNull();
+  });
+
+  it.each(['{', '3', '[["k1", null]]', '[["k1", {"latest": {}}]]'])(
+    'is not measured after a reload that finds %s in storage',
+    damaged => {
+      sessionStorage.setItem('jupyter-resource-monitor:readings', damaged);
+      expect(openPage().remote.active()?.reading).toBeNull();
+    },
+  );
+});
