@@ -22,10 +22,9 @@ _MOST_GPUS = 64
 _LONGEST_TEXT = 100
 _KEPT_KEYS = frozenset(
     {
-        *("data", "summary", "now", "hostname", "ip", "cpu", "cpus", "mem"),
-        *("network", "networkSpeed", "raylet", "nodeId", "state", "isHeadNode"),
-        *("nodeManagerHostname", "nodeManagerAddress"),
-        *("gpus", "index", "name", "utilizationGpu", "memoryUsed", "memoryTotal"),
+        *("data", "summary"),
+        *("nodeId", "state", "isHeadNode", "nodeManagerHostname", "nodeManagerAddress"),
+        *("index", "name", "utilizationGpu", "memoryUsed", "memoryTotal"),
     }
 )
 
@@ -62,20 +61,21 @@ class Node:
 def parse_nodes(text: str) -> list[Node]:
     """Raises ValueError for a reply that is no list of nodes."""
     try:
-        summary = _at(json.loads(text, object_hook=_trimmed), "data", "summary")
+        summary = _at(json.loads(text, object_hook=_reduced), "data", "summary")
     except RecursionError:
         summary = None
-    nodes = [_node(entry) for entry in summary] if isinstance(summary, list) else []
-    if not isinstance(summary, list) or (summary and not any(nodes)):
+    nodes = [n for n in summary if isinstance(n, Node)] if isinstance(summary, list) else []
+    if not nodes and summary != []:
         raise ValueError("no list of nodes")
-    return [node for node in nodes if node]
+    return nodes
 
 
-def _trimmed(fields: dict[str, Any]) -> dict[str, Any]:
-    """Frees most of each node as it is read."""
-    if "raylet" in fields:
-        time.sleep(0)  # Lets the event loop in, which the parser would not until it had finished.
-    return {key: fields[key] for key in _KEPT_KEYS.intersection(fields)}
+def _reduced(fields: dict[str, Any]) -> object:
+    """Frees each node's JSON as it is read. What lives long brings on a full garbage collection."""
+    if "raylet" not in fields:
+        return {key: fields[key] for key in _KEPT_KEYS.intersection(fields)}
+    time.sleep(0)  # Lets the event loop in, which the parser would not until it had finished.
+    return _node(fields)
 
 
 def _node(entry: object) -> Node | None:
