@@ -17,7 +17,7 @@ LAB_FLAGS := --LabApp.news_url=None \
 run: build ## Open JupyterLab with the monitor. ARGS go to jupyter lab.
 	$(WITH_TOOLS) jupyter lab $(LAB_FLAGS) $(ARGS)
 
-test: lint ## Run every tier of tests. ARGS go to pytest.
+test: lint ## Run all but the slow tiers of tests. ARGS go to pytest.
 	scripts/install-test-tools
 	$(NPM) test
 	$(WITH_TOOLS) pytest -n 3 --dist loadscope --no-loadscope-reorder $(ARGS)
@@ -54,7 +54,8 @@ screenshots: .venv/test-installed build ## Retake the README's picture.
 build: .venv/frontend-installed
 
 clean:
-	rm -rf .venv .tools dist labextension/dist labextension/lib labextension/node_modules
+	rm -rf .venv .tools dist labextension/dist labextension/lib \
+		labextension/node_modules labextension/src/generated
 
 labextension/node_modules/.package-lock.json: labextension/package-lock.json
 	scripts/install-node

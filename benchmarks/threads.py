@@ -9,7 +9,7 @@ import shlex
 import sys
 from collections.abc import Iterator
 
-from jupyter_resource_monitor._server.thread_limits import thread_variables
+from jupyter_resource_monitor._server.thread_pools import thread_variables
 from tests.guest.boot import run_in_guest
 from tests.guest.emulator import CPUS, qemu_command
 

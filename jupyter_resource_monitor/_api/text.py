@@ -15,11 +15,10 @@ _ORIGINS = {
 def size(count: float | None) -> str:
     if count is None:
         return "unknown"
-    return (
-        f"{round(count / 2**30, 2):g} GiB"
-        if count >= 1023.5 * 2**20
-        else f"{count / 2**20:.0f} MiB"
-    )
+    for unit, name in ((2**50, "PiB"), (2**40, "TiB"), (2**30, "GiB")):
+        if count >= unit * 1023.5 / 1024:
+            return f"{round(count / unit, 2):g} {name}"
+    return f"{count / 2**20:.0f} MiB"
 
 
 def cores(count: float | None) -> str:

@@ -15,6 +15,7 @@ from typing import Any
 from .._api import text
 from .._model import cpu, memory
 from .._model.builder import Observation
+from .._sampling import resource_usage_settings
 from .._sampling.inheritance import inherited_plan, inherited_server
 from .._sampling.once import observe_once
 from .._sampling.options import read_options
@@ -25,6 +26,7 @@ _CONFIG_FILES = (
     "jupyter_config",
     "jupyter_server_config",
     "jupyter_lab_config",
+    "jupyter_notebook_config",
     "jupyter_resource_monitor_config",
 )
 
@@ -71,7 +73,7 @@ def _plan() -> Plan:
         if isinstance(value := ours.get(name), LazyConfigValue):  # Appended to, or updated.
             ours[name] = value.get_value(empty())
     root_dir = str(config.get("ServerApp", {}).get("root_dir") or os.getcwd())
-    plan = read_options(ours, config.get("ResourceUseDisplay", {}), root_dir).plan
+    plan = read_options(ours, config.get(resource_usage_settings.SECTION, {}), root_dir).plan
     declared = inherited_plan(os.environ) if inherited_server(os.environ) else plan
     return replace(
         plan,

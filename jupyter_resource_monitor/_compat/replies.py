@@ -1,4 +1,7 @@
-"""Our figures in its fields and units. Its clients cannot take null, so unknown is left out."""
+"""Our figures in its fields and units. Its clients cannot take null, so unknown is left out.
+
+The exception is a new kernel's CPU, which its panel needs, and gets as 0.
+"""
 
 from __future__ import annotations
 
@@ -63,9 +66,9 @@ def kernel_usage(now: Observation, kernel_id: str, display: Display) -> dict[str
         "cpu_count": now.sample.machine.cpu_count,
         "host_usage_flag": display.show_host,
     }
-    # Its panel lists more of the machine than our snapshot holds.
+    # Its panel lists more of the machine than our snapshot holds. These two reads cannot hang.
     if display.show_host:
-        import psutil  # Nothing else on Linux needs it, and it is slow to load.
+        import psutil  # Slow to load, and a server on Linux needs it for nothing else.
 
         content["host_virtual_memory"] = psutil.virtual_memory()._asdict()
         if percent := psutil.cpu_percent():

@@ -6,9 +6,11 @@ import logging
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from .._sampling.options import incumbents_disk
-from .._sources.problem import ignored
+from .._sampling.problem_log import ProblemLog
+from .._sampling.resource_usage_settings import SECTION, disk_path
+from .._sources.problem import Problem
 from .._sources.quantities import parse_share, parse_switch
+from .._sources.settings import parse_setting
 
 _T = TypeVar("_T")
 
@@ -22,21 +24,19 @@ class Display(NamedTuple):
 
 
 def read_settings(config: Mapping[str, Any], log: logging.Logger) -> Display:
-    settings = config.get("ResourceUseDisplay", {})
+    settings = config.get(SECTION, {})
+    problems: list[Problem] = []
 
     def read(name: str, parse: Callable[[object], _T]) -> _T | None:
-        try:
-            return parse(settings[name]) if name in settings else None
-        except ValueError as error:
-            problem = ignored(f"ResourceUseDisplay.{name}", settings[name], error)
-            log.warning("%s: %s", problem.source, problem.message)
-            return None
+        return parse_setting(f"{SECTION}.{name}", settings.get(name), parse, problems)
 
-    return Display(
+    display = Display(
         track_cpu=read("track_cpu_percent", parse_switch) is not False,
         show_host=read("show_host_usage", parse_switch) is not False,
-        disk_path=incumbents_disk(settings, []) if read("track_disk_usage", parse_switch) else None,
+        disk_path=disk_path(settings, []) if read("track_disk_usage", parse_switch) else None,
         thresholds={
             name: read(f"{name}_warning_threshold", parse_share) for name in ("mem", "cpu", "disk")
         },
     )
+    ProblemLog(log).note(problems)
+    return display

@@ -123,7 +123,7 @@ class Collector:
             terminals=workload.terminals,
             gpus=gpus,
             thread_limits=read("cgroup", cgroups.thread_limits, ()),
-            disks=read("disks", self._disks.read, ()),
+            disks=read("disks", lambda problems: self._disks.read(problems, patience), ()),
             network=read("network", lambda _: self._system.network(), None),
             end=next_end(self._ends, totals.time, attempts.problems),
         )

@@ -12,7 +12,8 @@ from .._sources.problem import Problem
 from .background import SlowSource
 
 _EVERY_SECONDS, _QUIET_EVERY_SECONDS = 3, 60
-_TWIN_EVERY_SECONDS = 300
+_UNLISTED_EVERY_SECONDS = 300
+"""For a path that is missing, or on a file system that another path stands for."""
 _SCAN_EVERY_SECONDS = 60
 _QUIET_AFTER_SECONDS = 5
 
@@ -54,27 +55,32 @@ class DiskSource:
         self._watches = [_Watch(target, self._stop, clock) for target in paths]
         self._read_at = clock()
 
-    def read(self, problems: list[Problem]) -> list[DiskReading]:
-        """In the order of the paths, with one reading for each file system or quota."""
+    def read(self, problems: list[Problem], patience: float = 0) -> list[DiskReading]:
+        """In the order of the paths, with one reading for each file system or quota.
+
+        Only a first figure is waited for.
+        """
         earlier, self._read_at = self._read_at, self._clock()
         quiet = self._read_at - earlier > _QUIET_AFTER_SECONDS
         readings: dict[object, DiskReading] = {}
         for watch in self._watches:
             (path, _, quota), source = watch.target, watch.file_system
-            source.refresh(patience=0)
+            source.refresh(0 if source.value else patience)
             if source.problem:
                 problems.append(source.problem)
             elif source.value is None:
-                source.every = _EVERY_SECONDS if watch.target.configured else _TWIN_EVERY_SECONDS
+                source.every = (
+                    _EVERY_SECONDS if watch.target.configured else _UNLISTED_EVERY_SECONDS
+                )
                 continue
             file_system = None if source.problem else source.value
             key = file_system.identity if file_system and not quota else path
             if twin := readings.get(key):
                 readings[key] = twin._replace(paths=(*twin.paths, path))
-                source.every = _TWIN_EVERY_SECONDS
+                source.every = _UNLISTED_EVERY_SECONDS
                 continue
             source.every = _QUIET_EVERY_SECONDS if quiet else _EVERY_SECONDS
-            scanned = self._scanned(watch, problems) if quota and file_system else None
+            scanned = self._scanned(watch, problems, patience) if quota and file_system else None
             readings[key] = DiskReading(
                 (path,), file_system, quota, scanned, holds_notebooks=watch is self._watches[0]
             )
@@ -86,8 +92,8 @@ class DiskSource:
             watch.file_system.close()
             watch.scan.close()
 
-    def _scanned(self, watch: _Watch, problems: list[Problem]) -> int | None:
-        watch.scan.refresh(patience=0)
+    def _scanned(self, watch: _Watch, problems: list[Problem], patience: float) -> int | None:
+        watch.scan.refresh(0 if watch.scan.value else patience)
         if watch.scan.problem:
             problems.append(watch.scan.problem)
             return None

@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import ast
-import inspect
 import os
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from .._model.snapshot import Snapshot
 from .._sources.deadline import EndTime
-from .._sources.problem import Problem, ignored
+from .._sources.problem import Problem
 from .._sources.quantities import parse_bytes, parse_switch
 from .._sources.ray.address import Address, parse_address
+from .._sources.settings import is_unset, parse_path, parse_setting
 from .._sources.times import parse_duration, parse_moment
+from . import resource_usage_settings
 from .disks import DiskPath
 from .plan import Plan
 
@@ -36,30 +36,23 @@ class Options(NamedTuple):
 
 def read_options(
     settings: Mapping[str, Any],
-    incumbents: Mapping[str, Any],
+    theirs: Mapping[str, Any],
     root_dir: str,
     latest: Callable[[], Snapshot | None] = lambda: None,
 ) -> Options:
-    """`incumbents` are jupyter-resource-usage's settings, which count where ours are unset."""
+    """`theirs` are jupyter-resource-usage's settings."""
     problems: list[Problem] = []
 
     def parse(name: str, value: object, parser: Callable[[Any], _T]) -> _T | None:
-        if value is None or (isinstance(value, str) and not value.strip()):
-            return None
-        try:
-            return parser(value)
-        except ValueError as error:
-            problems.append(ignored(_PREFIX + name, value, error))
-            return None
+        return parse_setting(_PREFIX + name, value, parser, problems)
 
     def read(name: str, parser: Callable[[Any], _T]) -> _T | None:
         return parse(name, settings.get(name), parser)
 
     def limit(name: str) -> dict[str, object]:
-        theirs = incumbents.get(name)
-        if callable(theirs):
-            theirs = partial(_call_as_the_incumbent_would, theirs, latest)
-        return {_PREFIX + name: settings.get(name), f"ResourceUseDisplay.{name}": theirs}
+        return {_PREFIX + name: settings.get(name)} | resource_usage_settings.limit(
+            theirs, name, latest
+        )
 
     ends = []
     if moment := read("deadline", parse_moment):
@@ -69,9 +62,9 @@ def read_options(
 
     disks = {path: DiskPath(path) for path in _usual_paths(root_dir)}
     for item in _items(settings.get("disk_paths")):
-        if path := parse("disk_paths", item, _parse_path):
+        if path := parse("disk_paths", item, parse_path):
             disks[path] = DiskPath(path, configured=True)
-    if "disk_path" in incumbents and (path := incumbents_disk(incumbents, problems)):
+    if "disk_path" in theirs and (path := resource_usage_settings.disk_path(theirs, problems)):
         disks[path] = DiskPath(path, configured=True)
     for item in _items(settings.get("disk_quotas")):
         if target := parse("disk_quotas", item, _parse_quota):
@@ -85,35 +78,14 @@ def read_options(
     return Options(plan, guard, allow_user_guard, limit_threads, ray_dashboard)
 
 
-def incumbents_disk(incumbents: Mapping[str, Any], problems: list[Problem]) -> str | None:
-    value = incumbents.get("disk_path", "~")
-    try:
-        return _parse_path(value() if callable(value) else value)
-    except Exception as error:
-        problems.append(ignored("ResourceUseDisplay.disk_path", value, error))
-        return None
-
-
 def _ray_dashboard(value: object, problems: list[Problem]) -> Address | None:
-    if value is None or not str(value).strip():
+    if is_unset(value):
         return None
     try:
         return parse_address(value)
     except ValueError as error:  # Unlike other settings it is not quoted, as it may hold a secret.
         problems.append(Problem(_PREFIX + "ray_dashboard_url", f"Ignored: {error}."))
         return None
-
-
-def _call_as_the_incumbent_would(
-    function: Callable[..., object], latest: Callable[[], Snapshot | None]
-) -> object:
-    """It passes the present use by keyword, and its callables take whichever they need."""
-    snapshot = latest()
-    used, cores = (snapshot.memory.used or 0, snapshot.cpu.used or 0) if snapshot else (0, 0)
-    figures = {"rss": used, "pss": used, "cpu_percent": cores * 100}
-    parameters = inspect.signature(function).parameters
-    takes_all = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
-    return function(**{name: figures[name] for name in figures if takes_all or name in parameters})
 
 
 def _usual_paths(root_dir: str) -> list[str]:
@@ -133,15 +105,8 @@ def _items(value: object) -> list[object]:
     return list(value) if isinstance(value, list | tuple | set) else [value]
 
 
-def _parse_path(value: object) -> str:
-    text = os.fspath(value).strip().strip("\"'") if isinstance(value, str | os.PathLike) else None
-    if not isinstance(text, str) or not text or "\0" in text:
-        raise ValueError("expected a path")
-    return os.path.abspath(os.path.expandvars(os.path.expanduser(text)))
-
-
 def _parse_quota(value: object) -> DiskPath:
     path, equals, size = str(value).rpartition("=")
     if not equals:
         raise ValueError("expected a path and a size, such as ~=10G")
-    return DiskPath(_parse_path(path), configured=True, quota=parse_bytes(size) or None)
+    return DiskPath(parse_path(path), configured=True, quota=parse_bytes(size) or None)

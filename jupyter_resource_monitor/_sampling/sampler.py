@@ -171,7 +171,6 @@ def _shows_work(before: Observation, now: Observation) -> bool:
     return (
         now.sample.oom_kills != before.sample.oom_kills
         or any(kernel.active for kernel in now.snapshot.kernels)
-        or (now.crowd.totals.cpu or 0) >= ACTIVE_CORES
         or any(
             (tree.totals.cpu or 0) >= ACTIVE_CORES and tree.kind != "server"
             for tree in now.trees.values()

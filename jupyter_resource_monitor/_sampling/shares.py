@@ -107,6 +107,8 @@ class Shares:
         self, groups: Mapping[int, list[Process]], sharing: int | None, patience: float
     ) -> bool:
         """Returns whether no measurement is due or under way."""
+        if self._pending is not None:  # It may be out of date, and would hold up the next.
+            wait_briefly(self._pending, patience)
         self._collect()
         now = self._clock()
         due = {

@@ -5,6 +5,7 @@ from __future__ import annotations
 from jupyter_server.extension.application import ExtensionApp
 from traitlets import Any
 
+from .._sampling import resource_usage_settings
 from .._sampling.options import read_options
 from .handlers import API_ROOT, ROUTES
 from .monitor import Monitor
@@ -93,7 +94,7 @@ class ResourceMonitor(ExtensionApp):
         settings = self.trait_values(config=True)
         options = read_options(
             settings,
-            self.config.get("ResourceUseDisplay", {}),
+            self.config.get(resource_usage_settings.SECTION, {}),
             self.serverapp.root_dir,
             lambda: self.monitor.snapshot if self.monitor else None,
         )

@@ -1,4 +1,4 @@
-"""Leaves a record while memory is short, and reports the records of servers that died.
+"""Leaves a record while memory is short, and has those of other servers examined.
 
 A home can be slow or hang, so every file operation runs on one worker thread.
 """
@@ -21,12 +21,11 @@ from .._sampling.background import Worker
 from .._sampling.problem_log import ProblemLog
 from .._sources.identity import Identity
 from .._sources.problem import Problem, describe
-from .record_format import NewerFormatError, Record
+from .left_records import LeftRecords
+from .record_format import Record
 
 # Under 10 s, so that the sampler's quiet pace never makes it 20.
 _REFRESH_SECONDS = 9
-_ABANDONED_SECONDS = 60
-_LARGEST_RECORD = 2**20
 
 
 class LastState:
@@ -37,7 +36,7 @@ class LastState:
         report: Callable[[ServerDied], None],
         wall_clock: Callable[[], float] = time.time,
     ) -> None:
-        self._folder, self._report, self._wall_clock = folder, report, wall_clock
+        self._folder = folder
         self._owner = Identity.of_this_process()
         self._path = folder / f"server-{secrets.token_hex(8)}.json"
         self._problem_log = ProblemLog(log)
@@ -46,8 +45,7 @@ class LastState:
         self._closed = False
         self._previous: Memory | None = None
         self._written: tuple[float, Memory] | None = None
-        self._undecided: dict[Path, float | None] | None = None
-        """Other hosts' records that were too fresh to judge, with the time that each held."""
+        self._others = LeftRecords(self._path, self._owner, report, self._note, wall_clock)
 
     def observe(self, now: Observation) -> None:
         memory, clock = now.snapshot.memory, now.sample.clock
@@ -55,8 +53,8 @@ class LastState:
         if self._closed or (self._job and not self._job.done()):
             return
         steps: list[Callable[[], None]] = []
-        if self._undecided != {}:
-            steps.append(self._examine_others)
+        if not self._others.are_all_judged:
+            steps.append(self._others.examine)
         if memory.level != "ok" or _is_closing_in(previous, memory):
             if self._is_outdated(clock, memory):
                 self._written = (clock, memory)
@@ -103,45 +101,6 @@ class LastState:
         with suppress(FileNotFoundError, NotADirectoryError):
             if self._path.exists():
                 self._path.unlink()
-
-    def _examine_others(self) -> None:
-        pending, self._undecided = self._undecided, {}
-        if pending is None:
-            pending = dict.fromkeys(set(self._folder.glob("server-*.json")) - {self._path})
-        undecided = {}
-        for path, seen_at in pending.items():
-            try:
-                if record := self._judge(path, seen_at):
-                    undecided[path] = record.time
-            except (FileNotFoundError, NewerFormatError):
-                continue
-            except (OSError, ValueError) as error:
-                self._note(f"Ignored the record {path}: {describe(error)}.")
-                if isinstance(error, ValueError):
-                    with suppress(OSError):
-                        path.unlink()
-        self._undecided = dict(undecided)
-
-    def _judge(self, path: Path, seen_at: float | None) -> Record | None:
-        """Reports the record if its owner is dead, and returns it if it is too soon to say."""
-        with path.open("rb") as file:
-            record = Record.decode(file.read(_LARGEST_RECORD))
-        gone = record.owner.is_gone(self._owner)
-        if gone is False or seen_at not in (None, record.time):  # Running, or refreshed since.
-            return None
-        if gone is None and self._wall_clock() - record.time <= _ABANDONED_SECONDS:
-            return record
-        path.unlink()  # First, so that of two servers that start together only one reports it.
-        if gone or record.memory.level != "ok":
-            self._report(
-                ServerDied(
-                    memory=record.memory,
-                    kernels=record.kernels,
-                    recorded_at=record.time,
-                    certain=bool(gone),
-                )
-            )
-        return None
 
     def _note(self, message: str) -> None:
         self._problem_log.note([Problem("record", message)])

@@ -34,7 +34,7 @@ from .metrics import Metrics
 from .process_list import ProcessList
 from .serialising import to_json
 from .stopping import stop_process
-from .thread_limits import limit_kernel_threads
+from .thread_pools import limit_kernel_threads
 from .workload import WorkloadTracker
 
 _WAIT_FOR_FRESH_SECONDS = 0.25

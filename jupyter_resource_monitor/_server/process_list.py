@@ -7,6 +7,7 @@ import heapq
 import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
+from typing import NamedTuple
 
 from .._model.breakdown import Row, break_down
 from .._model.builder import Observation
@@ -22,6 +23,13 @@ _WAIT_FOR_COMMANDS_SECONDS = 0.25
 _Key = tuple[int, float, str]
 
 
+class _Listing(NamedTuple):
+    processes: Sequence[ProcessUse]
+    shape: object
+    """All else that the entries depend on."""
+    entries: list[dict[str, object]]
+
+
 class ProcessList:
     """For the event loop's thread."""
 
@@ -31,25 +39,24 @@ class ProcessList:
         self._worker = Worker("commands")
         self._reading: Future[None] | None = None
         self._commands: dict[_Key, tuple[float, str]] = {}
-        self._listed: tuple[Sequence[ProcessUse], list[dict[str, object]]] = ((), [])
+        self._listing = _Listing((), {}, [])
 
     async def describe(self, observation: Observation) -> dict[str, object]:
         rows = break_down(observation)
         processes, faces = observation.sample.processes, [_face(row) for row in rows]
+        shape = {_id(row): (row.consumer.paths, row.consumer.gpu_memory) for row in rows}
         # With thousands of processes, several samples in a row have the very same ones.
-        if self._listed[0] is not processes:
+        if self._listing.processes is not processes or self._listing.shape != shape:
             biggest = heapq.nlargest(_MOST_PROCESSES, processes, key=lambda use: use.memory or 0)
             await self._read_commands([use.process for use in (*biggest, *faces) if use])
             row_of = {use.process.pid: row for row in rows for use in row.processes}
-            self._listed = (
-                processes,
-                [
-                    self._process(observation, row_of[use.process.pid], use)
-                    for use in biggest
-                    if use.process.pid in row_of
-                ],
-            )
-        listed = self._listed[1]
+            entries = [
+                self._process(observation, row_of[use.process.pid], use)
+                for use in biggest
+                if use.process.pid in row_of
+            ]
+            self._listing = _Listing(processes, shape, entries)
+        listed = self._listing.entries
         return {
             "time": observation.snapshot.time,
             "processes_time": observation.snapshot.processes_time,

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from .problem import Problem, ignored
+from .problem import Problem
+from .settings import parse_setting
 from .times import parse_moment
 
 # Slurm's figure misses an extension, and a culler looks only now and then.
@@ -21,13 +22,8 @@ class EndTime(NamedTuple):
 def slurm_end_time(environment: Mapping[str, str], problems: list[Problem]) -> list[EndTime]:
     name = "SLURM_JOB_END_TIME"
     value = environment.get(name, "").strip()
-    if value in ("", "0"):
-        return []
-    try:
-        return [EndTime(parse_moment(value), "slurm", name)]
-    except ValueError as error:
-        problems.append(ignored(name, value, error))
-        return []
+    moment = None if value == "0" else parse_setting(name, value, parse_moment, problems)
+    return [EndTime(moment, "slurm", name)] if moment else []
 
 
 def next_end(ends: Sequence[EndTime], now: float, problems: list[Problem]) -> EndTime | None:

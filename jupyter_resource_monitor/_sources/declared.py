@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from .problem import Problem, describe, ignored
+from .problem import Problem, describe
 from .quantities import MIB, parse_bytes, parse_cores
+from .settings import parse_setting
 
 Settings = Mapping[str, object]
 """Setting names and their values, most preferred first. A value may be a callable."""
@@ -83,13 +84,7 @@ class _Reader:
             except (Exception, SystemExit) as error:
                 self._problems.append(Problem(name, f"Ignored: it raised {describe(error)}."))
                 return None
-        if value is None or (isinstance(value, str) and not value.strip("\"' \t\r\n")):
-            return None
-        try:
-            return parse(value)
-        except ValueError as error:
-            self._problems.append(ignored(name, value, error))
-            return None
+        return parse_setting(name, value, parse, self._problems)
 
 
 def _parse_whole(value: object) -> int:

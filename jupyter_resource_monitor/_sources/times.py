@@ -20,6 +20,7 @@ _SECONDS_IN = {"": 1} | {
 _CLOCK = re.compile(r"(?:([0-9]{1,4})-)?([0-9]{1,5}):([0-5][0-9]):([0-5][0-9])")
 _PART = re.compile(r"[0-9.,]+ ?[a-z]+")
 _YEAR_2001, _YEAR_5000 = 1e9, 1e11
+_LONGEST_SECONDS = 1e9
 
 
 def parse_duration(value: object, least: float = 60) -> float:
@@ -37,7 +38,7 @@ def parse_duration(value: object, least: float = 60) -> float:
     else:
         seconds = parse_amount(value, _SECONDS_IN, expected)
     # A bare 6 is far likelier to mean hours than a server that lives for six seconds.
-    if seconds != 0 and not least <= seconds < _YEAR_2001:
+    if seconds != 0 and not least <= seconds < _LONGEST_SECONDS:
         raise ValueError(f"expected {expected}, of {least:g} s or more")
     return seconds
 

@@ -62,6 +62,7 @@ describe('a remote kernel', () => {
     expect(remote.active()?.reading?.seconds).toBeCloseTo(90);
     notebook.hear('status', { execution_state: 'busy' }, {}, 'second');
     expect(remote.active()?.reading).toBeNull();
+    expect(openPage().remote.active()?.reading, 'after a crash').toBeNull();
   });
 
   it.each(['{', '3', '[["k1", null]]', '[["k1", {"latest": {}}]]'])(

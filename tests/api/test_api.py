@@ -101,12 +101,14 @@ def test_a_spike_under_the_gil_shows_each_time_and_in_an_outer_block():
 
 
 def test_children_count_even_if_the_block_raises():
-    child = "import time; held = b'x' * (300 << 20)\nwhile time.process_time() < 1: pass\n1 / 0"
-    started = time.perf_counter()
+    child = "import time; held = b'x' * (300 << 20); end = time.process_time() + 1\n"
+    child += "while time.process_time() < end: pass\n1 / 0"
+    started, earlier_children = time.perf_counter(), sum(os.times()[2:4])
     with pytest.raises(subprocess.CalledProcessError), measure() as block:
         subprocess.run([sys.executable, "-S", "-c", child], check=True, stderr=subprocess.DEVNULL)
     assert 1 <= block.seconds <= time.perf_counter() - started
-    assert block.cores * block.seconds == pytest.approx(1, abs=0.25)
+    cpu_seconds = sum(os.times()[2:4]) - earlier_children
+    assert block.cores * block.seconds == pytest.approx(cpu_seconds, abs=0.25)
     assert (block.peak_memory - block.start_memory) / MIB == pytest.approx(300, rel=0.05)
     assert re.fullmatch(r"[\d.]+ s, peak \d+ MiB \(from \d+ MiB\), [\d.]+ cores?", repr(block))
 

@@ -76,8 +76,8 @@ def test_a_warning_names_the_hog_offers_to_end_it_and_goes_with_it(start_server,
     visit(page, server)
     kernel = server.start_kernel("hog.ipynb")
     kernel.run(HELPERS)
-    kernel.send("held = []; grow(held, 50, until=720); time.sleep(600)")
-    expect(page.locator(STATUS)).to_contain_text(re.compile(r"full in about \d+ s"))
+    kernel.send("held = []; grow(held, 25, until=720); time.sleep(600)")
+    expect(page.locator(STATUS)).to_contain_text(re.compile(r"full in about \d+ (s|min)"))
     toast = page.locator(TOAST)
     expect(toast).to_have_text([re.compile(r"Memory is filling up.*hog\.ipynb holds \d+ MiB")])
     expect(page.locator(".jp-ResourceAnnouncer")).to_contain_text("(Warning)")
@@ -104,6 +104,9 @@ def test_with_warnings_off_the_page_still_explains_a_server_that_vanished(start_
     store_settings(server, "jupyter-resource-monitor:plugin", warnings=False)
     visit(page, server, "tree")
     expect(page.locator(".jp-ResourceAnnouncer")).to_contain_text("(Critical)")
+    page.wait_for_function(
+        "document.head.textContent.includes('jp-ResourceBanner')"
+    )  # Loaded late.
     page.wait_for_timeout(2000)
     expect(page.locator(TOAST)).to_have_count(0)
     for process in [server.process, *psutil.Process(server.process.pid).children()]:

@@ -40,7 +40,8 @@ def test_the_status_bar_follows_a_remote_kernel_to_its_death(gateway, start_serv
     server = start_server(*gateway.flags, app="jupyterlab", env={"MEM_LIMIT": "4G"})
     status = visit(page, server).locator(STATUS)
     expect(status).to_contain_text("/ 4 GiB")
-    fill = HELPERS + "held = allocate(900); time.sleep(600)"
+    filled = gateway.folder / "filled"
+    fill = HELPERS + f"held = allocate(900); os.mkdir({str(filled)!r}); time.sleep(600)"
     kill = "os.kill(os.getpid(), 9)"
     open_notebook(page, server, "far.ipynb", LOAD, fill, kill)
     expect(status).to_have_text("Remote kernel: not measured")
@@ -52,6 +53,7 @@ def test_the_status_bar_follows_a_remote_kernel_to_its_death(gateway, start_serv
     expect(status).to_have_text(re.compile(r"Remote Mem 0\.9 / 1 GiB CPU \d\.\d / \d+\s*$"))
     toast = page.locator(TOAST)
     expect(toast).to_have_text([re.compile(r"far\.ipynb \(remote\): Memory is almost full")])
+    eventually(filled.exists)
     toast.get_by_role("button", name="Interrupt").click()
     expect(status).to_contain_text("ago")
 

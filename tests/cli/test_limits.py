@@ -1,9 +1,10 @@
 import json
 import time
 
+from jupyter_resource_monitor._api import text
 from tests.support import openapi
 from tests.support.command import resources
-from tests.support.workloads import GIB
+from tests.support.workloads import GIB, MIB
 
 
 def test_every_candidate_is_shown_with_the_winner_and_the_problems(tmp_path):
@@ -33,3 +34,17 @@ def test_every_candidate_is_shown_with_the_winner_and_the_problems(tmp_path):
 def test_a_long_job_has_its_time_left_in_hours(tmp_path):
     end = str(int(time.time()) + 48 * 3600 + 1800)
     assert " 48 h " in resources("limits", cwd=tmp_path, SLURM_JOB_END_TIME=end).stdout
+
+
+def test_a_quota_in_notebook_7s_configuration_comes_with_its_use(tmp_path):
+    (tmp_path / "data").write_bytes(b"x" * (5 * MIB))
+    setting = f"c.ResourceMonitor.disk_quotas = {{{str(tmp_path)!r}: '20M'}}"
+    (tmp_path / "jupyter_notebook_config.py").write_text(setting)
+    assert (
+        f"{tmp_path}, 15 MiB left" in resources("limits", JUPYTER_CONFIG_DIR=str(tmp_path)).stdout
+    )
+
+
+def test_sizes_as_large_as_a_clusters_file_system():
+    sizes = [text.size(count) for count in (GIB - 1, 1000 * GIB, 1536 * GIB, 3 * 2**50)]
+    assert sizes == ["1 GiB", "1000 GiB", "1.5 TiB", "3 PiB"]

@@ -27,7 +27,7 @@ def on_linux():
 def test_peaks_are_within_five_percent_and_the_limit_names_the_cell(tmp_path):
     driver = Driver(tmp_path)
     hold_a_gpu = f"""with open(os.environ["NVML_STATE"], "a") as state:
-    print(f"0.compute {{os.getpid()}}:{GIB}", file=state)\ntime.sleep(1)"""
+    print(f"0.compute {{os.getpid()}}:{GIB}", file=state)\ntime.sleep(4)"""
     driver.set(0, used=0)
     cells = [HELPERS, "allocate(600).close()", "allocate(300).close()", "held = allocate(200)"]
     cells += ["workers = [fork(lambda: allocate(100)) for _ in range(3)]", hold_a_gpu]
@@ -85,6 +85,14 @@ def test_each_mishap_gets_its_row_and_the_rest_go_on(tmp_path):
         f'c.Spawner.mem_limit = "{yaml.safe_load(chart)["singleuser"]["memory"]["limit"]}"' in hub
     )
     assert "Nodes for 120 users: 1." in nodes
+
+
+def test_an_odd_output_is_no_failure_and_nbclients_own_is_not_put_down_to_memory(tmp_path):
+    broken_comm = "k = get_ipython().kernel; k.send_response(k.iopub_socket, 'comm_open', {})"
+    cells = ["display({'text/plain': 3}, raw=True, display_id=True).update(1)", broken_comm]
+    (tmp_path / "a.ipynb").write_text(json.dumps(notebook(*cells)))
+    (result,) = json.loads(resources("size", tmp_path, "--json").stdout)["notebooks"]
+    assert (result["status"], result["error"]) == ("failed", "KeyError: 'data' in cell 2")
 
 
 def test_ctrl_c_leaves_nothing_behind(tmp_path):

@@ -56,9 +56,10 @@ def test_a_distribution_installs_without_node(distributions, tmp_path, pattern):
     check_install(tmp_path, distribution, path=str(tmp_path / "nothing"))
 
 
-def test_pip_builds_it_from_git(tmp_path):
-    require("packaging", "git", "npm")
-    # A repository of the files as they are now, committed or not.
+@pytest.fixture
+def source(tmp_path):
+    """The files as they are now, committed or not."""
+    require("packaging", "git")
     source = tmp_path / "source"
     listed = run(
         "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=CHECKOUT
@@ -67,6 +68,22 @@ def test_pip_builds_it_from_git(tmp_path):
         if (CHECKOUT / name).is_file():
             (source / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(CHECKOUT / name, source / name)
+    return source
+
+
+def test_a_frontend_that_is_older_than_its_sources_is_never_packaged(source, tmp_path):
+    built = source / "labextension/dist"
+    shutil.copytree(CHECKOUT / "labextension/dist", built)  # With its times, unlike the sources.
+    pip = [sys.executable, "-m", "pip", "wheel", "--no-deps", source]
+    without_node = {"cwd": tmp_path, "env": os.environ | {"PATH": ""}, "capture_output": True}
+    assert b"Could not find cmd (npm)" in subprocess.run(pip, **without_node).stderr
+    (built / "package.json").touch()
+    assert subprocess.run(pip, **without_node).returncode == 0
+
+
+@pytest.mark.timeout(850)  # It downloads and builds everything anew.
+def test_pip_builds_it_from_git(source, tmp_path):
+    require("packaging", "npm")
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for step in (["init", "--quiet"], ["add", "."], ["commit", "--quiet", "--message=test"]):
         run(*git, *step, cwd=source)

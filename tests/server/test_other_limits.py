@@ -16,14 +16,15 @@ os.statvfs = lambda path: time.sleep(3600) if path.endswith("hung") else statvfs
 
 
 def test_each_file_system_is_listed_once_and_there_is_no_deadline(server):
-    usage = eventually(lambda: ((now := server.usage())["disks"] and now) or None)
+    def paths(usage):
+        return {path for disk in usage["disks"] for path in disk["paths"]}
+
+    expected = {str(server.root), "/dev/shm", os.path.expanduser("~")}
+    usage = eventually(lambda: expected <= paths(now := server.usage()) and now)
     disks = usage["disks"]
     assert disks[0]["path"] == str(server.root)
     assert disks[0]["limit"] == shutil.disk_usage(server.root).total
     assert len({os.stat(disk["path"]).st_dev for disk in disks}) == len(disks)
-    assert {"/dev/shm", os.path.expanduser("~")} <= {
-        path for disk in disks for path in disk["paths"]
-    }
     assert usage["deadline"] is None
 
 

@@ -82,8 +82,8 @@ def test_a_command_line_is_listed_but_reaches_no_log_or_event(server, kernel):
     pid = kernel.run(
         f"subprocess.Popen([sys.executable, '-c', {code!r}, b'hunter2\\xff', 'y' * 9000]).pid"
     )
-    command = find(server, pid=pid)["command"]
-    assert ("hunter2\ufffd" in command, len(command)) == (True, 500)
+    eventually(lambda: "hunter2\ufffd" in find(server, pid=pid)["command"])
+    assert len(find(server, pid=pid)["command"]) == 500
     eventually(lambda: server.usage()["memory"]["level"] == "critical")
     assert "hunter2" not in server.log + json.dumps([server.events(), server.usage()])
 

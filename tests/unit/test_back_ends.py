@@ -214,7 +214,9 @@ class TestOnlyLinuxTells:
         family.run("allocate(300).close()")
         assert family.measure()[family.root.pid].overshoot / MIB == pytest.approx(300, rel=0.05)
 
-    def test_a_mapped_file_is_neither_memory_nor_a_spike(self, family, tmp_path):
+    def test_a_mapped_file_is_neither_memory_nor_a_spike(self, system, tmp_path, request):
+        system.huge_page_bytes_faulted = lambda: 0  # The whole machine's, so other tests' too.
+        family = request.getfixturevalue("family")
         path = tmp_path / "data"
         path.write_bytes(os.urandom(MIB) * 200)
         mapped = f"mmap.mmap(os.open({str(path)!r}, 0), 0, prot=mmap.PROT_READ)"

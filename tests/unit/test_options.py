@@ -98,6 +98,12 @@ def test_a_setting_that_cannot_be_read_names_itself_and_is_ignored(name, value):
     assert (made.ends, made.disks) == ([], plan().disks)
 
 
+@pytest.mark.parametrize("blank", ["", " \r\n", '""', "' '"])
+def test_a_blank_setting_is_unset(blank):
+    names = ("max_age", "deadline", "disk_paths", "disk_quotas", "guard", "ray_dashboard_url")
+    assert plan(**dict.fromkeys(names, blank)) == plan()
+
+
 @pytest.mark.parametrize(
     ("left", "level"), [(901, "ok"), (900, "warning"), (300, "critical"), (-60, "critical")]
 )

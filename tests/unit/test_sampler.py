@@ -66,8 +66,9 @@ def test_an_error_is_logged_once_and_never_ends_sampling(collector, caplog):
     samples = []
     sampler.add_listener(lambda *_: 1 / 0)
     sampler.add_listener(samples.append)
+    first_sample = sampler.watch()
     sampler.start()
-    sampler.watch().result(PATIENCE)
+    first_sample.result(PATIENCE)
     assert "no luck" in sampler.latest.snapshot.problems[-1].message
     collector.failing = False
     eventually(lambda: sampler.wake() and len(samples) > 2)

@@ -54,6 +54,15 @@ def test_an_idle_pool_is_read_once(pool):
     assert [pool.total(), pool.total(), pool.reads] == [GIB, GIB, 8]
 
 
+def test_a_reading_that_a_fork_has_outdated_is_waited_for_and_taken_again(pool):
+    pool.answering.clear()
+    pool.total()
+    pool.members[9] = process(9, 1, GIB, address_space=7)
+    threading.Timer(0.1, pool.answering.set).start()
+    shares = pool.shares.estimate(pool.members.values(), GIB, patience=30)
+    assert (shares[9].anonymous, pool.reads) == (GIB // 9, 8 + 9)
+
+
 def test_private_growth_needs_no_new_reading(pool):
     pool.total()
     pool.change(2, anonymous=GIB + 300 * MIB, faults=10**6)

@@ -14,7 +14,7 @@ from typing import Any
 import psutil
 from jupyter_client.kernelspec import NoSuchKernel
 from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError
+from nbclient.exceptions import CellExecutionError, DeadKernelError
 
 from ..._api.text import duration
 from ..._sampling.inheritance import new_marker
@@ -27,6 +27,11 @@ from .result import CellResult, Result, Status
 _SILENT = logging.Logger(__name__, logging.CRITICAL + 1)  # Each failure gets its row instead.
 # Memory creeps up in every later cell, which does not make those the cause.
 _NEAR_THE_PEAK = 0.98
+
+
+class _Client(NotebookClient):
+    def output(self, *_: Any, **__: Any) -> None:
+        """Outputs are dropped: they take memory, and one that is not valid would end the run."""
 
 
 class Run:
@@ -82,7 +87,7 @@ class Run:
     def _run_cells(self, notebook: Any) -> tuple[Status, str | None]:
         name = self._kernel or kernel_of(notebook)
         try:
-            self._client = NotebookClient(
+            self._client = _Client(
                 notebook,
                 kernel_name=name,
                 timeout=None,
@@ -110,6 +115,8 @@ class Run:
             return "timed_out", f"still running after {duration(self._timeout)}, {where}"
         if isinstance(error, CellExecutionError):
             return "failed", f"{error.ename} {where}: {' '.join(error.evalue.split())[:200]}"
+        if self._process and not isinstance(error, DeadKernelError):  # nbclient then kills it.
+            return "failed", f"{describe(error)} {where}"
         status = self._process.poll() if self._process else None
         if status is None:
             return "died", f"{describe(error)} {where}"

@@ -7,6 +7,9 @@ import os
 from ..files import KeptFile, find_count, parse_count
 from ..problem import Problem
 
+UNLIMITED = 2**62
+"""v1 has no word for "no limit": it shows the largest multiple of the page size."""
+
 
 class UnreadableError(Exception):
     """A file that should hold a figure does not."""
@@ -50,8 +53,7 @@ class Folder:
         limit = parse_count(text)
         if limit is None:
             raise self.unreadable(name)
-        # v1 has no word for "no limit": it shows the largest multiple of the page size.
-        return limit if limit < 2**62 else None
+        return limit if limit < UNLIMITED else None
 
     def unreadable(self, name: str) -> UnreadableError:
         return UnreadableError(f"{self.path}/{name}")

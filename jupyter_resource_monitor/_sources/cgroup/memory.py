@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..files import find_count, parse_count
 from ..problem import Problem
-from .folder import Folder, UnreadableError
+from .folder import UNLIMITED, Folder, UnreadableError
 
 _HIDDEN_ANCESTOR = Problem(
     "cgroup",
@@ -99,7 +99,7 @@ class MemoryV1:
                     inherited = find_count(
                         folder.read("memory.stat"), b"hierarchical_memory_limit "
                     )
-                    visible = [2**62, limit or 2**62, *(found.limit for found in limits)]
+                    visible = [UNLIMITED, limit or UNLIMITED, *(found.limit for found in limits)]
                     if inherited is not None and inherited < min(visible):
                         limit = inherited
                         problems.append(_HIDDEN_ANCESTOR)
@@ -135,7 +135,7 @@ class MemoryV1:
             return 0
         stat = leaf.read("memory.stat")
         with_swap = find_count(stat, b"hierarchical_memsw_limit ")
-        if with_swap is None or with_swap >= 2**62:
+        if with_swap is None or with_swap >= UNLIMITED:
             return None
         ram = find_count(stat, b"hierarchical_memory_limit ") or with_swap
         return max(with_swap - ram - (find_count(stat, b"total_swap ") or 0), 0)

@@ -20,6 +20,7 @@ import { Footers } from './footers';
 /** A quiet server samples this seldom, so the sample before a cell can be this old. */
 const LOOK_BACK_SECONDS = 22;
 const SAMPLE_DELAY_MS = 400;
+const MOST_READS = 5;
 /** After this long, the samples at a cell's start may be merged with others. */
 const KEEP_START_AFTER_MS = 60_000;
 
@@ -114,7 +115,7 @@ export class CellNotes {
   private async settle(runs: ICellRun[]): Promise<void> {
     const early = runs.flatMap(run => this.watched.get(run)?.early ?? []);
     const wanted = runs.filter(run => this.watched.delete(run));
-    const all = wanted[0] ? [...early, ...(await this.read(wanted[0]))] : [];
+    const all = wanted[0] ? [...early, ...(await this.readPastEnd(wanted[0]))] : [];
     for (const run of this.context.settings.current.cellFigures ? wanted : []) {
       this.show(run, all);
     }
@@ -149,6 +150,17 @@ export class CellNotes {
       )
     ) {
       footers.set(run.cellId, { text: describeRun(figures, words) });
+    }
+  }
+
+  /** On a struggling server, the sample that follows a cell can be late. */
+  private async readPastEnd(run: ICellRun): Promise<IHistoryRow[]> {
+    for (let reads = 1; ; reads++) {
+      const rows = await this.read(run);
+      if ((rows.at(-1)?.time ?? Infinity) >= (run.end ?? 0) || reads === MOST_READS) {
+        return rows;
+      }
+      await new Promise(resolve => setTimeout(resolve, SAMPLE_DELAY_MS));
     }
   }
 

@@ -10,6 +10,7 @@ export function lastingReadings(): Map<string, Readings> {
     const storage = sessionStorage;
     window.addEventListener('pagehide', () => storage.setItem(KEY, JSON.stringify([...readings])));
     const stored = JSON.parse(storage.getItem(KEY) ?? '[]') as [string, Readings][];
+    storage.removeItem(KEY); // A tab that crashes stores nothing, and must not find these again.
     for (const [id, { latest, session, takenAt }] of stored) {
       const report = parseReport(latest);
       if (report && takenAt > 0) {

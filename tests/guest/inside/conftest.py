@@ -5,6 +5,9 @@ import pytest
 from tests.support.fixtures import kernel, server  # noqa: F401
 from tests.support.server import LiveServer
 
+# The guest's system calls are so slow that a handful of processes can cost as much as thousands.
+UNPACED = "from jupyter_resource_monitor._sampling import pacing; pacing._SHARE_OF_CORE = 1"
+
 if not os.environ.get("IN_GUEST"):
     pytest.exit("These tests run only under the guest kernel: see tests/guest/test_guest.py.")
 
@@ -13,5 +16,5 @@ if not os.environ.get("IN_GUEST"):
 def shared_server(tmp_path_factory):
     """Limited from one level up, as under Slurm. Shared, since a start here is slow."""
     prefix = ["confine", "--memory", "800M", "--cpus", "4", "--pids", "500", "--on-parent", "--"]
-    with LiveServer(tmp_path_factory.mktemp("server"), prefix=prefix) as shared:
+    with LiveServer(tmp_path_factory.mktemp("server"), config=UNPACED, prefix=prefix) as shared:
         yield shared

@@ -33,6 +33,7 @@ def test_a_gentle_climb_to_90_percent_is_never_interrupted(server, kernel):
 
 
 def test_a_cell_that_ignores_the_interrupt_gets_only_one(kernel):
-    death = kernel.die("signal.signal(signal.SIGINT, lambda *_: None); grow([], 100)")
+    climb = "held = []; grow(held, 100, until=500); grow(held, 30)"
+    death = kernel.die("signal.signal(signal.SIGINT, lambda *_: None)\n" + climb)
     assert death["cause"] == "out_of_memory"
     assert len(kernel.events("kernel_interrupted")) == 1
