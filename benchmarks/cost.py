@@ -150,9 +150,8 @@ class _Bench:
         for figures, field in (("totals", "time"), ("process figures", "processes_time")):
             age = max(reply.time - json.loads(reply.body)[field] for reply in replies[-1])
             yield _row(f"the same, oldest {figures} served", [OURS], [f"{age:.1f} s"])
-        panel = [
-            Client(ours, API + route) for route in ("usage", "processes", "history?points=300")
-        ]
+        history = f"history?points=300&since={time.time() - 300}"
+        panel = [Client(ours, API + route) for route in ("usage", "processes", history)]
         yield _row(
             "the same, with the panel open", [OURS], measure([ours], panel, self._seconds / 3)[0]
         )
