@@ -1,19 +1,36 @@
+import { Signal } from '@lumino/signaling';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 
 import { CellRuns } from '../src/cell-runs';
+import { CellNotes } from '../src/cells/notes';
+import type { IContext } from '../src/context';
+import { MIB } from '../src/format';
 import { RemoteKernels } from '../src/remote/kernels';
 import { REPORT_TYPE } from '../src/remote/report';
+import { Settings } from '../src/settings';
 import type { IResourceMonitor } from '../src/tokens';
-import { kernel, usage } from './fixtures';
+import { kernel, usage, words } from './fixtures';
 import { Notebook } from './notebook';
+
+const setFooter = vi.hoisted(() => vi.fn());
+vi.mock('../src/cells/footers', () => ({
+  Footers: class {
+    set = setFooter;
+  },
+}));
 
 const REPORT = { ...usage(), version: 1, clock: 50, running: false };
 
 function openPage(kernels = [kernel({ remote: true })]) {
   const notebook = new Notebook();
-  const monitor = { usage: usage({ kernels }) };
+  const monitor = { usage: usage({ kernels }), changed: new Signal<unknown, void>({}) };
   const runs = new CellRuns(notebook.tracker);
-  return { notebook, monitor, runs, remote: new RemoteKernels(monitor as IResourceMonitor, runs) };
+  return {
+    notebook,
+    monitor,
+    runs,
+    remote: new RemoteKernels(monitor as unknown as IResourceMonitor, runs),
+  };
 }
 
 beforeEach(() => {
@@ -28,6 +45,25 @@ it('forgets the running cell of a notebook that is closed', () => {
   expect(runs.recent).toMatchObject([{ code: 'train()', end: null }]);
   notebook.disposed.emit();
   expect(runs.recent).toEqual([]);
+});
+
+it("waits with a long cell's note for the sample that follows it", async () => {
+  const { notebook, ...page } = openPage([kernel()]);
+  const start = Date.now() / 1000;
+  const rows = () => (Date.now() / 1000 < start + 4 ? [-1, 2] : [-1, 2, 4]);
+  const history = () => ({
+    time: rows().map(seconds => start + seconds),
+    step: [0, 0, 0],
+    memory_used: [100 * MIB, 200 * MIB, 400 * MIB],
+    memory_peak: [],
+  });
+  const context = { ...page, api: { history }, settings: new Settings(), words };
+  new CellNotes(context as unknown as IContext);
+  notebook.startCell('train()');
+  vi.advanceTimersByTime(3000);
+  notebook.tellState('idle');
+  await vi.advanceTimersByTimeAsync(5000);
+  expect(JSON.stringify(setFooter.mock.lastCall)).toContain('memory +300 MiB');
 });
 
 describe('a remote kernel', () => {

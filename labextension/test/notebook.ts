@@ -28,8 +28,12 @@ export class Notebook {
   }
 
   startCell(code: string): void {
-    const request = 'execute_request';
-    this.hear(request, { code }, { metadata: { cellId: 'c1' } });
-    this.hear('status', { execution_state: 'busy' }, { parent_header: { msg_id: request } });
+    this.hear('execute_request', { code }, { metadata: { cellId: 'c1' } });
+    this.tellState('busy');
+  }
+
+  tellState(state: string): void {
+    const parent = { msg_id: 'execute_request' };
+    this.hear('status', { execution_state: state }, { parent_header: parent });
   }
 }

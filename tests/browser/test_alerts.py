@@ -104,9 +104,8 @@ def test_with_warnings_off_the_page_still_explains_a_server_that_vanished(start_
     store_settings(server, "jupyter-resource-monitor:plugin", warnings=False)
     visit(page, server, "tree")
     expect(page.locator(".jp-ResourceAnnouncer")).to_contain_text("(Critical)")
-    page.wait_for_function(
-        "document.head.textContent.includes('jp-ResourceBanner')"
-    )  # Loaded late.
+    alerts_have_loaded = "document.head.textContent.includes('jp-ResourceBanner')"
+    page.wait_for_function(alerts_have_loaded)
     page.wait_for_timeout(2000)
     expect(page.locator(TOAST)).to_have_count(0)
     for process in [server.process, *psutil.Process(server.process.pid).children()]:

@@ -40,9 +40,8 @@ def test_a_quota_in_notebook_7s_configuration_comes_with_its_use(tmp_path):
     (tmp_path / "data").write_bytes(b"x" * (5 * MIB))
     setting = f"c.ResourceMonitor.disk_quotas = {{{str(tmp_path)!r}: '20M'}}"
     (tmp_path / "jupyter_notebook_config.py").write_text(setting)
-    assert (
-        f"{tmp_path}, 15 MiB left" in resources("limits", JUPYTER_CONFIG_DIR=str(tmp_path)).stdout
-    )
+    done = resources("limits", JUPYTER_CONFIG_DIR=str(tmp_path))
+    assert f"{tmp_path}, 15 MiB left" in done.stdout
 
 
 def test_sizes_as_large_as_a_clusters_file_system():

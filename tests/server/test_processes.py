@@ -109,9 +109,9 @@ def test_stopping_is_polite_unless_forced(server, kernel, orphan):
 
 def test_a_process_that_is_newer_than_the_lagging_figures_can_be_stopped(start_server):
     server = start_server(config=CROWDED)
-    measured_at = server.usage()["processes_time"]
+    server.usage()
     child = psutil.Process(server.start_kernel().run(HELPERS + "fork()"))
-    assert server.fresh_usage()["processes_time"] == pytest.approx(measured_at, abs=0.5)
+    assert server.fresh_usage()["kernels"][0]["process_count"] is None
     assert stop(server, child.pid, child.create_time()) == 204
     eventually(lambda: has_ended(child))
 
