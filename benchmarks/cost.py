@@ -145,16 +145,16 @@ class _Bench:
     def _crowded(self, case: str, contenders: Sequence[Contender]) -> Rows:
         ours = self._servers[OURS]
         self._watch(contenders, self._settle / 6)
-        costs, replies = self._watch(contenders, self._seconds / 2)
+        # A crowd is measured seldom and at length, so a shorter spell would be a matter of luck.
+        costs, replies = self._watch(contenders, self._seconds)
         yield _row(f"{case}, polled", contenders, costs)
         for figures, field in (("totals", "time"), ("process figures", "processes_time")):
             age = max(reply.time - json.loads(reply.body)[field] for reply in replies[-1])
             yield _row(f"the same, oldest {figures} served", [OURS], [f"{age:.1f} s"])
         history = f"history?points=300&since={time.time() - 300}"
         panel = [Client(ours, API + route) for route in ("usage", "processes", history)]
-        yield _row(
-            "the same, with the panel open", [OURS], measure([ours], panel, self._seconds / 3)[0]
-        )
+        costs, _ = measure([ours], panel, self._seconds)
+        yield _row("the same, with the panel open", [OURS], costs)
 
     def _watch(
         self, contenders: Sequence[Contender], seconds: float, clients: int = 1

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import compileall
-import statistics
 import subprocess
 import time
 from collections.abc import Iterator
@@ -18,7 +17,7 @@ from tests.support.workloads import MIB
 
 from .measuring import milliseconds
 
-_STARTS = 15
+_STARTS = 45
 
 
 def rows(servers: list[LiveServer]) -> Iterator[list[str]]:
@@ -28,8 +27,9 @@ def rows(servers: list[LiveServer]) -> Iterator[list[str]]:
     for server in servers:
         server.stop()
     rounds = [[_seconds_to_first_reply(server) for server in servers] for _ in range(_STARTS)]
-    times = zip(*rounds, strict=True)
-    yield ["Start-up, to the first reply", *(milliseconds(statistics.median(t)) for t in times)]
+    # A shared machine's slow spells move a median by more than any monitor adds.
+    fastest = map(min, zip(*rounds, strict=True))
+    yield ["Start-up, to the first reply", *map(milliseconds, fastest)]
     for server in servers:
         server.start()
     time.sleep(3)
