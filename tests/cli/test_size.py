@@ -64,7 +64,7 @@ def test_each_mishap_gets_its_row_and_the_rest_go_on(tmp_path):
         "missing",
         "--timeout=20",
         "--jobs=3",
-        "--node=64G,16",
+        "--node=64G,1000",  # So many cores that the measured CPU cannot decide.
         "--users=120",
         cwd=tmp_path,
     )
@@ -175,13 +175,26 @@ def test_notebooks_as_people_save_them(tmp_path, saved):
     ],
 )
 def test_which_resource_binds(cores, node, expected):
-    result = Result("a", "ok", peak_memory=1240 * MIB, final_memory=400 * MIB, cores=cores)
+    result = Result(
+        "a", "ok", peak_memory=1240 * MIB, final_memory=400 * MIB, cores=cores, seconds=60
+    )
     advice = recommend(
         [result, Result("b", "died", peak_memory=9 * GIB)], 150 * MIB, margin=0.2, busy=0.25
     )
     assert (advice.mem_limit / MIB, advice.mem_guarantee / MIB) == (1696, 768)
     found = capacity(advice, node, users=120)
     assert (found.users_per_node, found.binds, found.nodes) == expected
+
+
+@pytest.mark.parametrize(
+    ("cores", "seconds", "guarantee"), [(0.96, 0.01, 0.1), (4, 0.5, 0.5), (4, 1, 1), (4, 60, 1)]
+)
+def test_a_notebook_that_ends_at_once_does_not_set_the_cpu_guarantee(cores, seconds, guarantee):
+    results = [
+        Result("lesson", "ok", peak_memory=GIB, cores=0.4, seconds=600),
+        Result("other", "ok", peak_memory=GIB, cores=cores, seconds=seconds),
+    ]
+    assert recommend(results, 150 * MIB, margin=0.2, busy=0.25).cpu_guarantee == guarantee
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from .result import Result
 
 _ROUND_TO = 32 * MIB
 _LEAST_CORES = 0.05
+_LEAST_SECONDS = 1
 
 
 class Node(NamedTuple):
@@ -52,7 +53,7 @@ def recommend(
 ) -> Recommendation | None:
     """For one notebook open at a time, with the share `busy` of users running theirs."""
     measured = [
-        (r.peak_memory, r.final_memory or 0, r.cores or 0)
+        (r.peak_memory, r.final_memory or 0, _sustained_cores(r))
         for r in results
         if r.status == "ok" and r.peak_memory
     ]
@@ -94,6 +95,11 @@ def misfits(results: Sequence[Result], limit: int, server: int) -> list[Misfit]:
         if cell:
             found.append(Misfit(result.path, cell.number, cell.peak_memory + server))
     return found
+
+
+def _sustained_cores(result: Result) -> float:
+    """Even `x = 1` keeps a core busy for its few milliseconds, which is no load to plan for."""
+    return (result.cores or 0) * min((result.seconds or 0) / _LEAST_SECONDS, 1)
 
 
 def _rounded_up(size: float) -> int:
