@@ -36,7 +36,7 @@ def test_an_asked_restart_or_shutdown_is_no_death(server, kernel):
     # It ignores the request to stop, so Jupyter has to kill it.
     kernel.run(HELPERS + "for number in (2, 15): signal.signal(number, signal.SIG_IGN)")
     kernel.send("sum(range(10**12))")
-    eventually(lambda: kernel.usage()["cpu"] > 0.2)
+    eventually(lambda: (kernel.usage()["cpu"] or 0) > 0.2)
     server.shut_down_kernels()
     server.fresh_usage()
     assert kernel.events() == []

@@ -1,4 +1,4 @@
-"""Kernels behind a real Kernel Gateway that culls even those with a client connected."""
+"""Kernels behind a real Kernel Gateway."""
 
 import json
 import subprocess
@@ -28,7 +28,7 @@ def gateway(tmp_path_factory):
     require("gateway")
     env = Driver(tmp_path_factory.mktemp("driver")).env | {"MEM_LIMIT": "1G"}
     prefix = ["env", *(f"{name}={value}" for name, value in env.items())]
-    with Gateway(tmp_path_factory.mktemp("gateway"), *CULLING, kernel_prefix=prefix) as gateway:
+    with Gateway(tmp_path_factory.mktemp("gateway"), kernel_prefix=prefix) as gateway:
         yield gateway
 
 
@@ -36,6 +36,14 @@ def gateway(tmp_path_factory):
 def shared_server(gateway, tmp_path_factory):
     with LiveServer(tmp_path_factory.mktemp("server"), *gateway.flags) as server:
         yield server
+
+
+@pytest.fixture
+def culler(tmp_path):
+    """Culls even kernels with a client connected, so the other tests are kept away from it."""
+    require("gateway")
+    with Gateway(tmp_path, *CULLING) as gateway:
+        yield gateway
 
 
 def model(gateway, kernel):
@@ -63,17 +71,18 @@ def test_it_reports_against_its_own_limits_while_rest_shows_null(server):
     }
 
 
-def test_a_long_cell_stays_busy_and_the_idle_kernel_is_then_culled(server, gateway):
+def test_a_long_cell_stays_busy_and_the_idle_kernel_is_then_culled(culler, start_server):
+    server = start_server(*culler.flags)
     kernel = server.start_kernel(name="reporting")
     kernel.run("")
     # Its nested cells, one of them empty, must neither end the reports nor keep them going.
     nested = "get_ipython().run_cell(''); get_ipython().run_cell('1;')"
     kernel.send(f"{nested}\nimport time; time.sleep(600)")
-    eventually(lambda: model(gateway, kernel)["execution_state"] == "busy")
+    eventually(lambda: model(culler, kernel)["execution_state"] == "busy")
     until, reports = time.monotonic() + CULL_SECONDS + 2, 0
     while time.monotonic() < until or reports < 5:
         reports += kernel.receive()["msg_type"] == REPORT
-        assert model(gateway, kernel)["execution_state"] == "busy"
+        assert model(culler, kernel)["execution_state"] == "busy"
 
     server.call(f"api/kernels/{kernel.id}/interrupt", "POST", {})
     while kernel.receive()["content"].get("running") is not False:
@@ -81,8 +90,8 @@ def test_a_long_cell_stays_busy_and_the_idle_kernel_is_then_culled(server, gatew
     with pytest.raises(websocket.WebSocketTimeoutException):  # noqa: PT012
         while True:
             assert kernel.receive(timeout=2)["msg_type"] != REPORT
-    eventually(lambda: server.usage() and model(gateway, kernel) is None)
-    assert f"Culling 'idle' kernel 'reporting' ({kernel.id})" in gateway.log
+    eventually(lambda: server.usage() and model(culler, kernel) is None)
+    assert f"Culling 'idle' kernel 'reporting' ({kernel.id})" in culler.log
 
 
 def test_a_slow_hook_of_another_extension_loses_no_report(server):
