@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -24,7 +24,8 @@ class Rows(Generic[_Key]):
     times: list[float]
     steps: list[float | None]
     """The seconds that each row covers, ending at its time: 0 for one sample, None for a gap."""
-    columns: dict[_Key, list[float | None]]
+    columns: dict[_Key, Iterator[float | None]]
+    """Each can be read once. As lists, a day's figures would take several times the memory."""
 
 
 class _Tier(Generic[_Key]):
@@ -41,7 +42,7 @@ class _Tier(Generic[_Key]):
         for key, value in values.items():
             first, column = self.columns.get(key) or self.columns.setdefault(key, (row, array("d")))
             if missed := row - first - len(column):
-                column.extend([_UNKNOWN] * missed)
+                column.extend(_unknowns(missed))
             column.append(value)
         if row >= self._capacity + _SLACK_ROWS:
             self._drop_oldest_rows()
@@ -57,11 +58,11 @@ class _Tier(Generic[_Key]):
             if column
         }
 
-    def read(self, key: _Key, start: int, stop: int) -> list[float]:
+    def read(self, key: _Key, start: int, stop: int) -> array[float]:
         first, column = self.columns.get(key) or (stop, array("d"))
-        values = [_UNKNOWN] * max(min(first, stop) - start, 0)
+        values = _unknowns(min(first, stop) - start)
         values += column[max(start - first, 0) : max(stop - first, 0)]
-        return values + [_UNKNOWN] * (stop - start - len(values))
+        return values + _unknowns(stop - start - len(values))
 
 
 class Timeline(Generic[_Key]):
@@ -95,7 +96,7 @@ class Timeline(Generic[_Key]):
     def read(self, keys: Sequence[_Key], since: float, most_rows: int) -> Rows[_Key]:
         times: list[float] = []
         steps: list[float] = []
-        columns: dict[_Key, list[float]] = {key: [] for key in keys}
+        columns = {key: array("d") for key in keys}
         with self._lock:
             for tier, finer in zip(self._tiers[::-1], [*self._tiers[-2::-1], None], strict=True):
                 start = (
@@ -122,8 +123,12 @@ class Timeline(Generic[_Key]):
         tier.append(fine.times[-1], {k: value for k, value in maxima.items() if value != _UNKNOWN})
 
 
+def _unknowns(count: int) -> array[float]:
+    return array("d", [_UNKNOWN]) * count
+
+
 def _thin(
-    times: list[float], steps: list[float], columns: dict[_Key, list[float]], most_rows: int
+    times: list[float], steps: list[float], columns: dict[_Key, array[float]], most_rows: int
 ) -> Rows[_Key]:
     """Marks each gap with a row of unknowns, and merges neighbours until few enough are left."""
     gaps = {
@@ -148,6 +153,11 @@ def _thin(
         rows.times.append(round(times[stop - 1], 3))
         rows.steps.append(round(times[stop - 1] - times[start] + steps[start], 3))
     for key, values in columns.items():
-        maxima = [max(values[span]) if span else _UNKNOWN for span in spans]
-        rows.columns[key] = [None if value == _UNKNOWN else value for value in maxima]
+        rows.columns[key] = _maxima(values, spans)
     return rows
+
+
+def _maxima(values: array[float], spans: list[slice | None]) -> Iterator[float | None]:
+    for span in spans:
+        largest = max(values[span]) if span else _UNKNOWN
+        yield None if largest == _UNKNOWN else largest

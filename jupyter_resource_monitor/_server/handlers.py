@@ -58,7 +58,7 @@ class HistoryHandler(ResourcesHandler):
         if kernel_id is not None and history.paths_of(kernel_id) is None:
             raise web.HTTPError(404, "kernel_id names no kernel that has a history.")
 
-        def render() -> str:
+        def render() -> bytes:
             if kernel_id is None:
                 rows = history.of_server(since, points, with_kernels=wants_csv)
             else:

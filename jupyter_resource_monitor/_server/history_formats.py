@@ -6,7 +6,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timezone
 
 from .._sampling.history import Column
@@ -16,14 +16,18 @@ from .._sampling.timeline import Rows
 _FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@])""")
 
 
-def as_json(rows: Rows[Column]) -> str:
+def as_json(rows: Rows[Column]) -> bytes:
     columns = {column.name: _plain(values) for column, values in rows.columns.items()}
-    return json.dumps(
-        {"time": rows.times, "step": _plain(rows.steps), **columns}, separators=(",", ":")
+    fields = {"time": rows.times, "step": _plain(rows.steps), **columns}
+    # A column at a time, since the encoder holds a string for every number until it is done.
+    members = (
+        f"{json.dumps(name)}:{json.dumps(list(values), separators=(',', ':'))}".encode()
+        for name, values in fields.items()
     )
+    return b"{%b}" % b",".join(members)
 
 
-def as_csv(rows: Rows[Column], paths_of: Callable[[str], Sequence[str] | None]) -> str:
+def as_csv(rows: Rows[Column], paths_of: Callable[[str], Sequence[str] | None]) -> bytes:
     def title(column: Column) -> str:
         text = column.name
         if column.kernel_id is not None:
@@ -31,16 +35,17 @@ def as_csv(rows: Rows[Column], paths_of: Callable[[str], Sequence[str] | None]) 
             text = f"{paths[0] if paths else column.kernel_id} {text}"
         return _FORMULA_START.sub(r"\1'", text)
 
-    text = io.StringIO()
+    body = io.BytesIO()
+    # A file's name can hold bytes that are no text.
+    text = io.TextIOWrapper(body, "utf-8", errors="replace", newline="", write_through=True)
     writer = csv.writer(text)
     writer.writerow(["time", "utc", "step", *map(title, rows.columns)])
-    utc = [f"{datetime.fromtimestamp(time, timezone.utc):%Y-%m-%d %H:%M:%S}" for time in rows.times]
+    utc = (f"{datetime.fromtimestamp(time, timezone.utc):%Y-%m-%d %H:%M:%S}" for time in rows.times)
     figures = map(_plain, [rows.steps, *rows.columns.values()])
     writer.writerows(zip(rows.times, utc, *figures, strict=True))
-    # A file's name can hold bytes that are no text.
-    return text.getvalue().encode(errors="replace").decode()
+    return body.getvalue()
 
 
-def _plain(values: Sequence[float | None]) -> list[float | None]:
+def _plain(values: Iterable[float | None]) -> Iterator[float | None]:
     """Bytes without a decimal point."""
-    return [int(value) if value is not None and value % 1 == 0 else value for value in values]
+    return (int(value) if value is not None and value % 1 == 0 else value for value in values)

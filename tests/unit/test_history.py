@@ -9,7 +9,7 @@ from jupyter_resource_monitor._model.builder import SnapshotBuilder
 from jupyter_resource_monitor._model.sample import KernelInfo
 from jupyter_resource_monitor._sampling.history import Column, History
 from jupyter_resource_monitor._sampling.timeline import Timeline
-from jupyter_resource_monitor._server.history_formats import as_csv
+from jupyter_resource_monitor._server.history_formats import as_csv, as_json
 from tests.support.samples import SERVER, sample, use
 from tests.support.workloads import MIB
 
@@ -30,7 +30,7 @@ def test_a_day_is_kept_in_ever_finer_steps_with_nothing_missed_or_repeated(day):
     assert rows.times[0] <= 3600
     assert rows.times[-600:] == list(range(DAY + 3000, DAY + 3600))
     assert rows.steps == sorted(rows.steps, reverse=True)
-    assert rows.columns["time"] == rows.times
+    assert list(rows.columns["time"]) == rows.times
     assert all(
         0 < b - a <= (step or 1)
         for a, b, step in zip(rows.times, rows.times[1:], rows.steps[1:], strict=False)
@@ -41,7 +41,7 @@ def test_a_day_is_kept_in_ever_finer_steps_with_nothing_missed_or_repeated(day):
 def test_a_spike_of_one_sample_survives_any_thinning(day, points):
     rows = day.read(["spiky"], 0, points)
     assert len(rows.times) <= points
-    assert rows.columns["spiky"].count(99) == min(points, 2)
+    assert list(rows.columns["spiky"]).count(99) == min(points, 2)
 
 
 @pytest.mark.parametrize("ago", [0, 300, 1530, 3600, 4200, DAY, -5])
@@ -61,7 +61,8 @@ def test_gaps_stay_gaps(points):
     assert [
         t for t, value in zip(rows.times, rows.columns["all"], strict=True) if value is None
     ] == [595]
-    assert (rows.columns["late"][0], rows.columns["late"][-1]) == (None, 2)
+    first, *_, last = rows.columns["late"]
+    assert (first, last) == (None, 2)
     assert set(rows.columns["never"]) == {None}
 
 
@@ -92,7 +93,8 @@ def test_the_oldest_kernel_that_has_gone_makes_room():
             [KernelInfo("lasting", "", pid=7), KernelInfo(f"k{number}", "", pid=8)],
         )
     assert [history.paths_of(name) for name in ("lasting", "k0", "k99")] == [(), None, ()]
-    assert history.of_kernel("lasting", 0, 1).columns[Column("cpu_seconds", "lasting")] == [49.5]
+    columns = history.of_kernel("lasting", 0, 1).columns
+    assert list(columns[Column("cpu_seconds", "lasting")]) == [49.5]
 
 
 def test_every_column_full_stays_under_10_mib():
@@ -121,7 +123,22 @@ def test_every_column_full_stays_under_10_mib():
 def test_a_notebooks_name_stays_text_in_a_spreadsheet(name, title):
     history = History()
     observe(history, SnapshotBuilder(), 0, [KernelInfo("k", "", (name,), pid=7)])
-    text = as_csv(history.of_server(0, 10, with_kernels=True), history.paths_of)
+    text = as_csv(history.of_server(0, 10, with_kernels=True), history.paths_of).decode()
     (row,) = csv.DictReader(io.StringIO(text, newline=""))
     assert (row[f"{title} memory_used"], row["memory_peak"]) == (str(MIB), str(3 * MIB))
     assert row["utc"] == "2027-01-15 08:00:00"
+
+
+@pytest.mark.parametrize(
+    "render", [as_json, lambda rows: as_csv(rows, lambda _: ["€.ipynb"])], ids=["json", "csv"]
+)
+def test_writing_a_reply_takes_little_more_memory_than_the_reply(render):
+    columns = [Column(f"figure{number}", "k") for number in range(64)]
+    timeline = Timeline()
+    for time in range(1000):
+        timeline.append(time, dict.fromkeys(columns, 1000.0 * MIB + time))
+    tracemalloc.start()
+    reply = render(timeline.read(columns, 0, 5000))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * len(reply)
