@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .._sources.quantities import MIB
 from .builder import Observation
+from .endings import Ended, Endings, Gone
 from .events import Cause, Event, KernelDied, MemoryAtTheTime, ProcessKilled
 from .kernels import ACTIVE_CORES
 from .memory import Candidate, list_candidates, nearest_killer, tightest
@@ -18,34 +19,15 @@ from .snapshot import Kernel
 
 _SIGKILL = 9  # Windows has no signal.SIGKILL.
 _SHELLS_SIGKILL = 128 + _SIGKILL
+_KILLED_STATUSES = (-_SIGKILL, _SHELLS_SIGKILL)
 _CRASHES = {"SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP", "SIGSYS"}
 _WINDOWS_CRASH = 0xC0000000
 # Long enough to learn whether the kernel outlived its worker.
 _SETTLE_SECONDS = 0.5
 _MOST_WORKERS_REPORTED = 10
 _SMALLEST_SUSPECT = 8 * MIB
-
-
-class _Ended(NamedTuple):
-    """A process that has gone, with what was known in the last sample that had it."""
-
-    use: ProcessUse
-    kernel: KernelInfo | None
-    before: Observation
-
-    @property
-    def is_kernel(self) -> bool:
-        return self.kernel is not None and self.kernel.pid == self.use.process.pid
-
-    @property
-    def resident(self) -> int:
-        return self.use.process.resident
-
-    def could_have_outgrown(self, size: int) -> bool:
-        killer = nearest_killer(self.before.sample)
-        room = killer.headroom if killer and killer.headroom is not None else size
-        at_work = (self.use.cpu or 0) >= ACTIVE_CORES and self.resident >= _SMALLEST_SUSPECT
-        return self.resident + room >= size and (at_work or self.resident >= size / 2)
+# A worker last seen longer ago than this may simply have finished since.
+_RECENT_SECONDS = 2
 
 
 class _Claim(NamedTuple):
@@ -57,19 +39,20 @@ class Deaths:
     def __init__(self) -> None:
         self._before: Observation | None = None
         self._last_alive: dict[str, tuple[int | None, Kernel, Observation]] = {}
-        self._unexplained: list[_Ended] = []
+        self._endings = Endings()
+        self._unexplained = Gone([], {})
         self._killed_kernels: set[int] = set()
         self._worker_claims: list[_Claim] = []
 
     def update(self, now: Observation) -> list[Event]:
         before, self._before = self._before or now, now
         sample = now.sample
-        ended = _ended_between(before, now)
+        ended = self._endings.between(before, now)
         kills = _rise(before.sample.oom_kills, sample.oom_kills)
         if kills:
             self._claim(kills, ended, before, now)
         # A kill just after the counter was read shows in it only next time.
-        self._unexplained = [] if kills else [each for each in ended if not each.is_kernel]
+        self._unexplained = Gone([], {}) if kills else ended
 
         deaths: list[Event] = [self._explain(gone, before) for gone in sample.kernel_exits]
         settled = [
@@ -79,19 +62,22 @@ class Deaths:
         self._remember(now)
         return [*(claim.event for claim in settled), *deaths]
 
-    def _claim(
-        self, kills: int, ended: list[_Ended], before: Observation, now: Observation
-    ) -> None:
-        kernel_pids, kernel_size = _suspected_kernels(ended, now.sample)
-        workers = sorted((e for e in ended if not e.is_kernel), key=lambda e: -e.resident)
+    def _claim(self, kills: int, ended: Gone, before: Observation, now: Observation) -> None:
+        sizes = self._unexplained.kernel_sizes | ended.kernel_sizes
+        kernel_pids, kernel_size = _suspected_kernels(sizes, now.sample)
+        workers = sorted(ended.workers, key=lambda worker: -worker.resident)
 
         # Workers claim first. But a kernel's helpers end along with it, and must not rob it.
-        first = [worker for worker in workers if worker.could_have_outgrown(kernel_size)][:kills]
+        kernel_ended_first = not self._unexplained.kernel_sizes.keys().isdisjoint(kernel_pids)
+        first: list[Ended] = []
+        rest: list[Ended] = []
+        for worker in workers:
+            ahead = not kernel_ended_first and _is_likelier_victim(worker, kernel_size)
+            (first if ahead and len(first) < kills else rest).append(worker)
         claiming_kernels = kernel_pids[: kills - len(first)]
         self._killed_kernels.update(claiming_kernels)
         left = kills - len(first) - len(claiming_kernels)
-        rest = [worker for worker in workers if not worker.could_have_outgrown(kernel_size)]
-        victims = first + [*rest, *self._unexplained][:left]
+        victims = first + [*rest, *self._unexplained.workers][:left]
 
         events = [
             _process_killed(v.before, v.kernel, v.use) for v in victims[:_MOST_WORKERS_REPORTED]
@@ -106,7 +92,7 @@ class Deaths:
         if pid != kernel.pid:
             figures, when = None, before
         own_claims = [claim for claim in self._worker_claims if claim.event.kernel_id == kernel.id]
-        out_of_memory = status == -_SIGKILL and kernel.pid in self._killed_kernels
+        out_of_memory = status in _KILLED_STATUSES and kernel.pid in self._killed_kernels
         if status == _SHELLS_SIGKILL and own_claims:
             # The "worker" was the real kernel, and its wrapper script passed the news on.
             self._worker_claims.remove(own_claims[0])
@@ -141,27 +127,22 @@ class Deaths:
         self._killed_kernels &= {kernel.pid for kernel in now.sample.kernels}
 
 
-def _ended_between(before: Observation, now: Observation) -> list[_Ended]:
-    if now.sample.processes is before.sample.processes:
-        return []
-    living = {use.process.pid for use in now.sample.processes}
-    in_trees = [
-        _Ended(use, tree.kernel if tree.kind == "kernel" else None, before)
-        for tree in before.trees.values()
-        for use in tree.processes
-        if use.process.pid not in living
-    ]
-    crowd = before.crowd.processes
-    return in_trees + [_Ended(use, None, before) for use in crowd if use.process.pid not in living]
+def _is_likelier_victim(worker: Ended, kernel_size: int) -> bool:
+    """Than a kernel that ended with it: it was just seen, and could have outgrown the kernel."""
+    sample, size = worker.before.sample, worker.resident
+    if sample.processes_age > _RECENT_SECONDS:
+        return False
+    killer = nearest_killer(sample)
+    room = killer.headroom if killer and killer.headroom is not None else kernel_size
+    at_work = (worker.use.cpu or 0) >= ACTIVE_CORES and size >= _SMALLEST_SUSPECT
+    return size + room >= kernel_size and (at_work or size >= kernel_size / 2)
 
 
-def _suspected_kernels(ended: list[_Ended], sample: Sample) -> tuple[list[int], int]:
+def _suspected_kernels(sizes: dict[int, int], sample: Sample) -> tuple[list[int], int]:
     """Their PIDs, the likeliest first, and the size of that one."""
-    sizes = {each.use.process.pid: each.resident for each in ended if each.is_kernel}
-    pids = [
-        kernel.pid for kernel, status in sample.kernel_exits if kernel.pid and status == -_SIGKILL
-    ]
-    # A kernel's status may come a sample later than its end, or without its ever being seen.
+    exits = sample.kernel_exits
+    pids = [kernel.pid for kernel, status in exits if kernel.pid and status in _KILLED_STATUSES]
+    # A kernel's status may come some samples later than its end.
     pids += [kernel.pid for kernel in sample.kernels if kernel.pid in sizes]
     pids.sort(key=lambda pid: -sizes.get(pid, 0))  # The OOM killer takes the biggest.
     return pids, sizes.get(pids[0], 0) if pids else 0

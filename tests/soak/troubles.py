@@ -13,7 +13,8 @@ from tests.support.workloads import HELPERS, MIB
 def kernels_are_started_killed_and_restarted(victim):
     server = victim.server
     kernel = _kernel(server)
-    assert kernel.die("allocate(2000)")["cause"] == "out_of_memory"
+    death = kernel.die("allocate(2000)")
+    assert death["cause"] == "out_of_memory", death
     assert kernel.die("import os; os.kill(os.getpid(), 9)")["signal"] == 9
     server.call(f"api/kernels/{kernel.id}/restart", "POST", {})
     eventually(kernel.answers)

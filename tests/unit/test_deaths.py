@@ -1,5 +1,7 @@
 """Who may claim a rise in the OOM killer's counter."""
 
+import pytest
+
 from jupyter_resource_monitor._model.builder import SnapshotBuilder
 from jupyter_resource_monitor._model.deaths import Deaths
 from jupyter_resource_monitor._model.sample import KernelExit, KernelInfo, OomKills
@@ -13,8 +15,11 @@ INFO = {
 }
 
 
-def story(*moments, counter="/job", cpu=0.9, strangers=0):
-    """A moment is the living processes' MiB, the counter, and the exit statuses that came in."""
+def story(*moments, counter="/job", cpu=0.9, strangers=0, age=0, new=()):
+    """A moment is the living processes' MiB, the counter, and the exit statuses that came in.
+
+    At the first, the processes are `age` seconds old, and the `new` kernels have yet to start.
+    """
     builder, deaths, events, reaped = SnapshotBuilder(), Deaths(), [], set()
     for clock, (sizes, kills, statuses) in enumerate([*moments, (*moments[-1][:2], {})]):
         reaped |= statuses.keys()
@@ -26,9 +31,12 @@ def story(*moments, counter="/job", cpu=0.9, strangers=0):
                     use(pid, size * MIB, KERNEL if pid == WORKER else SERVER, cpu)
                     for pid, size in sizes.items()
                 ],
+                processes_age=age if clock == 0 else 0,
                 memory_limits=[cgroup(GIB, (sum(sizes.values()) + strangers) * MIB)],
                 kernels=[
-                    info._replace(pid=None) if pid in reaped else info for pid, info in INFO.items()
+                    info._replace(pid=None) if pid in reaped else info
+                    for pid, info in INFO.items()
+                    if clock or pid not in new
                 ],
                 kernel_exits=[KernelExit(INFO[pid], status) for pid, status in statuses.items()],
                 oom_kills=OomKills(kills, counter),
@@ -48,6 +56,33 @@ def test_a_sigkill_with_a_rise_is_out_of_memory():
 def test_the_status_may_come_long_after_the_rise():
     moments = ({KERNEL: 900}, 0, {}), ({}, 1, {}), ({}, 1, {}), ({}, 1, {KERNEL: -9})
     assert story(*moments) == [("out_of_memory", "a")]
+
+
+@pytest.mark.parametrize("status", [-9, 137])
+@pytest.mark.parametrize("status_is_late", [False, True])
+def test_a_kernel_may_be_killed_before_it_was_ever_measured(status, status_is_late):
+    moments = ({}, 0, {}), *[({}, 1, {})] * status_is_late, ({}, 1, {KERNEL: status})
+    assert story(*moments, new=[KERNEL]) == [("out_of_memory", "a")]
+
+
+def test_a_kernel_that_can_never_be_measured_is_no_suspect():
+    moments = ({}, 0, {}), ({}, 0, {}), ({}, 1, {}), ({}, 1, {}), ({}, 1, {OTHER: -9})
+    assert story(*moments)[-1] == ("killed", "b")
+
+
+def test_a_kernel_may_vanish_just_before_the_counter_shows_it():
+    moments = ({KERNEL: 900}, 0, {}), ({}, 0, {}), ({}, 1, {}), ({}, 1, {KERNEL: -9})
+    assert story(*moments) == [("out_of_memory", "a")]
+
+
+def test_nor_is_it_then_robbed_by_a_helper_that_follows_it():
+    moments = ({KERNEL: 900, WORKER: 12}, 0, {}), ({WORKER: 12}, 0, {}), ({}, 1, {KERNEL: -9})
+    assert story(*moments) == [("out_of_memory", "a")]
+
+
+def test_a_worker_that_may_have_finished_long_ago_does_not_rob_it():
+    moments = ({KERNEL: 100, WORKER: 100}, 0, {}), ({}, 1, {KERNEL: -9})
+    assert story(*moments, age=12) == [("out_of_memory", "a")]
 
 
 def test_without_a_rise_it_is_at_most_probable():
