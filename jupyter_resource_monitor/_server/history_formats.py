@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import csv
 import io
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timezone
 
 from .._sampling.history import Column
 from .._sampling.timeline import Rows
+from .serialising import to_json
 
 # A spreadsheet runs a cell that starts like a formula. Some also start a cell at a semicolon.
 _FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@])""")
@@ -20,10 +20,7 @@ def as_json(rows: Rows[Column]) -> bytes:
     columns = {column.name: _plain(values) for column, values in rows.columns.items()}
     fields = {"time": rows.times, "step": _plain(rows.steps), **columns}
     # A column at a time, since the encoder holds a string for every number until it is done.
-    members = (
-        f"{json.dumps(name)}:{json.dumps(list(values), separators=(',', ':'))}".encode()
-        for name, values in fields.items()
-    )
+    members = (to_json(name) + b":" + to_json(list(values)) for name, values in fields.items())
     return b"{%b}" % b",".join(members)
 
 
