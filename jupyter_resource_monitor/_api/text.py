@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from .._sources.problem import printable as printable
+
 _ORIGINS = {
     "cgroup": "enforced by the container or job (cgroup)",
     "affinity": "enforced by CPU affinity",
@@ -38,11 +40,6 @@ def duration(seconds: float) -> str:
 
 def origin(source: str) -> str:
     return _ORIGINS[source]
-
-
-def printable(text: str) -> str:
-    """On one line, with nothing that a terminal would obey."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def table(rows: list[list[str]]) -> str:

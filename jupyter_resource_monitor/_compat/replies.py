@@ -8,6 +8,8 @@ from __future__ import annotations
 import socket
 from typing import Any
 
+import psutil
+
 from .._model.builder import Observation
 from .._model.snapshot import Level
 from .settings import Display
@@ -68,8 +70,6 @@ def kernel_usage(now: Observation, kernel_id: str, display: Display) -> dict[str
     }
     # Its panel lists more of the machine than our snapshot holds. These two reads cannot hang.
     if display.show_host:
-        import psutil  # Slow to load, and a server on Linux needs it for nothing else.
-
         content["host_virtual_memory"] = psutil.virtual_memory()._asdict()
         if percent := psutil.cpu_percent():
             content["host_cpu_percent"] = percent

@@ -10,7 +10,7 @@ _VERSION = 1
 _EVERY_SECONDS, _STEADY_EVERY_SECONDS, _STEADY_AFTER_SECONDS = 0.9, 4.9, 60
 _TELLING_SHARE_OF_HEADROOM = 0.1
 # They would name this kernel as a server. The page knows whose the figures are.
-_LEFT_OUT = ("biggest_consumer", "best_to_free")
+_LEFT_OUT = ("biggest_consumer", "best_to_free", "fastest_growing")
 
 
 def report_of(now: Observation, *, running: bool, beside_server: bool) -> dict[str, object]:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from .gpu_holdings import GpuHoldings
 from .grouping import Group, Grouping, group
+from .roles import main_process, program_name
 from .sample import KernelInfo, ProcessUse, Sample
 from .totals import Totals
 
@@ -22,6 +23,9 @@ class Tree(NamedTuple):
     kernel: KernelInfo | None
     terminal: str | None
     """For a background tree, `kernel` and `terminal` are where it came from."""
+    main: ProcessUse
+    """The process that best tells what it is."""
+    program: str
 
 
 class _Grouped(NamedTuple):
@@ -48,16 +52,18 @@ class Attribution:
         trees = {}
         for pid, (members, totals) in groups.items():
             figures = members, _as_of(sample, totals), holdings.of(members)
+            main = main_process(members, sample.programs, is_terminal=pid in sample.terminals)
+            named = main, program_name(main, sample.programs)
             if pid in kernels:
-                trees[pid] = Tree("kernel", *figures, kernels[pid], None)
+                trees[pid] = Tree("kernel", *figures, kernels[pid], None, *named)
             elif pid in sample.terminals:
-                trees[pid] = Tree("terminal", *figures, None, sample.terminals[pid])
+                trees[pid] = Tree("terminal", *figures, None, sample.terminals[pid], *named)
             elif pid == sample.server_pid:
-                trees[pid] = Tree("server", *figures, None, None)
+                trees[pid] = Tree("server", *figures, None, None, *named)
             else:
                 origin = members[0].origin
                 came_from = self._kernels.get(origin), self._terminals.get(origin)
-                trees[pid] = Tree("background", *figures, *came_from)
+                trees[pid] = Tree("background", *figures, *came_from, *named)
         return trees, Group(crowd.processes, _as_of(sample, crowd.totals))
 
     def _group(self, sample: Sample, heads: set[int], holdings: GpuHoldings) -> Grouping:
@@ -72,4 +78,4 @@ class Attribution:
 
 def _as_of(sample: Sample, totals: Totals) -> Totals:
     """A spike belongs only to the sample that found it."""
-    return totals._replace(overshoot=0) if sample.processes_age else totals
+    return totals._replace(overshoot=0, possible_overshoot=0) if sample.processes_age else totals

@@ -15,12 +15,16 @@ from .snapshot import Consumer
 class Row(NamedTuple):
     consumer: Consumer
     processes: Sequence[ProcessUse] = ()
+    main: ProcessUse | None = None
+    """The process whose command best tells what the row is."""
 
 
 def break_down(observation: Observation) -> list[Row]:
     """Biggest first, with `other` last."""
     sample, memory = observation.sample, observation.snapshot.memory
-    rows = [Row(consumer_of(tree), tree.processes) for tree in observation.trees.values()]
+    rows = [
+        Row(consumer_of(tree), tree.processes, tree.main) for tree in observation.trees.values()
+    ]
     crowd, totals = observation.crowd
     if crowd:
         rows.append(Row(Consumer("background", totals.memory, totals.rounded_cpu), crowd))

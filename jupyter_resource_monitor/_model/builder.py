@@ -59,7 +59,7 @@ class SnapshotBuilder:
             memory=self._memory.update(sample, ours, trees),
             cpu=self._cpu.update(sample, ours, trees),
             gpus=derive_gpus(holdings, trees, kernels, previous.gpus if previous else ()),
-            disks=derive_disks(sample.disks, previous.disks if previous else ()),
+            disks=derive_disks(sample, previous.disks if previous else ()),
             deadline=derive_deadline(sample),
             pids=derive_pids(sample, ours, trees, previous.pids if previous else None),
             network=self._network.update(sample, ours, kernels),

@@ -25,6 +25,7 @@ def consumer_of(tree: Tree) -> Consumer:
         start_time=head.start_time,
         gpu_memory=tree.gpu_memory,
         threads=tree.totals.threads,
+        program=tree.program if tree.kind in ("terminal", "background") else None,
     )
 
 

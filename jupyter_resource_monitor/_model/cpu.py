@@ -55,7 +55,9 @@ class CpuModel:
             enforced=chosen.enforced if chosen else True,
             scope="cgroup" if cgroup else "processes",
             throttled=worst.throttled,
-            level=self._sustained_level(worst, sample.clock),
+            level=self._level
+            if sample.could_not_read("cpu")
+            else self._sustained_level(worst, sample.clock),
             busy_threads=sample.busy_threads,
             biggest_consumer=biggest_in_cpu(trees),
         )

@@ -1,176 +1,127 @@
-"""Explains why a kernel or one of its workers ended.
-
-The OOM killer leaves only a counter. Each rise of it is claimed by one process that ended then.
-"""
+"""Turns the ends of kernels, and rises in the OOM killer's counter, into events."""
 
 from __future__ import annotations
 
 import signal
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from .._sources.quantities import MIB
 from .builder import Observation
-from .endings import Ended, Endings, Gone
+from .consumers import biggest_in_memory
+from .ended import KILLED_STATUSES, Ended, find_ended
 from .events import Cause, Event, KernelDied, MemoryAtTheTime, ProcessKilled
-from .kernels import ACTIVE_CORES
 from .memory import Candidate, list_candidates, nearest_killer, tightest
-from .sample import KernelExit, KernelInfo, OomKills, ProcessUse, Sample
-from .snapshot import Kernel
+from .oom_victims import Victim, find_victims
+from .roles import program_name, roles
+from .sample import KernelExit
+from .snapshot import Consumer, Kernel
 
-_SIGKILL = 9  # Windows has no signal.SIGKILL.
-_SHELLS_SIGKILL = 128 + _SIGKILL
-_KILLED_STATUSES = (-_SIGKILL, _SHELLS_SIGKILL)
 _CRASHES = {"SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP", "SIGSYS"}
 _WINDOWS_CRASH = 0xC0000000
-# Long enough to learn whether the kernel outlived its worker.
-_SETTLE_SECONDS = 0.5
-_MOST_WORKERS_REPORTED = 10
-_SMALLEST_SUSPECT = 8 * MIB
-# A worker last seen longer ago than this may simply have finished since.
-_RECENT_SECONDS = 2
-
-
-class _Claim(NamedTuple):
-    clock: float
-    event: ProcessKilled
+_LONGEST_RUN = 6
+_MOST_PROCESSES_REPORTED = 10
+# earlyoom acts when a tenth of the machine's memory is left.
+_MACHINE_IS_SHORT = 0.12
 
 
 class Deaths:
     def __init__(self) -> None:
-        self._before: Observation | None = None
-        self._last_alive: dict[str, tuple[int | None, Kernel, Observation]] = {}
-        self._endings = Endings()
-        self._unexplained = Gone([], {})
-        self._killed_kernels: set[int] = set()
-        self._worker_claims: list[_Claim] = []
+        self.last_oom_kill: tuple[float, Observation] | None = None
+        """When one of our processes was last killed for memory, and the observation before."""
+        self._run: list[Observation] = []
+        """The latest observation, or all since the one before a rise that is yet to be judged."""
+        self._exits: dict[int | None, KernelExit] = {}
+        self._last_alive: dict[int | None, tuple[Kernel, Observation]] = {}
+        self._victim_kernels: set[int | None] = set()
 
     def update(self, now: Observation) -> list[Event]:
-        before, self._before = self._before or now, now
-        sample = now.sample
-        ended = self._endings.between(before, now)
-        kills = _rise(before.sample.oom_kills, sample.oom_kills)
-        if kills:
-            self._claim(kills, ended, before, now)
-        # A kill just after the counter was read shows in it only next time.
-        self._unexplained = Gone([], {}) if kills else ended
-
-        deaths: list[Event] = [self._explain(gone, before) for gone in sample.kernel_exits]
-        settled = [
-            c for c in self._worker_claims if deaths or sample.clock - c.clock >= _SETTLE_SECONDS
+        run = self._run = [*self._run, now]
+        self._exits |= {each.kernel.pid: each for each in now.sample.kernel_exits}
+        self._last_alive |= {
+            info.pid: (figures, now) for info, figures in now.kernels if figures.memory is not None
+        }
+        # A victim may still be in the scan that came with the rise, so one more is waited for.
+        if len(run) > 1 and _kills_between(run[-2], now) and len(run) < _LONGEST_RUN:
+            return []
+        self._run = [now]
+        exits, kills = list(self._exits.values()), _kills_between(run[0], now)
+        victims = find_victims(run, find_ended(run, exits), kills) if kills else []
+        if victims:
+            self.last_oom_kill = (run[1].sample.clock, run[0])
+        kernels = [victim for victim in victims if _is_kernel(victim.process)]
+        self._victim_kernels |= {each.kernel.pid for each, _ in kernels if each.kernel}
+        others = [victim for victim in victims if victim not in kernels]
+        events: list[Event] = [
+            *map(_process_killed, others[:_MOST_PROCESSES_REPORTED]),
+            *(self._explain(each, run, kill_unexplained=kills > len(victims)) for each in exits),
         ]
-        self._worker_claims = self._worker_claims[len(settled) :]
-        self._remember(now)
-        return [*(claim.event for claim in settled), *deaths]
+        running = {kernel.pid for kernel in now.sample.kernels}
+        self._last_alive = {pid: last for pid, last in self._last_alive.items() if pid in running}
+        self._victim_kernels &= running
+        self._exits = {}
+        return events
 
-    def _claim(self, kills: int, ended: Gone, before: Observation, now: Observation) -> None:
-        sizes = self._unexplained.kernel_sizes | ended.kernel_sizes
-        kernel_pids, kernel_size = _suspected_kernels(sizes, now.sample)
-        workers = sorted(ended.workers, key=lambda worker: -worker.resident)
-
-        # Workers claim first. But a kernel's helpers end along with it, and must not rob it.
-        kernel_ended_first = not self._unexplained.kernel_sizes.keys().isdisjoint(kernel_pids)
-        first: list[Ended] = []
-        rest: list[Ended] = []
-        for worker in workers:
-            ahead = not kernel_ended_first and _is_likelier_victim(worker, kernel_size)
-            (first if ahead and len(first) < kills else rest).append(worker)
-        claiming_kernels = kernel_pids[: kills - len(first)]
-        self._killed_kernels.update(claiming_kernels)
-        left = kills - len(first) - len(claiming_kernels)
-        victims = first + [*rest, *self._unexplained.workers][:left]
-
-        events = [
-            _process_killed(v.before, v.kernel, v.use) for v in victims[:_MOST_WORKERS_REPORTED]
-        ]
-        if len(victims) + len(claiming_kernels) < kills:
-            events += _unseen_victim(before, now)
-        self._worker_claims += [_Claim(now.sample.clock, event) for event in events]
-
-    def _explain(self, gone: KernelExit, before: Observation) -> KernelDied:
-        kernel, status = gone
-        pid, figures, when = self._last_alive.pop(kernel.id, (None, None, before))
-        if pid != kernel.pid:
-            figures, when = None, before
-        own_claims = [claim for claim in self._worker_claims if claim.event.kernel_id == kernel.id]
-        out_of_memory = status in _KILLED_STATUSES and kernel.pid in self._killed_kernels
-        if status == _SHELLS_SIGKILL and own_claims:
-            # The "worker" was the real kernel, and its wrapper script passed the news on.
-            self._worker_claims.remove(own_claims[0])
-            out_of_memory = True
+    def _explain(
+        self, gone: KernelExit, run: Sequence[Observation], *, kill_unexplained: bool
+    ) -> KernelDied:
+        kernel, status, had_started = gone
+        figures, when = self._last_alive.get(kernel.pid, (None, run[0]))
+        out_of_memory = status in KILLED_STATUSES and kernel.pid in self._victim_kernels
         number = _signal_behind(status, has_children=bool(figures and figures.process_count != 1))
+        name = _signal_name(number)
         cause = "out_of_memory" if out_of_memory else _cause(status, number)
-        memory, killer = when.snapshot.memory, _limit_reached(when)
+        ended = find_ended([when, run[-1]], [gone])
+        growth = sum(e.growth or 0 for e in ended if e.kernel and e.kernel.id == kernel.id)
+        size = (figures.memory or 0 if figures else 0) + growth
+        rival, killer = _biggest_other(when, kernel.id), _limit_reached(when)
+        # Whatever kills for lack of memory picks something big.
+        was_big = rival is None or rival.kind == "other" or size >= (rival.memory or 0) / 2
+        probably = (name == "SIGKILL" and kill_unexplained) or (
+            name in ("SIGKILL", "SIGTERM") and was_big and _was_short(when, growth)
+        )
         return KernelDied(
-            memory=MemoryAtTheTime.of(memory),
+            memory=MemoryAtTheTime.of(when.snapshot.memory),
             kernel_id=kernel.id,
             paths=kernel.paths,
             limit=killer.limit if killer else None,
             limit_source=killer.source if killer else None,
             last_memory=figures.memory if figures else None,
+            last_memory_time=when.snapshot.processes_time if figures else None,
             peak_memory=figures.peak_memory if figures else None,
             cause=cause,
-            probably_out_of_memory=not out_of_memory
-            and number == _SIGKILL
-            and (memory.level != "ok" or bool(self._worker_claims)),
+            probably_out_of_memory=probably and not out_of_memory,
             signal=number,
-            signal_name=_signal_name(number),
+            signal_name=name,
             exit_code=status if status >= 0 else None,
+            failed_to_start=not had_started and cause in ("exited", "crashed"),
+            full_disk=_full_disk(when, run[-1], growth) if name == "SIGBUS" else None,
+            biggest_other=rival,
         )
 
-    def _remember(self, now: Observation) -> None:
-        remembered, self._last_alive = self._last_alive, {}
-        for info, figures in now.kernels:
-            if figures.memory is not None:
-                self._last_alive[info.id] = (info.pid, figures, now)
-            elif info.id in remembered:
-                self._last_alive[info.id] = remembered[info.id]
-        self._killed_kernels &= {kernel.pid for kernel in now.sample.kernels}
 
-
-def _is_likelier_victim(worker: Ended, kernel_size: int) -> bool:
-    """Than a kernel that ended with it: it was just seen, and could have outgrown the kernel."""
-    sample, size = worker.before.sample, worker.resident
-    if sample.processes_age > _RECENT_SECONDS:
-        return False
-    killer = nearest_killer(sample)
-    room = killer.headroom if killer and killer.headroom is not None else kernel_size
-    at_work = (worker.use.cpu or 0) >= ACTIVE_CORES and size >= _SMALLEST_SUSPECT
-    return size + room >= kernel_size and (at_work or size >= kernel_size / 2)
-
-
-def _suspected_kernels(sizes: dict[int, int], sample: Sample) -> tuple[list[int], int]:
-    """Their PIDs, the likeliest first, and the size of that one."""
-    exits = sample.kernel_exits
-    pids = [kernel.pid for kernel, status in exits if kernel.pid and status in _KILLED_STATUSES]
-    # A kernel's status may come some samples later than its end.
-    pids += [kernel.pid for kernel in sample.kernels if kernel.pid in sizes]
-    pids.sort(key=lambda pid: -sizes.get(pid, 0))  # The OOM killer takes the biggest.
-    return pids, sizes.get(pids[0], 0) if pids else 0
-
-
-def _rise(before: OomKills | None, after: OomKills | None) -> int:
-    if before is None or after is None or before.cgroup != after.cgroup:
+def _kills_between(before: Observation, after: Observation) -> int:
+    then, now = before.sample.oom_kills, after.sample.oom_kills
+    if then is None or now is None or then.cgroup != now.cgroup:
         return 0
-    return max(after.total - before.total, 0)
+    return max(now.total - then.total, 0)
 
 
-def _unseen_victim(before: Observation, now: Observation) -> list[ProcessKilled]:
-    """For a process that started, grew and was killed between two samples."""
-    kills = now.sample.oom_kills
-    if kills is None or kills.cgroup is None:  # On the whole machine it could be anyone's.
-        return []
-    biggest = before.snapshot.memory.biggest_consumer
-    if biggest and biggest.kind == "other":
-        return []
-    active = [info for info, figures in now.kernels if figures.active]
-    if not active and now.snapshot.memory.scope != "cgroup":
-        return []
-    return [_process_killed(before, active[0] if len(active) == 1 else None, None)]
+def _role(ended: Ended) -> str | None:
+    sample = ended.seen_in.sample
+    return roles(sample.processes, sample.programs).get(ended.pid or 0)
 
 
-def _process_killed(
-    when: Observation, kernel: KernelInfo | None, use: ProcessUse | None
-) -> ProcessKilled:
+def _is_kernel(ended: Ended) -> bool:
+    """Behind a wrapper script, the real kernel is the program with the connection file."""
+    kernel = ended.kernel
+    if kernel is None or ended.pid == kernel.pid:
+        return kernel is not None
+    head = ended.seen_in.sample.programs.get(kernel.pid or 0)
+    return _role(ended) == "kernel" and head is not None and head.kind != "kernel"
+
+
+def _process_killed(victim: Victim) -> ProcessKilled:
+    ended, certain = victim
+    when, kernel, use = ended.seen_in, ended.kernel, ended.use
     killer = _limit_reached(when)
     return ProcessKilled(
         memory=MemoryAtTheTime.of(when.snapshot.memory),
@@ -179,9 +130,45 @@ def _process_killed(
         limit=killer.limit if killer else None,
         limit_source=killer.source if killer else None,
         last_memory=use.memory if use else None,
-        pid=use.process.pid if use else None,
+        last_memory_time=when.snapshot.processes_time if use else None,
+        pid=ended.pid,
         name=use.process.name if use else None,
+        program=program_name(use, when.sample.programs) if use else None,
+        worker=_role(ended) == "worker",
+        certain=certain,
     )
+
+
+def _biggest_other(when: Observation, kernel_id: str) -> Consumer | None:
+    others = [
+        tree
+        for tree in when.trees.values()
+        if not (tree.kind == "kernel" and tree.kernel and tree.kernel.id == kernel_id)
+    ]
+    chosen = tightest(list_candidates(when.sample, when.ours.memory))
+    return biggest_in_memory(others, chosen.charge if chosen else None, when.ours)
+
+
+def _was_short(when: Observation, growth: int) -> bool:
+    """Return whether memory was short, or the kernel's last growth can have left the machine so."""
+    total, available = when.sample.machine.memory_total, when.sample.machine.memory_available
+    return when.snapshot.memory.level != "ok" or (
+        total is not None
+        and available is not None
+        and available - growth < total * _MACHINE_IS_SHORT
+    )
+
+
+def _full_disk(before: Observation, after: Observation, growth: int) -> str | None:
+    """Writing to a mapped file raises SIGBUS if its disk has no room for the page."""
+    # A disk is read only every few seconds, in which a small /dev/shm can fill.
+    written = growth + (before.ours.shared or 0)
+    for disk in (*before.snapshot.disks, *after.snapshot.disks):
+        if "/dev/shm" in disk.paths and disk.available is not None and disk.available <= written:
+            return "/dev/shm"
+        if disk.available == 0:
+            return disk.path
+    return None
 
 
 def _limit_reached(when: Observation) -> Candidate | None:

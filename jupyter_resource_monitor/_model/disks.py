@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from .._sources.quantities import GIB
 from .levels import ROOM_TO_RECOVER, level_of, worst
-from .sample import DiskReading
+from .sample import DiskReading, Sample
 from .snapshot import Disk, Level
 
 # A tenth of a large disk is plenty, so a level also needs little to be left.
@@ -14,13 +14,15 @@ _LITTLE_SPACE = (10 * GIB, 2 * GIB)
 _FEW_INODES = (100_000, 10_000)
 
 
-def derive_disks(readings: Sequence[DiskReading], previous: Sequence[Disk]) -> tuple[Disk, ...]:
+def derive_disks(sample: Sample, previous: Sequence[Disk]) -> tuple[Disk, ...]:
     levels = {disk.path: disk.level for disk in previous}
-    return tuple(_derive(reading, levels.get(reading.paths[0], "ok")) for reading in readings)
+    return tuple(
+        _derive(each, sample.time, levels.get(each.paths[0], "ok")) for each in sample.disks
+    )
 
 
-def _derive(reading: DiskReading, previous: Level) -> Disk:
-    paths, system, quota, scanned, _ = reading
+def _derive(reading: DiskReading, time: float, previous: Level) -> Disk:
+    paths, system, quota, scanned, _, age = reading
     used, limit, available = (
         (system.used, system.limit, system.available) if system else (None,) * 3
     )
@@ -38,6 +40,8 @@ def _derive(reading: DiskReading, previous: Level) -> Disk:
         _level(used, available, _LITTLE_SPACE, previous),
         _level(inodes_used, inodes_left, _FEW_INODES, previous),
     )
+    if used is None:  # A disk that cannot be read has not been emptied.
+        level = worst(level, previous)
     return Disk(
         path=paths[0],
         paths=paths,
@@ -50,6 +54,7 @@ def _derive(reading: DiskReading, previous: Level) -> Disk:
         inodes_used=inodes_used,
         inodes_limit=inodes_limit,
         level="ok" if system and system.read_only else level,
+        time=None if used is None else round(time - age, 3),
     )
 
 

@@ -50,6 +50,7 @@ class KernelEvent(Event):
     limit: int | None
     limit_source: Source | None
     last_memory: int | None
+    last_memory_time: float | None
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,9 @@ class KernelDied(KernelEvent):
     signal: int | None
     signal_name: str | None
     exit_code: int | None
+    failed_to_start: bool
+    full_disk: str | None
+    biggest_other: Consumer | None
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,9 @@ class ProcessKilled(KernelEvent):
     type: str = field(default="process_killed", init=False)
     pid: int | None
     name: str | None
+    program: str | None
+    worker: bool
+    certain: bool
 
 
 @dataclass(frozen=True)
@@ -88,3 +95,11 @@ class ServerDied(Event):
     kernels: tuple[RecordedKernel, ...]
     recorded_at: float
     certain: bool
+    server_memory: int | None
+    stopped_after_oom_kill: bool
+
+
+@dataclass(frozen=True)
+class ServerStopping(Event):
+    type: str = field(default="server_stopping", init=False)
+    after_oom_kill: bool

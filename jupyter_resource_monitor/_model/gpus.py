@@ -9,7 +9,7 @@ from .._sources.gpu.reading import GpuReading
 from .attribution import Tree
 from .consumers import consumer_of
 from .gpu_holdings import GpuHoldings
-from .levels import level_of
+from .levels import fullness, level_of
 from .snapshot import Consumer, Gpu, Kernel
 
 
@@ -21,10 +21,16 @@ def derive_gpus(
 ) -> tuple[Gpu, ...]:
     levels = {gpu.label: gpu.level for gpu in previous}
     idle = {kernel.id for kernel in kernels if not kernel.active}
+
+    def is_idle_kernel(consumer: Consumer) -> bool:
+        return consumer.kind == "kernel" and consumer.kernel_id in idle
+
     gpus = []
     for gpu in holdings.gpus:
         label = f"{gpu.number}.{gpu.slice.number}" if gpu.slice else str(gpu.number)
         own = holdings.of(holdings.users, [gpu])
+        holders = _holders(holdings, gpu, trees) if own else []
+        biggest = holders[0] if holders else None
         gpus.append(
             Gpu(
                 index=gpu.number,
@@ -43,25 +49,20 @@ def derive_gpus(
                 power=gpu.power,
                 power_limit=gpu.power_limit,
                 level=level_of(
-                    (gpu.memory_used or 0) / (gpu.memory_total or 1), levels.get(label, "ok")
+                    fullness(gpu.memory_used, gpu.memory_total), levels.get(label, "ok")
                 ),
-                best_to_free=_best_to_free(holdings, gpu, trees, idle) if own else None,
+                best_to_free=next(filter(is_idle_kernel, holders), biggest),
+                biggest_consumer=biggest,
             )
         )
     return tuple(gpus)
 
 
-def _best_to_free(
-    holdings: GpuHoldings, gpu: GpuReading, trees: Collection[Tree], idle: Collection[str]
-) -> Consumer | None:
-    """The idle kernel that holds the most, or failing that, whatever of ours does."""
-
-    def rank(held: tuple[int, Tree]) -> tuple[bool, int]:
-        size, tree = held
-        return tree.kind == "kernel" and tree.kernel is not None and tree.kernel.id in idle, size
-
-    holders = [(size, tree) for tree in trees if (size := holdings.of(tree.processes, [gpu]))]
-    if not holders:
-        return None
-    size, tree = max(holders, key=rank)
-    return replace(consumer_of(tree), gpu_memory=size)
+def _holders(holdings: GpuHoldings, gpu: GpuReading, trees: Collection[Tree]) -> list[Consumer]:
+    """Return whatever of ours holds memory on this GPU, biggest first."""
+    holders = [
+        replace(consumer_of(tree), gpu_memory=size)
+        for tree in trees
+        if (size := holdings.of(tree.processes, [gpu]))
+    ]
+    return sorted(holders, key=lambda consumer: -(consumer.gpu_memory or 0))

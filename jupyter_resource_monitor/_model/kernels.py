@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from math import inf
 from typing import Literal
 
 from .._sources.gpu.reading import GpuReading
 from .._sources.quantities import MIB
 from .attribution import Tree
 from .gpu_holdings import GpuHoldings
+from .roles import roles
 from .sample import KernelInfo, Sample
 from .snapshot import Kernel
 from .totals import Totals
@@ -16,6 +18,7 @@ from .totals import Totals
 ACTIVE_CORES = 0.05
 _ACTIVE_GROWTH = 2 * MIB
 _IDLE_GPU = 0.05
+_NEARLY_ALL = 0.9
 _STALLED_SECONDS = 120
 
 
@@ -52,8 +55,19 @@ class _KernelModel:
                 growth = totals.memory - previous.memory
         # Jupyter's state is only a hint: control messages reset it to idle in mid-cell.
         active = (
-            info.state == "busy" or (totals.cpu or 0) >= ACTIVE_CORES or growth >= _ACTIVE_GROWTH
+            info.state == "busy"
+            or (totals.cpu or 0) >= ACTIVE_CORES
+            or growth >= _ACTIVE_GROWTH
+            or (tree is not None and _keeps_a_gpu_busy(tree, holdings))
         )
+        children = tree.processes[1:] if tree else ()
+        kinds = (
+            list(roles(tree.processes, sample.programs).values())[1:] if children and tree else []
+        )
+        # Jupyter signals a kernel's process group, so a shutdown may not reach the others.
+        detached = [
+            use for use in children if tree and use.process.group != tree.processes[0].process.group
+        ]
         idle_since = (previous.idle_since if previous else info.last_message) or sample.time
         gpus = holdings.used_by(tree.processes) if tree else []
         self._previous = Kernel(
@@ -68,6 +82,10 @@ class _KernelModel:
             cpu=totals.rounded_cpu,
             gpu_memory=tree.gpu_memory if tree else None,
             process_count=len(tree.processes) if tree else None,
+            worker_count=kinds.count("worker") if tree else None,
+            program_count=kinds.count("program") + kinds.count("shell") if tree else None,
+            detached_memory=sum(use.memory or 0 for use in detached) if tree else None,
+            detached_gpu_memory=holdings.of(detached) if tree else None,
             connections=info.connections,
             idle_since=None if active else round(max(idle_since, info.last_message or 0), 3),
             gpu_hint=self._gpu_hint(gpus, active, sample.clock),
@@ -84,3 +102,17 @@ class _KernelModel:
         if self._stalled_since is None:
             self._stalled_since = clock
         return "stalled" if clock - self._stalled_since >= _STALLED_SECONDS else None
+
+
+def _keeps_a_gpu_busy(tree: Tree, holdings: GpuHoldings) -> bool:
+    """Return whether the work on a busy GPU may be this kernel's. NVML does not say whose it is.
+
+    A subprocess can work while its kernel is idle. The kernel's own process is taken to be at
+    work only where hardly anything else holds that GPU's memory.
+    """
+    return any(
+        gpu in holdings.used_by(tree.processes[1:])
+        or (holdings.of(tree.processes, [gpu]) or 0) >= (gpu.memory_used or inf) * _NEARLY_ALL
+        for gpu in holdings.used_by(tree.processes)
+        if (gpu.utilization or 0) > _IDLE_GPU
+    )

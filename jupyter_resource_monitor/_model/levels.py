@@ -10,8 +10,17 @@ ROOM_TO_RECOVER = 1.25
 _NEARLY_OUT_BYTES, _NEARLY_OUT_SHARE = 128 * MIB, 0.10
 
 
-def level_of(fullness: float, previous: Level) -> Level:
-    """A level is entered at its threshold and left five points below it."""
+def fullness(used: float | None, limit: float | None) -> float | None:
+    return None if used is None or limit is None else used / (limit or 1)
+
+
+def level_of(fullness: float | None, previous: Level) -> Level:
+    """A level is entered at its threshold and left five points below it.
+
+    A figure that cannot be read is no sign of recovery, so it leaves the level as it was.
+    """
+    if fullness is None:
+        return previous
     if fullness >= _CRITICAL - (_HYSTERESIS if previous == "critical" else 0):
         return "critical"
     if fullness >= _WARNING - (_HYSTERESIS if previous != "ok" else 0):

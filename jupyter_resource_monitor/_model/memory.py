@@ -10,7 +10,8 @@ from .._sources.quantities import KIB
 from .attribution import Tree
 from .consumers import biggest_in_memory
 from .forecast import Forecast
-from .levels import is_nearly_out, level_of
+from .growth import Growth
+from .levels import fullness, is_nearly_out, level_of, worst
 from .runaway import Headroom
 from .sample import Sample
 from .snapshot import Level, Memory, Source
@@ -73,6 +74,7 @@ def headroom_before_kill(sample: Sample) -> Headroom | None:
 class MemoryModel:
     def __init__(self) -> None:
         self._forecast = Forecast()
+        self._growth = Growth()
         self._kernel_pids: set[int] = set()
         self._peak: int | None = None
         self._level: Level = "ok"
@@ -92,7 +94,8 @@ class MemoryModel:
         if earlier_pids - self._kernel_pids:  # The fall as a kernel ends is no tooth of a saw.
             self._forecast = Forecast()
         self._peak = _peak(used, ours.overshoot, chosen, self._peak)
-        self._level = _level(used, measured, self._level)
+        level = _level(used, measured, self._level)
+        self._level = worst(level, self._level) if sample.could_not_read("memory") else level
         return Memory(
             used=used,
             limit=chosen.limit if chosen else None,
@@ -111,6 +114,7 @@ class MemoryModel:
             seconds_to_limit=self._forecast.update(sample.clock, used, available),
             oom_group=sample.oom_group,
             biggest_consumer=biggest_in_memory(trees, charge, ours),
+            fastest_growing=self._growth.fastest(sample, trees),
         )
 
 
@@ -133,6 +137,6 @@ def _level(used: int | None, candidates: list[Candidate], previous: Level) -> Le
     headrooms = [(c, c.headroom) for c in candidates if c.headroom is not None]
     if any(c.enforced and is_nearly_out(headroom, c.limit, previous) for c, headroom in headrooms):
         return "critical"
-    if not used or not headrooms:
-        return "ok"
-    return level_of(used / (used + min(headroom for _, headroom in headrooms)), previous)
+    if used is None or not headrooms:
+        return previous
+    return level_of(fullness(used, used + min(headroom for _, headroom in headrooms)), previous)

@@ -80,10 +80,10 @@ class Blame:
     """Each kernel's memory beside the headroom, over the last minute."""
 
     def __init__(self) -> None:
-        self._earlier: deque[tuple[Headroom, dict[str, int]]] = deque()
+        self._earlier: deque[tuple[Headroom, dict[str, int | None]]] = deque()
 
     def add(self, headroom: Headroom, kernels: Sequence[Kernel]) -> None:
-        self._earlier.append((headroom, {kernel.id: kernel.memory or 0 for kernel in kernels}))
+        self._earlier.append((headroom, {kernel.id: kernel.memory for kernel in kernels}))
         while (
             len(self._earlier) > 2 and headroom.clock - self._earlier[0][0].clock > _BLAME_SECONDS
         ):
@@ -97,7 +97,12 @@ class Blame:
             (each for each in reversed(self._earlier) if each[0].left - now.left >= telling),
             self._earlier[0],
         )
-        growths = {kernel: size - earlier_sizes.get(kernel, 0) for kernel, size in sizes.items()}
+        # A kernel that did not exist had 0. One that could not be measured is not blamed.
+        growths = {
+            kernel: size - earlier
+            for kernel, size in sizes.items()
+            if size is not None and (earlier := earlier_sizes.get(kernel, 0)) is not None
+        }
         fastest = max(growths, key=growths.__getitem__, default=None)
         total = then.left - now.left
         return fastest if fastest and total > 0 and growths[fastest] > total / 2 else None

@@ -6,8 +6,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .._sources.cgroup.cpu import CpuQuota
+from .._sources.cgroup.folder import is_unread_file
 from .._sources.cgroup.memory import MemoryLimit
 from .._sources.cgroup.pids import ThreadLimit
+from .._sources.command_lines import Program
 from .._sources.deadline import EndTime
 from .._sources.declared import DeclaredLimit
 from .._sources.disk import FileSystem
@@ -36,6 +38,8 @@ class KernelExit(NamedTuple):
     kernel: KernelInfo
     status: int
     """The exit code, or minus the signal."""
+    had_started: bool = True
+    """Whether it got as far as answering Jupyter."""
 
 
 class Workload(NamedTuple):
@@ -63,6 +67,8 @@ class ProcessUse(NamedTuple):
     cpu: float | None
     overshoot: int
     """How far above its present memory it went since the previous sample."""
+    possible_overshoot: int = 0
+    """The most that this can have been, with its children that came and went."""
     origin: int = 0
     """The PID of the server's child that it came from, or 0."""
 
@@ -73,6 +79,8 @@ class DiskReading(NamedTuple):
     quota: int | None = None
     scanned: int | None = None
     holds_notebooks: bool = False
+    age: float = 0
+    """Seconds since its use was measured."""
 
 
 class Sample(NamedTuple):
@@ -91,7 +99,13 @@ class Sample(NamedTuple):
     declared_cpu: DeclaredLimit | None = None
     processes: Sequence[ProcessUse] = ()
     processes_age: float = 0
-    """Above 0 where they are those of an earlier sample."""
+    """Above 0 where they, and the next three, are those of an earlier sample."""
+    zombies: Sequence[Process] = ()
+    """Our processes that have ended, and that their parents have yet to wait for."""
+    programs: Mapping[int, Program] = {}
+    """By PID, where it is known."""
+    huge_page_bytes: int = 0
+    """The machine's running total of memory that was faulted in as huge pages."""
     kernels: Sequence[KernelInfo] = ()
     kernel_exits: Sequence[KernelExit] = ()
     terminals: Mapping[int, str] = {}
@@ -101,3 +115,7 @@ class Sample(NamedTuple):
     network: NetworkReading | None = None
     end: EndTime | None = None
     problems: Sequence[Problem] = ()
+
+    def could_not_read(self, controller: str) -> bool:
+        """Return whether a file of this cgroup controller failed, so a limit may be missing."""
+        return any(is_unread_file(problem, controller) for problem in self.problems)

@@ -25,6 +25,8 @@ class Consumer:
     start_time: float | None = None
     gpu_memory: int | None = None
     threads: int | None = None
+    program: str | None = None
+    zombies: int | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Memory:
     seconds_to_limit: float | None
     oom_group: bool
     biggest_consumer: Consumer | None
+    fastest_growing: Consumer | None
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,7 @@ class Gpu:
     power_limit: float | None
     level: Level
     best_to_free: Consumer | None
+    biggest_consumer: Consumer | None
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,7 @@ class Disk:
     inodes_used: int | None
     inodes_limit: int | None
     level: Level
+    time: float | None
 
 
 @dataclass(frozen=True)
@@ -134,6 +139,10 @@ class Kernel:
     cpu: float | None
     gpu_memory: int | None
     process_count: int | None
+    worker_count: int | None
+    program_count: int | None
+    detached_memory: int | None
+    detached_gpu_memory: int | None
     connections: int | None
     idle_since: float | None
     gpu_hint: Literal["idle", "stalled"] | None

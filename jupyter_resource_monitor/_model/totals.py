@@ -18,21 +18,22 @@ class Totals(NamedTuple):
     overshoot: int = 0
     """The largest, not the sum: nothing says that two processes peaked together."""
     threads: int = 0
+    possible_overshoot: int = 0
 
     @property
     def rounded_cpu(self) -> float | None:
         return None if self.cpu is None else round(self.cpu, 3)
 
 
-_Figures = tuple[int | None, int | None, int | None, float | None, int, int]
+_Figures = tuple[int | None, int | None, int | None, float | None, int, int, int]
 """Totals as a plain tuple, which is much quicker to make for each of thousands of processes."""
 
 
 def add_up(processes: Sequence[ProcessUse]) -> Totals:
     return combine(
         [
-            (memory, None if memory is None else shared, process.swap, cpu, spike, process.threads)
-            for process, memory, shared, cpu, spike, _ in processes
+            (size, None if size is None else shared, each.swap, cpu, spike, each.threads, possible)
+            for each, size, shared, cpu, spike, possible, _ in processes
         ]
     )
 
@@ -40,8 +41,9 @@ def add_up(processes: Sequence[ProcessUse]) -> Totals:
 def combine(parts: Sequence[_Figures]) -> Totals:
     if not parts:
         return Totals()
-    memory, shared, swap, cpu, overshoot, threads = zip(*parts, strict=True)
-    return Totals(_sum(memory), _sum(shared), _sum(swap), _sum(cpu), max(overshoot), sum(threads))
+    memory, shared, swap, cpu, overshoot, threads, possible = zip(*parts, strict=True)
+    sums = _sum(memory), _sum(shared), _sum(swap), _sum(cpu)
+    return Totals(*sums, max(overshoot), sum(threads), sum(possible))
 
 
 def _sum(values: Sequence[_Number | None]) -> _Number | None:

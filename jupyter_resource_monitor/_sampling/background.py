@@ -28,10 +28,11 @@ class Worker:
         future: Future[_T] = Future()
 
         def job() -> None:
-            try:
-                future.set_result(call())
-            except Exception as error:
-                future.set_exception(error)
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(call())
+                except Exception as error:
+                    future.set_exception(error)
 
         if self._jobs is None:
             jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
@@ -80,6 +81,8 @@ class SlowSource(Generic[_T]):
         self.value = initial
         self.problem: Problem | None = None
         """Set while `value` is out of date, because the source hangs or raised."""
+        self.read_at: float | None = None
+        """When the call that gave `value` began, on `clock`."""
         self.every = every
         """The least seconds from one call to the next."""
         self._name, self._read, self._hung_after, self._clock = name, read, hung_after, clock
@@ -108,6 +111,6 @@ class SlowSource(Generic[_T]):
             return
         call, self._call = self._call, None
         try:
-            self.value, self.problem = call.result(), None
+            self.value, self.problem, self.read_at = call.result(), None, self._called_at
         except Exception as error:
             self.problem = unreadable(self._name, error)

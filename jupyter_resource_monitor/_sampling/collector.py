@@ -18,9 +18,10 @@ from .busy_threads import BusyThreads
 from .declared_limit import DeclaredSource
 from .disks import DiskSource
 from .gpus import GpuSource
-from .pacing import PacedProcesses
+from .pacing import PacedProcesses, Scan
 from .plan import Plan
 from .processes import ProcessMeter
+from .programs import Programs
 
 _T = TypeVar("_T")
 _Fallback = TypeVar("_Fallback")
@@ -63,7 +64,7 @@ class Collector:
         self._system = system or native_system()
         self._cgroups = Cgroups(root)
         self._processes = PacedProcesses(
-            ProcessMeter(self._system, self._pid, marker, clock), clock
+            ProcessMeter(self._system, self._pid, marker, clock), Programs(self._system), clock
         )
         self._busy_threads = BusyThreads(self._system, self._pid, clock)
         self._declared_memory = DeclaredSource(
@@ -75,6 +76,7 @@ class Collector:
         self._gpus = GpuSource(environment, clock) if with_gpus else None
         self._disks = DiskSource(plan.disks, clock)
         self._oom_kills: OomKills | None = None
+        self._oom_kills_rose = False
 
     def collect(self, patience: float = 0, *, urgent: bool = False) -> Sample:
         """A slow source that takes longer than `patience` seconds gives what it last had.
@@ -90,18 +92,24 @@ class Collector:
         declared_cpu = read("settings", lambda p: self._declared_cpu.read(p, patience), None)
         read("cgroup", cgroups.follow, None)
 
-        # In this order, a kernel's exit comes with its OOM kill, and a kill with its victim's end.
+        # The counter is read last, so that a kernel's exit never comes before its OOM kill, and
+        # the victim of a kill is still in the scan of the sample before.
         workload = read("kernels", lambda _: self._read_workload(), Workload())
-        earlier_kills, self._oom_kills = self._oom_kills, read("cgroup", self._read_oom_kills, None)
         totals = self._totals(attempts)
-        thorough = self._oom_kills != earlier_kills
-        processes, processes_age = read(
+        scan = read(
             "processes",
-            lambda _: self._processes.read(
-                totals.machine, patience, urgent=urgent, thorough=thorough
+            lambda problems: self._processes.read(
+                totals.machine,
+                problems,
+                patience,
+                urgent=urgent or bool(workload.kernel_exits),
+                thorough=self._oom_kills_rose,
             ),
-            ((), 0.0),
+            Scan(),
         )
+        kills = read("cgroup", self._read_oom_kills, self._oom_kills)
+        self._oom_kills_rose = self._oom_kills not in (None, kills)
+        self._oom_kills, processes = kills, scan.processes
         if not processes:
             attempts.problems.append(
                 Problem("processes", "Not even the server's process can be read.")
@@ -116,8 +124,7 @@ class Collector:
             oom_group=read("cgroup", lambda _: cgroups.kills_whole_group(), False),
             declared_memory=declared_memory,
             declared_cpu=declared_cpu,
-            processes=processes,
-            processes_age=processes_age,
+            **scan._asdict(),
             kernels=workload.kernels,
             kernel_exits=workload.kernel_exits,
             terminals=workload.terminals,

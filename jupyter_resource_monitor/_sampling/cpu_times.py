@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from .._sources.system import Process
+
+# The counters move in ticks, and are read a little after the clock.
+_CLOCK_ERROR_SECONDS = 0.1
 
 
 class CpuTimes:
@@ -17,8 +20,19 @@ class CpuTimes:
     def __init__(self) -> None:
         self._already_counted: dict[int, float] = {}
 
-    def used(self, before: Mapping[int, Process], after: Mapping[int, Process]) -> dict[int, float]:
-        """Seconds by PID, for those that ran."""
+    def used(
+        self,
+        before: Mapping[int, Process],
+        after: Mapping[int, Process],
+        most_seconds: float,
+        reaped_strangers: Collection[int],
+    ) -> dict[int, float]:
+        """Return seconds by PID, for those that ran.
+
+        A child that was never ours brings its whole life's time along, which must not count. That
+        has happened to the parents in `reaped_strangers`, and to any whose children would have
+        used more than `most_seconds`, all that the machine had to give.
+        """
         departed: dict[int, float] = {}
         for pid in before.keys() - after.keys():
             gone, heir = before[pid], _nearest_survivor(pid, before, after)
@@ -37,6 +51,8 @@ class CpuTimes:
             reaped = max(reaped - carried.get(pid, 0), 0) - departed.get(pid, 0)
             if reaped < 0:
                 self._already_counted[pid] = -reaped
+            elif pid in reaped_strangers or reaped > most_seconds + _CLOCK_ERROR_SECONDS:
+                reaped = 0
             seconds[pid] = max(own, 0) + max(reaped, 0)
         return seconds
 

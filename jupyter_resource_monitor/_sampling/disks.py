@@ -9,12 +9,15 @@ from typing import NamedTuple
 from .._model.sample import DiskReading
 from .._sources.disk import FileSystem, FolderSize, read_file_system, scan_folder
 from .._sources.problem import Problem
+from .._sources.quantities import MIB
 from .background import SlowSource
 
 _EVERY_SECONDS, _QUIET_EVERY_SECONDS = 3, 60
 _UNLISTED_EVERY_SECONDS = 300
 """For a path that is missing, or on a file system that another path stands for."""
 _SCAN_EVERY_SECONDS = 60
+_USUAL_WRITE_RATE = 20 * MIB
+"""A quota is scanned again before writing at this many bytes a second could have filled it."""
 _QUIET_AFTER_SECONDS = 5
 
 
@@ -32,13 +35,25 @@ class _Watch:
             target.path, self._read, None, clock=clock
         )
         self.scan: SlowSource[FolderSize | None] = SlowSource(
-            target.path,
-            lambda: scan_folder(target.path, stop),
-            None,
-            every=_SCAN_EVERY_SECONDS,
-            hung_after=float("inf"),
-            clock=clock,
+            target.path, self._scan, None, hung_after=float("inf"), clock=clock
         )
+        self._stop, self._clock = stop, clock
+        self._file_system_used_at_scan, self._scan_seconds = 0, 0.0
+
+    def seconds_between_scans(self, quota: int, file_system: FileSystem) -> float:
+        """Return less as the quota nears, and the least once the file system has changed much."""
+        left = max(quota - (self.scan.value.used if self.scan.value else 0), 0)
+        change = abs(file_system.used - self._file_system_used_at_scan)
+        seconds = 0 if change > left / 4 else left / _USUAL_WRITE_RATE
+        # A folder of many files is given as long a rest as its scan took.
+        return min(max(seconds, _EVERY_SECONDS, self._scan_seconds * 2), _SCAN_EVERY_SECONDS)
+
+    def _scan(self) -> FolderSize:
+        file_system, started = self.file_system.value, self._clock()
+        self._file_system_used_at_scan = file_system.used if file_system else 0
+        size = scan_folder(self.target.path, self._stop)
+        self._scan_seconds = self._clock() - started
+        return size
 
     def _read(self) -> FileSystem | None:
         try:
@@ -80,9 +95,18 @@ class DiskSource:
                 source.every = _UNLISTED_EVERY_SECONDS
                 continue
             source.every = _QUIET_EVERY_SECONDS if quiet else _EVERY_SECONDS
-            scanned = self._scanned(watch, problems, patience) if quota and file_system else None
+            scanned = None
+            if quota and file_system:
+                watch.scan.every = watch.seconds_between_scans(quota, file_system)
+                scanned = self._scanned(watch, problems, patience)
+            read_at = watch.scan.read_at if quota else source.read_at
             readings[key] = DiskReading(
-                (path,), file_system, quota, scanned, holds_notebooks=watch is self._watches[0]
+                (path,),
+                file_system,
+                quota,
+                scanned,
+                holds_notebooks=watch is self._watches[0],
+                age=0 if read_at is None else max(self._clock() - read_at, 0),
             )
         return list(readings.values())
 

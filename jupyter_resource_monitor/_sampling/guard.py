@@ -73,6 +73,7 @@ class Guard:
                         limit=headroom.limit,
                         limit_source=killer.source if killer else None,
                         last_memory=kernel.memory,
+                        last_memory_time=now.snapshot.processes_time,
                     )
                 )
 

@@ -12,7 +12,7 @@ from .timeline import Rows, Timeline
 _MOST_KERNELS = 64
 _MOST_SERVER_COLUMNS = 64
 _SERVER_COLUMNS = ("memory_used", "memory_peak", "memory_limit", "cpu_used", "cpu_limit")
-_KERNEL_COLUMNS = ("memory_used", "memory_peak", "cpu_used", "cpu_seconds")
+_KERNEL_COLUMNS = ("memory_used", "memory_peak", "memory_ceiling", "cpu_used", "cpu_seconds")
 
 
 class Column(NamedTuple):
@@ -54,8 +54,10 @@ class History:
             cpu_seconds = record.cpu_seconds + (kernel.cpu or 0) * elapsed
             self._kernels[info.id] = _KernelRecord(info.paths or record.paths, cpu_seconds)
             if kernel.memory is not None and info.pid is not None:
-                peak = kernel.memory + now.trees[info.pid].totals.overshoot
-                figures = (kernel.memory, peak, kernel.cpu, round(cpu_seconds, 3))
+                totals = now.trees[info.pid].totals
+                peak = kernel.memory + totals.overshoot
+                ceiling = kernel.memory + totals.possible_overshoot
+                figures = (kernel.memory, peak, ceiling, kernel.cpu, round(cpu_seconds, 3))
                 for name, value in zip(_KERNEL_COLUMNS, figures, strict=True):
                     values[Column(name, info.id)] = value
         self._timeline.append(now.snapshot.time, values)

@@ -71,7 +71,10 @@ def read_options(
             disks[target.path] = target
 
     guard = read("guard", parse_switch) is True
-    allow_user_guard = read("allow_user_guard", parse_switch) is not False
+    # An admin who set this at all most likely meant to forbid, so a mistyped value forbids too.
+    allow_user_guard = (
+        is_unset(settings.get("allow_user_guard")) or read("allow_user_guard", parse_switch) is True
+    )
     limit_threads = read("limit_threads", parse_switch) is True
     ray_dashboard = _ray_dashboard(settings.get("ray_dashboard_url"), problems)
     plan = Plan(limit("mem_limit"), limit("cpu_limit"), list(disks.values()), ends, problems)

@@ -26,9 +26,23 @@ class OurProcesses:
         self.origins: dict[int, int] = {}
         """For each PID, that of the root's child from which it came."""
         self._session_names: dict[int, str] = {}
+        self.foreign_children: Mapping[int, int] = {}
+        """The parent of each child of ours that is not ours, such as one that sudo started."""
+        self._was_cut_short = False
 
     def refresh(self, effort: Effort) -> Mapping[int, Process]:
-        """By PID, zombies included."""
+        """By PID, zombies included. If a read fails, the next refresh makes up for it."""
+        was_cut_short, self._was_cut_short = self._was_cut_short, True
+        self._ours = self._scan("thorough" if was_cut_short else effort)
+        self._was_cut_short = False
+        return self._ours
+
+    def _scan(self, effort: Effort) -> dict[int, Process]:
+        self.foreign_children = {
+            pid: parent
+            for pid, parent in self.foreign_children.items()
+            if self._system.process(pid)
+        }
         before, read = self._ours, self._system.process
         again = self._system.reread if effort == "careful" else read
         ours = {}
@@ -46,7 +60,6 @@ class OurProcesses:
             self._search_machine(ours)
         elif candidates or self._undecided:
             self._adopt({*candidates, *self._undecided}, ours)
-        self._ours = ours
         return ours
 
     def _reread_orphans(self, before: Mapping[int, Process], ours: dict[int, Process]) -> None:
@@ -77,19 +90,20 @@ class OurProcesses:
         newcomers = [
             process
             for pid in candidates
-            if root
-            and pid not in ours
-            and (process := self._system.process(pid))
-            and process.same_user
-            and process.start_time >= root.start_time
+            if root and pid not in ours and (process := self._system.process(pid))
         ]
         asked_before, self._undecided = self._undecided, set()
+        foreign = dict(self.foreign_children)
         for process in _parents_first(newcomers):
-            verdict = self._claim(process, ours)
+            may_be_ours = root and process.same_user and process.start_time >= root.start_time
+            verdict = self._claim(process, ours) if may_be_ours else False
             if verdict:
                 ours[process.pid] = process
             elif verdict is None and process.pid not in asked_before:
                 self._undecided.add(process.pid)
+            elif process.parent in ours:
+                foreign[process.pid] = process.parent
+        self.foreign_children = foreign
 
     def _claim(self, process: Process, ours: Mapping[int, Process]) -> bool | None:
         """Whether it is ours. None to ask again: an environment reads as empty during exec."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterable
 
-from .._sources.problem import Problem
+from .._sources.problem import Problem, printable
 
 # A message can hold a value that changes in every sample.
 _MOST_LINES_PER_SOURCE = 5
@@ -21,4 +21,5 @@ class ProblemLog:
             written = self._written.setdefault(problem.source, set())
             if problem.message not in written and len(written) < _MOST_LINES_PER_SOURCE:
                 written.add(problem.message)
-                self._log.warning("%s: %s", problem.source, problem.message, exc_info=traceback)
+                line = printable(f"{problem.source}: {problem.message}")
+                self._log.warning("%s", line, exc_info=traceback)

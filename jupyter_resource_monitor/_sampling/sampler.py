@@ -39,7 +39,6 @@ class Sampler:
         self._builder = SnapshotBuilder()
         self._problem_log = ProblemLog(log)
         self._listeners: list[Callable[[Observation], None]] = [guard.observe] if guard else []
-        self._thread = threading.Thread(target=self._run, name="resource-monitor", daemon=True)
         self._woken = threading.Event()
         self._stopping = self._urgent = False
         self._alert_until = self._sampled_at = self._stirred_at = -float("inf")
@@ -48,18 +47,26 @@ class Sampler:
         self.latest = SnapshotBuilder().observe(
             Sample(time.time(), 0, os.getpid(), problems=[waiting])
         )
-        self.has_sampled = False
+        self.has_sampled = self.is_running = False
 
     def add_listener(self, listener: Callable[[Observation], None]) -> None:
         """It is called on the sampler's thread, after each sample."""
         self._listeners.append(listener)
 
     def start(self) -> None:
-        self._thread.start()
+        """If no thread can be made, `latest` says so, and `is_running` stays false."""
+        try:
+            threading.Thread(target=self._run, name="resource-monitor", daemon=True).start()
+        except RuntimeError as error:
+            problem = Problem("sampler", f"Sampling has yet to start: {describe(error)}.")
+            self._problem_log.note([problem])
+            self._add_problem(problem)
+        else:
+            self.is_running = True
 
     def stop(self) -> None:
         """Returns at once: the thread may be stuck in a read, and it cleans up after itself."""
-        self._stopping = True
+        self._stopping, self.is_running = True, False
         self._woken.set()
 
     def wake(self, *, urgent: bool = False) -> Future[None]:
@@ -131,13 +138,16 @@ class Sampler:
 
     def _sample(self, hurry: bool) -> None:
         if problem := self._attempt(partial(self._publish, hurry)):
-            # The old figures keep their old time, which tells clients that they are stale.
-            snapshot = self.latest.snapshot
-            problems = (*(p for p in snapshot.problems if p.source != problem.source), problem)
-            self.latest = self.latest._replace(snapshot=replace(snapshot, problems=problems))
+            self._add_problem(problem)
         self._sampled_at, self.has_sampled = time.monotonic(), True
         finished, self._next_sample = self._next_sample, _unfinished()
         finished.set_result(None)
+
+    def _add_problem(self, problem: Problem) -> None:
+        """The old figures keep their old time, which tells clients that they are stale."""
+        snapshot = self.latest.snapshot
+        problems = (*(p for p in snapshot.problems if p.source != problem.source), problem)
+        self.latest = self.latest._replace(snapshot=replace(snapshot, problems=problems))
 
     def _publish(self, hurry: bool) -> None:
         before = self.latest

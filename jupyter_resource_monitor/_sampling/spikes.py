@@ -2,46 +2,43 @@
 
 from __future__ import annotations
 
-import mmap
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from typing import NamedTuple
 
+from .._model.faults import most_bytes_touched
 from .._sources.quantities import MIB
 from .._sources.system import Process
 
 _NEGLIGIBLE = 4 * MIB
 
 
-class Spikes:
-    def __init__(self, huge_page_bytes_faulted: Callable[[], int]) -> None:
-        self._read_huge_total = huge_page_bytes_faulted
-        self._huge_total = 0
+class Spike(NamedTuple):
+    """How far above its present size a process went since the previous reading."""
 
-    def overshoots(
-        self, before: Mapping[int, Process], after: Mapping[int, Process], *, recount: bool
-    ) -> dict[int, int]:
-        """By PID, how far above its present size each process went.
-
-        `recount` keeps the count of huge pages recent, even though no mark has risen.
-        """
-        risen = [
-            (then, process)
-            for pid, process in after.items()
-            if (then := before.get(pid)) is not process
-            and process.high_water > (then.high_water if then else 0)
-        ]
-        if not risen and not recount:
-            return {}
-        earlier_total, self._huge_total = self._huge_total, self._read_huge_total()
-        huge = self._huge_total - earlier_total
-        return {process.pid: _overshoot(then, process, huge) for then, process in risen if before}
+    known: int = 0
+    possible: int = 0
+    """The most that it can have been. A spike below an earlier one does not raise the mark."""
 
 
-def _overshoot(then: Process | None, now: Process, huge_page_bytes: int) -> int:
-    files = max(now.mapped_files, then.mapped_files if then else 0)
-    peak = now.high_water - files
-    overshoot = peak - now.resident
+def find_spikes(
+    before: Mapping[int, Process], after: Mapping[int, Process], huge_page_bytes: int
+) -> dict[int, Spike]:
+    """Return them by PID. `huge_page_bytes` is what the machine faulted in between the two."""
+    return {
+        pid: _spike(then, process, huge_page_bytes)
+        for pid, process in after.items()
+        if before and (then := before.get(pid)) is not process
+    }
+
+
+def _spike(then: Process | None, now: Process, huge_page_bytes: int) -> Spike:
+    then = then or now._replace(anonymous=0, shmem=0, high_water=0, faults=0, reaped_faults=0)
+    mark = now.high_water - max(now.mapped_files, then.mapped_files)
+    touched = most_bytes_touched(now.faults - then.faults, huge_page_bytes)
     # The mark also rises for a file that was mapped, read and unmapped. But a file is mapped
     # sixteen pages to a fault, while new memory takes one fault for each page.
-    faulted = (now.faults - (then.faults if then else 0)) * mmap.PAGESIZE + huge_page_bytes
-    explained = faulted >= (peak - (then.resident if then else 0)) / 2
-    return overshoot if explained and overshoot > _NEGLIGIBLE else 0
+    is_new_mark = now.high_water > then.high_water and touched >= (mark - then.resident) / 2
+    known = mark - now.resident if is_new_mark and mark - now.resident > _NEGLIGIBLE else 0
+    possible = min(then.resident + touched, mark if now.high_water else float("inf")) - now.resident
+    by_children = most_bytes_touched(now.reaped_faults - then.reaped_faults, huge_page_bytes)
+    return Spike(known, int(max(known, possible)) + by_children)

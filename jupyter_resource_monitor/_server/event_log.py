@@ -13,7 +13,7 @@ from typing import Any
 import jupyter_events
 from jupyter_events import EventLogger
 
-from .._model.events import Event, LevelChanged
+from .._model.events import Event, LevelChanged, ServerStopping
 
 _SCHEMA_ID = "urn:jupyter-resource-monitor:event:v1"
 _SCHEMA = {
@@ -30,7 +30,11 @@ _SCHEMA = {
         "type": {"type": "string"},
     },
 }
-_LOGGED_FIELDS = ("cause", "kernel_id", "paths", "signal_name", "exit_code", "last_memory", "limit")
+_LOGGED_FIELDS = (
+    *("cause", "probably_out_of_memory", "kernel_id", "paths", "program", "signal_name"),
+    *("exit_code", "failed_to_start", "full_disk", "last_memory", "limit", "used"),
+    *("stopped_after_oom_kill", "after_oom_kill"),
+)
 _KEPT_OF_EACH_KIND = 100
 
 
@@ -57,8 +61,12 @@ class EventLog:
             **json.loads(json.dumps(asdict(event))),
         }
         self.counts[event.type, fields.get("cause")] += 1
+        if fields.get("probably_out_of_memory"):
+            self.counts["probably_out_of_memory", None] += 1
         if isinstance(event, LevelChanged):
             self._level_changes.append(fields)
+        elif isinstance(event, ServerStopping) and not event.after_oom_kill:
+            self._incidents.append(fields)  # Jupyter logs an ordinary stop itself.
         else:
             self._incidents.append(fields)
             self._log.warning("%s %s", event.type, _summary(fields))
@@ -72,7 +80,7 @@ class EventLog:
 def _summary(fields: dict[str, Any]) -> str:
     """key=value pairs. Values are JSON, so that no notebook's name can break the line."""
     shown = {"used": fields["memory"]["used"], "limit": fields["memory"]["limit"]} | fields
-    names = (*_LOGGED_FIELDS, "used", "certain")
+    names = [name for name in _LOGGED_FIELDS if shown.get(name) is not False] + ["certain"]
     return " ".join(
         f"{name}={shown[name] if name == 'cause' else json.dumps(shown[name])}"
         for name in names

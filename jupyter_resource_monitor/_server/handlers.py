@@ -7,11 +7,11 @@ import json
 from pathlib import Path
 
 from jupyter_server.auth.decorator import authorized
-from jupyter_server.base.handlers import APIHandler
 from jupyter_server.utils import url_path_join
 from tornado import web
 
 from . import parameters
+from .body_limit import SmallBodyHandler
 from .history_formats import as_csv, as_json
 from .monitor import Monitor
 from .serialising import to_json
@@ -20,7 +20,7 @@ API_ROOT = "/api/resources/v1"
 _MOST_POINTS = 5000
 
 
-class ResourcesHandler(APIHandler):
+class ResourcesHandler(SmallBodyHandler):
     auth_resource = "resources"
     _track_activity = False  # An open tab must not keep an idle server from being culled.
 
@@ -87,7 +87,8 @@ class ProcessHandler(ResourcesHandler):
         number = parameters.parse_whole_number("pid", pid, lowest=1, highest=2**31 - 1)
         start_time = parameters.unix_time(self, "start_time")
         force = parameters.choice(self, "force", ["true", "false"]) == "true"
-        await self.monitor.stop_process(number, start_time, force=force)
+        tree = parameters.choice(self, "tree", ["true", "false"]) == "true"
+        await self.monitor.stop_process(number, start_time, force=force, tree=tree)
         self.set_status(204)
         self.finish()
 

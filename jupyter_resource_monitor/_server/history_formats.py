@@ -10,10 +10,11 @@ from datetime import datetime, timezone
 
 from .._sampling.history import Column
 from .._sampling.timeline import Rows
+from .._sources.problem import printable
 from .serialising import to_json
 
 # A spreadsheet runs a cell that starts like a formula. Some also start a cell at a semicolon.
-_FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@])""")
+_FORMULA_START = re.compile(r"""(^|;)(?=[\s"]*[=+\-@])""")
 
 
 def as_json(rows: Rows[Column]) -> bytes:
@@ -30,11 +31,11 @@ def as_csv(rows: Rows[Column], paths_of: Callable[[str], Sequence[str] | None]) 
         if column.kernel_id is not None:
             paths = paths_of(column.kernel_id)
             text = f"{paths[0] if paths else column.kernel_id} {text}"
-        return _FORMULA_START.sub(r"\1'", text)
+        # A file's name can hold bytes that are no text.
+        return _FORMULA_START.sub(r"\1'", printable(text.encode(errors="replace").decode()))
 
     body = io.BytesIO()
-    # A file's name can hold bytes that are no text.
-    text = io.TextIOWrapper(body, "utf-8", errors="replace", newline="", write_through=True)
+    text = io.TextIOWrapper(body, "utf-8", newline="", write_through=True)
     writer = csv.writer(text)
     writer.writerow(["time", "utc", "step", *map(title, rows.columns)])
     utc = (f"{datetime.fromtimestamp(time, timezone.utc):%Y-%m-%d %H:%M:%S}" for time in rows.times)

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -58,19 +59,23 @@ class LastState:
         if memory.level != "ok" or _is_closing_in(previous, memory):
             if self._is_outdated(clock, memory):
                 self._written = (clock, memory)
-                steps.append(partial(self._write, Record.of(self._owner, now.snapshot)))
+                steps.append(partial(self._write, Record.of(self._owner, now)))
         elif self._written:
             self._written = None
             steps.append(self._remove)
         if steps:
             self._job = self._worker.submit(partial(self._run, steps))
 
-    def close(self) -> Future[None]:
-        """A clean stop is no death. The future is done once the record is gone."""
+    def close(self, before_oom_kill: Observation | None = None) -> Future[None]:
+        """A clean stop is no death and leaves no record, unless an OOM kill brought it on."""
         self._closed = True
-        removed = self._worker.submit(partial(self._run, [self._remove]))
+        step: Callable[[], None] = self._remove
+        if before_oom_kill:
+            record = replace(Record.of(self._owner, before_oom_kill), stopped_after_oom_kill=True)
+            step = partial(self._write, record)
+        done = self._worker.submit(partial(self._run, [step]))
         self._worker.close()
-        return removed
+        return done
 
     def _is_outdated(self, clock: float, memory: Memory) -> bool:
         if self._written is None:
@@ -87,7 +92,7 @@ class LastState:
                 self._note(f"A kill of this server may go unexplained: {describe(error)}.")
 
     def _write(self, record: Record) -> None:
-        if self._closed:
+        if self._closed and not record.stopped_after_oom_kill:
             return
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         draft = self._path.with_suffix(".draft")

@@ -63,13 +63,15 @@ class LeftRecords:
         if gone is None and self._wall_clock() - record.time <= _ABANDONED_SECONDS:
             return record
         path.unlink()  # First, so that of two servers that start together only one reports it.
-        if gone or record.memory.level != "ok":
+        if gone or record.stopped_after_oom_kill or record.memory.level != "ok":
             self._report(
                 ServerDied(
                     memory=record.memory,
                     kernels=record.kernels,
                     recorded_at=record.time,
-                    certain=bool(gone),
+                    certain=bool(gone) or record.stopped_after_oom_kill,
+                    server_memory=record.server_memory,
+                    stopped_after_oom_kill=record.stopped_after_oom_kill,
                 )
             )
         return None

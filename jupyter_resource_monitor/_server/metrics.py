@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
 from typing import get_args
 
 from prometheus_client import REGISTRY
@@ -24,8 +23,7 @@ class Metrics:
         REGISTRY.register(self)
 
     def close(self) -> None:
-        with suppress(KeyError):  # A second Ctrl-C stops the extensions again.
-            REGISTRY.unregister(self)
+        REGISTRY.unregister(self)
 
     def describe(self) -> list[Metric]:
         """None in advance, since which there are depends on the machine."""
@@ -42,6 +40,11 @@ class Metrics:
         for name, event, words in (
             ("guard_interrupts", "kernel_interrupted", "Cells that the guard interrupted."),
             ("process_kills", "process_killed", "Other processes that the OOM killer ended."),
+            (
+                "kernel_deaths_probably_out_of_memory",
+                "probably_out_of_memory",
+                "Kernels with the cause killed that probably ran out of memory.",
+            ),
             ("server_deaths", "server_died", "Earlier servers that were found to have died."),
         ):
             yield CounterMetricFamily(_PREFIX + name, words, self._counts.get((event, None), 0))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import math
 import time
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from jupyter_server.serverapp import ServerApp
 
 from .._model.builder import Observation
 from .._model.deaths import Deaths
-from .._model.events import Event, KernelInterrupted
+from .._model.events import Event, KernelDied, KernelInterrupted, MemoryAtTheTime, ServerStopping
 from .._model.level_changes import LevelChanges
 from .._model.snapshot import Snapshot
 from .._sampling.background import Worker
@@ -33,7 +34,7 @@ from .last_state import LastState
 from .metrics import Metrics
 from .process_list import ProcessList
 from .serialising import to_json
-from .stopping import stop_process
+from .stopping import JobStopper
 from .thread_pools import limit_kernel_threads
 from .workload import WorkloadTracker
 
@@ -42,6 +43,8 @@ _WAIT_FOR_FIRST_SECONDS = 5
 _WAIT_FOR_PROCESSES_SECONDS = 3
 _WAIT_FOR_RECORD_SECONDS = 2
 _START_TIME_ERROR_SECONDS = 2
+_RETRY_START_SECONDS = 2
+_STOP_FOLLOWS_KILL_SECONDS = 3
 _NO_CLUSTER = to_json({"time": None, "nodes": [], "problems": []})
 
 
@@ -54,7 +57,8 @@ class Monitor:
         self._system = native_system()
         self.history = History()
         self.history_worker = Worker("history")
-        self._stop_worker = Worker("stop")
+        self._jobs = JobStopper(self._system)
+        self._stopping = False
         self._cluster = (
             Cluster(Dashboard(options.ray_dashboard), log) if options.ray_dashboard else None
         )
@@ -92,25 +96,53 @@ class Monitor:
         return self._sampler.latest.snapshot
 
     def start(self) -> None:
-        self._sampler.start()
+        """At the thread limit no sampler can be started, so this tries until one can."""
+        if not self._stopping:
+            self._sampler.start()
+            if not self._sampler.is_running:
+                self._serverapp.io_loop.call_later(_RETRY_START_SECONDS, self.start)
 
     async def stop(self) -> None:
-        record_removed = self._last_state.close()
+        if self._stopping:  # A second Ctrl-C stops the extensions again.
+            return
+        self._stopping = True
+        before_oom_kill = await self._find_oom_kill_behind_stop()
+        record_done = self._last_state.close(before_oom_kill)
         self._sampler.stop()
+        memory = MemoryAtTheTime.of(self.snapshot.memory)
+        self.events.add(ServerStopping(memory, after_oom_kill=before_oom_kill is not None))
         self._metrics.close()
         self._workload.close()
         self._process_list.close()
         self.history_worker.close()
-        self._stop_worker.close()
+        self._jobs.close()
         if self._cluster:
             self._cluster.close()
-        await asyncio.wait([asyncio.wrap_future(record_removed)], timeout=_WAIT_FOR_RECORD_SECONDS)
+        await asyncio.wait([asyncio.wrap_future(record_done)], timeout=_WAIT_FOR_RECORD_SECONDS)
+
+    async def _find_oom_kill_behind_stop(self) -> Observation | None:
+        """Return the observation from before an OOM kill that came just before this stop.
+
+        By default systemd answers an OOM kill by stopping the rest of the unit, which looks like
+        any other stop. Two more samples are enough to find the kill and to explain it.
+        """
+        asked_at = time.monotonic()
+        for _ in range(2):
+            await self._next_sample()
+        clock, before = self._deaths.last_oom_kill or (-math.inf, None)
+        return before if asked_at - clock < _STOP_FOLLOWS_KILL_SECONDS else None
+
+    async def _next_sample(self) -> None:
+        """Wait for a sample with a new scan of the processes. One may be under way already."""
+        if self._sampler.is_running:
+            next_sample = asyncio.wrap_future(self._sampler.wake(urgent=True))
+            await asyncio.wait([next_sample], timeout=_WAIT_FOR_PROCESSES_SECONDS)
 
     async def observe(self) -> Observation:
         """The latest observation. Only the first call after a quiet spell waits for a fresh one."""
         next_sample = self._sampler.watch()
         self._workload.refresh_paths()
-        if next_sample is not None:
+        if next_sample is not None and self._sampler.is_running:
             timeout = (
                 _WAIT_FOR_FRESH_SECONDS if self._sampler.has_sampled else _WAIT_FOR_FIRST_SECONDS
             )
@@ -136,23 +168,19 @@ class Monitor:
         now = await self.observe()
         if self._processes is None or self._processes[0] is not now:
             self._processes = (now, asyncio.create_task(serialise()))
-        return await self._processes[1]
+        return await asyncio.shield(self._processes[1])  # Other requests share it.
 
     async def cluster_json(self) -> bytes:
         return await self._cluster.json() if self._cluster else _NO_CLUSTER
 
-    async def stop_process(self, pid: int, start_time: float, *, force: bool) -> None:
+    async def stop_process(self, pid: int, start_time: float, *, force: bool, tree: bool) -> None:
         # Whose it is cannot be told from before it started, and then it is refused.
         seen_by = min(start_time + _START_TIME_ERROR_SECONDS, time.time())
         for _ in range(2):  # A sample that is under way may have begun too early.
             if self.snapshot.processes_time < seen_by:
-                next_sample = asyncio.wrap_future(self._sampler.wake(urgent=True))
-                await asyncio.wait([next_sample], timeout=_WAIT_FOR_PROCESSES_SECONDS)
-        stop = partial(
-            stop_process, self._sampler.latest, self._system, pid, start_time, force=force
-        )
-        await asyncio.wrap_future(self._stop_worker.submit(stop))  # It may read a command line.
-        self._sampler.wake()
+                await self._next_sample()
+        await self._jobs.stop(self._sampler.latest, pid, start_time, force=force, tree=tree)
+        self._sampler.wake(urgent=True)
 
     def guard_state(self) -> dict[str, bool]:
         return {"enabled": self._guard.enabled, "changeable": self._options.allow_user_guard}
@@ -162,7 +190,12 @@ class Monitor:
         self._sampler.wake()
 
     def _find_events(self, now: Observation) -> None:
-        for event in (*self._deaths.update(now), *self._level_changes.update(now.snapshot)):
+        for event in self._deaths.update(now):
+            # Whatever stops the server may send SIGTERM to its kernels too, which is no death.
+            if not (self._stopping and isinstance(event, KernelDied) and event.cause == "killed"):
+                self._announce(event)
+        self._workload.acknowledge(now.sample.kernel_exits)
+        for event in self._level_changes.update(now.snapshot):
             self._announce(event)
 
     def _announce(self, event: Event) -> None:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from .._model.breakdown import Row, break_down
 from .._model.builder import Observation
+from .._model.roles import program_name
 from .._model.sample import ProcessUse
 from .._sampling.background import Worker
 from .._sources.system import Process, System
@@ -43,7 +44,7 @@ class ProcessList:
 
     async def describe(self, observation: Observation) -> dict[str, object]:
         rows = break_down(observation)
-        processes, faces = observation.sample.processes, [_face(row) for row in rows]
+        processes, faces = observation.sample.processes, [row.main for row in rows]
         shape = {_id(row): (row.consumer.paths, row.consumer.gpu_memory) for row in rows}
         # With thousands of processes, several samples in a row have the very same ones.
         if self._listing.processes is not processes or self._listing.shape != shape:
@@ -84,6 +85,7 @@ class ProcessList:
             "start_time": process.start_time,
             "parent": process.parent,
             "name": process.name,
+            "program": program_name(use, observation.sample.programs),
             "command": self._command(process),
             "memory": use.memory,
             "cpu": None if use.cpu is None else round(use.cpu, 3),
@@ -112,7 +114,7 @@ class ProcessList:
         for key in keys:
             known = self._commands.get(key)
             if known is None or now - known[0] > _COMMANDS_KEPT_SECONDS:
-                known = (now, (self._system.command(key[0]) or "")[:_LONGEST_COMMAND])
+                known = (now, " ".join(self._system.arguments(key[0]))[:_LONGEST_COMMAND])
             commands[key] = known
         self._commands = commands
 
@@ -126,16 +128,3 @@ def _id(row: Row) -> str:
     if consumer.kind == "kernel":
         return f"kernel:{consumer.kernel_id}"
     return consumer.kind if consumer.pid is None else f"{consumer.kind}:{consumer.pid}"
-
-
-def _face(row: Row) -> ProcessUse | None:
-    """The process whose command best tells what a row is. A terminal is not its shell."""
-    if row.consumer.pid is None:
-        return None
-    head = row.processes[0]
-    if row.consumer.kind not in ("terminal", "background"):
-        return head
-    candidates = [use for use in row.processes if use.process.parent == head.process.pid]
-    if row.consumer.kind == "background":
-        candidates.insert(0, head)
-    return max(candidates, key=lambda use: use.memory or 0, default=head)

@@ -6,8 +6,9 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any, get_args
 
+from .._model.builder import Observation
 from .._model.events import MemoryAtTheTime, RecordedKernel
-from .._model.snapshot import Level, Snapshot, Source
+from .._model.snapshot import Level, Source
 from .._sources.identity import Identity
 
 _VERSION = 1
@@ -24,14 +25,18 @@ class Record:
     time: float
     memory: MemoryAtTheTime
     kernels: tuple[RecordedKernel, ...]
+    server_memory: int | None = None
+    stopped_after_oom_kill: bool = False
 
     @classmethod
-    def of(cls, owner: Identity, snapshot: Snapshot) -> Record:
+    def of(cls, owner: Identity, now: Observation) -> Record:
+        snapshot, server = now.snapshot, now.trees.get(now.sample.server_pid)
         biggest = sorted(snapshot.kernels, key=lambda kernel: -(kernel.memory or 0))[:_MOST_KERNELS]
         kernels = tuple(
             RecordedKernel(kernel.id, kernel.paths, kernel.memory) for kernel in biggest
         )
-        return cls(owner, snapshot.time, MemoryAtTheTime.of(snapshot.memory), kernels)
+        memory = MemoryAtTheTime.of(snapshot.memory)
+        return cls(owner, snapshot.time, memory, kernels, server.totals.memory if server else None)
 
     def encode(self) -> bytes:
         return json.dumps({"version": _VERSION, **asdict(self)}).encode()
@@ -68,6 +73,8 @@ class Record:
                     )
                     for kernel in fields["kernels"][:_MOST_KERNELS]
                 ),
+                _size(fields.get("server_memory")),
+                fields.get("stopped_after_oom_kill") is True,
             )
         except (KeyError, TypeError, RecursionError) as error:
             raise ValueError(f"a field is missing or malformed: {error}") from error

@@ -3,8 +3,9 @@
 import asyncio
 import subprocess
 import threading
+import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -13,12 +14,14 @@ from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 from jupyter_events import EventLogger
 from jupyter_server.gateway.managers import GatewayKernelManager
 from jupyter_server.serverapp import ServerApp
+from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
 from traitlets import TraitError
 
 from .._model.sample import KernelExit, KernelInfo, Workload
 from .sessions import SessionPaths
 
 _KERNEL_ACTIONS = "https://events.jupyter.org/jupyter_server/kernel_actions/v1"
+_QUICK_END_SECONDS = 4
 
 
 class WorkloadTracker:
@@ -30,12 +33,14 @@ class WorkloadTracker:
         self._exits_lock = threading.Lock()
         self._exits: list[KernelExit] = []
         self._exited: weakref.WeakSet[subprocess.Popen[bytes]] = weakref.WeakSet()
+        self._first_seen: weakref.WeakKeyDictionary[Any, float] = weakref.WeakKeyDictionary()
+        self._answered: weakref.WeakSet[subprocess.Popen[bytes]] = weakref.WeakSet()
         assert serverapp.event_logger is not None
         self._events = serverapp.event_logger
         self._events.add_listener(schema_id=_KERNEL_ACTIONS, listener=self._on_action)
 
     def read(self) -> Workload:
-        """For the sampler's thread. It reads only attributes, and leaves the rest to the loop."""
+        """For the sampler's thread. An exit is in every reading until it is acknowledged."""
         kernels = []
         for kernel_id in self._serverapp.kernel_manager.list_kernel_ids():
             try:
@@ -47,8 +52,12 @@ class WorkloadTracker:
             kernels.append(self._describe_and_note_exit(kernel_id, manager))
         self._observed = {kernel.id for kernel in kernels}
         with self._exits_lock:
-            exits, self._exits = self._exits, []
+            exits = list(self._exits)
         return Workload(kernels, exits, self._terminals())
+
+    def acknowledge(self, exits: Sequence[KernelExit]) -> None:
+        with self._exits_lock:
+            self._exits = [each for each in self._exits if each not in exits]
 
     def refresh_paths(self) -> None:
         """For the event loop. Jupyter announces no change to a session, so we look now and then."""
@@ -61,7 +70,7 @@ class WorkloadTracker:
     def _describe_and_note_exit(self, kernel_id: str, manager: Any) -> KernelInfo:
         process = _local_process(manager)
         # `kernel_model` has these two as well, but for a gateway's kernel it asks the gateway.
-        connections = getattr(self._serverapp.kernel_manager, "_kernel_connections", {})
+        connections = _connection_counts(self._serverapp)
         try:
             last_activity = manager.last_activity
         except (AttributeError, TraitError):  # It is set only once the kernel has started.
@@ -77,14 +86,21 @@ class WorkloadTracker:
             connections=connections.get(kernel_id),
             last_message=last_activity.timestamp() if last_activity else None,
         )
-        if process is None or (status := process.poll()) is None:
+        if process is None:
             return info
+        age = time.monotonic() - self._first_seen.setdefault(process, time.monotonic())
+        if (status := process.poll()) is None:
+            return info
+        # A restart leaves the state as it was, so there only a quick end shows a failed start.
+        had_started = process in self._answered or (
+            info.state != "starting" and age > _QUICK_END_SECONDS
+        )
         # A restart clears the flag only after it has dropped the process, hence this order.
         if not manager.shutting_down and _local_process(manager) is process:
             with self._exits_lock:
                 if process not in self._exited:
                     self._exited.add(process)
-                    self._exits.append(KernelExit(info, status))
+                    self._exits.append(KernelExit(info, status, had_started))
         return info._replace(state="dead", pid=None)
 
     def _terminals(self) -> dict[int, str]:
@@ -95,6 +111,7 @@ class WorkloadTracker:
     async def _observe(self, kernel_id: str, manager: Any) -> None:
         if manager.has_trait("execution_state"):
             manager.observe(self._on_state, "execution_state")
+            self._note_answer(manager)
         self.refresh_paths()
         # Callbacks are silently dropped until the kernel has started.
         with suppress(Exception):
@@ -111,12 +128,25 @@ class WorkloadTracker:
     def _on_state(self, change: Any) -> None:
         if change.new == "busy":
             self._cells_started[change.owner] = self._cells_started.get(change.owner, 0) + 1
+        self._note_answer(change.owner)
         self._sessions.refresh()
         self._on_change()
+
+    def _note_answer(self, manager: Any) -> None:
+        if manager.execution_state in ("busy", "idle") and (process := _local_process(manager)):
+            self._answered.add(process)
 
     # Old jupyter_events insists on exactly these annotations, and not as strings.
     async def _on_action(self, logger: EventLogger, schema_id: str, data: dict) -> None:  # type: ignore[type-arg]
         self._on_change()
+
+
+def _connection_counts(serverapp: ServerApp) -> dict[str, int]:
+    """Only Jupyter's own websocket counts its clients. jupyter-server-documents replaces it."""
+    kind = serverapp.kernel_websocket_connection_class
+    if isinstance(kind, type) and issubclass(kind, ZMQChannelsWebsocketConnection):
+        return getattr(serverapp.kernel_manager, "_kernel_connections", {})
+    return {}
 
 
 def _local_process(manager: Any) -> subprocess.Popen[bytes] | None:

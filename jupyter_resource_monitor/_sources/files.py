@@ -10,27 +10,28 @@ _CHUNK = 16384
 def read_file(path: str) -> bytes | None:
     """The whole file, or None if it is gone or unreadable."""
     try:
+        return read_process_file(path)
+    except OSError:
+        return None
+
+
+def read_process_file(path: str, *, short: bool = False) -> bytes | None:
+    """Return a file under /proc/PID, or None if the process is gone or is hidden from us.
+
+    Any other error, such as a lack of file descriptors, says nothing about the process and is
+    raised. `short` is for a file that the kernel gives whole in one read.
+    """
+    try:
         descriptor = os.open(path, os.O_RDONLY)
-    except OSError:
+        try:
+            chunks = [os.read(descriptor, _CHUNK)]
+            while chunks[-1] and not short:
+                chunks.append(os.read(descriptor, _CHUNK))
+            return b"".join(chunks)
+        finally:
+            os.close(descriptor)
+    except (FileNotFoundError, ProcessLookupError, PermissionError):
         return None
-    try:
-        chunks = []
-        while chunk := os.read(descriptor, _CHUNK):
-            chunks.append(chunk)
-        return b"".join(chunks)
-    except OSError:
-        return None
-    finally:
-        os.close(descriptor)
-
-
-def read_short_file(path: str) -> bytes | None:
-    """For one that the kernel gives whole in one read."""
-    file = KeptFile(path)
-    try:
-        return file.read()
-    finally:
-        file.close()
 
 
 class KeptFile:

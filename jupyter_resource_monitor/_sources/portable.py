@@ -40,7 +40,10 @@ class Portable:
         return {pid: start_time(pid) for pid in psutil.pids()}
 
     def process(self, pid: int, previous: Process | None = None) -> Process | None:
-        return _or_none(lambda: self._read(psutil.Process(pid)))
+        try:
+            return self._read(psutil.Process(pid))
+        except (psutil.NoSuchProcess, psutil.AccessDenied):
+            return None
 
     def reread(self, pid: int, previous: Process) -> Process | None:
         return self.process(pid)
@@ -57,8 +60,8 @@ class Portable:
     def reset_high_water(self, pid: int) -> None:
         """Only Linux can."""
 
-    def command(self, pid: int) -> str | None:
-        return _or_none(lambda: " ".join(psutil.Process(pid).cmdline()))
+    def arguments(self, pid: int) -> list[str]:
+        return _or_none(lambda: psutil.Process(pid).cmdline()) or []
 
     def huge_page_bytes_faulted(self) -> int:
         return 0
@@ -99,7 +102,8 @@ class Portable:
                 anonymous=memory.rss - file_backed if memory else None,
                 mapped_files=file_backed,
                 high_water=getattr(memory, "peak_wset", 0),
-                session=_session_of(process.pid),
+                session=_unix_id("getsid", process.pid),
+                group=_unix_id("getpgid", process.pid),
                 threads=_or_none(process.num_threads) or 1,
             )
 
@@ -108,8 +112,9 @@ def start_time(pid: int) -> float | None:
     return _or_none(lambda: psutil.Process(pid).create_time())
 
 
-def _session_of(pid: int) -> int:
-    return (_or_none(lambda: os.getsid(pid)) or 0) if hasattr(os, "getsid") else 0
+def _unix_id(function: str, pid: int) -> int:
+    """Return a process's session or group, or 0 on Windows, which has neither."""
+    return (_or_none(lambda: getattr(os, function)(pid)) or 0) if hasattr(os, function) else 0
 
 
 def _user_of(process: psutil.Process) -> int | str | None:

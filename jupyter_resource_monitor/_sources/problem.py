@@ -1,6 +1,10 @@
 """How a source says why a figure is missing or uncertain."""
 
+import re
 from dataclasses import dataclass
+
+# Also those that break a line or reorder it, and the bytes of a file name that are no text.
+_CONTROL_CHARACTER = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -22,3 +26,8 @@ def describe(error: BaseException) -> str:
     """One bounded line, since it goes to the log and to every client."""
     text = " ".join(str(error).split())[:200]
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def printable(text: str) -> str:
+    """Return it on one line, with nothing that a terminal would obey."""
+    return _CONTROL_CHARACTER.sub(lambda match: ascii(match[0])[1:-1], text)

@@ -7,12 +7,13 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from .files import KeptFile, find_count, find_kibibytes, parse_count, read_file, read_short_file
+from .files import KeptFile, find_count, find_kibibytes, parse_count, read_file, read_process_file
 from .network import LinuxNetwork, NetworkReading
 from .procfs_formats import parse_environment, parse_smaps, parse_stat, parse_status
 from .system import Machine, Process, Share
 
 _MOST_PIDS_TRIED = 1000
+_MOST_FAULTS_BEFORE_EXEC = 100
 
 
 def read_cpu_clock(pid: int) -> float | None:
@@ -87,19 +88,24 @@ class Procfs:
 
     def share(self, pid: int) -> Share | None:
         folder = f"{self._proc}/{pid}"
-        return parse_smaps(read_file(f"{folder}/smaps_rollup") or read_file(f"{folder}/smaps"))
+        stat = parse_stat(read_process_file(f"{folder}/stat", short=True))
+        # Between vfork and exec, a child's PSS is all of its parent's memory a second time.
+        if stat is None or (stat.never_ran_exec and stat.faults < _MOST_FAULTS_BEFORE_EXEC):
+            return None
+        rollup = read_process_file(f"{folder}/smaps_rollup")
+        return parse_smaps(rollup or read_process_file(f"{folder}/smaps"))
 
     def environment(self, pid: int) -> Mapping[str, str] | None:
-        text = read_file(f"{self._proc}/{pid}/environ")
+        text = read_process_file(f"{self._proc}/{pid}/environ")
         return None if text is None else parse_environment(text)
 
     def reset_high_water(self, pid: int) -> None:
         with suppress(OSError), open(f"{self._proc}/{pid}/clear_refs", "wb", buffering=0) as file:
             file.write(b"5")
 
-    def command(self, pid: int) -> str | None:
-        text = read_file(f"{self._proc}/{pid}/cmdline")
-        return None if text is None else text.replace(b"\0", b" ").decode(errors="replace").strip()
+    def arguments(self, pid: int) -> list[str]:
+        text = (read_process_file(f"{self._proc}/{pid}/cmdline") or b"").rstrip(b"\0")
+        return text.decode(errors="replace").split("\0") if text else []
 
     def huge_page_bytes_faulted(self) -> int:
         faults = find_count(self._vmstat.read(), b"thp_fault_alloc ")
@@ -130,7 +136,7 @@ class Procfs:
     def _read(
         self, pid: int, cpu_seconds: float | None, previous: Process | None
     ) -> Process | None:
-        stat = parse_stat(read_short_file(f"{self._proc}/{pid}/stat"))
+        stat = parse_stat(read_process_file(f"{self._proc}/{pid}/stat", short=True))
         if stat is None:
             return None
         if cpu_seconds is None:
@@ -145,7 +151,7 @@ class Procfs:
             if (cpu_seconds, reaped) == (previous.cpu_seconds, previous.reaped_cpu_seconds):
                 return previous
             return previous._replace(cpu_seconds=cpu_seconds, reaped_cpu_seconds=reaped)
-        status = parse_status(read_file(f"{self._proc}/{pid}/status"))
+        status = parse_status(read_process_file(f"{self._proc}/{pid}/status"))
         return Process(
             pid,
             round(self._boot_time + stat.start_ticks / self._ticks_per_second, 3),
@@ -165,4 +171,7 @@ class Procfs:
             stat.session,
             stat.threads,
             stamp,
+            stat.group,
+            stat.reaped_faults,
+            status.killed or stat.died_of_sigkill,
         )

@@ -11,6 +11,7 @@ from .system import Share
 
 # A mask in hexadecimal, in which 0x100 stands for signal 9.
 _SIGKILL_PENDING = re.compile(rb"[0-9a-f]*[13579bdf][0-9a-f]{2}")
+_FORKED_WITHOUT_EXEC = 0x40  # PF_FORKNOEXEC
 
 
 class Stat(NamedTuple):
@@ -28,6 +29,10 @@ class Stat(NamedTuple):
     resident_pages: int
     """Only compared, as part of a process's stamp."""
     stack_address: int
+    group: int
+    reaped_faults: int
+    never_ran_exec: bool
+    died_of_sigkill: bool
 
 
 class Status(NamedTuple):
@@ -58,6 +63,11 @@ def parse_stat(text: bytes | None) -> Stat | None:
             int(fields[19]),
             int(fields[21]),
             int(fields[25]),
+            int(fields[2]),
+            int(fields[8]) + int(fields[10]),
+            bool(int(fields[6]) & _FORKED_WITHOUT_EXEC),
+            # The last field is a zombie's wait status.
+            fields[0] == b"Z" and tail.rstrip().endswith(b" 9"),
         )
     except (IndexError, ValueError):
         return None

@@ -44,6 +44,12 @@ class Process(NamedTuple):
     threads: int = 1
     stamp: object = None
     """For the back end: while it stays the same, so does all else but the CPU times."""
+    group: int = 0
+    """Its process group, or 0 where the system has none."""
+    reaped_faults: int = 0
+    """The page faults of the children that it has waited for."""
+    killed: bool = False
+    """Whether it is known to have been sent SIGKILL."""
 
     @property
     def resident(self) -> int:
@@ -59,7 +65,7 @@ class Share(NamedTuple):
 
 
 class System(Protocol):
-    """A process that is gone or unreadable gives None, never an exception."""
+    """A process that is gone, or hidden from us, gives None. Any other failure raises."""
 
     def machine(self) -> Machine: ...
 
@@ -83,8 +89,8 @@ class System(Protocol):
     def reset_high_water(self, pid: int) -> None:
         """Lowers the mark to the present size, where the system can."""
 
-    def command(self, pid: int) -> str | None:
-        """It may hold a secret. Safe to call from another thread."""
+    def arguments(self, pid: int) -> list[str]:
+        """Its command line, which may hold a secret. Safe to call from another thread."""
 
     def huge_page_bytes_faulted(self) -> int:
         """A machine-wide running total, since fault counts treat a huge page as one page."""

@@ -24,6 +24,7 @@ export function memory(fields: Partial<MemoryUsage> = {}): MemoryUsage {
     level: 'ok',
     seconds_to_limit: null,
     oom_group: false,
+    fastest_growing: null,
     biggest_consumer: null,
     ...fields,
   };
@@ -42,6 +43,10 @@ export function kernel(fields: Partial<KernelUsage> = {}): KernelUsage {
     cpu: 0,
     gpu_memory: null,
     process_count: 1,
+    worker_count: 0,
+    program_count: 0,
+    detached_memory: 0,
+    detached_gpu_memory: null,
     connections: 1,
     gpu_hint: null,
     idle_since: 1_800_000_000,
@@ -62,6 +67,8 @@ export function consumer(fields: Partial<Consumer> = {}): Consumer {
     start_time: 1,
     gpu_memory: null,
     threads: 1,
+    program: null,
+    zombies: null,
     ...fields,
   };
 }
@@ -82,6 +89,7 @@ export function gpu(fields: Partial<GpuUsage> = {}): GpuUsage {
     power: null,
     power_limit: null,
     best_to_free: null,
+    biggest_consumer: null,
     level: 'ok',
     ...fields,
   };
@@ -99,6 +107,7 @@ export function disk(fields: Partial<DiskUsage> = {}): DiskUsage {
     shared: false,
     inodes_used: 10,
     inodes_limit: 1000,
+    time: 1_800_000_000,
     level: 'ok',
     ...fields,
   };

@@ -1,6 +1,10 @@
+from contextlib import closing
+from http.client import HTTPConnection
+
 import pytest
 
 from tests.support.server import API
+from tests.support.waiting import PATIENCE
 
 JUNK = ["x", "-1", "", "nan", "inf", "1e999", "9" * 5000, "%ff", "%00", "%25s"]
 NO_SUCH_PID = 2**22 + 1
@@ -16,6 +20,7 @@ NO_SUCH_PID = 2**22 + 1
         ("GET", "history?kernel_id", ["k" * 201]),
         ("DELETE", f"processes/{NO_SUCH_PID}?start_time", JUNK),
         ("DELETE", f"processes/{NO_SUCH_PID}?start_time=1&force", JUNK),
+        ("DELETE", f"processes/{NO_SUCH_PID}?start_time=1&tree", JUNK),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -38,3 +43,21 @@ def test_a_bad_body_is_named(server):
     for body in (b"", b"{", b"[]", b"\xff", b"[" * 10**5, {}, {"enabled": 1}, {"enabled": "true"}):
         status, reply = server.request(API + "guard", "PUT", body)
         assert (status, reply["message"].split()[0]) == (400, "enabled")
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_a_large_body_is_refused_and_changes_nothing(server, chunked):
+    body = b'{"enabled": true}' + b" " * 21_000_000
+    with closing(HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE)) as connection:
+        headers = {"Authorization": f"token {server.token}"}
+        connection.request("PUT", f"/{API}guard", iter([body]) if chunked else body, headers)
+        reply = connection.getresponse()
+        assert (reply.status, b"at most 1 MiB" in reply.read()) == (413, True)
+    assert server.call(API + "guard")["enabled"] is False
+
+
+def test_a_large_body_is_refused_before_it_is_sent(server):
+    with closing(HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE)) as connection:
+        headers = {"Authorization": f"token {server.token}", "Content-Length": "21000000"}
+        connection.request("PUT", f"/{API}guard", headers=headers)
+        assert connection.getresponse().status == 413

@@ -14,7 +14,7 @@ from tests.support.workloads import GIB, MIB
 
 def disk(used, available, quota=None, scanned=None, **fields):
     system = FileSystem((1, 1), "ext4", used, used + available, available, **fields)
-    return derive_disks([DiskReading(("/",), system, quota, scanned)], ())[0]
+    return derive_disks(sample(disks=[DiskReading(("/",), system, quota, scanned)]), ())[0]
 
 
 @pytest.mark.parametrize(

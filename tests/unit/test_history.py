@@ -116,7 +116,8 @@ def test_every_column_full_stays_under_10_mib():
         ("=1+1.ipynb", "'=1+1.ipynb"),
         (" @x.ipynb", "' @x.ipynb"),
         ("a;-2+3.ipynb", "a;'-2+3.ipynb"),
-        ('é,"b"\n.ipynb', 'é,"b"\n.ipynb'),
+        ('é,"b"\u3000.ipynb', 'é,"b"\u3000.ipynb'),
+        ("a\n\x1b[2J\x00.ipynb", r"a\n\x1b[2J\x00.ipynb"),
         ("bad\udcff-1.ipynb", "bad?-1.ipynb"),
     ],
 )

@@ -18,17 +18,22 @@ from tests.support.workloads import GIB, MIB
 class Meter:
     """Each measurement costs `cost` seconds of CPU."""
 
+    zombies, huge_page_bytes = (), 0
+
     def __init__(self, cost):
         self.clock, self.cpu_clock, self._cost = Clock(), Clock(), cost
-        self.paced = PacedProcesses(self, self.clock, self.cpu_clock)
+        self.paced = PacedProcesses(self, self, self.clock, self.cpu_clock)
 
     def measure(self, machine, patience, thorough):
         self.cpu_clock.now += self._cost
         return [use(SERVER, MIB)]
 
+    def of(self, processes, patience):
+        return {}
+
     def age_a_second_later(self, urgent=False, thorough=False):
         self.clock.now += 1
-        return self.paced.read(MACHINE, 0, urgent=urgent, thorough=thorough)[1]
+        return self.paced.read(MACHINE, [], 0, urgent=urgent, thorough=thorough)[1]
 
 
 def test_an_ordinary_number_of_processes_is_measured_every_time():

@@ -9,6 +9,7 @@ from ..problem import Problem
 
 UNLIMITED = 2**62
 """v1 has no word for "no limit": it shows the largest multiple of the page size."""
+_UNREAD = "Could not read a figure from"
 
 
 class UnreadableError(Exception):
@@ -16,7 +17,12 @@ class UnreadableError(Exception):
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
-        self.problem = Problem("cgroup", f"Could not read a figure from {path}.")
+        self.problem = Problem("cgroup", f"{_UNREAD} {path}.")
+
+
+def is_unread_file(problem: Problem, controller: str) -> bool:
+    """Return whether the problem is that one of this controller's files could not be read."""
+    return problem.message.startswith(_UNREAD) and f"/{controller}." in problem.message
 
 
 class Folder:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import errno
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -167,7 +169,9 @@ def _library_may_exist() -> bool:
 
     try:
         ctypes.CDLL("libnvidia-ml.so.1")
-    except OSError:
+    except OSError as error:
+        if os.strerror(errno.EMFILE) in str(error):  # That may pass, and says nothing of NVML.
+            raise
         return False
     return True
 

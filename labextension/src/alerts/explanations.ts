@@ -4,7 +4,7 @@ import type { Words } from '../words';
 import { explainRemoteDeath } from './remote';
 import { type IExplanation, nameOf, useLess, variablesAreGone } from './text';
 
-type ServersIncident = Exclude<ResourceEvent, { type: 'level_changed' }>;
+type ServersIncident = Exclude<ResourceEvent, { type: 'level_changed' | 'server_stopping' }>;
 export type Incident = ServersIncident | IRemoteDeath;
 type Of<Type> = Extract<ResourceEvent, { type: Type }>;
 

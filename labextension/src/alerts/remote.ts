@@ -24,6 +24,8 @@ export function remoteWarningsOf({ kernel, reading }: IRemoteKernel, words: Word
     start_time: null,
     gpu_memory: null,
     threads: null,
+    program: null,
+    zombies: null,
   };
   return mainWarnings(reading, words.forRemote())
     .filter(({ level }) => level !== 'ok')

@@ -53,6 +53,7 @@ function parseMemory(fields: Fields, source: MemoryUsage['source']): MemoryUsage
     available_source: fields.word('available_source', SOURCES) ?? null,
     kills: fields.flag('kills'),
     oom_group: fields.flag('oom_group'),
+    fastest_growing: null,
   };
 }
 
@@ -89,6 +90,7 @@ function parseGpu(fields: Fields, place: number): GpuUsage {
     power_limit: fields.number('power_limit', 1e5),
     level: fields.word('level', LEVELS) ?? 'ok',
     best_to_free: null,
+    biggest_consumer: null,
   };
 }
 
