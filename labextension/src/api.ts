@@ -37,11 +37,12 @@ export class Api {
     return this.json('processes');
   }
 
-  async stopProcess(
+  /** Ends the process and all its descendants. */
+  async stopTree(
     { pid, start_time }: Pick<ProcessUsage, 'pid' | 'start_time'>,
     force: boolean,
   ): Promise<void> {
-    await this.request(`processes/${pid}?start_time=${start_time}&force=${force}`, {
+    await this.request(`processes/${pid}?start_time=${start_time}&force=${force}&tree=true`, {
       method: 'DELETE',
     });
   }

@@ -9,7 +9,7 @@ export function consumerName(consumer: Consumer, words: Words): string {
     case 'terminal':
       return trans.__('Terminal %1', consumer.terminal);
     case 'background':
-      return trans.__('Background process %1', consumer.name);
+      return trans.__('Background process %1', consumer.program ?? consumer.name);
     case 'server':
       return trans.__('Jupyter server');
     case 'shared_files':

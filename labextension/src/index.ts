@@ -18,6 +18,7 @@ import { addGuardCommand } from './guard';
 import { Monitor } from './monitor';
 import { addPanel } from './panel/host';
 import { RemoteKernels } from './remote/kernels';
+import { saveWhenAsked } from './save-tabs';
 import { Settings } from './settings';
 import { announceLevels } from './status/announcer';
 import { addStatusItem } from './status/widget';
@@ -50,9 +51,11 @@ const plugin: JupyterFrontEndPlugin<IResourceMonitor> = {
     notebooks: INotebookTracker | null,
     restorer: ILayoutRestorer | null,
   ) => {
-    const words = new Words((translator ?? nullTranslator).load('jupyter_resource_monitor'));
     const api = new Api(app.serviceManager.serverSettings);
     const monitor = new Monitor(api);
+    const trans = (translator ?? nullTranslator).load('jupyter_resource_monitor');
+    const pathsInUse = () => monitor.usage?.kernels.flatMap(kernel => kernel.paths) ?? [];
+    const words = new Words(trans, false, pathsInUse);
     const settings = new Settings();
     settings.changed.connect(() => (monitor.refreshSeconds = settings.current.refreshSeconds));
     if (registry) {
@@ -66,10 +69,11 @@ const plugin: JupyterFrontEndPlugin<IResourceMonitor> = {
     addPanel(context, restorer);
     addGuardCommand(context);
     announceLevels(context);
+    saveWhenAsked(app);
     loadAlertsWhenNeeded(context);
     loadCellNotesWhenNeeded(context);
     for (const command of Object.values(Commands)) {
-      palette?.addItem({ command, category: words.trans.__('Resources') });
+      palette?.addItem({ command, category: trans.__('Resources') });
     }
     return monitor;
   },

@@ -19,14 +19,14 @@ export class Monitor implements IResourceMonitor, IDisposable {
 
   private readonly poll: Poll;
   private newestSeenAt = 0;
+  private readsBegun = 0;
 
   constructor(private readonly api: Pick<Api, 'usage' | 'events'>) {
     this.poll = new Poll({
       name: 'jupyter-resource-monitor:usage',
       factory: () => this.read(),
       frequency: { interval: 1000, backoff: true, max: LONGEST_BACKOFF_MS },
-      // Each refusal is a warning in the server's log, so wait for the user to come back.
-      standby: () => document.hidden || this.connection === 'forbidden',
+      standby: () => document.hidden,
     });
     document.addEventListener('visibilitychange', this.refresh);
   }
@@ -35,12 +35,9 @@ export class Monitor implements IResourceMonitor, IDisposable {
     this.poll.frequency = { interval: seconds * 1000, backoff: true, max: LONGEST_BACKOFF_MS };
   }
 
-  /** Reads now, even after a refusal or in the middle of backing off. */
+  /** Reads now, even in the middle of backing off. */
   readonly refresh = (): void => {
     if (!document.hidden) {
-      if (this.connection === 'forbidden') {
-        this.connection = this.usage ? 'stale' : 'connecting';
-      }
       void this.poll.refresh();
     }
   };
@@ -56,13 +53,26 @@ export class Monitor implements IResourceMonitor, IDisposable {
   }
 
   private async read(): Promise<void> {
+    // A refresh can overlap a poll, and then only the later of the two counts.
+    const number = ++this.readsBegun;
     let usage: Usage;
+    let events: ResourceEvent[];
     try {
       usage = await this.api.usage();
-      await this.readEvents(usage.last_event_id);
+      events = await this.readEvents(usage.last_event_id);
     } catch (error) {
-      this.update(this.usage, this.connectionAfter(statusOf(error)));
+      if (number === this.readsBegun) {
+        this.update(this.usage, this.connectionAfter(statusOf(error)));
+      }
       throw error;
+    }
+    if (number !== this.readsBegun) {
+      return;
+    }
+    const added = events.filter(({ id }) => !this.events.some(known => known.id === id));
+    if (added.length) {
+      this.events = [...this.events, ...added].slice(-EVENTS_KEPT);
+      added.forEach(event => this.eventAdded.emit(event));
     }
     if (usage.time !== this.usage?.time) {
       this.newestSeenAt = performance.now();
@@ -70,15 +80,13 @@ export class Monitor implements IResourceMonitor, IDisposable {
     this.update(usage, performance.now() - this.newestSeenAt > STALLED_AFTER_MS ? 'stale' : 'live');
   }
 
-  private async readEvents(newest: number | null): Promise<void> {
+  private async readEvents(newest: number | null): Promise<ResourceEvent[]> {
     const known = this.events.at(-1)?.id ?? 0;
     if (newest === null || newest === known) {
-      return;
+      return [];
     }
     // An ID that has fallen comes from a new server whose clock is behind the old one's.
-    const added = await this.api.events(newest < known ? 0 : known);
-    this.events = [...this.events, ...added].slice(-EVENTS_KEPT);
-    added.forEach(event => this.eventAdded.emit(event));
+    return this.api.events(newest < known ? 0 : known);
   }
 
   private connectionAfter(status: number | null): Connection {

@@ -17,6 +17,7 @@ export interface IResource {
 }
 
 const COUNTDOWN_SECONDS = 3600;
+const SEVERITY = { ok: 0, warning: 1, critical: 2 };
 
 /** What a remote kernel reports too. */
 export type Figures = Pick<Usage, 'memory' | 'cpu' | 'gpus'> &
@@ -86,7 +87,7 @@ export function gpuResource(gpu: GpuUsage, words: Words): IResource {
 export function otherResources(usage: Usage, words: Words): IResource[] {
   const { trans, format } = words;
   const { deadline, pids, network } = usage;
-  const resources = usage.disks.map(disk => diskResource(disk, words));
+  const resources = usage.disks.map(disk => diskResource(disk, usage.time, words));
   if (deadline) {
     const left = deadline.time - usage.time;
     const when = new Date(deadline.time * 1000).toLocaleString([], {
@@ -107,11 +108,14 @@ export function otherResources(usage: Usage, words: Words): IResource[] {
       matters: left <= COUNTDOWN_SECONDS,
     });
   }
-  if (pids.limit !== null) {
+  if (pids.limit !== null || pids.level !== 'ok') {
     resources.push({
       key: 'pids',
       name: trans.__('Threads'),
-      figures: trans.__('%1 of %2', pids.used, pids.limit),
+      figures:
+        pids.used === null || pids.limit === null
+          ? trans.__('not measured')
+          : trans.__('%1 of %2', pids.used, pids.limit),
       level: pids.level,
       fraction: fraction(pids.used, pids.limit),
       notes: [trans.__('At the limit, new threads and processes fail to start.')],
@@ -146,20 +150,33 @@ export function mainResources(figures: Figures, words: Words): IResource[] {
   ];
 }
 
+export function byUrgency(a: { level: Level }, b: { level: Level }): number {
+  return SEVERITY[b.level] - SEVERITY[a.level];
+}
+
+export function fullestGpu(gpus: GpuUsage[]): GpuUsage | undefined {
+  const fullness = (gpu: GpuUsage) => fraction(gpu.memory_used, gpu.memory_total);
+  return [...gpus].sort((a, b) => byUrgency(a, b) || fullness(b) - fullness(a))[0];
+}
+
 export function isShortOfInodes(disk: DiskUsage): boolean {
-  return disk.level !== 'ok' && fraction(disk.inodes_used, disk.inodes_limit) > spaceFraction(disk);
+  // Where the space is unknown, a few files must not be taken for the cause of the level.
+  const toBeat = Math.max(spaceFraction(disk), 0.5);
+  return disk.level !== 'ok' && fraction(disk.inodes_used, disk.inodes_limit) > toBeat;
 }
 
 function spaceFraction({ used, available }: DiskUsage): number {
   return fraction(used, available === null ? null : (used ?? 0) + available);
 }
 
-function diskResource(disk: DiskUsage, { trans, format }: Words): IResource {
+function diskResource(disk: DiskUsage, now: number, words: Words): IResource {
+  const { trans, format } = words;
   let figures = trans.__('%1 free', format.bytes(disk.available));
   if (isShortOfInodes(disk)) {
     figures = trans.__('%1 of %2 files', disk.inodes_used, disk.inodes_limit);
   } else if (disk.available === null) {
-    figures = disk.used === null ? trans.__('not measured') : trans.__('no limit');
+    figures =
+      disk.used === null || disk.level !== 'ok' ? trans.__('not measured') : trans.__('no limit');
   }
   const use = format.bytesOfInWords(disk.used, disk.limit);
   return {
@@ -174,11 +191,12 @@ function diskResource(disk: DiskUsage, { trans, format }: Words): IResource {
           ? fraction(disk.inodes_used, disk.inodes_limit)
           : spaceFraction(disk),
     notes: [
-      disk.limit === null
+      disk.limit === null || disk.used === null
         ? ''
         : disk.source === 'quota'
           ? trans.__('%1 of the quota used.', use)
           : trans.__('%1 used.', use),
+      words.age(disk.time, now),
       disk.shared && disk.source !== 'quota'
         ? trans.__('It is shared: these figures cover all its users.')
         : '',

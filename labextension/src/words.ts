@@ -7,16 +7,20 @@ import type { Connection, CpuUsage, GpuUsage, KernelUsage, Level, MemoryUsage } 
 export class Words {
   readonly format: Format;
 
-  /** `remote` is for figures that are a remote kernel's, and not this server's. */
+  /**
+   * `remote` is for figures that are a remote kernel's, and not this server's. `pathsInUse` gives
+   * the paths of all that have a kernel, from which a name must be told apart.
+   */
   constructor(
     readonly trans: TranslationBundle,
     readonly remote = false,
+    private readonly pathsInUse: () => string[] = () => [],
   ) {
     this.format = new Format(trans);
   }
 
   forRemote(): Words {
-    return new Words(this.trans, true);
+    return new Words(this.trans, true, this.pathsInUse);
   }
 
   level(level: Level): string {
@@ -24,16 +28,27 @@ export class Words {
     return { ok: '', warning: trans.__('Warning'), critical: trans.__('Critical') }[level];
   }
 
-  /** A kernel by its notebook's name, never by its ID. */
-  kernel({ paths, name }: Pick<KernelUsage, 'paths' | 'name'>): string {
-    const names = paths.map(path => path.slice(path.lastIndexOf('/') + 1));
-    // A console's path is `console-1-` and a UUID.
-    const shown = names.find(each => !CONSOLE_PATH.test(each)) ?? names[0];
-    if (shown === undefined) {
-      return this.trans.__('Kernel with no notebook (%1)', name);
+  /** A kernel by its notebooks' names, never by its ID. Beyond `most` of them, the rest are counted. */
+  kernel({ paths, name }: Pick<KernelUsage, 'paths' | 'name'>, most = 2): string {
+    const { trans } = this;
+    const notebooks = paths.filter(path => !CONSOLE_PATH.test(path));
+    const names = (notebooks.length ? notebooks : paths).map(path => this.document(path, paths));
+    if (names.length > most) {
+      return trans._n('%2 and %1 other', '%2 and %1 others', names.length - 1, names[0]);
     }
-    const consoleNumber = CONSOLE_PATH.exec(shown)?.[1];
-    return consoleNumber ? this.trans.__('Console %1', consoleNumber) : shown;
+    const last = names.pop() ?? trans.__('Kernel with no notebook (%1)', name);
+    return names.length ? trans.__('%1 and %2', names.join(', '), last) : last;
+  }
+
+  /** A notebook or console, with as many of its folders as tell it from the others. */
+  document(path: string, others: string[] = []): string {
+    const consoleNumber = CONSOLE_PATH.exec(path)?.[1];
+    if (consoleNumber) {
+      return this.trans.__('Console %1', consoleNumber);
+    }
+    const rivals = [...this.pathsInUse(), ...others].filter(other => other !== path);
+    const endings = path.split('/').map((_, index, parts) => parts.slice(-1 - index).join('/'));
+    return endings.find(end => !rivals.some(other => `/${other}`.endsWith(`/${end}`))) ?? path;
   }
 
   memoryLimit(memory: MemoryUsage): string {
@@ -83,15 +98,34 @@ export class Words {
         );
   }
 
+  /** Empty unless a figure that is measured only now and then has grown old. */
+  age(measuredAt: number | null, now: number): string {
+    const seconds = now - (measuredAt ?? now);
+    return seconds < NOTICEABLE_AGE_SECONDS
+      ? ''
+      : this.trans.__('This was measured %1 ago.', this.format.roughly(seconds));
+  }
+
+  /** For a resource that keeps its last level while it cannot be read. */
+  unmeasured(name: string): string {
+    return this.trans.__(
+      '%1 cannot be measured now. It was near its limit at the last reading.',
+      name,
+    );
+  }
+
   forecast({ seconds_to_limit: seconds }: MemoryUsage): string {
     return seconds === null ? '' : this.trans.__('full in about %1', this.format.roughly(seconds));
   }
 
   /** Empty unless the CPU limit has been holding work back. */
-  throttling({ level, limit, busy_threads: threads }: CpuUsage): string {
+  throttling({ level, limit, throttled, busy_threads: threads }: CpuUsage): string {
     const { trans, format } = this;
     if (level === 'ok') {
       return '';
+    }
+    if (limit === null || throttled === null) {
+      return this.unmeasured(trans.__('CPU'));
     }
     const cores = trans._n('%2 core', '%2 cores', limit === 1 ? 1 : 2, format.coreLimit(limit));
     return threads !== null && threads > Math.ceil(limit ?? 1)
@@ -175,7 +209,9 @@ export class Words {
 }
 
 const NOTICEABLE_LAG_SECONDS = 2.5;
-const CONSOLE_PATH = /^console-(\d+)-[0-9a-f-]{32,36}$/;
+const NOTICEABLE_AGE_SECONDS = 10;
+/** A console's path ends in `console-1-` and a UUID. */
+const CONSOLE_PATH = /(?:^|\/)console-(\d+)-[0-9a-f-]{32,36}$/;
 
 /** Whether others have taken more of our room than we have, on the machine or under a wider limit. */
 export function squeezedByOthers({ used, limit, available }: MemoryUsage): boolean {

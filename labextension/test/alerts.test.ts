@@ -18,7 +18,11 @@ describe('warnings', () => {
   test('one comes with each rise in level, and goes with its cause', () => {
     const log: string[] = [];
     const notifier = new Notifier(
-      { emit: (_, type) => (log.push(`+${type}`), `${type}`), dismiss: id => log.push(`-${id}`) },
+      {
+        emit: (_, type) => (log.push(`+${type}`), `${type}`),
+        update: () => true,
+        dismiss: id => log.push(`-${id}`),
+      },
       () => [],
     );
     const levels = 'ok warning warning critical critical warning warning critical ok warning';

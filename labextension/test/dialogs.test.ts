@@ -22,12 +22,17 @@ vi.mock('../src/alerts/banner', () => ({}));
 
 function page() {
   const parts = {
-    app: { serviceManager: { serverSettings: { baseUrl: '/' } } },
+    app: { shell: {}, serviceManager: { serverSettings: { baseUrl: '/' } } },
     api: {
-      processes: () => ({ consumers: [], processes: [], omitted: 0 }),
-      stopProcess: vi.fn(() => Promise.resolve()),
+      processes: () => Promise.resolve({ consumers: [consumer()], processes: [], omitted: 0 }),
+      stopTree: vi.fn(() => Promise.resolve()),
     },
-    monitor: { usage: usage(), events: [] as object[], refresh: vi.fn() },
+    monitor: {
+      usage: usage(),
+      events: [] as object[],
+      refresh: vi.fn(),
+      changed: { connect: vi.fn(), disconnect: vi.fn() },
+    },
     remote: { deaths: () => [] },
     runs: {},
     words,
@@ -43,7 +48,7 @@ it('offers force in the panel for what a notification has asked to stop', async 
     monitor.refresh.mockImplementation(done);
     stop().run();
   });
-  expect(api.stopProcess).toHaveBeenCalledExactlyOnceWith({ pid: 7, start_time: 1 }, false);
+  expect(api.stopTree).toHaveBeenCalledExactlyOnceWith({ pid: 7, start_time: 1 }, false);
   expect([stop().label, stop(2).label]).toEqual(['Force stop', 'Stop']);
 });
 

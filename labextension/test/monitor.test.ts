@@ -28,6 +28,7 @@ beforeEach(() => {
   vi.useFakeTimers();
   setHidden(false);
   answer();
+  events.mockReset();
   monitor = new Monitor({ usage: read, events });
 });
 
@@ -75,13 +76,24 @@ test('404 from the start means that the server extension is missing', async () =
   expect(monitor.connection).toBe('missing');
 });
 
-test('a refusal stops it until it is asked again', async () => {
+test('after a refusal it tries again, less and less often', async () => {
   refuse(403);
-  expect([await readsIn(600), monitor.connection]).toEqual([1, 'forbidden']);
+  expect(await readsIn(600)).toBeLessThan(100);
+  expect(monitor.connection).toBe('forbidden');
   answer();
-  monitor.refresh();
-  await pass(1);
+  await pass(61);
   expect(monitor.connection).toBe('live');
+});
+
+test('a refresh that overlaps a poll emits no event twice', async () => {
+  const emitted: number[] = [];
+  monitor.eventAdded.connect((_, event) => emitted.push(event.id));
+  read.mockResolvedValue(usage({ last_event_id: 5 }));
+  events.mockImplementation(() => new Promise(done => setTimeout(done, 500, [{ id: 5 }])));
+  await pass(0.2);
+  monitor.refresh();
+  await pass(3);
+  expect([emitted, monitor.events.length]).toEqual([[5], 1]);
 });
 
 test('events are asked for only when there are new ones, and each is emitted once', async () => {

@@ -2,7 +2,8 @@ import { expect, test } from 'vitest';
 
 import { GIB, MIB } from '../src/format';
 import { axisTop, chartSpecs, ticks } from '../src/panel/charts/specs';
-import { describeRows, keepOrder, programName, sortRows } from '../src/panel/rows';
+import { withoutSharedWords } from '../src/panel/cluster/names';
+import { describeRows, isIdleWithNoTab, keepOrder, sortRows } from '../src/panel/rows';
 import type { ConsumerRow, KernelUsage } from '../src/tokens';
 import { consumer, kernel, usage, words } from './fixtures';
 
@@ -14,23 +15,48 @@ const row = (fields: Partial<ConsumerRow>) => ({
   ...fields,
 });
 
-test.each([
-  ['/usr/bin/python3.11 -u /home/user1/hog.py --fast', 'hog.py'],
-  ['python -m http.server', 'http.server'],
-  ['python -c print(1)', 'python'],
-  ['/bin/sleep 600', 'sleep'],
-])('%s is called %s', (command, name) => {
-  expect(programName(command)).toBe(name);
+test('a job and a terminal show the program that the server names', () => {
+  const job = { command: 'python -W ignore My Project/fit model.py', program: 'fit model.py' };
+  const consumers = [
+    row({ ...job, kind: 'background' }),
+    row({ ...job, kind: 'terminal', process_count: 2 }),
+  ];
+  const [background, terminal] = describeRows(consumers, usage(), words);
+  expect([background?.name, terminal?.status]).toEqual(['fit model.py', 'fit model.py']);
+});
+
+test('a kernel has no tab only if that is known, and this page does not have it open', () => {
+  expect([
+    isIdleWithNoTab(kernel({ connections: 0 }), new Set()),
+    isIdleWithNoTab(kernel({ connections: 0 }), new Set(['k1'])),
+    isIdleWithNoTab(kernel({ connections: null }), new Set()),
+  ]).toEqual([true, false, false]);
 });
 
 test.each<[Partial<KernelUsage>, string]>([
   [{ connections: 0, idle_since: 1_800_000_000 - 720 }, 'tab closed, idle 12 min'],
-  [{ active: true, process_count: 5 }, 'busy, 4 workers'],
+  [{ active: true, process_count: 7, worker_count: 4 }, 'busy, 4 workers'],
+  [{ process_count: 3, worker_count: 0 }, 'idle'],
+  [{ active: true, process_count: 3, program_count: 1 }, 'busy, 1 program'],
   [{ remote: true, memory: null, process_count: null }, 'remote'],
 ])('a kernel with %o is "%s"', (fields, status) => {
   expect(describeRows([row({})], usage({ kernels: [kernel(fields)] }), words)[0]?.status).toBe(
     status,
   );
+});
+
+test.each([
+  ['ray-kuberay-head-5tq ray-kuberay-worker-x7k', '…head-5tq …worker-x7k'],
+  ['ip-10-0-1-23.ec2.internal ip-10-0-2-7.ec2.internal', '…1-23… …2-7…'],
+  ['a-long-cluster-name a-long-cluster-name-2', 'a-long-cluster-name …-2'],
+  [
+    'the-only-node-there-is the-only-node-there-is',
+    'the-only-node-there-is the-only-node-there-is',
+  ],
+  ['node-1 node-2', 'node-1 node-2'],
+])('the nodes %s keep what differs', (given, shown) => {
+  const names = given.split(' ');
+  expect(names.map(withoutSharedWords(names)).join(' ')).toBe(shown);
 });
 
 test('Other stays last, and unknown sorts below zero', () => {

@@ -185,7 +185,7 @@ def test_little_is_loaded_at_start_and_a_closed_panel_asks_for_nothing(start_ser
 
     visit(page, start_server(app="jupyterlab"))
     assert routes_asked() == {"usage"}
-    assert 0 < sum(len(script.body()) for script in scripts) < 50_000
+    assert 0 < sum(len(script.body()) for script in scripts) < 70_000
     page.locator(STATUS).click()
     expect(page.locator(ROWS)).to_contain_text(["Jupyter server"])
     assert routes_asked() == {"usage", "processes", "history"}

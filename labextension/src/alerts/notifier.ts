@@ -1,18 +1,36 @@
 import type { Notification } from '@jupyterlab/apputils';
 
+import type { IAction } from '../actions';
 import type { Level } from '../tokens';
 import type { IWarning } from './warnings';
 
-type Notifications = Pick<typeof Notification, 'emit' | 'dismiss'>;
+type Notifications = Pick<typeof Notification, 'emit' | 'update' | 'dismiss'>;
 
-/** One notification for each rise in a level, which goes when the level falls. */
+interface IShown {
+  level: Level;
+  /** Null if the level has fallen to this one, which is no news. */
+  id: string | null;
+  message: string;
+  buttons: string;
+  /** Whether its toast, the pop-up form of a notification, has been on the screen. */
+  appeared: boolean;
+  ignoreClicksUntil: number;
+}
+
+/** A click that comes sooner than this after the buttons changed was meant for the old ones. */
+const REACTION_MS = 600;
+
+/** One notification for each rise in a level. It follows the figures, and goes when the level falls. */
 export class Notifier {
-  private readonly shown = new Map<string, { level: Level; id: string | null }>();
+  private readonly shown = new Map<string, IShown>();
 
   constructor(
     private readonly notifications: Notifications,
-    private readonly actionsFor: (warning: IWarning) => Notification.IAction[],
-  ) {}
+    private readonly actionsFor: (warning: IWarning) => IAction[],
+  ) {
+    // A toast may be closed before the next reading.
+    document.addEventListener('click', () => this.shown.forEach(toastOf), true);
+  }
 
   update(warnings: IWarning[]): void {
     const before = new Map(this.shown);
@@ -24,16 +42,75 @@ export class Notifier {
         }
       }
     }
-    for (const warning of warnings.filter(({ key }) => !this.shown.has(key))) {
+    for (const warning of warnings) {
       const { key, level, message } = warning;
-      const improved = before.get(key)?.level === 'critical';
-      const id = improved
-        ? null
-        : this.notifications.emit(message, level === 'critical' ? 'error' : 'warning', {
-            autoClose: false,
-            actions: this.actionsFor(warning),
-          });
-      this.shown.set(key, { level, id });
+      const actions = this.actionsFor(warning);
+      const buttons = JSON.stringify(actions);
+      const known = this.shown.get(key);
+      if (known) {
+        this.revise(known, message, buttons, actions);
+        continue;
+      }
+      const shown: IShown = {
+        level,
+        id: null,
+        message,
+        buttons,
+        appeared: false,
+        ignoreClicksUntil: 0,
+      };
+      this.shown.set(key, shown);
+      if (before.get(key)?.level !== 'critical') {
+        shown.id = this.notifications.emit(message, level === 'critical' ? 'error' : 'warning', {
+          autoClose: false,
+          actions: asButtons(actions, shown),
+        });
+      }
     }
   }
+
+  private revise(shown: IShown, message: string, buttons: string, actions: IAction[]): void {
+    const toast = toastOf(shown);
+    if (shown.id === null || (message === shown.message && buttons === shown.buttons)) {
+      return;
+    }
+    // The list of notifications moves the last one to change to its top, past the others.
+    const list = document.querySelector('.jp-Notification-Center');
+    if (list?.matches(':hover') && list.querySelector('li + li')) {
+      return;
+    }
+    if (buttons !== shown.buttons && (toast ?? list)?.matches(':hover')) {
+      shown.ignoreClicksUntil = performance.now() + REACTION_MS;
+    }
+    Object.assign(shown, { message, buttons });
+    this.notifications.update({
+      id: shown.id,
+      message,
+      actions: asButtons(actions, shown),
+      // JupyterLab shows a closed toast again with each update, unless `autoClose` is 0.
+      autoClose: shown.appeared && !toast ? 0 : false,
+    });
+  }
+}
+
+function toastOf(shown: IShown): HTMLElement | null {
+  const toast = shown.id === null ? null : document.getElementById(shown.id);
+  shown.appeared ||= toast !== null;
+  return toast;
+}
+
+function asButtons(actions: IAction[], shown: IShown): Notification.IAction[] {
+  return actions.map(({ id, label, run }) => ({
+    label,
+    callback: event => {
+      const meant = performance.now() >= shown.ignoreClicksUntil;
+      // The warning stays for as long as its cause does, unless the panel takes its place.
+      if (!meant || id !== 'show') {
+        event.preventDefault();
+      }
+      if (meant) {
+        run();
+      }
+    },
+  }));
 }

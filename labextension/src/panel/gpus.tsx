@@ -22,7 +22,7 @@ export function Gpus({ usage, actions, words }: IGpusProps): JSX.Element {
       {usage.kernels
         .filter(kernel => kernel.gpu_hint)
         .map(kernel => {
-          const { label, run } = actions.shutDown(words.kernel(kernel), kernel.id, kernel);
+          const { label, run } = actions.shutDown(kernel.id);
           return (
             <div className="jp-ResourceHint" key={kernel.id}>
               <span>{hint(kernel, words)}</span>

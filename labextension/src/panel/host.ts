@@ -1,5 +1,6 @@
 import type { ILayoutRestorer } from '@jupyterlab/application';
 import { showErrorMessage } from '@jupyterlab/apputils';
+import { PromiseDelegate } from '@lumino/coreutils';
 import type { Message } from '@lumino/messaging';
 import { BoxPanel } from '@lumino/widgets';
 
@@ -13,15 +14,19 @@ export function addPanel(context: IContext, restorer: ILayoutRestorer | null): v
   restorer?.add(host, host.id);
   app.commands.addCommand(Commands.show, {
     label: words.trans.__('Show Resources'),
-    execute: () => {
+    execute: ({ resource }) => {
       monitor.refresh();
       app.shell.activateById(host.id);
+      if (typeof resource === 'string') {
+        void host.filled.promise.then(reveal => reveal(resource));
+      }
     },
   });
 }
 
 /** The sidebar's tab. What is in it is fetched when it is first shown. */
 class PanelHost extends BoxPanel {
+  readonly filled = new PromiseDelegate<(key: string) => void>();
   private loading = false;
 
   constructor(private readonly context: IContext) {
@@ -52,7 +57,7 @@ class PanelHost extends BoxPanel {
     }
     this.loading = true;
     import('./index').then(
-      ({ fillPanel }) => fillPanel(this, this.context),
+      ({ fillPanel }) => this.filled.resolve(fillPanel(this, this.context)),
       (error: Error) => {
         this.loading = false;
         return showErrorMessage(this.title.caption, error);

@@ -8,12 +8,14 @@ import { HistorySection } from './history-section';
 import { RemoteSection } from './remote-section';
 import { UseSection } from './use-section';
 
-export function fillPanel(host: Panel, context: IContext): void {
+/** Returns a function that scrolls to a resource, given its key. */
+export function fillPanel(host: Panel, context: IContext): (key: string) => void {
   const panel = new SidePanel();
   panel.addClass('jp-ResourcePanel');
+  const use = new UseSection(context);
   const sections = [
     { section: new RemoteSection(context), share: 3 },
-    { section: new UseSection(context), share: 3 },
+    { section: use, share: 3 },
     { section: new ClusterSection(context), share: 4 },
     { section: new HistorySection(context), share: 2 },
   ];
@@ -36,4 +38,8 @@ export function fillPanel(host: Panel, context: IContext): void {
   arrange();
   context.monitor.changed.connect(arrange, panel);
   host.addWidget(panel);
+  return key => {
+    (panel.content as AccordionPanel).expand(panel.widgets.indexOf(use));
+    use.reveal(key);
+  };
 }

@@ -11,6 +11,8 @@ export interface IRow {
   gone?: boolean;
 }
 
+type KernelIds = ReadonlySet<string | undefined>;
+
 export type SortKey = 'name' | 'memory' | 'cpu';
 
 export interface ISort {
@@ -18,15 +20,19 @@ export interface ISort {
   descending: boolean;
 }
 
-const LAUNCHERS = /^(python[\d.]*|node|ruby|perl|julia|Rscript|R|java|(ba|da|z)?sh|nohup|env)$/;
-
-export function describeRows(consumers: ConsumerRow[], usage: Usage, words: Words): IRow[] {
+/** `openHere` has the IDs of the kernels that this page has open. */
+export function describeRows(
+  consumers: ConsumerRow[],
+  usage: Usage,
+  words: Words,
+  openHere: KernelIds = new Set(),
+): IRow[] {
   const kernels = new Map(usage.kernels.map(kernel => [kernel.id, kernel]));
   return consumers.map(consumer => ({
     consumer,
     name: rowName(consumer, words),
     status: withGpuMemory(
-      status(consumer, kernels.get(consumer.kernel_id ?? ''), usage, words),
+      status(consumer, kernels.get(consumer.kernel_id ?? ''), usage, words, openHere),
       consumer,
       words,
     ),
@@ -58,19 +64,6 @@ export function keepOrder<T extends { gone?: boolean }>(
   return [...placed, ...unplaced.values()];
 }
 
-/** `hog.py` for `/usr/bin/python3 -u /home/hog.py --fast`. */
-export function programName(command: string): string {
-  const [program = '', ...rest] = shortCommand(command).split(/\s+/);
-  const script =
-    LAUNCHERS.test(program) && !rest.includes('-c') && rest.find(word => !word.startsWith('-'));
-  return script ? baseName(script) : program;
-}
-
-/** The command without the folder of its program, which would fill the line. */
-export function shortCommand(command: string): string {
-  return command.replace(/^\S*[/\\]/, '');
-}
-
 export function withGpuMemory(
   text: string,
   { gpu_memory: size }: { gpu_memory: number | null },
@@ -79,21 +72,22 @@ export function withGpuMemory(
   return [size ? trans.__('GPU %1', format.bytes(size)) : '', text].filter(Boolean).join(', ');
 }
 
-export function isIdleWithNoTab(kernel: KernelUsage): boolean {
-  return !kernel.remote && !kernel.active && kernel.connections === 0;
+export function isIdleWithNoTab(kernel: KernelUsage, openHere: KernelIds): boolean {
+  return !kernel.active && hasNoTab(kernel, openHere);
 }
 
-function baseName(path: string): string {
-  return path.replace(/^.*[/\\]/, '');
+/** Some server extensions keep the count of connections at 0, so this page's own word comes first. */
+function hasNoTab({ id, remote, connections }: KernelUsage, openHere: KernelIds): boolean {
+  return !remote && connections === 0 && !openHere.has(id);
 }
 
 function rowName(consumer: ConsumerRow, words: Words): string {
   if (consumer.kind !== 'background') {
     return consumerName(consumer, words);
   }
-  return consumer.command === null
+  return consumer.pid === null
     ? words.trans._n('%1 more process', '%1 more processes', consumer.process_count)
-    : programName(consumer.command);
+    : (consumer.program ?? consumer.name ?? '');
 }
 
 function status(
@@ -101,13 +95,14 @@ function status(
   kernel: KernelUsage | undefined,
   usage: Usage,
   words: Words,
+  openHere: KernelIds,
 ): string {
   const { trans } = words;
   switch (consumer.kind) {
     case 'kernel':
-      return kernel ? kernelStatus(kernel, usage.time, words) : '';
+      return kernel ? kernelStatus(kernel, usage.time, words, openHere) : '';
     case 'terminal':
-      return consumer.process_count > 1 ? shortCommand(consumer.command ?? '') : trans.__('idle');
+      return consumer.process_count > 1 ? (consumer.program ?? '') : trans.__('idle');
     case 'background':
       if (consumer.terminal !== null) {
         return trans.__('background, from %1', trans.__('Terminal %1', consumer.terminal));
@@ -124,8 +119,13 @@ function status(
   }
 }
 
-function kernelStatus(kernel: KernelUsage, now: number, { trans, format }: Words): string {
-  const parts = kernel.connections === 0 && !kernel.remote ? [trans.__('tab closed')] : [];
+function kernelStatus(
+  kernel: KernelUsage,
+  now: number,
+  { trans, format }: Words,
+  openHere: KernelIds,
+): string {
+  const parts = hasNoTab(kernel, openHere) ? [trans.__('tab closed')] : [];
   const idleSeconds = now - (kernel.idle_since ?? now);
   if (kernel.remote) {
     parts.push(trans.__('remote'));
@@ -138,6 +138,11 @@ function kernelStatus(kernel: KernelUsage, now: number, { trans, format }: Words
       idleSeconds < 60 ? trans.__('idle') : trans.__('idle %1', format.roughly(idleSeconds)),
     );
   }
-  const workers = (kernel.process_count ?? 1) - 1;
-  return [...parts, ...(workers ? [trans._n('%1 worker', '%1 workers', workers)] : [])].join(', ');
+  if (kernel.worker_count) {
+    parts.push(trans._n('%1 worker', '%1 workers', kernel.worker_count));
+  }
+  if (kernel.program_count) {
+    parts.push(trans._n('%1 program', '%1 programs', kernel.program_count));
+  }
+  return parts.join(', ');
 }

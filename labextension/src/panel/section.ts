@@ -5,6 +5,8 @@ import type { IContext } from '../context';
 
 /** A part of the panel. It follows the page's one poller, and asks for nothing while out of sight. */
 export abstract class Section extends ReactWidget {
+  /** Whether the latest `fetch` failed. */
+  protected failed = false;
   private fetching = false;
 
   constructor(
@@ -45,7 +47,10 @@ export abstract class Section extends ReactWidget {
     if (!this.fetching && this.context.monitor.connection === 'live') {
       this.fetching = true;
       this.fetch()
-        .catch(() => undefined) // The monitor meets the same failure, and says so.
+        .then(
+          () => (this.failed = false),
+          () => (this.failed = true),
+        )
         .finally(() => {
           this.fetching = false;
           this.update();

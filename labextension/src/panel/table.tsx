@@ -4,15 +4,7 @@ import * as React from 'react';
 import type { IAction } from '../actions';
 import type { ProcessUsage } from '../tokens';
 import type { Words } from '../words';
-import {
-  type IRow,
-  type ISort,
-  keepOrder,
-  shortCommand,
-  type SortKey,
-  sortRows,
-  withGpuMemory,
-} from './rows';
+import { type IRow, type ISort, keepOrder, type SortKey, sortRows, withGpuMemory } from './rows';
 
 type Process = ProcessUsage & { gone?: boolean };
 
@@ -21,6 +13,8 @@ interface ITableProps {
   processes: ProcessUsage[];
   /** While set, nothing changes place. */
   steady: boolean;
+  /** How old the rows are, if they have fallen behind. */
+  age: string;
   rowActions: (row: IRow) => IAction[];
   processActions: (process: ProcessUsage) => IAction[];
   words: Words;
@@ -55,7 +49,7 @@ export function ConsumerTable(props: ITableProps): JSX.Element {
     <table className="jp-ResourceTable" aria-label={trans.__('What is using memory and CPU')}>
       <thead>
         <tr>
-          {heading('name', trans.__('Name'))}
+          {heading('name', props.age ? trans.__('Name (%1 old)', props.age) : trans.__('Name'))}
           {heading('memory', trans.__('Memory'))}
           {heading('cpu', trans.__('CPU'))}
         </tr>
@@ -76,11 +70,16 @@ function Row({ row, ...props }: ITableProps & { row: IRow }): JSX.Element {
   return (
     <tbody data-kind={consumer.kind} data-gone={gone}>
       <tr>
-        <th scope="row" title={consumer.kind === 'kernel' ? consumer.paths.join('\n') : name}>
+        <th
+          scope="row"
+          title={
+            consumer.kind === 'kernel' ? consumer.paths.join('\n') : (consumer.command ?? name)
+          }
+        >
           {consumer.process_count ? (
             <button type="button" aria-expanded={expanded} onClick={() => setExpanded(!expanded)}>
               <Caret tag="span" />
-              <span className="jp-ResourceTable-name">{name}</span>
+              <span className="jp-ResourceTable-name">{breakable(name)}</span>
             </button>
           ) : (
             <span className="jp-ResourceTable-name">{name}</span>
@@ -90,7 +89,12 @@ function Row({ row, ...props }: ITableProps & { row: IRow }): JSX.Element {
         <td>{format.cores(gone ? null : consumer.cpu)}</td>
       </tr>
       {consumer.kind !== 'server' && (
-        <Detail text={status} subject={name} actions={gone ? [] : props.rowActions(row)} />
+        <Detail
+          steady={props.steady}
+          text={status}
+          subject={name}
+          actions={gone ? [] : props.rowActions(row)}
+        />
       )}
       {expanded && <Processes row={row} {...props} />}
     </tbody>
@@ -108,13 +112,14 @@ function Processes({ row, ...props }: ITableProps & { row: IRow }): JSX.Element 
         <React.Fragment key={process.pid}>
           <tr className="jp-ResourceTable-process">
             <th scope="row" title={process.command}>
-              <span className="jp-ResourceTable-name">{shortCommand(process.command)}</span>
+              <span className="jp-ResourceTable-name">{process.program}</span>
             </th>
             <td>{format.bytes(process.gone ? null : process.memory)}</td>
             <td>{format.cores(process.gone ? null : process.cpu)}</td>
           </tr>
           <Detail
             nested
+            steady={props.steady}
             text={
               process.gone
                 ? trans.__('ended')
@@ -126,17 +131,44 @@ function Processes({ row, ...props }: ITableProps & { row: IRow }): JSX.Element 
         </React.Fragment>
       ))}
       {unlisted > 0 && (
-        <Detail nested text={trans._n('%1 smaller process', '%1 smaller processes', unlisted)} />
+        <Detail
+          nested
+          steady={props.steady}
+          text={trans._n('%1 smaller process', '%1 smaller processes', unlisted)}
+        />
       )}
     </>
   );
 }
 
-function Detail(props: { text: string; subject?: string; actions?: IAction[]; nested?: boolean }) {
+/** Lets a long name wrap between its folders or before its extension, and not in mid-word. */
+function breakable(name: string): React.ReactNode {
+  return name
+    .split(/(?=[./_])/)
+    .flatMap((part, index) => (index ? [<wbr key={index} />, part] : [part]));
+}
+
+interface IDetailProps {
+  text: string;
+  steady: boolean;
+  subject?: string;
+  actions?: IAction[];
+  nested?: boolean;
+}
+
+function Detail(props: IDetailProps) {
+  // The text wraps, so a change in it would move the rows below.
+  const line = React.useRef<HTMLDivElement>(null);
+  React.useLayoutEffect(() => {
+    if (line.current) {
+      const { height } = line.current.getBoundingClientRect();
+      line.current.style.height = props.steady ? `${height}px` : '';
+    }
+  }, [props.steady]);
   return (
     <tr className={props.nested ? 'jp-ResourceTable-process' : undefined}>
       <td colSpan={3}>
-        <div className="jp-ResourceTable-detail">
+        <div className="jp-ResourceTable-detail" ref={line}>
           <span title={props.text}>{props.text}</span>
           {props.actions?.map(({ id, label, run }) => (
             <button type="button" key={id} aria-label={`${label}: ${props.subject}`} onClick={run}>

@@ -2,23 +2,34 @@ import * as React from 'react';
 
 import { Actions } from '../actions';
 import type { IContext } from '../context';
+import { kernelOf, openWidgets } from '../page';
 import { cpuResource, type IResource, memoryResource, otherResources } from '../resources';
-import type { Processes, Usage } from '../tokens';
-import type { Words } from '../words';
+import type { KernelUsage, Processes, Usage } from '../tokens';
 import { Gpus } from './gpus';
 import { Headline } from './headline';
 import { Problems } from './problems';
 import { describeRows, isIdleWithNoTab } from './rows';
 import { Section } from './section';
+import { useSteadiness } from './steady';
 import { ConsumerTable } from './table';
+
+/** How far the list may fall behind the totals, beyond one refresh, before its age is shown. */
+const SLACK_SECONDS = 3;
 
 export class UseSection extends Section {
   private readonly actions: Actions;
   private breakdown: Processes | null = null;
+  private wanted: { key: string } | null = null;
 
   constructor(context: IContext) {
     super(context, context.words.trans.__('In use'));
     this.actions = new Actions(context);
+  }
+
+  /** Scrolls to a resource's line. */
+  reveal(key: string): void {
+    this.wanted = { key };
+    this.update();
   }
 
   protected async fetch(): Promise<void> {
@@ -34,22 +45,48 @@ export class UseSection extends Section {
           <p className="jp-ResourcePanel-note">{words.connection(connection, usage?.time)}</p>
         )}
         {usage && (
-          <Use usage={usage} breakdown={this.breakdown} actions={this.actions} words={words} />
+          <Use
+            usage={usage}
+            breakdown={this.breakdown}
+            failed={this.failed}
+            wanted={this.wanted}
+            actions={this.actions}
+            context={this.context}
+          />
         )}
       </>
     );
   }
 }
 
-function Use(props: { usage: Usage; breakdown: Processes | null; actions: Actions; words: Words }) {
-  const { usage, breakdown, actions, words } = props;
-  const { trans } = words;
-  const [pointing, setPointing] = React.useState(false);
-  const [tabbing, setTabbing] = React.useState(false);
-  const steady = pointing || tabbing;
+interface IUseProps {
+  usage: Usage;
+  breakdown: Processes | null;
+  failed: boolean;
+  wanted: { key: string } | null;
+  actions: Actions;
+  context: IContext;
+}
 
+function Use({ usage, breakdown, failed, wanted, actions, context }: IUseProps) {
+  const { app, settings, words } = context;
+  const { trans, format } = words;
+  const { steady, table, onFocus } = useSteadiness();
+  const root = React.useRef<HTMLDivElement>(null);
+  // Again once the table has come, since it pushes the later lines down.
+  React.useEffect(() => {
+    const lines = [...(root.current?.querySelectorAll<HTMLElement>('[data-resource]') ?? [])];
+    const line = lines.find(each => each.dataset.resource === wanted?.key);
+    if (line) {
+      root.current?.parentElement?.scrollTo({ top: line.offsetTop });
+    }
+  }, [wanted, breakdown === null]);
+
+  const behind = usage.time - (breakdown?.time ?? usage.time);
+  const age =
+    behind > settings.current.refreshSeconds + SLACK_SECONDS ? format.roughly(behind) : '';
   // The breakdown's own total, so that the rows add up to the headline at every moment.
-  const memory = memoryResource(usage, words, breakdown?.memory_used);
+  const memory = memoryResource(usage, words, age ? undefined : breakdown?.memory_used);
   const others = otherResources(usage, words);
 
   // Whatever comes and goes above the table would move its rows too.
@@ -63,12 +100,14 @@ function Use(props: { usage: Usage; breakdown: Processes | null; actions: Action
   const isAbove = (resource: IResource) => above.current.keys.includes(resource.key);
   const quiet = others.filter(resource => !isAbove(resource));
   const saveAll = actions.saveAll();
+  const openHere = () => new Set(openWidgets(app).map(kernelOf));
+  const isUnused = (kernel: KernelUsage) => isIdleWithNoTab(kernel, openHere());
   const shutDownIdle = actions.shutDownAll(
     trans.__('Shut down idle kernels with no tab'),
-    isIdleWithNoTab,
+    isUnused,
   );
   return (
-    <>
+    <div className="jp-ResourceUse" ref={root} onFocus={onFocus}>
       {others.filter(isAbove).map(resource => (
         <Headline key={resource.key} resource={resource} words={words}>
           {resource.key === 'deadline' && (
@@ -83,15 +122,11 @@ function Use(props: { usage: Usage; breakdown: Processes | null; actions: Action
         aside={words.forecast(usage.memory)}
         words={words}
       />
-      <div
-        onPointerEnter={event => setPointing(event.pointerType !== 'touch')}
-        onPointerLeave={() => setPointing(false)}
-        onFocus={event => setTabbing(event.target.matches(':focus-visible'))}
-        onBlur={() => setTabbing(false)}
-      >
+      <div {...table}>
         {breakdown && (
           <ConsumerTable
-            rows={describeRows(breakdown.consumers, usage, words)}
+            rows={describeRows(breakdown.consumers, usage, words, openHere())}
+            age={age}
             processes={breakdown.processes}
             steady={steady}
             rowActions={({ consumer, name }) => actions.for(consumer, name)}
@@ -100,7 +135,13 @@ function Use(props: { usage: Usage; breakdown: Processes | null; actions: Action
           />
         )}
       </div>
-      {usage.kernels.some(isIdleWithNoTab) && (
+      {failed && (
+        <p className="jp-ResourcePanel-note">
+          {trans.__('The server did not give its list of processes.')}{' '}
+          {age && trans.__('This list is %1 old.', age)}
+        </p>
+      )}
+      {usage.kernels.some(isUnused) && (
         <button type="button" className="jp-ResourceButton" onClick={shutDownIdle.run}>
           {shutDownIdle.label}
         </button>
@@ -116,6 +157,6 @@ function Use(props: { usage: Usage; breakdown: Processes | null; actions: Action
         </details>
       )}
       <Problems problems={usage.problems} />
-    </>
+    </div>
   );
 }

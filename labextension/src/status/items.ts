@@ -1,8 +1,8 @@
 import { fraction } from '../format';
 import type { IRemoteKernel } from '../remote/kernels';
-import { type Figures, otherResources } from '../resources';
+import { byUrgency, type Figures, fullestGpu, otherResources } from '../resources';
 import type { Preferences } from '../settings';
-import type { GpuUsage, Level, Usage } from '../tokens';
+import type { Level, Usage } from '../tokens';
 import type { Words } from '../words';
 
 /** One resource as the status bar shows it. */
@@ -12,12 +12,14 @@ export interface IStatusItem {
   level: Level;
   gauge?: number;
   note?: string;
-  /** Each figure with the number of characters to keep free for it, so that widths stay steady. */
-  figures: { text: string; width: number; suffix?: string }[];
+  /**
+   * Each figure with the number of characters to keep free for it, so that widths stay steady.
+   * An optional one goes when the bar is short of room.
+   */
+  figures: { text: string; width: number; suffix?: string; optional?: boolean }[];
 }
 
 const SOON_SECONDS = 600;
-const SEVERITY = { ok: 0, warning: 1, critical: 2 };
 
 /** With a remote kernel in front, its figures stand in for the server's. */
 export function statusItems(
@@ -65,7 +67,7 @@ function mainItems({ memory, cpu, gpus }: Figures, show: Preferences, words: Wor
       label: gpus.length > 1 ? trans.__('GPU %1', gpu.label) : trans.__('GPU'),
       level: gpu.level,
       figures: [
-        { text: format.percent(gpu.utilization), width: 4.6 },
+        { text: format.percent(gpu.utilization), width: 4.6, optional: gpu.memory_total !== null },
         ...(gpu.memory_total === null ? [] : [size(gpu.memory_used, gpu.memory_total)]),
       ],
     });
@@ -78,7 +80,7 @@ function pressingItems(usage: Usage, words: Words): IStatusItem[] {
   const items: IStatusItem[] = [];
   const pressing = otherResources(usage, words)
     .filter(({ key, level, matters }) => matters && (level !== 'ok' || key === 'deadline'))
-    .sort((a, b) => SEVERITY[b.level] - SEVERITY[a.level]);
+    .sort(byUrgency);
   for (const { key, name, figures, level } of pressing) {
     const [resource = key] = key.split(' ');
     if (!items.some(item => item.resource === resource)) {
@@ -92,10 +94,5 @@ function pressingItems(usage: Usage, words: Words): IStatusItem[] {
 
 /** The one that the compact form keeps: the first of those in most trouble. */
 export function mostUrgent(items: IStatusItem[]): IStatusItem | undefined {
-  return [...items].sort((a, b) => SEVERITY[b.level] - SEVERITY[a.level])[0];
-}
-
-function fullestGpu(gpus: GpuUsage[]): GpuUsage | undefined {
-  const fullness = (gpu: GpuUsage) => fraction(gpu.memory_used, gpu.memory_total);
-  return [...gpus].sort((a, b) => fullness(b) - fullness(a))[0];
+  return [...items].sort(byUrgency)[0];
 }

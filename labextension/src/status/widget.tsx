@@ -1,5 +1,6 @@
 import type { IStatusBar } from '@jupyterlab/statusbar';
 import { ReactWidget } from '@jupyterlab/ui-components';
+import type { Message } from '@lumino/messaging';
 import * as React from 'react';
 
 import { Commands, type IContext } from '../context';
@@ -7,6 +8,7 @@ import { Gauge } from '../gauge';
 import { LevelIcon } from '../icons';
 import { briefAge } from '../remote/sentences';
 import { details, headlines, remoteHeadlines, remoteIntroduction } from './details';
+import { keepFitting } from './fit';
 import { type IStatusItem, mostUrgent, statusItems } from './items';
 
 export function addStatusItem(context: IContext, statusBar: IStatusBar | null): void {
@@ -15,11 +17,23 @@ export function addStatusItem(context: IContext, statusBar: IStatusBar | null): 
     // Items of the default priority are hidden in a narrow window.
     statusBar.registerStatusItem(item.id, { item, align: 'left', rank: 2, priority: 1 });
   } else {
-    context.app.shell.add(item, 'top', { rank: 10_000 });
+    // Notebook 7 hides its top area in a narrow window.
+    const { app } = context;
+    const place = () => {
+      app.shell.add(item, app.format === 'mobile' ? 'menu' : 'top', { rank: 10_000 });
+      // The style sheet gives the menu area a second line, and the layout must measure it again.
+      for (let parent = item.parent; parent; parent = parent.parent) {
+        parent.fit();
+      }
+    };
+    app.formatChanged.connect(place);
+    place();
   }
 }
 
 class StatusWidget extends ReactWidget {
+  private stopFitting?: () => void;
+
   constructor(private readonly context: IContext) {
     super();
     this.id = 'jupyter-resource-monitor-status';
@@ -27,6 +41,16 @@ class StatusWidget extends ReactWidget {
     context.monitor.changed.connect(this.update, this);
     context.remote.changed.connect(this.update, this);
     context.settings.changed.connect(this.update, this);
+  }
+
+  protected onAfterAttach(message: Message): void {
+    super.onAfterAttach(message);
+    this.stopFitting = keepFitting(this.node);
+  }
+
+  protected onBeforeDetach(message: Message): void {
+    this.stopFitting?.();
+    super.onBeforeDetach(message);
   }
 
   protected render(): JSX.Element | null {
@@ -94,8 +118,8 @@ function Item({ item, compact }: { item: IStatusItem; compact: boolean }): JSX.E
       <LevelIcon level={item.level} />
       <span>{item.label} </span>
       {item.gauge !== undefined && <Gauge fraction={item.gauge} />}
-      {item.figures.map(({ text, width, suffix }, index) => (
-        <span key={index}>
+      {item.figures.map(({ text, width, suffix, optional }, index) => (
+        <span key={index} data-optional={optional}>
           <span className="jp-ResourceStatus-used" style={{ minWidth: `${width}ch` }}>
             {text}
           </span>

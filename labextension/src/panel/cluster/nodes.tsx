@@ -4,6 +4,7 @@ import { fraction, UNKNOWN } from '../../format';
 import { LevelIcon } from '../../icons';
 import type { ClusterNode } from '../../tokens';
 import type { Words } from '../../words';
+import { withoutSharedWords } from './names';
 import { fullness, gpuMemoryOf, levelOf } from './summary';
 
 const PAGE = 20;
@@ -17,6 +18,7 @@ export function Nodes({ nodes, words }: { nodes: ClusterNode[]; words: Words }):
     ...living.filter((node, place) => place < count || node.head),
     ...nodes.slice(living.length, living.length + count / 4),
   ];
+  const shorten = withoutSharedWords(shown.flatMap(node => node.name ?? []));
   const hidden = nodes.length - shown.length;
   return (
     <>
@@ -29,7 +31,7 @@ export function Nodes({ nodes, words }: { nodes: ClusterNode[]; words: Words }):
           </tr>
         </thead>
         {shown.map(node => (
-          <Node key={node.id} node={node} words={words} />
+          <Node key={node.id} node={node} shorten={shorten} words={words} />
         ))}
       </table>
       {hidden > 0 && (
@@ -41,7 +43,13 @@ export function Nodes({ nodes, words }: { nodes: ClusterNode[]; words: Words }):
   );
 }
 
-function Node({ node, words }: { node: ClusterNode; words: Words }): JSX.Element {
+interface INodeProps {
+  node: ClusterNode;
+  shorten: (name: string) => string;
+  words: Words;
+}
+
+function Node({ node, shorten, words }: INodeProps): JSX.Element {
   const { trans, format } = words;
   const level = levelOf(fullness(node));
   const percent = (used: number | null, limit: number | null) =>
@@ -58,7 +66,7 @@ function Node({ node, words }: { node: ClusterNode; words: Words }): JSX.Element
             >
               <LevelIcon level={level} />
             </span>
-            <span className="jp-ResourceTable-name">{name}</span>
+            <span className="jp-ResourceTable-name">{shorten(name)}</span>
             {node.head && <em>{trans.__('head')}</em>}
           </div>
         </th>

@@ -1,0 +1,68 @@
+import { Dialog, showDialog } from '@jupyterlab/apputils';
+import * as React from 'react';
+
+import type { IContext } from '../context';
+
+export interface IQuestion {
+  title: string;
+  sentences: string[];
+  items?: string[];
+}
+
+/**
+ * Asks before work is lost. `ask` words the question from the present figures, and is called again
+ * with each reading. It gives null if the subject has gone, and then the answer is no.
+ */
+export async function confirm(
+  { monitor, words }: IContext,
+  verb: string,
+  ask: () => IQuestion | null | Promise<IQuestion | null>,
+): Promise<boolean> {
+  const gone = words.trans.__('It has already ended, so there is nothing left to do.');
+  let question = await ask();
+  let shown = question ?? { title: verb, sentences: [gone] };
+  const views = new Set<() => void>();
+  const update = async () => {
+    question = await ask();
+    const { title, sentences, items } = question ?? { title: shown.title, sentences: [gone] };
+    const age = words.connection(monitor.connection, monitor.usage?.time);
+    shown = { title, sentences: [...sentences, age], items };
+    views.forEach(redraw => redraw());
+  };
+  const onChange = () => void update();
+  const subscribe = (redraw: () => void) => (views.add(redraw), () => views.delete(redraw));
+  const useQuestion = () => React.useSyncExternalStore(subscribe, () => shown);
+  const Title = () => <span>{useQuestion().title}</span>;
+  const Body = () => {
+    const { sentences, items = [] } = useQuestion();
+    return (
+      <div style={{ maxWidth: '32em' }}>
+        {sentences.filter(Boolean).join(' ')}
+        {items.length > 0 && (
+          <ul>
+            {items.map((item, index) => (
+              <li key={index}>{item}</li>
+            ))}
+          </ul>
+        )}
+      </div>
+    );
+  };
+
+  monitor.changed.connect(onChange);
+  if (monitor.connection !== 'live') {
+    onChange();
+  }
+  try {
+    const buttons = [Dialog.cancelButton(), Dialog.warnButton({ label: verb })];
+    const answer = await showDialog({
+      title: <Title />,
+      body: <Body />,
+      buttons,
+      defaultButton: 0,
+    });
+    return answer.button.accept && question !== null;
+  } finally {
+    monitor.changed.disconnect(onChange);
+  }
+}

@@ -1,0 +1,148 @@
+import { showErrorMessage } from '@jupyterlab/apputils';
+import { KernelAPI } from '@jupyterlab/services';
+
+import { statusOf } from '../api';
+import { consumerName } from '../consumer-words';
+import type { IContext } from '../context';
+import { kernelOf, terminalOf } from '../page';
+import type { Consumer, KernelUsage, Processes, ProcessUsage } from '../tokens';
+import { confirm } from './confirm';
+import { openKernel, openTerminal, sessionsOf } from './open';
+import { type ProcessId, shutDownAllQuestion, shutDownQuestion, stopSentences } from './questions';
+import { saveAll } from './save-all';
+
+export interface IAction {
+  id: string;
+  label: string;
+  /** Tells apart two actions that have the same label but act on different things. */
+  target?: string;
+  run: () => void;
+}
+
+/** Those that were asked to stop, in any view. If they are still there, the next step is force. */
+const askedToStop = new Set<string>();
+
+/** What a user can do about a consumer. Whatever loses work asks first. */
+export class Actions {
+  constructor(private readonly context: IContext) {}
+
+  /** Interrupt comes and goes, so it is first: the others keep their places at the right edge. */
+  for(consumer: Consumer, name = consumerName(consumer, this.context.words)): IAction[] {
+    const { app, words } = this.context;
+    const { kind, kernel_id: kernelId, terminal, pid, start_time } = consumer;
+    if (kind === 'kernel' && kernelId !== null) {
+      const canOpen = consumer.paths.length && kernelOf(app.shell.currentWidget) !== kernelId;
+      return [
+        ...(this.isWorking(kernelId) ? [this.interrupt(kernelId)] : []),
+        ...(canOpen ? [this.open(kernelId)] : []),
+        this.shutDown(kernelId),
+      ];
+    }
+    if (kind === 'terminal' && terminal && terminalOf(app.shell.currentWidget) !== terminal) {
+      const open = () => openTerminal(this.context, terminal);
+      return [this.action('open', words.trans.__('Open'), open, terminal)];
+    }
+    if (kind === 'background' && pid !== null && start_time !== null) {
+      return [this.stop({ pid, start_time }, name)];
+    }
+    return [];
+  }
+
+  forProcess(process: ProcessUsage, { consumers }: Processes): IAction[] {
+    const isHead = consumers.some(consumer => consumer.pid === process.pid);
+    const name = this.context.words.trans.__('%1 (PID %2)', process.program, process.pid);
+    return isHead && ['kernel', 'server'].includes(process.kind) ? [] : [this.stop(process, name)];
+  }
+
+  open(kernelId: string): IAction {
+    const label = this.context.words.trans.__('Open');
+    return this.action('open', label, () => openKernel(this.context, kernelId), kernelId);
+  }
+
+  shutDown(kernelId: string): IAction {
+    const { context } = this;
+    const { trans } = context.words;
+    const ask = () => {
+      const kernel = this.kernel(kernelId);
+      return kernel ? shutDownQuestion(kernel, context.words) : null;
+    };
+    const act = async () =>
+      (await confirm(context, trans.__('Shut Down'), ask)) && this.endKernel(kernelId);
+    return this.action('shut-down', trans.__('Shut down'), act, kernelId);
+  }
+
+  saveAll(): IAction {
+    const label = this.context.words.trans.__('Save all');
+    return this.action('save-all', label, () => saveAll(this.context));
+  }
+
+  shutDownAll(label: string, chosen: (kernel: KernelUsage) => boolean): IAction {
+    const { monitor, words } = this.context;
+    return this.action('shut-down-all', label, async () => {
+      // The list only shrinks while the question stands, so nothing goes that the user has not read.
+      let listed = monitor.usage?.kernels ?? [];
+      const narrow = () =>
+        (listed = listed.flatMap(({ id }) => this.kernel(id) ?? []).filter(chosen));
+      const ask = () => shutDownAllQuestion(narrow(), words);
+      if (await confirm(this.context, words.trans.__('Shut Down'), ask)) {
+        for (const { id } of narrow()) {
+          await this.endKernel(id);
+        }
+      }
+    });
+  }
+
+  action(id: string, label: string, act: () => Promise<unknown>, target?: string): IAction {
+    const failed = (error: Error) => showErrorMessage(label, error);
+    return { id, label, target, run: () => void act().then(this.context.monitor.refresh, failed) };
+  }
+
+  private interrupt(kernelId: string): IAction {
+    const { app, words } = this.context;
+    const act = () => KernelAPI.interruptKernel(kernelId, app.serviceManager.serverSettings);
+    return this.action('interrupt', words.trans.__('Interrupt'), act, kernelId);
+  }
+
+  private stop(process: ProcessId, name: string): IAction {
+    const { api, words } = this.context;
+    const { trans } = words;
+    const key = `${process.pid} ${process.start_time}`;
+    const force = askedToStop.has(key);
+    const label = force ? trans.__('Force stop') : trans.__('Stop');
+    const title = force ? trans.__('Force %1 to stop?', name) : trans.__('Stop %1?', name);
+    const ask = async () => {
+      const sentences = stopSentences(process, await api.processes().catch(() => null), words);
+      return sentences && { title, sentences };
+    };
+    const act = async () => {
+      if (await confirm(this.context, label, ask)) {
+        await api.stopTree(process, force).catch(ignoreIfGone);
+        askedToStop.add(key);
+      }
+    };
+    return this.action('stop', label, act, key);
+  }
+
+  private kernel(kernelId: string): KernelUsage | undefined {
+    return this.context.monitor.usage?.kernels.find(kernel => kernel.id === kernelId);
+  }
+
+  private isWorking(kernelId: string): boolean {
+    const elsewhere = this.context.remote.find(kernelId);
+    // The server learns a remote kernel's state only now and then.
+    return elsewhere ? elsewhere.reading?.state !== 'resting' : !!this.kernel(kernelId)?.active;
+  }
+
+  private async endKernel(kernelId: string): Promise<void> {
+    // Through its session, or an open notebook would take it for a death.
+    const { sessions, kernels } = this.context.app.serviceManager;
+    const [session] = await sessionsOf(this.context, kernelId);
+    await (session ? sessions.shutdown(session.id) : kernels.shutdown(kernelId));
+  }
+}
+
+function ignoreIfGone(error: unknown): void {
+  if (statusOf(error) !== 404) {
+    throw error;
+  }
+}

@@ -1,0 +1,21 @@
+/** The item's forms, from the widest to the narrowest. status.css says what each leaves out. */
+const FORMS = ['full', 'brief', 'essential', 'single'];
+
+/** Keeps the item in the widest form that squeezes nothing else in its bar. Returns how to stop. */
+export function keepFitting(item: HTMLElement): () => void {
+  const bar = item.closest('.jp-StatusBar-Widget') ?? item.parentElement ?? item;
+  const overflowIn = (form: string) => {
+    item.dataset.form = form;
+    const parts = [bar, ...bar.querySelectorAll(':scope > *, :scope > * > *')];
+    return parts.reduce((sum, part) => sum + part.scrollWidth - part.clientWidth, 0);
+  };
+  const fit = () => {
+    // Whatever overflows beside the narrowest form is not our doing.
+    const least = overflowIn('single');
+    item.dataset.form = FORMS.find(form => overflowIn(form) <= least);
+  };
+  // Changing a size within the observer's own call would be reported as an error.
+  const observer = new ResizeObserver(() => requestAnimationFrame(fit));
+  [bar, ...bar.children, item].forEach(part => observer.observe(part));
+  return () => observer.disconnect();
+}

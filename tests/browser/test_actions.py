@@ -1,0 +1,141 @@
+"""A button does what it says, to what it names."""
+
+import re
+from contextlib import suppress
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import STATUS, open_notebook, visit, wait_for_kernel, write_notebook
+from tests.support.replies import alter
+from tests.support.server import LiveServer
+from tests.support.waiting import eventually
+from tests.support.workloads import HELPERS
+
+ROWS, TOAST = ".jp-ResourceTable tbody", ".Toastify__toast"
+EDIT = "jupyterapp.shell.currentWidget.model.cells.get(0).sharedModel.setSource('unsaved')"
+
+
+@pytest.fixture(scope="module")
+def shared_server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("server")
+    with LiveServer(folder, app="jupyterlab", env={"MEM_LIMIT": "4G"}) as live:
+        yield live
+
+
+@pytest.fixture
+def server(shared_server):
+    yield shared_server
+    shared_server.shut_down_kernels()
+
+
+def test_notebook_7_opens_others_in_new_tabs_and_saves_them_all(server, page):
+    def nearly_over(usage):
+        front = next((k for k in usage["kernels"] if k["paths"] == ["front.ipynb"]), None)
+        if front and usage["memory"]["biggest_consumer"]:
+            usage["memory"]["level"] = "warning"
+            usage["memory"]["fastest_growing"] = None
+            usage["memory"]["biggest_consumer"] |= {
+                "kind": "kernel",
+                "kernel_id": front["id"],
+                "paths": front["paths"],
+            }
+        usage["last_event_id"] = usage["last_event_id"] or 0
+        usage["deadline"] = {
+            "time": usage["time"] + 800,
+            "source": "config",
+            "level": "warning",
+            "temporary_storage": False,
+        }
+
+    for path in ("front.ipynb", "other #1.ipynb"):
+        write_notebook(server, path, "")
+    server.start_kernel("other #1.ipynb").disconnect()
+    alter(page, "usage", nearly_over)
+    visit(page, server, "notebooks/front.ipynb")
+    wait_for_kernel(page, server, "front.ipynb").disconnect()
+    warning = page.locator(TOAST, has_text="front.ipynb holds")
+    expect(warning.get_by_role("button", name="Details")).to_be_visible()
+    expect(warning.get_by_role("button", name="Open")).to_have_count(0)
+
+    page.locator(STATUS).click()
+    with page.context.expect_page() as opened:
+        page.get_by_role("button", name="Open: other #1.ipynb").click()
+    expect(page.get_by_role("button", name="Open: front.ipynb")).to_have_count(0)
+    other = opened.value
+    other.wait_for_function("window.jupyterapp")
+    wait_for_kernel(other, server, "other #1.ipynb").disconnect()
+    for tab in (page, other):
+        tab.evaluate(EDIT)
+    server.start_kernel("elsewhere.ipynb").run("1")
+    expect(page.locator(ROWS, has_text="elsewhere.ipynb")).to_contain_text(re.compile(r"\didle"))
+    page.locator(TOAST).get_by_role("button", name="Save all").click()
+    expect(page.get_by_role("dialog")).to_contain_text(re.compile(r"not saved: elsewhere\.ipynb\."))
+    for path in ("front.ipynb", "other #1.ipynb"):
+        assert "unsaved" in (server.root / path).read_text()
+
+    page.get_by_role("dialog").get_by_role("button").last.click()
+    page.evaluate("jupyterapp.shell.collapseRight()")
+    for width in (700, 1280, 420):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.wait_for_function("w => (jupyterapp.format === 'mobile') === w < 760", arg=width)
+        expect(page.locator(STATUS)).to_be_in_viewport(ratio=1)
+
+
+def test_a_confirmation_names_what_would_be_lost_now(server, page):
+    alter(page, "usage", lambda usage: [k.update(connections=0) for k in usage["kernels"]])
+    for week in ("week1", "week2"):
+        (server.root / week).mkdir()
+    closed = server.start_kernel("week2/a.ipynb")
+    visit(page, server)
+    kernel = open_notebook(page, server, "week1/a.ipynb", "")
+    page.locator(STATUS).click()
+    dialog = page.get_by_role("dialog")
+    expect(page.locator(ROWS, has_text="week2/a.ipynb")).to_contain_text("tab closed, idle")
+    expect(page.locator(ROWS, has_text="week1/a.ipynb")).not_to_contain_text("tab closed")
+    page.get_by_role("button", name="Shut down idle kernels with no tab").click()
+    expect(dialog.get_by_role("listitem")).to_have_text([re.compile(r"week2/a\.ipynb")])
+    dialog.get_by_role("button", name="Cancel").click()
+
+    page.get_by_role("button", name="Open: week2/a.ipynb").click()
+    expect(dialog).to_contain_text("week2/a.ipynb is no longer there")
+    dialog.get_by_role("button").last.click()
+
+    page.get_by_role("button", name="Shut down: week2/a.ipynb").click()
+    closed.run(HELPERS + "held = allocate(300)")
+    expect(dialog).to_contain_text(re.compile(r"frees about 3\d\d MiB"))
+    session = {"path": "b.ipynb", "type": "notebook", "name": "", "kernel": {"id": closed.id}}
+    server.call("api/sessions", "POST", session)
+    expect(dialog).to_contain_text("Shut down week2/a.ipynb and b.ipynb?")
+    server.call(f"api/kernels/{closed.id}", "DELETE")
+    expect(dialog).to_contain_text("already ended")
+    dialog.get_by_role("button", name="Shut Down").click()
+    expect(dialog).to_have_count(0)
+    assert [each["id"] for each in server.call("api/kernels")] == [kernel.id]
+
+
+def test_stop_by_keyboard_ends_the_whole_job_and_keeps_the_focus(server, page):
+    (server.root / "run.sh").write_text("sleep 600; echo x > results.txt\n")
+    start = "import subprocess; int(subprocess.getoutput('bash run.sh >/dev/null 2>&1 & echo $!'))"
+    job = psutil.Process(server.start_kernel().run(start))
+    tree = [job, *eventually(lambda: job.children() or None)]
+    stops = []
+    page.on("request", lambda request: request.method == "DELETE" and stops.append(request.url))
+    try:
+        visit(page, server).locator(STATUS).press("Enter")
+        page.get_by_role("button", name="Stop: run.sh").press("Enter")
+        dialog = page.get_by_role("dialog")
+        expect(dialog).to_contain_text("1 process that it started")
+        dialog.get_by_role("button", name="Stop").press("Enter")
+        expect(page.locator(ROWS, has_text="run.sh")).to_have_count(0)
+        assert page.evaluate("!!document.activeElement.closest('.jp-ResourcePanel-section')")
+        assert ["tree=true" in url for url in stops] == [True]
+        assert not (server.root / "results.txt").exists()
+    finally:
+        for process in tree:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
+    page.route("**/resources/v1/processes*", lambda route: route.fulfill(status=500))
+    expect(page.locator(".jp-ResourcePanel")).to_contain_text(re.compile(r"list is \d+ s old"))
