@@ -41,4 +41,4 @@ def _biggest(sample: Sample, trees: Collection[Tree], ours: Totals, used: int) -
     others = max(used - ours.threads - len(sample.zombies), 0)
     if others + adopted > used / 2:
         return Consumer("other", None, threads=others, zombies=adopted or None)
-    return replace(consumer_of(biggest), zombies=zombies(biggest))
+    return replace(consumer_of(biggest), zombies=zombies(biggest) or None)

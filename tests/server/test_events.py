@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import sys
 
 import pytest
 import websocket
@@ -27,6 +28,39 @@ def test_a_death_gives_its_cause_and_the_last_figures(server, kernel, code, expe
     assert death["peak_memory"] >= death["last_memory"] > 200 * MIB
     assert server.usage()["last_event_id"] == death["id"]
     assert server.events(after=death["id"]) == []
+
+
+def test_a_sigterm_while_memory_is_short_is_probably_for_that_in_the_log_and_metrics_too(
+    server, kernel
+):
+    kernel.run("held = allocate(1700)")
+    server.fresh_usage()
+    death = kernel.die("os.kill(os.getpid(), 15)")
+    assert (death["cause"], death["probably_out_of_memory"]) == ("killed", True)
+    assert f'cause=killed probably_out_of_memory=true kernel_id="{kernel.id}"' in server.log
+    assert "_kernel_deaths_probably_out_of_memory_total 1.0" in server.call("metrics")
+
+
+def test_a_kernel_that_cannot_start_is_told_from_one_that_ended(server, kernel):
+    assert [kernel.die("import os; os._exit(1)")["failed_to_start"] for _ in range(2)] == [
+        False
+    ] * 2
+    server.add_kernelspec("broken", sys.executable, "-m", "no_such_module", "{connection_file}")
+    broken = server.start_kernel("broken.ipynb", name="broken")
+    eventually(lambda: broken.id not in [each["id"] for each in server.call("api/kernels")])
+    assert {event["failed_to_start"] for event in broken.events("kernel_died")} == {True}
+
+
+def test_listeners_hear_of_a_clean_stop(start_server):
+    server = start_server()
+    stream = websocket.create_connection(
+        f"ws{server.url[4:]}api/events/subscribe?token={server.token}", timeout=PATIENCE
+    )
+    server.call("api/shutdown", "POST", {})
+    while (event := json.loads(stream.recv())).get("type") != "server_stopping":
+        pass
+    stream.close()
+    assert event["after_oom_kill"] is False
 
 
 def test_an_asked_restart_or_shutdown_is_no_death(server, kernel):

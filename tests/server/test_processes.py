@@ -150,3 +150,53 @@ def test_an_orphan_is_not_laid_at_the_door_of_a_notebook_that_once_had_the_name(
         assert find(server, pid=pid)["kernel_id"] == namesake.id
     finally:
         os.kill(pid, signal.SIGKILL)
+
+
+def test_a_pools_helpers_are_not_counted_as_workers(server, kernel):
+    def counts():
+        figures = kernel.usage()
+        return figures["worker_count"], figures["program_count"]
+
+    kernel.run(
+        "from joblib import Parallel, delayed; Parallel(4)(delayed(abs)(n) for n in [1] * 8)"
+    )
+    eventually(lambda: counts() == (4, 0))
+    kernel.run("import joblib.externals.loky as loky; loky.get_reusable_executor().shutdown()")
+    kernel.run("subprocess.Popen('sleep 600; true', shell=True).pid")
+    eventually(lambda: counts() == (0, 1))
+    assert kernel.usage()["process_count"] > 3
+
+
+def test_a_detached_childs_memory_is_told_apart(server, kernel):
+    kernel.run("fork(lambda: allocate(50))")
+    child = kernel.run("fork(lambda: (os.setsid(), allocate(200)))")
+    try:
+        eventually(lambda: 200 < (kernel.usage()["detached_memory"] or 0) / MIB < 240)
+    finally:
+        os.kill(child, signal.SIGKILL)
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        (f"{sys.executable} -W ignore 'My Project/fit model.py'", "fit model.py"),
+        (f"sh -c '{sys.executable} My*/fit*.py; true'", "fit model.py"),
+        ("sh run.sh", "run.sh"),
+    ],
+)
+def test_a_background_job_is_named_after_its_script(server, kernel, command, name):
+    (server.root / "My Project").mkdir(exist_ok=True)
+    (server.root / "My Project/fit model.py").write_text("import time; time.sleep(600)")
+    (server.root / "run.sh").write_text(f"{sys.executable} My*/fit*.py; true")
+    pid = kernel.run(f"int(subprocess.getoutput({command + ' >/dev/null 2>&1 & echo $!'!r}))")
+    row = find(server, "consumers", pid=pid, process_count=1 + command.startswith("sh"))
+    try:
+        find(server, "consumers", pid=pid, program=name)
+    finally:
+        stop(server, pid, row["start_time"], "&tree=true")
+
+
+def test_connections_are_unknown_where_another_websocket_serves_the_kernels(start_server):
+    name = "jupyter_server.services.kernels.connection.base.BaseKernelWebsocketConnection"
+    server = start_server(f"--ServerApp.kernel_websocket_connection_class={name}")
+    assert server.start_kernel().usage()["connections"] is None

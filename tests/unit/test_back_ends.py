@@ -11,10 +11,12 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from jupyter_resource_monitor._sampling.cpu_times import CpuTimes
 from jupyter_resource_monitor._sampling.ownership import DISOWNED, MARKER_VARIABLE
 from jupyter_resource_monitor._sampling.processes import ProcessMeter
 from jupyter_resource_monitor._sources.portable import Portable
 from jupyter_resource_monitor._sources.procfs import Procfs
+from tests.support.samples import process
 from tests.support.tiers import require
 from tests.support.waiting import eventually
 from tests.support.workloads import HELPERS, MIB
@@ -73,9 +75,9 @@ class Family:
 
     def close(self):
         self._meter.close()
-        for process in self.started:
+        for started in self.started:
             with suppress(psutil.NoSuchProcess):
-                process.kill()
+                started.kill()
         self.root.kill()
         self.root.communicate()
 
@@ -174,6 +176,21 @@ def test_cpu_counts_children_once_whether_or_not_they_were_seen(family):
     assert family.cpu_seconds() == pytest.approx(0.6, abs=0.2)
 
 
+def test_waiting_for_a_child_that_was_never_ours_adds_no_cpu(family):
+    code = "import time\nwhile time.process_time() < 0.6: pass\nprint(flush=True); input()"
+    options = f"env={ {MARKER_VARIABLE: DISOWNED} }, stdin=-1, stdout=-1"
+    family.run(f"held.append(subprocess.Popen([sys.executable, '-c', {code!r}], {options}))")
+    family.run("held[0].stdout.readline()")
+    family.measure()
+    family.run("held[0].communicate(b'\\n'), time.sleep(0.5)")
+    assert family.cpu_seconds() == pytest.approx(0, abs=0.2)
+
+
+def test_no_reaped_time_counts_that_the_machine_cannot_have_given():
+    before, after = {1: process(1)}, {1: process(1, cpu_seconds=0.5, reaped_cpu_seconds=11.4)}
+    assert CpuTimes().used(before, after, most_seconds=2, reaped_strangers=()) == {1: 0.5}
+
+
 def test_a_storm_of_short_lived_processes_raises_nothing(family):
     storm = family.start(
         "subprocess.Popen('for i in $(seq 1500); do /bin/true; done', shell=True).pid"
@@ -213,6 +230,27 @@ class TestOnlyLinuxTells:
         family.measure()
         family.run("allocate(300).close()")
         assert family.measure()[family.root.pid].overshoot / MIB == pytest.approx(300, rel=0.05)
+
+    def test_a_second_spike_as_high_is_possible_but_not_known(self, family):
+        family.run("allocate(300).close()")
+        family.measure()
+        family.run("allocate(200).close()")
+        root = family.measure()[family.root.pid]
+        assert (root.overshoot, 195 < root.possible_overshoot / MIB < 305) == (0, True)
+        assert family.measure()[family.root.pid].possible_overshoot == 0
+
+    def test_a_child_between_vfork_and_exec_is_not_its_parent_again(self, family, tmp_path):
+        os.mkfifo(tmp_path / "pipe")  # The child waits in opening it, before its exec.
+        family.run("held.append(allocate(200))")
+        before = family.mebibytes()
+        opening = f"[(os.POSIX_SPAWN_OPEN, 9, {str(tmp_path / 'pipe')!r}, os.O_RDONLY, 0)]"
+        spawn = f"os.posix_spawn('/bin/true', ['true'], {{}}, file_actions={opening})"
+        print(spawn, file=family.root.stdin, flush=True)
+        try:
+            eventually(lambda: len(family.measure()) == 2)
+            assert family.mebibytes() - before == pytest.approx(0, abs=5)
+        finally:
+            (tmp_path / "pipe").write_text("")
 
     def test_a_mapped_file_is_neither_memory_nor_a_spike(self, system, tmp_path, request):
         system.huge_page_bytes_faulted = lambda: 0  # The whole machine's, so other tests' too.

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -6,7 +7,7 @@ from jupyter_resource_monitor._model.builder import SnapshotBuilder
 from jupyter_resource_monitor._model.sample import KernelInfo
 from jupyter_resource_monitor._sources.cgroup.pids import ThreadLimit
 from jupyter_resource_monitor._sources.gpu.reading import GpuReading
-from tests.support.samples import SERVER, cgroup, sample, use
+from tests.support.samples import SERVER, cgroup, process, sample, use
 from tests.support.workloads import GIB, MIB
 
 sizes = st.integers(0, 4 * GIB)
@@ -71,3 +72,32 @@ def test_an_orphan_remembers_a_notebook_whose_kernel_has_gone():
     for _ in range(2):
         (row,) = consumers(builder, processes=[orphan])
         assert (row.kind, row.paths) == ("background", ("e.ipynb",))
+
+
+@pytest.mark.parametrize(
+    ("parent", "blamed"), [(SERVER, ("server", 150)), (1, ("other", 150)), (200, ("kernel", 150))]
+)
+def test_zombies_under_the_thread_limit_are_their_parents(parent, blamed):
+    now = sample(
+        processes=[use(SERVER, MIB, parent=1, threads=10), use(200, MIB, threads=16)],
+        zombies=[process(pid, parent, alive=False) for pid in range(1000, 1150)],
+        kernels=[KernelInfo("a", "", pid=200)],
+        thread_limits=[ThreadLimit(200, 176)],
+    )
+    biggest = SnapshotBuilder().observe(now).snapshot.pids.biggest_consumer
+    assert (biggest.kind, biggest.zombies) == blamed
+
+
+def test_the_one_that_is_growing_is_named_until_it_stops():
+    builder, kernels = (
+        SnapshotBuilder(),
+        [KernelInfo(name, "", pid=n) for n, name in enumerate("ab", 1)],
+    )
+
+    def growing(clock, size):
+        now = sample(clock, processes=[use(1, GIB), use(2, size * MIB)], kernels=kernels)
+        consumer = builder.observe(now).snapshot.memory.fastest_growing
+        return consumer and consumer.kernel_id
+
+    seen = [growing(*moment) for moment in [(0, 50), (1, 52), (2, 100), (5, 100), (8, 100)]]
+    assert seen == [None, None, "b", "b", None]

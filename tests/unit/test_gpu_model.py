@@ -95,3 +95,27 @@ def test_minutes_of_work_with_the_gpu_idle_is_a_stall():
     moments = [(0, 0), (100, 0.6), (110, 0), (220, 0), (231, 0.02), (232, None)]
     hints = [observe(builder, *moment).kernels[0].gpu_hint for moment in moments]
     assert hints == [None, None, None, None, "stalled", None]
+
+
+def test_the_biggest_holder_is_named_beside_the_idle_one():
+    assert observe(SnapshotBuilder(), 0, 0.9).gpus[0].biggest_consumer.kernel_id == "busy"
+
+
+@pytest.mark.parametrize(
+    ("holders", "utilization", "hint"),
+    [
+        ({201: GIB, 999: 8 * GIB}, 0.99, None),
+        ({201: GIB, 999: 8 * GIB}, 0, "idle"),
+        ({200: 9 * GIB}, 0.99, None),
+        ({200: GIB, 999: 8 * GIB}, 0.99, "idle"),
+    ],
+)
+def test_a_notebook_that_may_be_keeping_a_gpu_busy_is_not_idle(holders, utilization, hint):
+    gpus = [GpuReading(0, memory_used=9 * GIB, utilization=utilization, holders=holders)]
+    kernels, processes = (
+        [KernelInfo("a", "", state="idle", pid=200)],
+        [use(200, 1), use(201, 1, 200)],
+    )
+    now = SnapshotBuilder().observe(sample(gpus=gpus, kernels=kernels, processes=processes))
+    (kernel,) = now.snapshot.kernels
+    assert (kernel.gpu_hint, kernel.active) == (hint, hint is None)

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from jupyter_resource_monitor._sampling.background import SlowSource
+from jupyter_resource_monitor._sampling.background import SlowSource, Worker
 from jupyter_resource_monitor._sampling.sampler import Sampler
 from tests.support.samples import sample
 from tests.support.trees import Clock
@@ -76,3 +76,12 @@ def test_an_error_is_logged_once_and_never_ends_sampling(collector, caplog):
     assert len(caplog.records) == 2
     sampler.stop()
     eventually(lambda: collector.closed)
+
+
+def test_a_cancelled_job_does_not_end_its_worker():
+    worker, release = Worker("test"), threading.Event()
+    worker.submit(release.wait)
+    assert worker.submit(lambda: "dropped").cancel()
+    release.set()
+    assert worker.submit(lambda: "done").result(PATIENCE) == "done"
+    worker.close()

@@ -1,12 +1,58 @@
 """Real OOM kills, and deaths that only look like them."""
 
+import os
+import select
+import subprocess
 import sys
 
 import pytest
 
 from tests.support.server import LiveServer
-from tests.support.waiting import eventually
+from tests.support.waiting import PATIENCE, eventually
 from tests.support.workloads import HELPERS, MIB
+
+from .oom_scenes import SCENES
+
+ROUNDS = int(os.environ.get("OOM_ROUNDS", "1"))
+
+
+@pytest.mark.parametrize("scene", SCENES * ROUNDS)
+def test_an_oom_kill_is_rightly_explained(server, kernel, scene):
+    scene(server, kernel, server.fresh_usage()["last_event_id"] or 0)
+
+
+@pytest.mark.only_v1
+def test_a_bus_error_in_a_full_dev_shm_is_put_down_to_that(server, kernel):
+    subprocess.run(["mount", "-n", "-o", "remount,size=8M", "/dev/shm"], check=True)
+    try:
+        eventually(lambda: any(disk["limit"] == 8 * MIB for disk in server.usage()["disks"]))
+        death = kernel.die("""
+            from multiprocessing.shared_memory import SharedMemory
+            block = SharedMemory(create=True, size=16 << 20)
+            for place in range(0, block.size, 4096): block.buf[place] = 1
+        """)
+        assert (death["signal_name"], death["full_disk"]) == ("SIGBUS", "/dev/shm")
+    finally:
+        subprocess.run("rm -f /dev/shm/*; mount -n -o remount,size=400M /dev/shm", shell=True)
+
+
+@pytest.mark.only_v1
+def test_a_stop_that_answers_an_oom_kill_is_logged_and_told_by_the_next_server(tmp_path):
+    """By default systemd sends SIGTERM to the rest of a unit as soon as one member is killed."""
+    with LiveServer(tmp_path, prefix=["confine", "--memory", "500M", "--"]) as server:
+        kernel = server.start_kernel("train.ipynb")
+        pid = kernel.run(HELPERS + "os.getpid()")
+        kernel.send("grow([], 100)")
+        os.close(select.select([os.pidfd_open(pid)], [], [], PATIENCE)[0][0])
+        server.stop()
+        assert "kernel_died cause=out_of_memory" in server.log
+        server.start()
+        (event,) = eventually(lambda: server.events("server_died") or None)
+    assert (event["stopped_after_oom_kill"], event["kernels"][0]["paths"]) == (
+        True,
+        ["train.ipynb"],
+    )
+    assert 0 < event["server_memory"] < event["kernels"][0]["memory"]
 
 
 def test_a_worker_is_killed_and_the_kernel_lives(kernel):
