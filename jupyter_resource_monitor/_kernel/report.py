@@ -13,12 +13,15 @@ _TELLING_SHARE_OF_HEADROOM = 0.1
 _LEFT_OUT = ("biggest_consumer", "best_to_free", "fastest_growing")
 
 
-def report_of(now: Observation, *, running: bool, beside_server: bool) -> dict[str, object]:
+def report_of(
+    now: Observation, *, running: bool, unloaded: bool, beside_server: bool
+) -> dict[str, object]:
     snapshot = now.snapshot
     return {
         "version": _VERSION,
         "clock": round(now.sample.clock, 3),
         "running": running,
+        "unloaded": unloaded,
         "beside_server": beside_server,
         "memory": _fields(snapshot.memory),
         "cpu": _fields(snapshot.cpu),

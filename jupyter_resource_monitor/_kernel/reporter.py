@@ -38,7 +38,8 @@ class Reporter:
         self._woken, self._stopped = threading.Event(), threading.Event()
         self._expects_cell = False
         self._sent: Observation | None = None
-        threading.Thread(target=self._run, name="resource-monitor", daemon=True).start()
+        self._thread = threading.Thread(target=self._run, name="resource-monitor", daemon=True)
+        self._thread.start()
 
     def cell_begins(self, *_: object) -> None:
         """This and `cell_ends` are all that the cell itself has to wait for."""
@@ -50,8 +51,10 @@ class Reporter:
         self._woken.set()
 
     def stop(self) -> None:
+        """Waits for the last report, so that it cannot follow those of a reloaded extension."""
         self._stopped.set()
         self._woken.set()
+        self._thread.join(_FIRST_PATIENCE_SECONDS)
 
     def _run(self) -> None:
         self._observe(_FIRST_PATIENCE_SECONDS)  # Rates need two samples.
@@ -71,6 +74,8 @@ class Reporter:
             now = self._observe(_PATIENCE_SECONDS)
             if now and (not running or is_due(now, self._sent, woken_at)):
                 self._report(now, running)
+        if now := self._observe(_PATIENCE_SECONDS):
+            self._report(now, running=False, unloaded=True)
         self._collector.close()
 
     def _observe(self, patience: float) -> Observation | None:
@@ -80,10 +85,14 @@ class Reporter:
             self._note_failure()
             return None
 
-    def _report(self, now: Observation, running: bool) -> None:
+    def _report(self, now: Observation, running: bool, *, unloaded: bool = False) -> None:
         self._sent = now
         try:
-            self._send(report_of(now, running=running, beside_server=self._beside_server))
+            self._send(
+                report_of(
+                    now, running=running, unloaded=unloaded, beside_server=self._beside_server
+                )
+            )
         except Exception:
             self._note_failure()
 

@@ -4,24 +4,41 @@ import { Signal } from '@lumino/signaling';
 
 import { listenToKernel } from './kernel-messages';
 
-/** One execution of a cell. Times are Unix seconds on the kernel's clock. */
-export interface ICellRun {
+export interface ICell {
   readonly panel: NotebookPanel;
-  readonly kernelId: string;
   readonly cellId: string;
   readonly code: string;
+}
+
+/** One execution of a cell. Times are Unix seconds on the kernel's clock. */
+export interface ICellRun extends ICell {
+  readonly kernelId: string;
   readonly start: number;
-  /** When the notebook's previous cell ended, or 0. */
+  /** When the notebook's previous cell ended or its kernel was replaced, or 0. */
   readonly previousEnd: number;
   /** Null while it runs. */
   end: number | null;
   /** False if it raised, was interrupted, or lost its kernel. */
   completed: boolean;
+  /** True if its end was never reported, as when its kernel died. */
+  lost: boolean;
+  /** Set if it is only a guess that the kernel was lost in this cell. */
+  guess?: { otherwise: ICell | undefined };
+}
+
+/** A cell that was sent to the kernel, and when the page saw it sent or begun. */
+interface IRequest {
+  id: string;
+  run: ICellRun;
+  seenAt: number;
+  answered?: boolean;
 }
 
 const RUNS_KEPT = 50;
 /** The server may notice a death or an interrupt a little after the page does. */
 const SLACK_SECONDS = 2;
+/** Code that holds only names, numbers and assignments calls nothing that could end a kernel. */
+const HARMLESS = /^(?![^]*\bimport\b)[\w\s=,.+-]*$/;
 
 /** Knows which cell runs when, by listening to the messages that the page exchanges anyway. */
 export class CellRuns {
@@ -42,56 +59,67 @@ export class CellRuns {
 
   private follow(panel: NotebookPanel): void {
     const { sessionContext } = panel;
-    const requests = new Map<string, { run: ICellRun; seenAt: number }>();
-    let current: { id: string; run: ICellRun; seenAt: number } | null = null;
-
+    const waiting = new Map<string, IRequest>();
+    let current: IRequest | null = null;
     let previousEnd = 0;
+    let session: string | undefined;
 
     const finish = (end: number | null) => {
       if (current) {
         const { run, seenAt } = current;
         current = null;
-        run.completed &&= end !== null;
+        run.lost = end === null;
+        run.completed &&= !run.lost;
         previousEnd = run.end = end ?? run.start + (performance.now() - seenAt) / 1000;
         this.ended.emit(run);
       }
     };
-    const begin = (id: string, run: ICellRun, seenAt: number) => {
-      current = { id, run, seenAt };
-      this.recent = [...this.recent.slice(1 - RUNS_KEPT), run];
-      this.started.emit(run);
+    const begin = ({ id, run }: IRequest, start: number, seenAt = performance.now()) => {
+      finish(null);
+      waiting.delete(id);
+      current = { id, run: { ...run, start, previousEnd }, seenAt };
+      this.recent = [...this.recent.slice(1 - RUNS_KEPT), current.run];
+      this.started.emit(current.run);
     };
     const loseKernel = () => {
-      // A cell can end its kernel before the kernel has said that it is busy.
-      const [next] = requests;
-      if (next && !current) {
-        begin(next[0], next[1].run, next[1].seenAt);
+      // A kernel's last messages die with it, so it may have gone on to the next cell unannounced.
+      const unfinished = [current ?? [], ...waiting.values()].flat().filter(each => !each.answered);
+      const suspects = unfinished.filter(({ run }) => !HARMLESS.test(run.code));
+      const [likely, otherwise] = suspects.length ? suspects : unfinished;
+      const certain = likely === current && unfinished.length === 1;
+      if (likely && likely !== current) {
+        const { run, seenAt } = current ?? likely;
+        begin(likely, run.start, seenAt);
       }
-      requests.clear();
+      if (current && !certain) {
+        current.run.guess = { otherwise: otherwise?.run };
+      }
+      waiting.clear();
       finish(null);
     };
     const onMessage = (kernel: Kernel.IKernelConnection, { msg }: Kernel.IAnyMessageArgs) => {
       const { header, parent_header, metadata } = msg;
       const content = msg.content as { code?: string; execution_state?: string };
       const parent = (parent_header as Partial<KernelMessage.IHeader>).msg_id ?? '';
-      const request = requests.get(parent);
+      const request = current?.id === parent ? current : waiting.get(parent);
       const time = (Date.parse(header.date) || Date.now()) / 1000;
+      if (content.execution_state === 'busy') {
+        // After a restart, earlier samples are of another process.
+        previousEnd = session && session !== header.session ? time : previousEnd;
+        session = header.session;
+      }
       if (header.msg_type === 'execute_request' && typeof metadata.cellId === 'string') {
-        const cell = {
-          panel,
-          kernelId: kernel.id,
-          cellId: metadata.cellId,
-          code: content.code ?? '',
-        };
-        const run = { ...cell, start: time, previousEnd, end: null, completed: true };
-        requests.set(header.msg_id, { run, seenAt: performance.now() });
-      } else if (request && content.execution_state === 'busy') {
-        finish(null);
-        requests.delete(parent);
-        begin(parent, { ...request.run, start: time, previousEnd }, performance.now());
-      } else if (current?.id === parent && header.msg_type === 'error') {
-        current.run.completed = false;
-      } else if (current?.id === parent && content.execution_state === 'idle') {
+        const cell = { panel, cellId: metadata.cellId, code: content.code ?? '' };
+        const state = { start: time, previousEnd, end: null, completed: true, lost: false };
+        const run = { ...cell, ...state, kernelId: kernel.id };
+        waiting.set(header.msg_id, { id: header.msg_id, run, seenAt: performance.now() });
+      } else if (request && header.msg_type === 'execute_reply') {
+        request.answered = true;
+      } else if (request && request !== current && content.execution_state === 'busy') {
+        begin(request, time);
+      } else if (request && header.msg_type === 'error') {
+        request.run.completed = false;
+      } else if (request === current && content.execution_state === 'idle') {
         finish(time);
       }
     };

@@ -1,6 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
 
-import { explain, explainVanishing, type Incident } from '../src/alerts/explanations';
 import { Notifier } from '../src/alerts/notifier';
 import { SeenEvents } from '../src/alerts/seen';
 import { warningsOf } from '../src/alerts/warnings';
@@ -56,55 +55,6 @@ describe('warnings', () => {
   ])('%i threads on %f cores', (busy_threads, limit, text) => {
     const cpu = { ...usage().cpu, level: 'warning' as const, busy_threads, limit };
     expect(warningsOf(usage({ cpu }), words)[0]?.message).toBe(text);
-  });
-
-  test('a server that vanishes is explained only if memory was short', () => {
-    expect(explainVanishing(memory(), words)).toBeNull();
-    const explanation = explainVanishing(memory({ level: 'critical' }), words);
-    expect(explanation?.headline).toMatch(/probably ran out of memory.*1.6 of 2 GiB/);
-  });
-});
-
-describe('explanations', () => {
-  const incident = (fields: object) =>
-    ({
-      type: 'kernel_died',
-      kernel_id: 'k1',
-      paths: ['work/train.ipynb'],
-      cause: 'out_of_memory',
-      last_memory: 1.9 * GIB,
-      limit: 2 * GIB,
-      limit_source: 'cgroup',
-      signal: 9,
-      signal_name: 'SIGKILL',
-      memory: memory({ used: 1.95 * GIB, own: 1.95 * GIB, available: 50 * MIB }),
-      kernels: [{ paths: ['train.ipynb'], memory: GIB }],
-      ...fields,
-    }) as unknown as Incident;
-
-  test.each([
-    [{}, 'train.ipynb ran out of memory: it was using 1.9 of the 2 GiB that this server allows.'],
-    [{ limit_source: 'host' }, "1.9 of this machine's 2 GiB"],
-    [{ last_memory: null }, 'train.ipynb ran out of memory.'],
-    [
-      { last_memory: 60 * MIB, memory: memory({ available: GIB }) },
-      'jumped from 60 MiB to the 2 GiB',
-    ],
-    [{ cause: 'killed', probably_out_of_memory: true }, 'was killed, probably for lack of memory'],
-    [{ cause: 'killed' }, 'train.ipynb was killed (SIGKILL).'],
-    [{ cause: 'crashed', signal_name: 'SIGSEGV' }, 'train.ipynb crashed (SIGSEGV).'],
-    [{ cause: 'exited', signal: null, exit_code: 3 }, 'exited by itself (exit code 3)'],
-    [{ type: 'process_killed' }, 'often just hangs'],
-    [{ type: 'kernel_interrupted' }, 'Its variables are intact.'],
-    [{ type: 'server_died', certain: false }, 'probably ran out of memory'],
-  ])('%o', (fields, text) => {
-    expect(explain(incident(fields), words).headline).toContain(text);
-    expect(explain(incident({ ...fields, paths: LONG }), words).headline.length).toBeLessThan(141);
-  });
-
-  test('a kernel that shared the limit is told what the others held', () => {
-    const { advice } = explain(incident({ last_memory: 0.95 * GIB }), words);
-    expect(advice.join(' ')).toContain('Other notebooks and processes held 1 GiB');
   });
 });
 

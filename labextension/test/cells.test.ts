@@ -4,14 +4,16 @@ import { cellFigures, describeRerun, describeRun, isNotable } from '../src/cells
 import { GIB, MIB } from '../src/format';
 import { words } from './fixtures';
 
-/** Rows of [time, MiB, peak MiB, CPU seconds], for a cell that ran from `start` to `end`. */
+/** Rows of [time, MiB, peak MiB, CPU seconds, ceiling MiB], for a cell from `start` to `end`. */
 function figures(rows: number[][], start: number, end: number, neighbours = {}) {
-  const all = rows.map(([time = 0, memory = 0, peak = memory, cpuSeconds = 0]) => ({
+  const all = rows.map(([time = 0, memory = 0, peak = memory, cpu = 0, ceiling = peak], row) => ({
+    from: rows[row - 1]?.[0] ?? -Infinity,
     time,
     memory: memory * MIB,
     peak: peak * MIB,
-    cpuSeconds,
-    exact: true,
+    ceiling: ceiling * MIB,
+    cpuSeconds: cpu,
+    single: true,
   }));
   return cellFigures(all, { start, end, previousEnd: 0, nextStart: Infinity, ...neighbours });
 }
@@ -61,15 +63,36 @@ test("a short cell among others is not given its neighbours' memory", () => {
   expect([squeezed.peak, squeezed.change, isNotable(squeezed)]).toEqual([null, null, false]);
 });
 
-test('a long cell among others uses the samples at its edges', () => {
+test.each([
+  [106, 106, 'peak 106 MiB'],
+  [36, 106, 'peak at least 36 MiB'],
+  [36, Infinity, 'peak at least 36 MiB'],
+])('a spike seen as %i MiB, of at most %d', (peak, ceiling, text) => {
   const rows = [
-    [9, 50],
-    [10.02, 100, 3000],
-    [12, 500],
-    [14.03, 200],
+    [9, 36],
+    [11.5, 36, peak, 0, ceiling],
+    [12.41, 36],
   ];
-  const { peak, change } = figures(rows, 10, 14, { previousEnd: 9.99, nextStart: 14.01 });
-  expect([peak, change]).toEqual([500 * MIB, 100 * MIB]);
+  expect(describeRun(figures(rows, 10, 12.4), words)).toContain(text);
+});
+
+test.each([
+  // What the first cell took in its last moments is not split between the two.
+  [13.97, 259, 14.07, ['peak at least 259 MiB · 0', 'peak 300 MiB · 0']],
+  [13.2, 100, 14.005, ['peak 290 MiB · memory about +200 MiB', 'peak 300 MiB · 0']],
+  [13.2, 300, 14.09, ['peak 300 MiB · memory +200 MiB', 'peak 300 MiB · memory ±0 MiB']],
+])('in Run All, with a sample at %f s of %i MiB and one at %f s', (early, held, late, texts) => {
+  const rows = [
+    [9, 100],
+    [early, held],
+    [late, 300],
+    [18.1, 300],
+  ];
+  const first = figures(rows, 10, 14, { nextStart: 14.001 });
+  const second = figures(rows, 14.001, 18, { previousEnd: 14 });
+  expect([first, second].map(each => describeRun(each, words))).toEqual(
+    texts.map((text): unknown => expect.stringContaining(text)),
+  );
 });
 
 test('freeing memory is notable too', () => {
@@ -88,11 +111,12 @@ test('freeing memory is notable too', () => {
 });
 
 test('a rerun warns only if what it needed is no longer free', () => {
-  expect(describeRerun(long, GIB, words)).toEqual({
+  expect(describeRerun(long, { available: GIB, taken: 0 }, words)).toEqual({
     text: 'Last time: 4.0 s, peak 900 MiB.',
     warning: false,
   });
-  expect(describeRerun(long, 700 * MIB, words).text).toContain(
-    'needed 800 MiB more, and 700 MiB is free',
-  );
+  const rerun = (free: number, taken: number) =>
+    describeRerun(long, { available: free * MIB, taken: taken * MIB }, words);
+  expect(rerun(400, 300).text).toContain('500 MiB more than it has now, and 400 MiB is free');
+  expect(rerun(400, 500).warning).toBe(false);
 });

@@ -60,6 +60,13 @@ describe('a reading', () => {
     });
   });
 
+  it('shows its age, and warns no more, once the extension is unloaded', () => {
+    const last = report({ running: false, unloaded: true, memory: memory({ level: 'critical' }) });
+    const reading = new Readings(last).current();
+    expect(briefAge(reading, words)).toBe('stale, 1 s old');
+    expect(remoteWarningsOf({ kernel: kernel({ remote: true }), reading }, words)).toEqual([]);
+  });
+
   it('shows its true age if the gateway held it back', () => {
     const readings = new Readings(report());
     vi.advanceTimersByTime(3600_000);
@@ -88,18 +95,25 @@ describe('a reading', () => {
 describe('a remote death', () => {
   const headline = (fields: Partial<MemoryUsage> | null) => {
     const last = fields && { ...report({ memory: memory(fields) }), seconds: 3 };
-    const death = { id: 1, kernel_id: 'k1', paths: ['a.ipynb'], last, run: undefined };
-    return explainRemoteDeath({ type: 'remote_kernel_died', ...death }, words).headline;
+    const death = {
+      id: 1,
+      time: 1,
+      how: 'told' as const,
+      kernel_id: 'k1',
+      paths: ['a.ipynb'],
+      last,
+      run: undefined,
+    };
+    const told = explainRemoteDeath({ type: 'remote_kernel_died', ...death }, words);
+    return `${told.headline} ${told.advice[0]}`;
   };
 
   it('is put down to memory only on evidence', () => {
-    const probably =
-      'a.ipynb probably ran out of memory: its remote kernel was using 1.6 of 2 GiB.';
+    const reading = 'It was using 1.6 of 2 GiB when it last reported, 3 s earlier.';
+    const probably = `The remote kernel of a.ipynb probably ran out of memory. ${reading}`;
     expect(headline({ level: 'warning' })).toBe(probably);
     expect(headline({ seconds_to_limit: 1 })).toBe(probably);
-    expect(headline({})).toBe(
-      'The remote kernel of a.ipynb died. 3 s earlier it was using 1.6 of 2 GiB.',
-    );
+    expect(headline({})).toBe(`The remote kernel of a.ipynb died. ${reading}`);
     expect(headline(null)).toBe('The remote kernel of a.ipynb died. It was not being measured.');
   });
 });

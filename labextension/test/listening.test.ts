@@ -88,6 +88,24 @@ describe('a remote kernel', () => {
     expect(redraw).toHaveBeenCalledTimes(4);
   });
 
+  it('is redrawn as its reading ages, even if nothing else is heard', () => {
+    const { notebook, remote } = openPage();
+    notebook.hear(REPORT_TYPE, { ...REPORT, running: true });
+    let drawn;
+    remote.changed.connect(() => (drawn = remote.active()?.reading?.state));
+    vi.advanceTimersByTime(20_000);
+    expect(drawn).toBe('stale');
+  });
+
+  it('is no longer taken for dead once its gateway answers again', () => {
+    const { notebook, remote } = openPage();
+    notebook.hear(REPORT_TYPE, REPORT);
+    remote.noteNoGateway('k1');
+    expect([remote.deaths().length, remote.inDoubt()]).toEqual([1, ['k1']]);
+    remote.noteState('k1', 'idle');
+    expect([remote.deaths(), remote.inDoubt()]).toEqual([[], []]);
+  });
+
   it('keeps its reading and the age of it across a reload, unless it was restarted', () => {
     openPage().notebook.hear(REPORT_TYPE, REPORT);
     window.dispatchEvent(new Event('pagehide'));

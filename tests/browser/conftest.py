@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.browser import chromium
+from tests.support.fixtures import server  # noqa: F401
 from tests.support.tiers import require
 
 

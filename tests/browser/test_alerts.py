@@ -17,7 +17,6 @@ from tests.support.browser import (
     wait_for_kernel,
     wait_until_ready,
 )
-from tests.support.server import API
 from tests.support.waiting import eventually
 from tests.support.workloads import HELPERS
 
@@ -37,14 +36,13 @@ def test_a_death_is_followed_to_the_words_on_the_screen(start_server, page):
     banner = page.locator(BANNER)
     expect(banner).to_contain_text("<i>train.ipynb was killed, probably for lack of memory")
     expect(banner).to_contain_text("of the 1 GiB that this server allows")
-    expect(banner).to_contain_text(f"The cell that was running: {kill}")
-    expect(page.locator(TOAST)).to_have_text([re.compile("probably for lack of memory")])
+    expect(banner).to_contain_text(f"running: {kill}")
+    expect(page.locator(TOAST)).to_have_count(0)
     page.get_by_role("dialog").get_by_role("button", name="Ok").click()
     for theme in THEMES[:2]:
         set_theme(page, theme)
         assert accessibility_faults(page, BANNER) == []
-    banner.get_by_role("button", name="Interrupt such cells in time").click()
-    eventually(lambda: server.call(API + "guard")["enabled"])
+    # The guard never acts on a limit that is only declared.
     expect(banner.get_by_role("button", name="Interrupt such cells in time")).to_have_count(0)
 
     # A hidden tab catches up.

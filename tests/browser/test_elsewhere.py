@@ -1,6 +1,7 @@
 import json
 import re
 
+import psutil
 import pytest
 from playwright.sync_api import expect
 
@@ -82,8 +83,8 @@ def test_the_status_bar_follows_a_remote_kernel_to_its_death(gateway, start_serv
     run_cell(page, 2)
     banner = page.locator(BANNER)
     expect(banner).to_have_count(1)
-    expect(banner).to_contain_text("far.ipynb probably ran out of memory: its remote kernel was")
-    expect(banner).to_contain_text(f"The cell that was running: {kill}")
+    expect(banner).to_contain_text("The remote kernel of far.ipynb probably ran out of memory")
+    expect(banner).to_contain_text(f"running: {kill}")
     expect(status).to_have_text("Remote kernel: not measured")
     page.get_by_role("dialog").get_by_role("button", name="Ok").click()
 
@@ -92,6 +93,35 @@ def test_the_status_bar_follows_a_remote_kernel_to_its_death(gateway, start_serv
     outputs = [[output["output_type"] for output in cell["outputs"]] for cell in saved["cells"]]
     assert outputs == [[], ["error"], []]
     assert set(saved["metadata"]) <= {"kernelspec", "language_info"}
+
+
+def test_a_death_that_no_message_tells_of_is_explained(gateway, start_server, page):
+    server = start_server(*gateway.flags, app="jupyterlab")
+    visit(page, server)
+    fill = f"{LOAD}\n{HELPERS}held = allocate(900)"
+    toast, banner = page.locator(TOAST), page.locator(BANNER)
+    kernel = open_notebook(page, server, "far.ipynb", fill)
+    run_cell(page, 0)
+    expect(toast).to_have_text([re.compile("ago.*Memory is almost full")])
+    run_command(page, "docmanager:save")
+    page.wait_for_function("!jupyterapp.shell.currentWidget.context.model.dirty")
+    run_command(page, "application:close")
+    (process,) = psutil.Process(gateway.process.pid).children()
+    process.kill()
+    closed = "far.ipynb died or was restarted while it was closed. Memory may have run out."
+    expect(toast).to_have_text([re.compile(closed)])
+    toast.get_by_role("button", name="Open").click()
+    expect(banner).to_contain_text(re.compile(r"while it was closed.*It was using 9\d\d MiB"))
+    expect(toast).to_have_count(0)
+
+    assert wait_for_kernel(page, server, "far.ipynb").id == kernel.id
+    run_cell(page, 0)
+    expect(toast).to_have_text([re.compile("ago.*Memory is almost full")])
+    for process in [gateway.process, *psutil.Process(gateway.process.pid).children()]:
+        process.kill()
+    expect(banner).to_contain_text("The gateway that runs the kernel of far.ipynb stopped")
+    expect(toast).to_have_count(0)
+    server.process.kill()  # Jupyter cannot finish a clean stop without its gateway.
 
 
 def test_a_flooded_head_is_plain_and_ray_is_asked_only_while_someone_looks(start_server, page):

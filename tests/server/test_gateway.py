@@ -107,7 +107,10 @@ def test_it_can_be_reloaded_and_unloaded(server):
     threads = "import threading; sum(t.name == 'resource-monitor' for t in threading.enumerate())"
     assert reports_until_rest(kernel, LOAD.replace("%", "%re"))
     eventually(lambda: kernel.run(threads) == 1)
-    kernel.run(LOAD.replace("%", "%un"))
+    kernel.send(LOAD.replace("%", "%un"))
+    while not (report := kernel.receive()["content"]).get("unloaded"):
+        pass
+    assert (report["version"], report["running"]) == (1, False)
     eventually(lambda: kernel.run(threads) == 0)
 
 

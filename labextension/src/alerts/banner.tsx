@@ -2,14 +2,16 @@ import { Button, closeIcon, ReactWidget } from '@jupyterlab/ui-components';
 import * as React from 'react';
 
 import type { IAction } from '../actions';
-import type { ICellRun } from '../cell-runs';
+import type { ICell, ICellRun } from '../cell-runs';
 import { LevelIcon } from '../icons';
 import type { Level } from '../tokens';
 import type { Words } from '../words';
-import type { IExplanation } from './text';
+import { type IExplanation, timeOf } from './text';
 
 interface IBannerOptions {
   explanation: IExplanation;
+  /** When it happened, in Unix seconds. */
+  time: number;
   level: Level;
   findRun?: () => ICellRun | undefined;
   actions?: () => IAction[];
@@ -29,6 +31,7 @@ export class Banner extends ReactWidget {
 
   constructor(private readonly options: IBannerOptions) {
     super();
+    this.node.setAttribute('role', 'alert');
   }
 
   dispose(): void {
@@ -37,7 +40,7 @@ export class Banner extends ReactWidget {
   }
 
   protected render(): JSX.Element {
-    const { explanation, level, findRun, actions, onDismiss, words } = this.options;
+    const { explanation, time, level, findRun, actions, onDismiss, words } = this.options;
     const run = (this.run ??= findRun?.());
     const { trans } = words;
     return (
@@ -49,14 +52,19 @@ export class Banner extends ReactWidget {
       >
         <LevelIcon level={level} />
         <div className="jp-ResourceBanner-text">
-          <strong>{explanation.headline}</strong>
+          <strong>{explanation.headline}</strong>{' '}
+          <time dateTime={new Date(time * 1000).toISOString()}>{timeOf(time)}</time>
           {run && (
-            <div className="jp-ResourceBanner-cell">
-              {trans.__('The cell that was running:')}{' '}
-              <button type="button" title={trans.__('Go to this cell')} onClick={() => reveal(run)}>
-                <code>{run.code.trim().replace(/\n[^]*/, ' …')}</code>
-              </button>
-            </div>
+            <CellLine cell={run} words={words}>
+              {run.guess
+                ? trans.__('The cell that was probably running:')
+                : trans.__('The cell that was running:')}
+            </CellLine>
+          )}
+          {run?.guess?.otherwise && (
+            <CellLine cell={run.guess.otherwise} words={words}>
+              {trans.__('The kernel may also have reached:')}
+            </CellLine>
           )}
           <div>{explanation.advice.join(' ')}</div>
           <div className="jp-ResourceBanner-actions">
@@ -91,7 +99,19 @@ export class Banner extends ReactWidget {
   };
 }
 
-function reveal({ panel, cellId }: ICellRun): void {
+function CellLine(props: { cell: ICell; words: Words; children: string }): JSX.Element {
+  const { cell, words, children } = props;
+  return (
+    <div className="jp-ResourceBanner-cell">
+      {children}{' '}
+      <button type="button" title={words.trans.__('Go to this cell')} onClick={() => reveal(cell)}>
+        <code>{cell.code.trim().replace(/\n[^]*/, ' …')}</code>
+      </button>
+    </div>
+  );
+}
+
+function reveal({ panel, cellId }: ICell): void {
   const notebook = panel.content;
   const index = notebook.widgets.findIndex(cell => cell.model.id === cellId);
   if (index >= 0) {

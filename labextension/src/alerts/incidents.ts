@@ -2,22 +2,29 @@ import { Notification } from '@jupyterlab/apputils';
 import type { NotebookPanel } from '@jupyterlab/notebook';
 
 import type { Actions, IAction } from '../actions';
+import type { ICellRun } from '../cell-runs';
 import { Commands, type IContext } from '../context';
 import { kernelIn } from '../kernel-messages';
 import { Banner } from './banner';
 import { explain, type Incident, isIncident } from './explanations';
 import { asNotificationAction } from './notification-action';
 import { SeenEvents } from './seen';
+import { inBrief, nameOf } from './text';
 
 const MOST_AT_ONCE = 3;
-const BESIDE_A_BANNER_MS = 15_000;
 
-/** Tells of each death or interrupt: once in a notification, and in its notebook until dismissed. */
+/**
+ * Tells of each death or interrupt in one message: a banner in its notebook, or a notification
+ * for as long as that notebook has not been in view.
+ */
 export class Incidents {
   private readonly announced: SeenEvents;
   private readonly dismissed: SeenEvents;
   private readonly banners = new WeakMap<NotebookPanel, { id: number; banner: Banner }>();
-  private readonly notifications = new Map<string, string>();
+  /** A notebook whose kernel is gone for good has none, and keeps the banner of its last. */
+  private readonly lastKernels = new WeakMap<NotebookPanel, string | undefined>();
+  /** By the incident's ID. `offered` names the buttons that the notification has. */
+  private readonly notifications = new Map<number, { id: string; offered: string }>();
 
   constructor(
     private readonly context: IContext,
@@ -30,15 +37,20 @@ export class Incidents {
 
   update(): void {
     // One for each kernel: a kernel that cannot start dies several times in a row.
-    const { monitor, remote } = this.context;
+    const { monitor, remote, runs } = this.context;
     const incidents: Incident[] = [...monitor.events.filter(isIncident), ...remote.deaths()];
-    const latest = new Map(incidents.map(event => [subjectOf(event), event]));
-    this.context.runs.notebooks?.forEach(panel => {
-      const event = latest.get(kernelIn(panel) ?? '');
-      this.showBanner(panel, event && !this.dismissed.has(event.id) ? event : undefined);
+    const latest = new Map(incidents.map(event => [kernelOf(event) ?? event.type, event]));
+    const open = new Set([...latest.values()].filter(({ id }) => !this.dismissed.has(id)));
+    const outOfView = new Set(open);
+    runs.notebooks?.forEach(panel => {
+      this.lastKernels.set(panel, kernelIn(panel) ?? this.lastKernels.get(panel));
+      const event = latest.get(this.lastKernels.get(panel) ?? '');
+      this.showBanner(panel, event && open.has(event) ? event : undefined);
+      if (event && panel.isVisible) {
+        outOfView.delete(event);
+      }
     });
-    const news = [...latest.values()].filter(event => !this.announced.has(event.id));
-    news.slice(-MOST_AT_ONCE).forEach(event => this.announce(event));
+    this.notify([...outOfView]);
     incidents.forEach(event => this.announced.add(event.id));
   }
 
@@ -51,14 +63,17 @@ export class Incidents {
     shown?.banner.dispose();
     this.banners.delete(panel);
     if (event) {
-      const { words, runs } = this.context;
+      const { words } = this.context;
       const banner = new Banner({
         explanation: explain(event, words),
+        time: timeOfIncident(event),
         level: event.type.endsWith('kernel_died') ? 'critical' : 'warning',
-        findRun: () =>
-          event.type === 'remote_kernel_died' ? event.run : runs.at(kernelOf(event), event.time),
+        findRun: () => this.runOf(event),
         actions: () => this.offers(event),
-        onDismiss: () => this.dismiss(event),
+        onDismiss: () => {
+          this.dismissed.add(event.id);
+          this.update();
+        },
         words,
       });
       this.banners.set(panel, { id: event.id, banner });
@@ -66,47 +81,65 @@ export class Incidents {
     }
   }
 
-  private announce(event: Incident): void {
-    const { words, runs } = this.context;
-    const kernelId = kernelOf(event);
-    const inView = runs.notebooks?.find(panel => panel.isVisible && kernelIn(panel) === kernelId);
-    const actions = inView ? [] : this.offers(event);
-    if (!inView && kernelId !== null && 'paths' in event && event.paths.length) {
-      actions.unshift(this.actions.open(kernelId));
+  private notify(events: Incident[]): void {
+    const { words } = this.context;
+    for (const [eventId, { id }] of this.notifications) {
+      if (!events.some(event => event.id === eventId)) {
+        this.notifications.delete(eventId);
+        Notification.dismiss(id);
+      }
     }
-    this.withdraw(event);
-    const id = Notification.emit(
-      explain(event, words).headline,
-      event.type === 'kernel_interrupted' ? 'warning' : 'error',
-      {
-        autoClose: inView ? BESIDE_A_BANNER_MS : false,
-        actions: actions.map(asNotificationAction),
-      },
-    );
-    this.notifications.set(subjectOf(event), id);
+    const news = events.filter(({ id }) => !this.announced.has(id)).slice(-MOST_AT_ONCE);
+    for (const event of events) {
+      const shown = this.notifications.get(event.id);
+      const offers = [...this.opening(event), ...this.offers(event)];
+      const offered = offers.map(({ label }) => label).join();
+      const actions = offers.map(asNotificationAction);
+      if (news.includes(event)) {
+        const message = inBrief(explain(event, words), timeOfIncident(event), words);
+        const type = event.type === 'kernel_interrupted' ? 'warning' : 'error';
+        const id = Notification.emit(message, type, { autoClose: false, actions });
+        this.notifications.set(event.id, { id, offered });
+      } else if (shown && shown.offered !== offered) {
+        shown.offered = offered;
+        // JupyterLab shows a closed notification again with each update, unless `autoClose` is 0.
+        const autoClose = document.getElementById(shown.id) ? false : 0;
+        Notification.update({ id: shown.id, actions, autoClose });
+      }
+    }
   }
 
+  private runOf(event: Incident): ICellRun | undefined {
+    if (event.type === 'remote_kernel_died') {
+      return event.run;
+    }
+    const run = this.context.runs.at(kernelOf(event), event.time);
+    // A cell that reported its end did not end the kernel.
+    return event.type !== 'kernel_died' || (run?.lost && !event.failed_to_start) ? run : undefined;
+  }
+
+  private opening(event: Incident): IAction[] {
+    const kernel = this.context.monitor.usage?.kernels.find(({ id }) => id === kernelOf(event));
+    return kernel?.paths.length ? [this.actions.open(kernel.id)] : [];
+  }
+
+  /** What would help now, which may be less than would have helped then. */
   private offers(event: Incident): IAction[] {
     const { app, monitor, words } = this.context;
-    const guard = monitor.usage?.guard;
-    if (!explain(event, words).guardWouldHelp || !guard?.changeable || guard.enabled) {
-      return [];
+    const { trans } = words;
+    const { usage } = monitor;
+    const { guardWouldHelp, crowdedOutBy } = explain(event, words);
+    const offers: IAction[] = [];
+    const other = usage?.kernels.find(({ id }) => id === crowdedOutBy);
+    if (other && (other.memory ?? 0) > (usage?.memory.limit ?? Infinity) / 4) {
+      const label = trans.__('Shut down %1', nameOf(other.paths, words));
+      offers.push({ ...this.actions.shutDown(other.id), label });
     }
-    const run = () => void app.commands.execute(Commands.toggleGuard, { enabled: true });
-    return [{ id: 'guard', label: words.trans.__('Interrupt such cells in time'), run }];
-  }
-
-  private dismiss(event: Incident): void {
-    this.dismissed.add(event.id);
-    this.withdraw(event);
-    this.update();
-  }
-
-  private withdraw(event: Incident): void {
-    const shown = this.notifications.get(subjectOf(event));
-    if (shown) {
-      Notification.dismiss(shown);
+    if (guardWouldHelp && usage?.guard.changeable && !usage.guard.enabled) {
+      const run = () => void app.commands.execute(Commands.toggleGuard, { enabled: true });
+      offers.push({ id: 'guard', label: trans.__('Interrupt such cells in time'), run });
     }
+    return offers;
   }
 }
 
@@ -114,7 +147,7 @@ function kernelOf(event: Incident): string | null {
   return 'kernel_id' in event ? event.kernel_id : null;
 }
 
-/** A later incident replaces an earlier one of the same subject. */
-function subjectOf(event: Incident): string {
-  return kernelOf(event) ?? event.type;
+/** A server's death is reported only when the next server starts. */
+function timeOfIncident(event: Incident): number {
+  return event.type === 'server_died' ? event.recorded_at : event.time;
 }

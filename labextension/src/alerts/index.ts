@@ -3,6 +3,7 @@ import { Notification } from '@jupyterlab/apputils';
 import '../../style/alerts.css';
 import { Actions } from '../actions';
 import { Commands, type IContext } from '../context';
+import { askAfterRemoteKernels } from '../remote/unheard';
 import { Incidents } from './incidents';
 import { Notifier } from './notifier';
 import { offersFor } from './offers';
@@ -31,7 +32,8 @@ export function startAlerts(context: IContext): void {
     }
     incidents.update();
   };
-  explainIfServerVanishes(monitor, words);
+  explainIfServerVanishes(context);
+  askAfterRemoteKernels(context);
   monitor.changed.connect(update);
   remote.changed.connect(update);
   settings.changed.connect(update);

@@ -1,17 +1,21 @@
 import type { IRemoteDeath, IRemoteKernel } from '../remote/kernels';
-import { howToMeasure } from '../remote/sentences';
+import { briefAge, howToMeasure } from '../remote/sentences';
 import type { Consumer } from '../tokens';
 import type { Words } from '../words';
-import { type IExplanation, nameOf, useLess, variablesAreGone } from './text';
+import { type IExplanation, nameOf, useLess, variablesWereLost } from './text';
 import { type IWarning, mainWarnings } from './warnings';
 
 /** Growth that would have reached the limit this soon after the last report. */
 const IMMINENT_SECONDS = 5;
 
-export function remoteWarningsOf({ kernel, reading }: IRemoteKernel, words: Words): IWarning[] {
-  if (!reading) {
+export function remoteWarningsOf(remote: IRemoteKernel, words: Words): IWarning[] {
+  const { kernel, reading, closed } = remote;
+  // The page would never hear that such a warning had stopped being true.
+  if (!reading || closed || reading.state === 'unloaded') {
     return [];
   }
+  const age = briefAge(reading, words);
+  const name = nameOf(kernel.paths, words);
   const consumer: Consumer = {
     kind: 'kernel',
     memory: reading.memory.own,
@@ -32,39 +36,53 @@ export function remoteWarningsOf({ kernel, reading }: IRemoteKernel, words: Word
     .map(({ key, level, message }) => ({
       key: `${kernel.id} ${key}`,
       level,
-      message: words.trans.__('%1 (remote): %2', nameOf(kernel.paths, words), message),
+      message: age
+        ? words.trans.__('%1 (remote, %3): %2', name, message, age)
+        : words.trans.__('%1 (remote): %2', name, message),
       consumer,
     }));
 }
 
-/** A gateway tells only that the kernel died, so the last report is all the evidence. */
-export function explainRemoteDeath({ paths, last }: IRemoteDeath, words: Words): IExplanation {
+/** A gateway tells at most that the kernel died, so the last report is all the evidence. */
+export function explainRemoteDeath(death: IRemoteDeath, words: Words): IExplanation {
   const { trans, format } = words;
-  const name = nameOf(paths, words);
-  const gone = variablesAreGone(words);
+  const { how, last } = death;
+  const name = nameOf(death.paths, words);
   const askTheLog = trans.__("The gateway's log may say why.");
-  const tell = (headline: string, ...advice: string[]) => ({
-    headline,
-    advice: [gone, ...advice],
-    guardWouldHelp: false,
-  });
-  if (!last || last.memory.used === null) {
-    const headline = trans.__('The remote kernel of %1 died. It was not being measured.', name);
-    return tell(headline, askTheLog, howToMeasure(words));
+  const [headline, outcome] = {
+    told: [trans.__('The remote kernel of %1 died.', name), variablesWereLost(words)],
+    found_restarted: [
+      trans.__('The remote kernel of %1 died or was restarted while it was closed.', name),
+      variablesWereLost(words),
+    ],
+    no_gateway: [
+      trans.__('The gateway that runs the kernel of %1 stopped answering.', name),
+      trans.__('The kernel may have died with it. If so, its variables were lost.'),
+    ],
+  }[how] as [string, string];
+  if (!last || last.unloaded || last.memory.used === null) {
+    const unmeasured = trans.__('It was not being measured.');
+    return { headline, advice: [unmeasured, outcome, askTheLog, howToMeasure(words)] };
   }
   const { memory, seconds } = last;
-  const figures = format.bytesOfInWords(memory.used, memory.limit);
-  const age = format.roughly(Math.max(seconds, 1));
-  if (memory.level !== 'ok' || (memory.seconds_to_limit ?? Infinity) < IMMINENT_SECONDS) {
-    return tell(
-      trans.__('%1 probably ran out of memory: its remote kernel was using %2.', name, figures),
-      trans.__('That reading came %1 before its end was noticed.', age),
-      useLess(words),
-    );
-  }
-  return tell(
-    trans.__('The remote kernel of %1 died. %2 earlier it was using %3.', name, age, figures),
-    trans.__('One large allocation could have filled the rest unseen, or it may have crashed.'),
-    askTheLog,
+  const reading = trans.__(
+    'It was using %1 when it last reported, %2 earlier.',
+    format.bytesOfInWords(memory.used, memory.limit),
+    format.roughly(Math.max(seconds, 1)),
   );
+  if (memory.level === 'ok' && (memory.seconds_to_limit ?? Infinity) >= IMMINENT_SECONDS) {
+    const unseen = trans.__(
+      'It could have filled the rest unseen, or the cause may have been something else.',
+    );
+    return { headline, advice: [reading, outcome, unseen, askTheLog] };
+  }
+  return how === 'told'
+    ? {
+        headline: trans.__('The remote kernel of %1 probably ran out of memory.', name),
+        advice: [reading, outcome, useLess(words)],
+      }
+    : {
+        headline,
+        advice: [trans.__('Memory may have run out.'), reading, outcome, askTheLog],
+      };
 }

@@ -1,15 +1,19 @@
-import { MIB } from '../format';
+import { GIB, MIB } from '../format';
 import type { History } from '../tokens';
 import type { Words } from '../words';
 
-/** One row of a kernel's history. */
+/** One row of a kernel's history. Its peak and ceiling cover the time since `from`. */
 export interface IHistoryRow {
+  from: number;
   time: number;
   memory: number;
+  /** The most that the kernel is known to have held. */
   peak: number;
+  /** The most that it can have held. */
+  ceiling: number;
   cpuSeconds: number;
   /** False for a row that holds the maxima of many samples. */
-  exact: boolean;
+  single: boolean;
 }
 
 /** When a cell ran, and the quiet on either side of it. */
@@ -20,87 +24,131 @@ interface ISpan {
   nextStart: number;
 }
 
-/** Null wherever no sample can vouch for a figure. */
+/** Null wherever the samples do not tell. */
 export interface ICellFigures {
   seconds: number;
-  peak: number | null;
-  change: number | null;
-  /** How far above its start the kernel went: the room that the cell needs. */
+  /** If it is not exact, the true peak may be higher. */
+  peak: IFigure | null;
+  /** If it is not exact, it is an estimate. */
+  change: IFigure | null;
+  /** How far above its start the kernel is known to have gone: the room that the cell needs. */
   need: number | null;
   cores: number | null;
 }
 
+interface IFigure {
+  bytes: number;
+  exact: boolean;
+}
+
+/** The sample that stands for a cell's start or end. */
+interface IEdge extends IHistoryRow {
+  /** How long another cell ran between the sample and the edge. */
+  gap: number;
+  /** How far the memory at the edge may be from the sample's. */
+  error: number;
+}
+
 export const LONG_SECONDS = 2;
 export const NOTABLE_BYTES = 50 * MIB;
-/** The server samples when a kernel turns busy or idle, but at most ten times a second. */
-const NEAR_SECONDS = 0.15;
+const NEGLIGIBLE_BYTES = 4 * MIB;
+/** About as fast as one core can fill new memory. */
+const BYTES_PER_SECOND = 2 * GIB;
+/** A sample any later than this after a cell says little about that cell. */
+const LATEST_SECONDS = 2;
 
 export function historyRows(history: History): IHistoryRow[] {
   return history.time.flatMap((time, row) => {
     const memory = history.memory_used[row] ?? null;
-    const [peak, cpuSeconds] = [history.memory_peak[row] ?? 0, history.cpu_seconds?.[row] ?? 0];
-    return memory === null
-      ? []
-      : [{ time, memory, peak, cpuSeconds, exact: history.step[row] === 0 }];
+    const rest = {
+      from: history.time[row - 1] ?? -Infinity,
+      time,
+      peak: history.memory_peak[row] ?? memory ?? 0,
+      ceiling: history.memory_ceiling?.[row] ?? Infinity,
+      cpuSeconds: history.cpu_seconds?.[row] ?? 0,
+      single: history.step[row] === 0,
+    };
+    return memory === null ? [] : [{ memory, ...rest }];
   });
 }
 
 export function cellFigures(all: IHistoryRow[], span: ISpan): ICellFigures {
-  const { start, end, previousEnd, nextStart } = span;
+  const { start, end, previousEnd } = span;
+  const quietUntil = Math.min(span.nextStart, end + LATEST_SECONDS);
   const seconds = end - start;
-  const within = (from: number, to: number) =>
-    all
-      .filter(({ time, exact }) => exact && time >= from && time <= to)
-      .sort((a, b) => a.time - b.time);
-  // Between cells that run back to back there is no quiet sample. For a long cell, one that is
-  // nearly at the boundary will do; for a short one it would be mostly its neighbour's.
-  const near = (time: number) =>
-    seconds < 1
-      ? undefined
-      : within(time - NEAR_SECONDS, time + NEAR_SECONDS).sort(
-          (a, b) => Math.abs(a.time - time) - Math.abs(b.time - time),
-        )[0];
-  const before = within(previousEnd, start).at(-1) ?? near(start);
-  const after = within(end, Math.min(nextStart, end + 2))[0] ?? near(end);
+  const samples = all.filter(row => row.single).sort((a, b) => a.time - b.time);
+  const before = edgeAt(samples, start, previousEnd);
+  const after = edgeAt(samples, end, quietUntil);
 
-  // A row's peak covers the time since the row before it, which must not be another cell's.
-  const inside = all.filter(
-    ({ time }) =>
-      time > Math.max(start, before?.time ?? 0) && time <= Math.max(end, after?.time ?? 0),
-  );
-  const first = Math.min(...inside.map(({ time }) => time));
-  const peaks = inside.map(({ time, peak, memory }) => (before || time > first ? peak : memory));
-  const peak =
-    peaks.length && (before ?? inside[0]!.time <= end)
-      ? Math.max(...peaks, before?.memory ?? 0)
-      : null;
+  // A row that reaches into another cell may owe its peak to that cell.
+  const rows = all.filter(({ from, time }) => time > start && from < end);
+  const seen = rows.flatMap(({ from, time, peak, memory, single }) => {
+    if (from >= previousEnd && time <= quietUntil) {
+      return [peak];
+    }
+    return single && time <= quietUntil ? [memory] : [];
+  });
+  const atEdges = [before, after].map(edge => (edge ? edge.memory - edge.error : 0));
+  const known = Math.max(...seen, ...atEdges);
+  const ceiling = rows.some(({ time }) => time >= end)
+    ? Math.max(...rows.map(row => row.ceiling))
+    : Infinity;
+  const peak = seen.length
+    ? { bytes: known, exact: ceiling - known <= Math.max(NEGLIGIBLE_BYTES, known * 0.05) }
+    : null;
   return {
     seconds,
     peak,
-    change: before && after ? after.memory - before.memory : null,
-    need: before && peak !== null ? peak - before.memory : null,
+    change: before && after && changeBetween(before, after),
+    need: before && peak && Math.max(peak.bytes - before.memory - before.error, 0),
     cores:
-      before && after && seconds >= 1 ? (after.cpuSeconds - before.cpuSeconds) / seconds : null,
+      before && after && seconds >= 1 && before.gap + after.gap <= seconds * 0.1
+        ? (after.cpuSeconds - before.cpuSeconds) / seconds
+        : null,
   };
 }
 
-export function isNotable({ seconds, change, need }: ICellFigures): boolean {
-  return seconds >= LONG_SECONDS || Math.max(Math.abs(change ?? 0), need ?? 0) >= NOTABLE_BYTES;
+/** No other cell ran between `time` and `quiet`, which may be earlier or later. */
+function edgeAt(samples: IHistoryRow[], time: number, quiet: number): IEdge | null {
+  const earlier = samples.filter(row => row.time <= time).at(-1);
+  const later = samples.find(row => row.time >= time);
+  const outer = quiet <= time ? earlier : later;
+  if (outer && Math.abs(outer.time - time) <= Math.abs(quiet - time)) {
+    return { ...outer, gap: 0, error: 0 };
+  }
+  if (!earlier || !later) {
+    return null;
+  }
+  // Between cells that run back to back there is no quiet sample. The nearest one is off by no
+  // more than memory moved around it, nor by more than memory can move in so short a time.
+  const nearest = time - earlier.time < later.time - time ? earlier : later;
+  const gap = Math.abs(nearest.time - time);
+  const moved = Math.max(earlier.memory, later.ceiling) - Math.min(earlier.memory, later.memory);
+  return { ...nearest, gap, error: Math.min(moved, gap * BYTES_PER_SECOND) };
 }
 
-export function describeRun(
-  { seconds, peak, change, cores }: ICellFigures,
-  { trans, format }: Words,
-): string {
+function changeBetween(before: IEdge, after: IEdge): IFigure | null {
+  const bytes = after.memory - before.memory;
+  const error = before.error + after.error;
+  const exact = error <= NEGLIGIBLE_BYTES;
+  return exact || error <= Math.abs(bytes) * 0.15 ? { bytes, exact } : null;
+}
+
+export function isNotable({ seconds, change, need }: ICellFigures): boolean {
+  const moved = Math.max(Math.abs(change?.bytes ?? 0), need ?? 0);
+  return seconds >= LONG_SECONDS || moved >= NOTABLE_BYTES;
+}
+
+export function describeRun({ seconds, peak, change, cores }: ICellFigures, words: Words): string {
+  const { trans, format } = words;
   const parts = [format.duration(seconds)];
-  if (peak !== null) {
-    parts.push(trans.__('peak %1', format.bytes(peak)));
+  if (peak) {
+    parts.push(describePeak(peak, words));
   }
-  if (change !== null) {
-    const size = Math.round(Math.abs(change) / MIB) * MIB;
-    parts.push(
-      trans.__('memory %1', `${size === 0 ? '±' : change > 0 ? '+' : '−'}${format.bytes(size)}`),
-    );
+  if (change) {
+    const size = Math.round(Math.abs(change.bytes) / MIB) * MIB;
+    const signed = `${size === 0 ? '±' : change.bytes > 0 ? '+' : '−'}${format.bytes(size)}`;
+    parts.push(change.exact ? trans.__('memory %1', signed) : trans.__('memory about %1', signed));
   }
   if (cores !== null) {
     parts.push(trans.__('%1 cores', format.cores(cores)));
@@ -108,24 +156,30 @@ export function describeRun(
   return parts.join(' · ');
 }
 
-/** For a cell that runs again unchanged. `available` is the memory that was left as it started. */
+/** For a cell that is running again unchanged, and has taken `taken` bytes so far. */
 export function describeRerun(
   last: ICellFigures,
-  available: number | null,
-  { trans, format }: Words,
+  { available, taken }: { available: number | null; taken: number },
+  words: Words,
 ): { text: string; warning: boolean } {
+  const { trans, format } = words;
   const duration = format.duration(last.seconds);
-  const text =
-    last.peak === null
-      ? trans.__('Last time: %1.', duration)
-      : trans.__('Last time: %1, peak %2.', duration, format.bytes(last.peak));
-  if (last.need === null || available === null || last.need <= available) {
+  const text = last.peak
+    ? trans.__('Last time: %1, %2.', duration, describePeak(last.peak, words))
+    : trans.__('Last time: %1.', duration);
+  const wanted = (last.need ?? 0) - taken;
+  if (available === null || wanted <= available) {
     return { text, warning: false };
   }
   const warning = trans.__(
-    'It may not fit: it needed %1 more, and %2 is free.',
-    format.bytes(last.need),
+    'It may not fit: it needed %1 more than it has now, and %2 is free.',
+    format.bytes(wanted),
     format.bytes(available),
   );
   return { text: `${text} ${warning}`, warning: true };
+}
+
+function describePeak({ bytes, exact }: IFigure, { trans, format }: Words): string {
+  const size = format.bytes(bytes);
+  return exact ? trans.__('peak %1', size) : trans.__('peak at least %1', size);
 }

@@ -1,10 +1,12 @@
-import type { Cell } from '@jupyterlab/cells';
+import type { Cell, ICodeCellModel } from '@jupyterlab/cells';
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import { type PanelLayout, Widget } from '@lumino/widgets';
 
 interface INote {
   text: string;
   warning?: boolean;
+  /** The cell is running, and so may have no execution count yet. */
+  running?: boolean;
 }
 
 /** The lines under one notebook's cells. They live in the page only, never in its model. */
@@ -47,8 +49,19 @@ export class Footers {
       this.widgets.set(cell, (widget = new Widget()));
       widget.addClass('jp-ResourceCellNote');
       (cell.layout as PanelLayout).addWidget(widget);
+      cell.model.stateChanged.connect((_, { name, oldValue }) => {
+        if (name === 'executionCount') {
+          // The run that the figures are of has been cleared or replaced.
+          if (oldValue !== null && !this.notes.get(cell.model.id)?.running) {
+            this.notes.delete(cell.model.id);
+          }
+          this.renderIn(cell);
+        }
+      }, cell);
     }
-    widget.setHidden(!note);
+    // Like outputs, figures belong to a code cell that has been run.
+    const hasRun = typeof (cell.model as Partial<ICodeCellModel>).executionCount === 'number';
+    widget.setHidden(!note || !(hasRun || (note.running && cell.model.type === 'code')));
     widget.toggleClass('jp-mod-warn', note?.warning ?? false);
     widget.node.textContent = note?.text ?? '';
   }

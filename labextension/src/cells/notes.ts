@@ -47,7 +47,10 @@ export class CellNotes {
     runs.recent.forEach(run => this.onEnded(run));
     runs.started.connect((_, run) => this.onStarted(run, this.kernelOf(run)));
     runs.ended.connect((_, run) => this.onEnded(run));
-    monitor.changed.connect(() => this.settleShortRuns());
+    monitor.changed.connect(() => {
+      this.settleShortRuns();
+      this.watched.forEach((_, run) => run.end === null && this.showRunning(run));
+    });
     settings.changed.connect(() => {
       if (!settings.current.cellFigures) {
         this.watched.clear();
@@ -57,19 +60,12 @@ export class CellNotes {
   }
 
   private onStarted(run: ICellRun, before: KernelUsage | undefined): void {
-    const { monitor, remote, settings, words } = this.context;
-    if (!settings.current.cellFigures) {
+    if (!this.context.settings.current.cellFigures) {
       return;
     }
-    const { footers, last } = this.notebook(run.panel);
-    const earlier = last.get(run.cellId);
-    const available = remote.find(run.kernelId) ? null : (monitor.usage?.memory.available ?? null);
-    footers.set(
-      run.cellId,
-      earlier?.code === run.code ? describeRerun(earlier.figures, available, words) : null,
-    );
     const watched: IWatched = { before, early: [] };
     this.watched.set(run, watched);
+    this.showRunning(run);
     setTimeout(() => {
       if (run.end === null && this.watched.has(run)) {
         void this.read(run).then(early => (watched.early = early));
@@ -77,12 +73,29 @@ export class CellNotes {
     }, KEEP_START_AFTER_MS);
   }
 
+  private showRunning(run: ICellRun): void {
+    const { monitor, remote, words } = this.context;
+    const { footers, last } = this.notebook(run.panel);
+    const earlier = last.get(run.cellId);
+    const measured = monitor.connection === 'live' && !remote.find(run.kernelId);
+    const then = this.watched.get(run)?.before?.memory ?? Infinity;
+    const room = {
+      available: measured ? (monitor.usage?.memory.available ?? null) : null,
+      taken: Math.max((this.kernelOf(run)?.memory ?? 0) - then, 0),
+    };
+    const note = earlier?.code === run.code && describeRerun(earlier.figures, room, words);
+    footers.set(run.cellId, note ? { ...note, running: true } : null);
+  }
+
   private onEnded(run: ICellRun): void {
     if (run.end === null || !this.watched.has(run)) {
       return;
     }
     this.notebook(run.panel).footers.set(run.cellId, null);
-    if (run.end - run.start >= LONG_SECONDS) {
+    if (run.lost) {
+      // Its end is unknown, and the samples after it are of a new process.
+      this.watched.delete(run);
+    } else if (run.end - run.start >= LONG_SECONDS) {
       setTimeout(() => void this.settle([run]), SAMPLE_DELAY_MS);
     }
   }

@@ -13,12 +13,20 @@ export interface IRemoteKernel {
   kernel: KernelUsage;
   /** Null until it has reported. */
   reading: IReading | null;
+  /** Whether its notebook is closed, so that this page would not hear of a change. */
+  closed?: boolean;
 }
 
 export interface IRemoteDeath {
   type: 'remote_kernel_died';
   /** When it was heard of, in milliseconds. */
   id: number;
+  time: number;
+  /**
+   * `told` by the server as it happened, `found_restarted` after its notebook had been closed, or
+   * `no_gateway` for as long as its gateway does not answer.
+   */
+  how: 'told' | 'found_restarted' | 'no_gateway';
   kernel_id: string;
   paths: string[];
   last: (IReport & { seconds: number }) | null;
@@ -26,6 +34,7 @@ export interface IRemoteDeath {
 }
 
 const REDRAW_MS = 250;
+const AGEING_MS = 1000;
 const SAME_DEATH_MS = 10_000;
 
 /** What the kernels of open notebooks say about themselves. It sends them nothing. */
@@ -35,6 +44,7 @@ export class RemoteKernels {
   private readonly readings = lastingReadings();
   private readonly lastDeaths = new Map<string, IRemoteDeath>();
   private redraw: number | undefined;
+  private ageing: number | undefined;
 
   constructor(
     private readonly monitor: IResourceMonitor,
@@ -67,18 +77,56 @@ export class RemoteKernels {
     );
   }
 
+  /** Those that may have died unheard: they fell silent in a cell, or were short of memory. */
+  inDoubt(): string[] {
+    const doubtful = this.all().filter(
+      ({ kernel, reading }) =>
+        reading?.state === 'stale' ||
+        (reading && reading.state !== 'live' && reading.memory.level !== 'ok') ||
+        this.lastDeaths.get(kernel.id)?.how === 'no_gateway',
+    );
+    return doubtful.map(({ kernel }) => kernel.id);
+  }
+
+  /** Takes the state that the server gives for a kernel. */
+  noteState(kernelId: string, state: string | undefined): void {
+    if (this.lastDeaths.get(kernelId)?.how === 'no_gateway') {
+      this.lastDeaths.delete(kernelId);
+      this.announce();
+    }
+    if (this.readings.get(kernelId)?.heard === false && /starting|dead/.test(state ?? '')) {
+      this.onDeath(kernelId, 'found_restarted');
+    }
+  }
+
+  noteNoGateway(kernelId: string): void {
+    if (this.readings.has(kernelId)) {
+      this.onDeath(kernelId, 'no_gateway');
+    }
+  }
+
   private ifRemote(kernel: KernelUsage): IRemoteKernel | undefined {
     const readings = this.readings.get(kernel.id);
     // One that was started through ssh or docker looks local to the server.
     const remote = kernel.remote || readings?.latest.beside_server === false;
-    return remote ? { kernel, reading: readings?.current() ?? null } : undefined;
+    return remote
+      ? { kernel, reading: readings?.current() ?? null, closed: !this.panelOf(kernel.id) }
+      : undefined;
   }
 
   private follow(panel: NotebookPanel): void {
-    listenToKernel(panel, (kernel, { msg }) => this.onMessage(kernel.id, panel, msg));
+    listenToKernel(panel, (kernel, { msg }) => this.onMessage(kernel.id, msg));
+    panel.disposed.connect(() => {
+      this.readings.forEach((readings, id) => (readings.heard &&= Boolean(this.panelOf(id))));
+      this.announce();
+    });
   }
 
-  private onMessage(kernelId: string, panel: NotebookPanel, message: KernelMessage.IMessage): void {
+  private panelOf(kernelId: string): NotebookPanel | undefined {
+    return this.runs.notebooks?.find(panel => !panel.isDisposed && kernelIn(panel) === kernelId);
+  }
+
+  private onMessage(kernelId: string, message: KernelMessage.IMessage): void {
     const { msg_type: type, session } = message.header as { msg_type: string; session: string };
     const state = (message.content as { execution_state?: string } | null)?.execution_state;
     const known = this.readings.get(kernelId);
@@ -88,10 +136,16 @@ export class RemoteKernels {
       known?.expectFresh();
     } else if (type === 'status' && (state === 'restarting' || state === 'dead')) {
       // Only a server says these, and only of an end that nobody asked for.
-      this.onDeath(kernelId, panel.context.path);
-    } else if (type === 'status' && state === 'busy' && known && session !== known.session) {
-      this.readings.delete(kernelId); // Someone has restarted it.
-      this.announce();
+      this.onDeath(kernelId, 'told');
+    } else if (type === 'status' && state === 'busy' && known) {
+      if (session === known.session) {
+        known.heard = true;
+      } else if (!known.heard && (known.latest.running || known.latest.memory.level !== 'ok')) {
+        this.onDeath(kernelId, 'found_restarted');
+      } else {
+        this.readings.delete(kernelId); // Someone has restarted it.
+        this.announce();
+      }
     }
   }
 
@@ -106,7 +160,8 @@ export class RemoteKernels {
     this.announce();
   }
 
-  private onDeath(kernelId: string, path: string): void {
+  private onDeath(kernelId: string, how: IRemoteDeath['how']): void {
+    const path = this.panelOf(kernelId)?.context.path;
     const readings = this.readings.get(kernelId);
     // Each view of a notebook hears of it, and failed restarts add nothing to the story.
     if (!readings && Date.now() - (this.lastDeaths.get(kernelId)?.id ?? 0) < SAME_DEATH_MS) {
@@ -115,16 +170,18 @@ export class RemoteKernels {
     const death: IRemoteDeath = {
       type: 'remote_kernel_died',
       id: Date.now(),
+      time: Date.now() / 1000,
+      how,
       kernel_id: kernelId,
-      paths: [path],
+      paths: path ? [path] : (this.find(kernelId)?.kernel.paths ?? []),
       last: readings ? { ...readings.latest, seconds: readings.current().seconds } : null,
     };
     // A cell that killed its kernel at once is known only when the notebook has heard the news.
     const finished = this.runs.recent.filter(run => run.end !== null);
     window.setTimeout(() => {
-      death.run = this.runs.recent.find(
-        run => run.kernelId === kernelId && !finished.includes(run),
-      );
+      death.run = this.runs.recent
+        .filter(run => run.kernelId === kernelId && !finished.includes(run))
+        .at(-1);
     });
     this.readings.delete(kernelId);
     this.lastDeaths.set(kernelId, death);
@@ -133,7 +190,7 @@ export class RemoteKernels {
 
   private forgetDeparted(): void {
     for (const id of [...this.readings.keys(), ...this.lastDeaths.keys()]) {
-      if (!this.runs.notebooks?.find(panel => kernelIn(panel) === id)) {
+      if (!this.panelOf(id) && !this.find(id)) {
         this.readings.delete(id);
         this.lastDeaths.delete(id);
       }
@@ -145,6 +202,11 @@ export class RemoteKernels {
     this.redraw ??= window.setTimeout(() => {
       this.redraw = undefined;
       this.changed.emit();
+      // Readings grow old even while nothing else redraws the page, as when the server hangs.
+      window.clearTimeout(this.ageing);
+      if (this.readings.size) {
+        this.ageing = window.setTimeout(() => this.announce(), AGEING_MS);
+      }
     }, REDRAW_MS);
   }
 }

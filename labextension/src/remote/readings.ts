@@ -4,8 +4,11 @@ import type { IReport } from './report';
 /** A remote kernel's figures, as they can be shown now. */
 export interface IReading extends Pick<Usage, 'memory' | 'cpu' | 'gpus' | 'problems'> {
   seconds: number;
-  /** `resting` since its last cell ended, or `stale` if it fell silent in the middle of one. */
-  state: 'live' | 'resting' | 'stale';
+  /**
+   * `resting` since its last cell ended, `stale` if it fell silent in the middle of one, or
+   * `unloaded` if it will report no more.
+   */
+  state: 'live' | 'resting' | 'stale' | 'unloaded';
 }
 
 /** A kernel that is at work reports at least every 5 s. */
@@ -15,6 +18,8 @@ const STALE_AFTER_SECONDS = 12;
 export class Readings {
   /** On this page's clock, in Unix seconds. */
   takenAt = 0;
+  /** False from when the page stops listening to the kernel until it hears from it again. */
+  heard = true;
 
   private offset = Infinity;
 
@@ -40,7 +45,7 @@ export class Readings {
   }
 
   current(): IReading {
-    const { memory, cpu, gpus, problems, running } = this.latest;
+    const { memory, cpu, gpus, problems, running, unloaded } = this.latest;
     const seconds = Math.max(Date.now() / 1000 - this.takenAt, 0);
     if (running && seconds < STALE_AFTER_SECONDS) {
       return { memory, cpu, gpus, problems, seconds, state: 'live' };
@@ -52,7 +57,7 @@ export class Readings {
       gpus: gpus.map(gpu => ({ ...gpu, utilization: null, temperature: null, power: null })),
       problems,
       seconds,
-      state: running ? 'stale' : 'resting',
+      state: unloaded ? 'unloaded' : running ? 'stale' : 'resting',
     };
   }
 }

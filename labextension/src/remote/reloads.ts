@@ -14,7 +14,7 @@ export function lastingReadings(): Map<string, Readings> {
     for (const [id, { latest, session, takenAt }] of stored) {
       const report = parseReport(latest);
       if (report && takenAt > 0) {
-        readings.set(id, new Readings(report, session, takenAt));
+        readings.set(id, Object.assign(new Readings(report, session, takenAt), { heard: false }));
       }
     }
   } catch {

@@ -9,6 +9,8 @@ export interface IReport extends Pick<Usage, 'memory' | 'cpu' | 'gpus' | 'proble
   clock: number;
   /** False in the last report of a cell. */
   running: boolean;
+  /** True in the report that it sends as the extension is unloaded. */
+  unloaded: boolean;
   /** Whether a server on its machine measures it too. */
   beside_server: boolean;
 }
@@ -33,6 +35,7 @@ export function parseReport(content: unknown): IReport | null {
     version: VERSION,
     clock,
     running: report.flag('running'),
+    unloaded: report.flag('unloaded'),
     beside_server: report.flag('beside_server'),
     memory: parseMemory(memory, sources[0]),
     cpu: parseCpu(cpu, sources[1]),

@@ -11,9 +11,10 @@ export function howToMeasure({ trans }: Words): string {
 /** A few words on its age, for beside the figures. Empty while it is live. */
 export function briefAge({ state, seconds }: IReading, { trans, format }: Words): string {
   const age = format.roughly(Math.max(seconds, 1));
-  return { live: '', resting: trans.__('%1 ago', age), stale: trans.__('stale, %1 old', age) }[
-    state
-  ];
+  if (state === 'live') {
+    return '';
+  }
+  return state === 'resting' ? trans.__('%1 ago', age) : trans.__('stale, %1 old', age);
 }
 
 export function explainAge({ state, seconds }: IReading, { trans, format }: Words): string {
@@ -25,5 +26,6 @@ export function explainAge({ state, seconds }: IReading, { trans, format }: Word
       age,
     ),
     stale: trans.__('Stale: it last reported %1 ago, in the middle of a cell.', age),
+    unloaded: trans.__('Stale: it last reported %1 ago, when its extension was unloaded.', age),
   }[state];
 }
