@@ -123,7 +123,9 @@ def test_stop_by_keyboard_ends_the_whole_job_and_keeps_the_focus(server, page):
     stops = []
     page.on("request", lambda request: request.method == "DELETE" and stops.append(request.url))
     try:
-        visit(page, server).locator(STATUS).press("Enter")
+        # The launcher takes the focus a little after the page is ready.
+        expect(visit(page, server).locator(".jp-Launcher")).to_be_focused()
+        page.locator(STATUS).press("Enter")
         page.get_by_role("button", name="Stop: run.sh").press("Enter")
         dialog = page.get_by_role("dialog")
         expect(dialog).to_contain_text("1 process that it started")

@@ -95,7 +95,9 @@ def test_an_orphan_is_stopped_by_keyboard(server, page):
     start = "int(subprocess.getoutput(f'{sys.executable} hog.py >/dev/null 2>&1 & echo $!'))"
     orphan = psutil.Process(closed_notebook(server, "e.ipynb", 1).run(start))
     try:
-        visit(page, server).locator(STATUS).press("Enter")
+        # The launcher takes the focus a little after the page is ready.
+        expect(visit(page, server).locator(".jp-Launcher")).to_be_focused()
+        page.locator(STATUS).press("Enter")
         row = page.locator(ROWS, has_text="hog.py")
         expect(row).to_contain_text("background, from e.ipynb")
         for verb in ("Stop", "Force stop"):

@@ -97,8 +97,7 @@ export function mainWarnings(
 function memoryWarning(memory: MemoryUsage, words: Words, room: number): IWarning {
   const { trans, format } = words;
   const { used, limit, available, level, biggest_consumer: biggest } = memory;
-  // A remote kernel of an earlier release does not report what is growing.
-  const growing = unlessSame(memory.fastest_growing ?? null, biggest);
+  const growing = unlessSame(memory.fastest_growing, biggest);
   const figures = format.bytesOfInWords(used, limit);
   let state = trans.__('Memory is filling up: %1.', figures);
   if (used === null || limit === null) {
@@ -141,7 +140,7 @@ function gpuWarnings(gpus: GpuUsage[], words: Words, room: number): IWarning[] {
     return [];
   }
   const { label, level, best_to_free: consumer, memory_others: others } = gpu;
-  const biggest = unlessSame(gpu.biggest_consumer ?? null, consumer);
+  const biggest = unlessSame(gpu.biggest_consumer, consumer);
   const count = gpus.filter(each => each.level !== 'ok').length;
   const figures = format.bytesOfInWords(gpu.memory_used, gpu.memory_total);
   let state = trans.__('The memory of GPU %1 is filling up: %2.', label, figures);
