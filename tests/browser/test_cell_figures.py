@@ -50,14 +50,14 @@ def test_a_repeated_spike_and_run_all_give_no_false_figure(server, page):
     run_command(page, "notebook:change-cell-to-raw")
     expect(page.locator(NOTE)).to_have_count(2)
     run_command(page, "notebook:restart-clear-output")
-    page.get_by_role("dialog").get_by_role("button", name="Restart").click()
+    page.get_by_role("dialog").get_by_role("button", name="Confirm Kernel Restart").click()
     expect(page.locator(NOTE)).to_have_count(0)
 
 
 def test_the_warning_on_a_rerun_follows_what_is_free_and_a_death_has_no_figures(server, page):
     visit(page, server)
     cell = "held = allocate(size); time.sleep(seconds); del held; end()"
-    kernel = open_notebook(page, server, "b.ipynb", cell, "time.sleep(2)")
+    kernel = open_notebook(page, server, "b.ipynb", cell, "import time; time.sleep(2)")
     kernel.run(HELPERS + "size, seconds, end = 400, 2.5, int")
     other = server.start_kernel("other.ipynb")
     server.fresh_usage()

@@ -113,9 +113,17 @@ export class Incidents {
     if (event.type === 'remote_kernel_died') {
       return event.run;
     }
-    const run = this.context.runs.at(kernelOf(event), event.time);
-    // A cell that reported its end did not end the kernel.
-    return event.type !== 'kernel_died' || (run?.lost && !event.failed_to_start) ? run : undefined;
+    const { monitor, runs } = this.context;
+    const run = runs.at(kernelOf(event), event.time);
+    if (event.type !== 'kernel_died') {
+      return run;
+    }
+    // A cell explains only the first death after its start, and none if it reported its end.
+    const first = monitor.events.find(
+      each =>
+        each.type === 'kernel_died' && each.kernel_id === run?.kernelId && each.time >= run.start,
+    );
+    return run?.lost && first?.id === event.id && !event.failed_to_start ? run : undefined;
   }
 
   private opening(event: Incident): IAction[] {
