@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from .._sampling.problem_log import ProblemLog
 from .._sampling.resource_usage_settings import SECTION, disk_path
 from .._sources.problem import Problem
-from .._sources.quantities import parse_share, parse_switch
+from .._sources.quantities import parse_fraction, parse_switch
 from .._sources.settings import parse_setting
 
 _T = TypeVar("_T")
@@ -35,7 +35,8 @@ def read_settings(config: Mapping[str, Any], log: logging.Logger) -> Display:
         show_host=read("show_host_usage", parse_switch) is not False,
         disk_path=disk_path(settings, []) if read("track_disk_usage", parse_switch) else None,
         thresholds={
-            name: read(f"{name}_warning_threshold", parse_share) for name in ("mem", "cpu", "disk")
+            name: read(f"{name}_warning_threshold", parse_fraction)
+            for name in ("mem", "cpu", "disk")
         },
     )
     ProblemLog(log).note(problems)

@@ -55,7 +55,7 @@ class SnapshotBuilder:
         kernels = self._kernels.update(sample, by_head, holdings)
         self._previous = Snapshot(
             time=round(sample.time, 3),
-            processes_time=round(sample.time - sample.processes_age, 3),
+            processes_time=round(sample.time - sample.scan.age, 3),
             memory=self._memory.update(sample, ours, trees),
             cpu=self._cpu.update(sample, ours, trees),
             gpus=derive_gpus(holdings, trees, kernels, previous.gpus if previous else ()),

@@ -107,7 +107,7 @@ def _kills_between(before: Observation, after: Observation) -> int:
 
 def _role(ended: Ended) -> str | None:
     sample = ended.seen_in.sample
-    return roles(sample.processes, sample.programs).get(ended.pid or 0)
+    return roles(sample.scan.processes, sample.scan.programs).get(ended.pid or 0)
 
 
 def _is_kernel(ended: Ended) -> bool:
@@ -115,7 +115,7 @@ def _is_kernel(ended: Ended) -> bool:
     kernel = ended.kernel
     if kernel is None or ended.pid == kernel.pid:
         return kernel is not None
-    head = ended.seen_in.sample.programs.get(kernel.pid or 0)
+    head = ended.seen_in.sample.scan.programs.get(kernel.pid or 0)
     return _role(ended) == "kernel" and head is not None and head.kind != "kernel"
 
 
@@ -133,7 +133,7 @@ def _process_killed(victim: Victim) -> ProcessKilled:
         last_memory_time=when.snapshot.processes_time if use else None,
         pid=ended.pid,
         name=use.process.name if use else None,
-        program=program_name(use, when.sample.programs) if use else None,
+        program=program_name(use, when.sample.scan.programs) if use else None,
         worker=_role(ended) == "worker",
         certain=certain,
     )

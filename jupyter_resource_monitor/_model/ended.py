@@ -49,13 +49,13 @@ class Ended:
 def find_ended(run: Sequence[Observation], exits: Sequence[KernelExit]) -> list[Ended]:
     """Return those that were alive in, or started after, the first sample and not in the last."""
     first, last = run[0].sample, run[-1].sample
-    huge_page_bytes = last.huge_page_bytes - first.huge_page_bytes
-    living = {use.process.pid: use.process for use in last.processes}
+    huge_page_bytes = last.scan.huge_page_bytes - first.scan.huge_page_bytes
+    living = {use.process.pid: use.process for use in last.scan.processes}
     ended, kernels = _last_sightings(run, living)
     counters = {pid: each.use.process for pid, each in ended.items() if each.use}
 
-    old_zombies = {zombie.pid: zombie for zombie in first.zombies}
-    for zombie in (zombie for now in run[1:] for zombie in now.sample.zombies):
+    old_zombies = {zombie.pid: zombie for zombie in first.scan.zombies}
+    for zombie in (zombie for now in run[1:] for zombie in now.sample.scan.zombies):
         if zombie.pid not in old_zombies:
             unseen = Ended(run[0], None, zombie.pid, kernels.get(zombie.parent))
             each = ended.setdefault(zombie.pid, unseen)
@@ -71,14 +71,16 @@ def find_ended(run: Sequence[Observation], exits: Sequence[KernelExit]) -> list[
     orphaning = {pid for pid, process in counters.items() if process.killed}
     orphaning |= {kernel.pid for kernel, status, _ in exits if kernel.pid and status < 0}
     counters |= old_zombies
-    still_zombies = {zombie.pid for zombie in last.zombies}
+    still_zombies = {zombie.pid for zombie in last.scan.zombies}
     reaped: dict[int | None, list[int]] = defaultdict(list)
     for pid in (counters.keys() | ended.keys()) - still_zombies:
-        reaper = _reaper(pid, counters, living, orphaning) if pid in counters else last.server_pid
+        reaper = (
+            _reaper(pid, counters, living, orphaning) if pid in counters else last.scan.root_pid
+        )
         reaped[reaper].append(pid)
 
     found = list(ended.values())
-    before = {use.process.pid: use.process.reaped_faults for use in first.processes}
+    before = {use.process.pid: use.process.reaped_faults for use in first.scan.processes}
     for pid, parent in living.items():
         known = [counters[child] for child in reaped.get(pid, ()) if child in counters]
         faults = parent.reaped_faults - before.get(pid, 0)
@@ -100,7 +102,7 @@ def _last_sightings(
         for tree in now.trees.values():
             if tree.kind == "kernel" and tree.kernel:
                 kernels |= {use.process.pid: tree.kernel for use in tree.processes}
-        for use in now.sample.processes:
+        for use in now.sample.scan.processes:
             if (pid := use.process.pid) not in living:
                 ended[pid] = Ended(now, use, pid, kernels.get(pid))
     return ended, kernels

@@ -11,7 +11,9 @@ from .sample import ProcessUse, Sample
 class GpuHoldings:
     def __init__(self, sample: Sample) -> None:
         holders = {pid for gpu in sample.gpus for pid in gpu.holders or ()}
-        self.users = [u for u in sample.processes if u.process.pid in holders] if holders else []
+        self.users = (
+            [u for u in sample.scan.processes if u.process.pid in holders] if holders else []
+        )
         """Those of our processes that hold a GPU."""
         ours = {use.process.pid for use in self.users}
         # A notebook can pick another GPU for itself, which makes that one ours too.

@@ -31,7 +31,7 @@ def group(sample: Sample, heads: Collection[int], gpu_sizes: Mapping[int, int]) 
     """A tree is in the background unless the server or one of `heads` heads it."""
     trees = _split(sample, heads)
     background = {
-        pid: tree for pid, tree in trees.items() if pid not in heads and pid != sample.server_pid
+        pid: tree for pid, tree in trees.items() if pid not in heads and pid != sample.scan.root_pid
     }
     notable = _notable(background, gpu_sizes)
     crowd = [use for pid in background if pid not in notable for use in trees.pop(pid)]
@@ -44,11 +44,11 @@ def group(sample: Sample, heads: Collection[int], gpu_sizes: Mapping[int, int]) 
 
 def _split(sample: Sample, heads: Collection[int]) -> dict[int, list[ProcessUse]]:
     """The server stands alone. `heads`, its other children and orphans each head a tree."""
-    children: dict[int, list[ProcessUse]] = {use.process.pid: [] for use in sample.processes}
+    children: dict[int, list[ProcessUse]] = {use.process.pid: [] for use in sample.scan.processes}
     trees = {}
-    for use in sample.processes:
+    for use in sample.scan.processes:
         pid, parent = use.process.pid, use.process.parent
-        if pid in heads or sample.server_pid in (pid, parent) or parent not in children:
+        if pid in heads or sample.scan.root_pid in (pid, parent) or parent not in children:
             trees[pid] = [use]
         else:
             children[parent].append(use)

@@ -22,7 +22,7 @@ class Growth:
     def fastest(self, sample: Sample, trees: Collection[Tree]) -> Consumer | None:
         """Return whatever has grown the most in the last seconds, or None if nothing has."""
         by_head = {tree.processes[0].process.pid: tree for tree in trees}
-        if not sample.processes_age:
+        if not sample.scan.age:
             sizes = {pid: tree.totals.memory for pid, tree in by_head.items()}
             self._earlier.append((sample.clock, sizes))
         while len(self._earlier) > 2 and sample.clock - self._earlier[1][0] >= _SPAN_SECONDS:

@@ -62,7 +62,9 @@ class _KernelModel:
         )
         children = tree.processes[1:] if tree else ()
         kinds = (
-            list(roles(tree.processes, sample.programs).values())[1:] if children and tree else []
+            list(roles(tree.processes, sample.scan.programs).values())[1:]
+            if children and tree
+            else []
         )
         # Jupyter signals a kernel's process group, so a shutdown may not reach the others.
         detached = [

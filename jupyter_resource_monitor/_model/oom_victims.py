@@ -49,8 +49,8 @@ def find_victims(run: Sequence[Observation], ended: Sequence[Ended], kills: int)
 
 
 def _biggest_survivor(run: Sequence[Observation]) -> int:
-    before = {use.process.pid: use.process.resident for use in run[0].sample.processes}
-    after = (use.process for use in run[-1].sample.processes)
+    before = {use.process.pid: use.process.resident for use in run[0].sample.scan.processes}
+    after = (use.process for use in run[-1].sample.scan.processes)
     return max((min(before.get(each.pid, 0), each.resident) for each in after), default=0)
 
 

@@ -29,7 +29,7 @@ def derive_pids(
 
 def _biggest(sample: Sample, trees: Collection[Tree], ours: Totals, used: int) -> Consumer | None:
     """A zombie counts against the limit until its parent waits for it, so it is its parent's."""
-    by_parent = Counter(zombie.parent for zombie in sample.zombies)
+    by_parent = Counter(zombie.parent for zombie in sample.scan.zombies)
 
     def zombies(tree: Tree) -> int:
         return sum(by_parent[use.process.pid] for use in tree.processes) if by_parent else 0
@@ -37,8 +37,8 @@ def _biggest(sample: Sample, trees: Collection[Tree], ours: Totals, used: int) -
     biggest = max(trees, key=lambda tree: tree.totals.threads + zombies(tree), default=None)
     if biggest is None:
         return None
-    adopted = len(sample.zombies) - sum(map(zombies, trees))  # Their parent is no longer ours.
-    others = max(used - ours.threads - len(sample.zombies), 0)
+    adopted = len(sample.scan.zombies) - sum(map(zombies, trees))  # Their parent is no longer ours.
+    others = max(used - ours.threads - len(sample.scan.zombies), 0)
     if others + adopted > used / 2:
         return Consumer("other", None, threads=others, zombies=adopted or None)
     return replace(consumer_of(biggest), zombies=zombies(biggest) or None)

@@ -36,6 +36,8 @@ class Approach:
         self._readings: deque[Headroom] = deque()
 
     def add(self, reading: Headroom) -> None:
+        if self._readings and reading.clock < self._readings[-1].clock:
+            return  # A whole sample takes a while, and quick readings have overtaken it.
         if self._readings and self._readings[-1].limit != reading.limit:
             self.forget()  # A resized limit is no growth.
         self._readings.append(reading)

@@ -73,6 +73,24 @@ class ProcessUse(NamedTuple):
     """The PID of the server's child that it came from, or 0."""
 
 
+class Scan(NamedTuple):
+    """Our processes at one moment."""
+
+    root_pid: int
+    """The server, or whichever process the others descend from."""
+    processes: Sequence[ProcessUse] = ()
+    zombies: Sequence[Process] = ()
+    """Those that have ended, and that their parents have yet to wait for."""
+    programs: Mapping[int, Program] = {}
+    """By PID, where it is known."""
+    huge_page_bytes: int = 0
+    """The machine's running total of memory that was faulted in as huge pages."""
+    interval: float = 0
+    """The seconds since the scan before, over which CPU use was measured."""
+    age: float = 0
+    """The seconds since it was taken. It is 0 unless an earlier sample had the same scan."""
+
+
 class DiskReading(NamedTuple):
     paths: tuple[str, ...]
     file_system: FileSystem | None
@@ -87,7 +105,7 @@ class Sample(NamedTuple):
     time: float
     clock: float
     """Monotonic seconds, for rates."""
-    server_pid: int
+    scan: Scan
     machine: Machine = Machine()
     memory_limits: Sequence[MemoryLimit] = ()
     swap_room: int | None = None
@@ -97,15 +115,6 @@ class Sample(NamedTuple):
     busy_threads: int | None = None
     declared_memory: DeclaredLimit | None = None
     declared_cpu: DeclaredLimit | None = None
-    processes: Sequence[ProcessUse] = ()
-    processes_age: float = 0
-    """Above 0 where they, and the next three, are those of an earlier sample."""
-    zombies: Sequence[Process] = ()
-    """Our processes that have ended, and that their parents have yet to wait for."""
-    programs: Mapping[int, Program] = {}
-    """By PID, where it is known."""
-    huge_page_bytes: int = 0
-    """The machine's running total of memory that was faulted in as huge pages."""
     kernels: Sequence[KernelInfo] = ()
     kernel_exits: Sequence[KernelExit] = ()
     terminals: Mapping[int, str] = {}

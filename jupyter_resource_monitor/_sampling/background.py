@@ -1,13 +1,16 @@
-"""Runs calls that can hang away from the sampler's thread."""
+"""Runs calls that may hang, such as to a network mount or a GPU driver, on threads of their own."""
 
 from __future__ import annotations
 
+import asyncio
+import concurrent.futures
+import math
 import queue
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
+from functools import partial
 from typing import Generic, TypeVar
 
 from .._sources.problem import Problem, unreadable
@@ -16,10 +19,10 @@ _T = TypeVar("_T")
 
 
 class Worker:
-    """A daemon thread. Python waits for an executor's threads at exit, hung or not."""
+    """Runs jobs in turn on a daemon thread. Python would wait for an executor's threads at exit."""
 
     def __init__(self, name: str, *, may_run_inline: bool = True) -> None:
-        """`may_run_inline` is for when no thread can be started, as at the thread limit."""
+        """With `may_run_inline`, a job runs on the caller's thread if no other can be started."""
         self._may_run_inline = may_run_inline
         self._name = f"resource-monitor-{name}"
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] | None = None
@@ -59,19 +62,12 @@ def _work(jobs: queue.SimpleQueue[Callable[[], None] | None]) -> None:
         job()
 
 
-def wait_briefly(future: Future[_T], seconds: float) -> None:
-    if seconds:
-        with suppress(Exception):  # Whoever takes the result deals with the error.
-            future.result(seconds)
-
-
-class SlowSource(Generic[_T]):
-    """Keeps the latest value of a source, with at most one call to it outstanding."""
+class SlowCall(Generic[_T]):
+    """Keeps the latest result of a call that may hang, and never has two such calls under way."""
 
     def __init__(
         self,
         name: str,
-        read: Callable[[], _T],
         initial: _T,
         *,
         every: float = 0,
@@ -79,38 +75,54 @@ class SlowSource(Generic[_T]):
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self.value = initial
-        self.problem: Problem | None = None
-        """Set while `value` is out of date, because the source hangs or raised."""
         self.read_at: float | None = None
         """When the call that gave `value` began, on `clock`."""
+        self.started_at = -math.inf
         self.every = every
-        """The least seconds from one call to the next."""
-        self._name, self._read, self._hung_after, self._clock = name, read, hung_after, clock
+        """The fewest seconds from the start of one call to the start of the next."""
+        self._name, self._hung_after, self._clock = name, hung_after, clock
         self._worker = Worker(name, may_run_inline=False)
-        self._call: Future[_T] | None = None
-        self._called_at = -float("inf")
+        self._call: Future[None] | None = None
+        self._error: BaseException | None = None
 
-    def refresh(self, patience: float) -> None:
-        """Starts a call if one is due, and gives it `patience` seconds to answer."""
-        self._collect()
-        if self._call is None and self._clock() - self._called_at >= self.every:
-            self._call = self._worker.submit(self._read)
-            self._called_at = self._clock()
-            wait_briefly(self._call, patience)
-            self._collect()
+    @property
+    def is_running(self) -> bool:
+        return self._call is not None and not self._call.done()
 
-    def close(self) -> None:
+    @property
+    def problem(self) -> Problem | None:
+        """Why `value` is out of date, if the call hangs or its last attempt raised."""
+        if self.is_running and self._clock() - self.started_at >= self._hung_after:
+            return Problem(self._name, "It is not answering.")
+        return unreadable(self._name, self._error) if self._error else None
+
+    def start(self, call: Callable[[], _T], patience: float = 0) -> bool:
+        """Make the call if one is due, and wait `patience` seconds for it. False if none is due."""
+        if self.is_running or self._clock() - self.started_at < self.every:
+            return False
+        self.started_at = self._clock()
+        self._call = self._worker.submit(partial(self._run, call))
+        if self._call.done() and self._call.exception():  # No thread could be started.
+            self._error = self._call.exception()
+        self.wait(patience)
+        return True
+
+    def wait(self, seconds: float) -> None:
+        if self._call and self.is_running and seconds > 0:
+            concurrent.futures.wait([self._call], seconds)
+
+    async def wait_async(self, seconds: float) -> None:
+        if self._call and self.is_running and seconds > 0:
+            await asyncio.wait([asyncio.wrap_future(self._call)], timeout=seconds)
+
+    def close(self, last_call: Callable[[], _T] | None = None) -> None:
+        """End the thread once the call that is under way, and then `last_call`, have returned."""
+        if last_call:
+            self._call = self._worker.submit(partial(self._run, last_call))
         self._worker.close()
 
-    def _collect(self) -> None:
-        if self._call is None:
-            return
-        if not self._call.done():
-            if self._clock() - self._called_at >= self._hung_after:
-                self.problem = Problem(self._name, "It is not answering.")
-            return
-        call, self._call = self._call, None
+    def _run(self, call: Callable[[], _T]) -> None:
         try:
-            self.value, self.problem, self.read_at = call.result(), None, self._called_at
+            self.value, self.read_at, self._error = call(), self.started_at, None
         except Exception as error:
-            self.problem = unreadable(self._name, error)
+            self._error = error.with_traceback(None)

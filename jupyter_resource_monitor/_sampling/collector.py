@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
-from .._model.sample import OomKills, Sample, Workload
+from .._model.sample import OomKills, Sample, Scan, Workload
 from .._sources import declared
 from .._sources.cgroup import Cgroups
 from .._sources.deadline import next_end, slurm_end_time
@@ -15,13 +15,11 @@ from .._sources.native import native_system
 from .._sources.problem import Problem, unreadable
 from .._sources.system import Machine, System
 from .busy_threads import BusyThreads
-from .declared_limit import DeclaredSource
+from .declared_limit import DeclaredLimitReader
 from .disks import DiskSource
 from .gpus import GpuSource
-from .pacing import PacedProcesses, Scan
+from .pacing import Scanner
 from .plan import Plan
-from .processes import ProcessMeter
-from .programs import Programs
 
 _T = TypeVar("_T")
 _Fallback = TypeVar("_Fallback")
@@ -63,14 +61,12 @@ class Collector:
         self._pid = root_pid or os.getpid()
         self._system = system or native_system()
         self._cgroups = Cgroups(root)
-        self._processes = PacedProcesses(
-            ProcessMeter(self._system, self._pid, marker, clock), Programs(self._system), clock
-        )
+        self._scanner = Scanner(self._system, self._pid, marker, clock)
         self._busy_threads = BusyThreads(self._system, self._pid, clock)
-        self._declared_memory = DeclaredSource(
+        self._declared_memory = DeclaredLimitReader(
             declared.read_memory, plan.memory_settings, environment, clock
         )
-        self._declared_cpu = DeclaredSource(
+        self._declared_cpu = DeclaredLimitReader(
             declared.read_cpu, plan.cpu_settings, environment, clock
         )
         self._gpus = GpuSource(environment, clock) if with_gpus else None
@@ -98,22 +94,18 @@ class Collector:
         totals = self._totals(attempts)
         scan = read(
             "processes",
-            lambda problems: self._processes.read(
+            lambda problems: self._scanner.scan(
                 totals.machine,
                 problems,
                 patience,
                 urgent=urgent or bool(workload.kernel_exits),
                 thorough=self._oom_kills_rose,
             ),
-            Scan(),
+            Scan(self._pid),
         )
         kills = read("cgroup", self._read_oom_kills, self._oom_kills)
         self._oom_kills_rose = self._oom_kills not in (None, kills)
         self._oom_kills, processes = kills, scan.processes
-        if not processes:
-            attempts.problems.append(
-                Problem("processes", "Not even the server's process can be read.")
-            )
         quotas = read("cgroup", cgroups.cpu_quotas, ())
         return totals._replace(
             cpu_quotas=quotas,
@@ -124,7 +116,7 @@ class Collector:
             oom_group=read("cgroup", lambda _: cgroups.kills_whole_group(), False),
             declared_memory=declared_memory,
             declared_cpu=declared_cpu,
-            **scan._asdict(),
+            scan=scan,
             kernels=workload.kernels,
             kernel_exits=workload.kernel_exits,
             terminals=workload.terminals,
@@ -135,17 +127,13 @@ class Collector:
             end=next_end(self._ends, totals.time, attempts.problems),
         )
 
-    def collect_totals(self) -> Sample:
-        """Only the memory of the machine and the cgroups, which is cheap enough to read often."""
-        return self._totals(_Attempts())
-
     def close(self) -> None:
         if self._gpus:
             self._gpus.close()
         self._disks.close()
         self._declared_memory.close()
         self._declared_cpu.close()
-        self._processes.close()
+        self._scanner.close()
         self._cgroups.close()
         self._system.close()
 
@@ -159,7 +147,7 @@ class Collector:
         return Sample(
             time=time.time(),
             clock=self._clock(),
-            server_pid=self._pid,
+            scan=Scan(self._pid),
             machine=machine,
             memory_limits=attempts.read("cgroup", self._cgroups.memory_limits, ()),
             swap_room=swap_room,

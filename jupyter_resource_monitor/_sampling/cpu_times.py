@@ -42,8 +42,6 @@ class CpuTimes:
         seconds = {}
         for pid, process in after.items():
             then = before.get(pid)
-            if then is process and pid not in departed:
-                continue
             own, reaped = process.cpu_seconds, process.reaped_cpu_seconds
             if then is not None and then.start_time == process.start_time:
                 own -= then.cpu_seconds

@@ -1,128 +1,125 @@
-"""Watches each path from a thread of its own, so that a mount that hangs loses only its figures."""
+"""Reads each path from a thread of its own, so that a mount that hangs loses only its figures."""
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from .._model.sample import DiskReading
 from .._sources.disk import FileSystem, FolderSize, read_file_system, scan_folder
 from .._sources.problem import Problem
 from .._sources.quantities import MIB
-from .background import SlowSource
+from .background import SlowCall
 
 _EVERY_SECONDS, _QUIET_EVERY_SECONDS = 3, 60
 _UNLISTED_EVERY_SECONDS = 300
-"""For a path that is missing, or on a file system that another path stands for."""
+"""For a path that is missing, or whose file system is already listed under another path."""
+_QUIET_AFTER_SECONDS = 5
 _SCAN_EVERY_SECONDS = 60
 _USUAL_WRITE_RATE = 20 * MIB
 """A quota is scanned again before writing at this many bytes a second could have filled it."""
-_QUIET_AFTER_SECONDS = 5
 
 
 class DiskPath(NamedTuple):
     path: str
     configured: bool = False
-    """A path that nobody asked for may be missing without a word."""
+    """Whether a setting names it. If not, it may be missing without that being a problem."""
     quota: int | None = None
-
-
-class _Watch:
-    def __init__(self, target: DiskPath, stop: threading.Event, clock: Callable[[], float]) -> None:
-        self.target = target
-        self.file_system: SlowSource[FileSystem | None] = SlowSource(
-            target.path, self._read, None, clock=clock
-        )
-        self.scan: SlowSource[FolderSize | None] = SlowSource(
-            target.path, self._scan, None, hung_after=float("inf"), clock=clock
-        )
-        self._stop, self._clock = stop, clock
-        self._file_system_used_at_scan, self._scan_seconds = 0, 0.0
-
-    def seconds_between_scans(self, quota: int, file_system: FileSystem) -> float:
-        """Return less as the quota nears, and the least once the file system has changed much."""
-        left = max(quota - (self.scan.value.used if self.scan.value else 0), 0)
-        change = abs(file_system.used - self._file_system_used_at_scan)
-        seconds = 0 if change > left / 4 else left / _USUAL_WRITE_RATE
-        # A folder of many files is given as long a rest as its scan took.
-        return min(max(seconds, _EVERY_SECONDS, self._scan_seconds * 2), _SCAN_EVERY_SECONDS)
-
-    def _scan(self) -> FolderSize:
-        file_system, started = self.file_system.value, self._clock()
-        self._file_system_used_at_scan = file_system.used if file_system else 0
-        size = scan_folder(self.target.path, self._stop)
-        self._scan_seconds = self._clock() - started
-        return size
-
-    def _read(self) -> FileSystem | None:
-        try:
-            return read_file_system(self.target.path, self.file_system.value)
-        except (FileNotFoundError, PermissionError):
-            if self.target.configured:
-                raise
-            return None
 
 
 class DiskSource:
     def __init__(self, paths: Sequence[DiskPath], clock: Callable[[], float]) -> None:
-        self._stop, self._clock = threading.Event(), clock
-        self._watches = [_Watch(target, self._stop, clock) for target in paths]
-        self._read_at = clock()
+        self._clock, self._read_at = clock, clock()
+        self._file_systems = {
+            each: SlowCall[FileSystem | None](each.path, None, clock=clock) for each in paths
+        }
+        self._quotas = {each: _Quota(each.path, each.quota, clock) for each in paths if each.quota}
 
     def read(self, problems: list[Problem], patience: float = 0) -> list[DiskReading]:
-        """In the order of the paths, with one reading for each file system or quota.
-
-        Only a first figure is waited for.
-        """
+        """Return one reading for each file system or quota, in the order of the paths."""
         earlier, self._read_at = self._read_at, self._clock()
         quiet = self._read_at - earlier > _QUIET_AFTER_SECONDS
         readings: dict[object, DiskReading] = {}
-        for watch in self._watches:
-            (path, _, quota), source = watch.target, watch.file_system
-            source.refresh(0 if source.value else patience)
-            if source.problem:
-                problems.append(source.problem)
-            elif source.value is None:
-                source.every = (
-                    _EVERY_SECONDS if watch.target.configured else _UNLISTED_EVERY_SECONDS
-                )
+        for place, (target, call) in enumerate(self._file_systems.items()):
+            # Only a first figure is waited for.
+            call.start(partial(_read, target, call.value), 0 if call.value else patience)
+            problem = call.problem
+            file_system = None if problem else call.value
+            key = file_system.identity if file_system and not target.quota else target.path
+            call.every = _QUIET_EVERY_SECONDS if quiet else _EVERY_SECONDS
+            if problem:
+                problems.append(problem)
+            elif file_system is None:
+                call.every = _EVERY_SECONDS if target.configured else _UNLISTED_EVERY_SECONDS
                 continue
-            file_system = None if source.problem else source.value
-            key = file_system.identity if file_system and not quota else path
             if twin := readings.get(key):
-                readings[key] = twin._replace(paths=(*twin.paths, path))
-                source.every = _UNLISTED_EVERY_SECONDS
+                readings[key] = twin._replace(paths=(*twin.paths, target.path))
+                call.every = _UNLISTED_EVERY_SECONDS
                 continue
-            source.every = _QUIET_EVERY_SECONDS if quiet else _EVERY_SECONDS
-            scanned = None
-            if quota and file_system:
-                watch.scan.every = watch.seconds_between_scans(quota, file_system)
-                scanned = self._scanned(watch, problems, patience)
-            read_at = watch.scan.read_at if quota else source.read_at
+            scanned, read_at = None, call.read_at
+            if target.quota and file_system:
+                scanned, read_at = self._quotas[target].read(file_system, problems, patience)
+            age = 0 if read_at is None else max(self._clock() - read_at, 0)
             readings[key] = DiskReading(
-                (path,),
-                file_system,
-                quota,
-                scanned,
-                holds_notebooks=watch is self._watches[0],
-                age=0 if read_at is None else max(self._clock() - read_at, 0),
+                (target.path,), file_system, target.quota, scanned, place == 0, age
             )
         return list(readings.values())
 
     def close(self) -> None:
-        self._stop.set()
-        for watch in self._watches:
-            watch.file_system.close()
-            watch.scan.close()
+        for call in self._file_systems.values():
+            call.close()
+        for quota in self._quotas.values():
+            quota.close()
 
-    def _scanned(self, watch: _Watch, problems: list[Problem], patience: float) -> int | None:
-        watch.scan.refresh(0 if watch.scan.value else patience)
-        if watch.scan.problem:
-            problems.append(watch.scan.problem)
-            return None
-        size = watch.scan.value
+
+def _read(target: DiskPath, previous: FileSystem | None) -> FileSystem | None:
+    try:
+        return read_file_system(target.path, previous)
+    except (FileNotFoundError, PermissionError):
+        if target.configured:
+            raise
+        return None
+
+
+class _Quota:
+    """Adds up a folder's files, and does so more often as they near the quota."""
+
+    def __init__(self, path: str, size: int, clock: Callable[[], float]) -> None:
+        self._path, self._size, self._clock = path, size, clock
+        self._scan = SlowCall[FolderSize | None](path, None, hung_after=math.inf, clock=clock)
+        self._stop = threading.Event()
+        self._file_system_used, self._scan_seconds = 0, 0.0
+
+    def read(
+        self, file_system: FileSystem, problems: list[Problem], patience: float
+    ) -> tuple[int | None, float | None]:
+        """Return the bytes in use, and when the scan that found them began."""
+        last = self._scan.value
+        left = max(self._size - (last.used if last else 0), 0)
+        has_changed = abs(file_system.used - self._file_system_used) > left / 4
+        seconds = 0 if has_changed else left / _USUAL_WRITE_RATE
+        # A folder of many files gets a rest that is as long as its scan.
+        seconds = max(seconds, _EVERY_SECONDS, self._scan_seconds * 2)
+        self._scan.every = min(seconds, _SCAN_EVERY_SECONDS)
+        if self._scan.start(self._add_up, 0 if last else patience):
+            self._file_system_used = file_system.used
+        if problem := self._scan.problem:
+            problems.append(problem)
+            return None, None
+        size = self._scan.value
         if size and not size.complete:
             message = "Its files are too many or not all readable, so more is used than shown."
-            problems.append(Problem(watch.target.path, message))
-        return size.used if size else None
+            problems.append(Problem(self._path, message))
+        return size.used if size else None, self._scan.read_at
+
+    def close(self) -> None:
+        self._stop.set()
+        self._scan.close()
+
+    def _add_up(self) -> FolderSize:
+        size = scan_folder(self._path, self._stop)
+        self._scan_seconds = self._clock() - self._scan.started_at
+        return size

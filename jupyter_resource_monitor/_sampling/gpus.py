@@ -8,30 +8,24 @@ from .._sources.gpu.nvml import Nvml
 from .._sources.gpu.reading import GpuReading, GpuReadings
 from .._sources.gpu.visibility import mark_visible
 from .._sources.problem import Problem
-from .background import SlowSource
+from .background import SlowCall
 
 
 class GpuSource:
     def __init__(
         self, environment: Mapping[str, str], clock: Callable[[], float], every: float = 0
     ) -> None:
-        self._nvml, settled = Nvml(clock), dict(environment)
-        self._slow = SlowSource(
-            "nvml",
-            lambda: mark_visible(self._nvml.read(), settled),
-            GpuReadings(),
-            every=every,
-            clock=clock,
-        )
+        self._nvml, self._environment = Nvml(clock), dict(environment)
+        self._slow = SlowCall("nvml", GpuReadings(), every=every, clock=clock)
 
     def read(self, problems: list[Problem], patience: float) -> Sequence[GpuReading]:
         if not self._nvml.installed:
             self.close()
             return ()
-        self._slow.refresh(patience)
+        self._slow.start(lambda: mark_visible(self._nvml.read(), self._environment), patience)
         gpus, gpu_problems = self._slow.value
-        if self._slow.problem:
-            problems.append(self._slow.problem)
+        if problem := self._slow.problem:
+            problems.append(problem)
             return [gpu.without_figures() for gpu in gpus]
         problems += gpu_problems
         problems += [problem for gpu in gpus if gpu.visible for problem in gpu.problems]

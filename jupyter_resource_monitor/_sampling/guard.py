@@ -2,49 +2,52 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
 
 from .._model.builder import Observation
 from .._model.events import KernelInterrupted, MemoryAtTheTime
 from .._model.memory import headroom_before_kill, nearest_killer
-from .._model.runaway import Approach, Blame
-from .._model.sample import Sample
+from .._model.runaway import Approach, Blame, Headroom
 
 _PAUSE_SECONDS, _PAUSE_WHEN_NEAR_SECONDS = 0.1, 0.025
 _NEAR_SECONDS = 1.0
 
 
 class Guard:
-    """Only `enabled` may be touched from another thread than the sampler's."""
+    """Decides from two inputs: each whole sample, and quick readings of the headroom in between."""
 
-    def __init__(
-        self, read_totals: Callable[[], Sample], interrupt: Callable[[KernelInterrupted], None]
-    ) -> None:
+    def __init__(self, interrupt: Callable[[KernelInterrupted], None]) -> None:
         self.enabled = False
-        self._read_totals, self._interrupt = read_totals, interrupt
+        self._interrupt, self._lock = interrupt, threading.Lock()
         self._approach, self._blame = Approach(), Blame()
         self._any_active = self._alarmed = self._memory_is_short = False
         self._interrupted_in_cell: dict[str, int] = {}
 
     def pause(self) -> float | None:
-        """Seconds until `check` is due, or None while there is nothing to watch."""
+        """Return the seconds until `check` is due, or None while there is nothing to watch."""
         if not (self.enabled and self._any_active):
             return None
-        near = self._approach.seconds_left() < _NEAR_SECONDS
+        with self._lock:
+            near = self._approach.seconds_left() < _NEAR_SECONDS
         return _PAUSE_WHEN_NEAR_SECONDS if near else _PAUSE_SECONDS
 
     def needs_fresh_processes(self) -> bool:
-        """Whether it may soon have to tell which kernel is growing."""
+        """Return whether it may soon have to tell which kernel is growing."""
         return self._any_active and self._memory_is_short
 
-    def check(self) -> bool:
-        """Reads only totals. True asks for a whole sample at once, to find the cause."""
-        if headroom := headroom_before_kill(self._read_totals()):
+    def check(self, headroom: Headroom) -> bool:
+        """Return whether a kill is so near that a whole sample is needed now, to find the cause."""
+        with self._lock:
             self._approach.add(headroom)
             self._alarmed = self._approach.is_about_to_be_killed()
-        return self._alarmed
+            return self._alarmed
 
     def observe(self, now: Observation) -> None:
+        with self._lock:
+            self._observe(now)
+
+    def _observe(self, now: Observation) -> None:
         headroom = headroom_before_kill(now.sample) if self.enabled else None
         if headroom is None:
             self._any_active = False
@@ -54,7 +57,7 @@ class Guard:
         self._memory_is_short = now.snapshot.memory.level != "ok"
         self._rearm(now)
         self._approach.add(headroom)
-        if now.sample.processes_age:  # Old sizes beside new headroom would blame the wrong one.
+        if now.sample.scan.age:  # Old sizes beside new headroom would blame the wrong one.
             return
         self._blame.add(headroom, kernels)
         alarmed, self._alarmed = self._alarmed, False

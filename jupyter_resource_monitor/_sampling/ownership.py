@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Literal
 
 from .._sources.system import Process, System
 
 MARKER_VARIABLE = "JUPYTER_RESOURCE_MONITOR_MARKER"
 DISOWNED = "none"
 """The marker of a child that is not ours, though we started it."""
-
-Effort = Literal["quick", "careful", "thorough"]
-"""`careful` also reads those that have not run. `thorough` trusts no sign that nothing changed."""
 
 
 class OurProcesses:
@@ -30,25 +26,28 @@ class OurProcesses:
         """The parent of each child of ours that is not ours, such as one that sudo started."""
         self._was_cut_short = False
 
-    def refresh(self, effort: Effort) -> Mapping[int, Process]:
-        """By PID, zombies included. If a read fails, the next refresh makes up for it."""
+    def refresh(self, *, thorough: bool) -> Mapping[int, Process]:
+        """Return them by PID, zombies included.
+
+        Unless `thorough`, a process that has not run is not read again, and only the newest PIDs
+        are searched. After a read that failed, the next refresh is thorough.
+        """
         was_cut_short, self._was_cut_short = self._was_cut_short, True
-        self._ours = self._scan("thorough" if was_cut_short else effort)
+        self._ours = self._scan(thorough or was_cut_short)
         self._was_cut_short = False
         return self._ours
 
-    def _scan(self, effort: Effort) -> dict[int, Process]:
+    def _scan(self, thorough: bool) -> dict[int, Process]:
         self.foreign_children = {
             pid: parent
             for pid, parent in self.foreign_children.items()
             if self._system.process(pid)
         }
         before, read = self._ours, self._system.process
-        again = self._system.reread if effort == "careful" else read
         ours = {}
         for pid, previous in before.items():
-            process = read(pid) if effort == "thorough" else again(pid, previous)
-            if process is previous or (process and process.start_time == previous.start_time):
+            process = read(pid, None if thorough else previous)
+            if process and process.start_time == previous.start_time:
                 ours[pid] = process
         if self._root_pid not in ours and (root := read(self._root_pid)):
             ours[root.pid] = root
@@ -56,7 +55,7 @@ class OurProcesses:
             self._reread_orphans(before, ours)
             self._forget_departed(ours)
         candidates = self._system.new_pids()
-        if candidates is None or effort != "quick":
+        if candidates is None or thorough:
             self._search_machine(ours)
         elif candidates or self._undecided:
             self._adopt({*candidates, *self._undecided}, ours)

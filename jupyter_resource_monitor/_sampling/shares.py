@@ -1,8 +1,9 @@
-"""Each process's memory with shared pages counted once, reading PSS as seldom as it can.
+"""Each process's memory, with the pages that several processes share counted once.
 
-PSS costs about 13 ms for each GiB that each process maps. A process that shares nothing needs
-none: its resident size is the answer. The others are measured in groups, on another thread and
-within a budget. Between measurements, growth in resident size counts as private.
+Linux calls that figure PSS. Reading it costs about 13 ms for each GiB that a process maps, so it is
+read as seldom as can be. A process that shares nothing needs no reading: its resident size is the
+answer. The others are read in groups, on another thread and within the budget. Between readings,
+growth in resident size is taken to be private.
 """
 
 from __future__ import annotations
@@ -10,151 +11,110 @@ from __future__ import annotations
 import mmap
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
-from concurrent.futures import Future
 from typing import NamedTuple
 
 from .._sources.quantities import MIB
-from .._sources.system import Process, Share, System
-from .background import Worker, wait_briefly
+from .._sources.system import Process, Pss, System
+from .background import SlowCall
 from .budget import Budget
-from .estimates import Settled, estimate_family
 
-USUAL_SHARE_OF_CORE = 0.007
-_BUDGET_BURST_SECONDS = 1.5
 _NEGLIGIBLE_SHMEM = MIB
-_TOLERATED_BYTES, _TOLERATED_SHARE = 4 * MIB, 0.01
+_TOLERATED_BYTES, _TOLERATED_FRACTION = 4 * MIB, 0.01
 _DISTRUST_AFTER_SECONDS = 60
-_SETTLED_SECONDS = _LONGEST_REST_SECONDS = 30
-_MOST_NOISE = 10
-"""As a multiple of what is tolerated."""
 _SHMEM_GROUP = -1
 
+_Members = dict[int, tuple[Process, Pss | None]]
+"""By PID, each process as it was when its PSS was read, and that PSS."""
 
-class _Measurement(NamedTuple):
+
+class _Reading(NamedTuple):
     clock: float
-    sharing: int | None
-    members: dict[int, tuple[Process, Share | None]]
-    rest: float = 0
-    """Seconds in which a small change is put down to noise, since readings found nothing new."""
-
-    @property
-    def counted_twice(self) -> int:
-        """By resident sizes. The estimate between readings takes this to stay as it is."""
-        return sum(
-            process.resident - sum(share) for process, share in self.members.values() if share
-        )
+    unshared_elsewhere: int | None
+    """The machine's anonymous memory, less our resident sizes. Private growth leaves this as it
+    is, while copying a shared page raises it."""
+    members: _Members
 
 
-class Shares:
-    def __init__(
-        self, system: System, clock: Callable[[], float], share_of_core: float = USUAL_SHARE_OF_CORE
-    ) -> None:
-        self._system, self._clock = system, clock
-        self._worker = Worker("pss")
-        self._pending: Future[tuple[dict[int, _Measurement], float]] | None = None
-        self._measured: dict[int, _Measurement] = {}
-        self._budget = Budget(share_of_core, _BUDGET_BURST_SECONDS, clock)
-        self._settled: Settled | None = None
+class ProcessMemory:
+    def __init__(self, system: System, clock: Callable[[], float], budget: Budget) -> None:
+        self._system, self._clock, self._budget = system, clock, budget
+        self._readings = SlowCall[dict[int, _Reading]]("pss", {})
 
     def estimate(
         self, processes: Collection[Process], machine_anonymous: int | None, patience: float
-    ) -> Mapping[int, Share]:
-        """By PID. A process whose memory cannot be read is left out."""
-        settled, now = self._settled, self._clock()
-        if settled and now < settled.until and settled.follow(processes):
-            return settled.shares
+    ) -> Mapping[int, Pss]:
+        """Return it by PID. A process whose memory cannot be read is left out."""
         families: dict[int, list[Process]] = {}
         resident = 0
         for process in processes:
             if process.anonymous is not None:
                 families.setdefault(process.address_space, []).append(process)
                 resident += process.anonymous
-        groups = _group(families)
-        # Private growth leaves this as it is. Copying a shared page raises it.
-        sharing = None if machine_anonymous is None else machine_anonymous - resident
-        is_up_to_date = self._keep_measured(groups, sharing, patience)
-        shares = self._combine(families, groups)
-        self._settled = None
-        if is_up_to_date:
-            self._settled = Settled(processes, groups, shares, now + _SETTLED_SECONDS)
-        return shares
+        groups = _groups(families)
+        elsewhere = None if machine_anonymous is None else machine_anonymous - resident
+        self._read_if_due(groups, elsewhere, patience)
 
-    def close(self) -> None:
-        self._worker.close()
-
-    def _combine(
-        self, families: Mapping[int, list[Process]], groups: Mapping[int, list[Process]]
-    ) -> dict[int, Share]:
+        readings = self._readings.value
         known = {
-            pid: entry
-            for measured in self._measured.values()
-            for pid, entry in measured.members.items()
+            pid: member
+            for key in groups.keys() & readings.keys()
+            for pid, member in readings[key].members.items()
         }
-        shares: dict[int, Share] = {}
+        sizes: dict[int, Pss] = {}
         for family in families.values():
             if len(family) == 1 and family[0].pid not in known:
-                shares[family[0].pid] = Share(family[0].anonymous or 0, 0)
+                sizes[family[0].pid] = Pss(family[0].anonymous or 0, 0)
             else:
-                shares.update(estimate_family(family, known))
+                sizes |= _estimate_family(family, known)
+        # Shared memory that no reading covers yet goes to the process that maps the most of it.
         if holders := groups.get(_SHMEM_GROUP):
             largest = max(holders, key=lambda process: process.shmem)
-            missing = largest.shmem - sum(shares[process.pid].shmem for process in holders)
-            anonymous, shmem = shares[largest.pid]
-            shares[largest.pid] = Share(anonymous, shmem + max(missing, 0))
-        return shares
+            missing = largest.shmem - sum(sizes[process.pid].shmem for process in holders)
+            anonymous, shmem = sizes[largest.pid]
+            sizes[largest.pid] = Pss(anonymous, shmem + max(missing, 0))
+        return sizes
 
-    def _keep_measured(
-        self, groups: Mapping[int, list[Process]], sharing: int | None, patience: float
-    ) -> bool:
-        """Returns whether no measurement is due or under way."""
-        if self._pending is not None:  # It may be out of date, and would hold up the next.
-            wait_briefly(self._pending, patience)
-        self._collect()
+    def close(self) -> None:
+        self._readings.close()
+
+    def _read_if_due(
+        self, groups: Mapping[int, list[Process]], elsewhere: int | None, patience: float
+    ) -> None:
+        self._readings.wait(patience)  # One that is under way would hold up the next.
         now = self._clock()
+        kept = {key: reading for key, reading in self._readings.value.items() if key in groups}
         due = {
             key: members
             for key, members in groups.items()
-            if _is_due(members, self._measured.get(key), sharing, now)
+            if _is_due(members, kept.get(key), elsewhere, now)
         }
-        if due and self._pending is None and self._budget.has_any_left():
-            self._pending = self._worker.submit(lambda: self._measure(due, sharing, now))
-            wait_briefly(self._pending, patience)
-            self._collect()
-        for key in self._measured.keys() - groups.keys():
-            del self._measured[key]
-        return not due and self._pending is None
 
-    def _collect(self) -> None:
-        if self._pending is not None and self._pending.done():
-            pending, self._pending = self._pending, None
-            measurements, cost = pending.result()
-            for key, measured in measurements.items():
-                self._measured[key] = measured._replace(
-                    rest=_rest(self._measured.get(key), measured)
-                )
-            self._budget.spend(cost)
+        def read() -> dict[int, _Reading]:
+            started = time.thread_time()
+            new = {key: _Reading(now, elsewhere, self._read(each)) for key, each in due.items()}
+            self._budget.spend(time.thread_time() - started)
+            return kept | new
 
-    def _measure(
-        self, groups: Mapping[int, list[Process]], sharing: int | None, clock: float
-    ) -> tuple[dict[int, _Measurement], float]:
-        started = time.thread_time()
-        measurements = {}
-        for key, members in groups.items():
-            entries = {}
-            for member in members:
-                share = self._system.share(member.pid)
-                # Read again, or what it gained while it waited its turn would count twice.
-                if process := self._system.process(member.pid):
-                    entries[member.pid] = (process, share)
-            measurements[key] = _Measurement(clock, sharing, entries)
-        return measurements, time.thread_time() - started
+        if due and self._budget.allows():
+            self._readings.start(read, patience)
+        elif not self._readings.is_running:
+            self._readings.value = kept
+
+    def _read(self, members: Sequence[Process]) -> _Members:
+        read: _Members = {}
+        for member in members:
+            pss = self._system.pss(member.pid)
+            # It is read again, or what it gained while it waited its turn would count twice.
+            if process := self._system.process(member.pid):
+                read[member.pid] = (process, pss)
+        return read
 
 
-def _group(families: Mapping[int, list[Process]]) -> dict[int, list[Process]]:
-    """The sets that must be measured together, since a change to one member moves the others."""
+def _groups(families: Mapping[int, list[Process]]) -> dict[int, list[Process]]:
+    """Return the sets that must be read together, since a change to one member moves the others."""
     groups: dict[int, list[Process]] = {}
     for key, family in families.items():
-        if max(process.shmem for process in family) > _NEGLIGIBLE_SHMEM:
+        if any(process.shmem > _NEGLIGIBLE_SHMEM for process in family):
             groups.setdefault(_SHMEM_GROUP, []).extend(family)
         elif len(family) > 1:
             groups[key] = family
@@ -162,40 +122,47 @@ def _group(families: Mapping[int, list[Process]]) -> dict[int, list[Process]]:
 
 
 def _is_due(
-    members: Sequence[Process], measured: _Measurement | None, sharing: int | None, now: float
+    members: Sequence[Process], last: _Reading | None, elsewhere: int | None, now: float
 ) -> bool:
-    if measured is None or len(members) != len(measured.members):
+    """Return whether the group has other members now, or they may have copied shared pages."""
+    if last is None or {process.pid for process in members} != last.members.keys():
         return True
     touched = shmem_moved = 0
     for process in members:
-        if process.pid not in measured.members:
-            return True
-        then = measured.members[process.pid][0]
-        resident = process.anonymous or 0
+        then = last.members[process.pid][0]
         touched += (process.faults - then.faults) * mmap.PAGESIZE
-        touched += abs(resident - (then.anonymous or 0))
+        touched += abs((process.anonymous or 0) - (then.anonymous or 0))
         shmem_moved += abs(process.shmem - then.shmem)
-    tolerated = _tolerated(members)
+    largest = max(process.anonymous or 0 for process in members)
+    tolerated = max(_TOLERATED_BYTES, largest * _TOLERATED_FRACTION)
+    is_old = now - last.clock > _DISTRUST_AFTER_SECONDS
     if shmem_moved > tolerated:
         return True
-    if sharing is None or measured.sharing is None:
-        return touched > tolerated or now - measured.clock > _DISTRUST_AFTER_SECONDS
-    noise = tolerated * (_MOST_NOISE if now - measured.clock < measured.rest else 1)
-    return touched > tolerated and (
-        abs(sharing - measured.sharing) > noise or now - measured.clock > _DISTRUST_AFTER_SECONDS
-    )
+    if elsewhere is None or last.unshared_elsewhere is None:
+        return touched > tolerated or is_old
+    return touched > tolerated and (is_old or abs(elsewhere - last.unshared_elsewhere) > tolerated)
 
 
-def _rest(before: _Measurement | None, after: _Measurement) -> float:
-    """`sharing` is the whole machine's, so other programs' work can call for readings in vain."""
-    if before is None or before.members.keys() != after.members.keys():
-        return 0
-    members = [process for process, _ in after.members.values()]
-    if abs(after.counted_twice - before.counted_twice) > _tolerated(members):
-        return 0
-    return min(max(before.rest * 2, 4), _LONGEST_REST_SECONDS)
-
-
-def _tolerated(members: Sequence[Process]) -> float:
-    largest = max((process.anonymous or 0 for process in members), default=0)
-    return max(_TOLERATED_BYTES, largest * _TOLERATED_SHARE)
+def _estimate_family(family: Sequence[Process], known: _Members) -> dict[int, Pss]:
+    """Return the present PSS of a process and its forks, from their last readings."""
+    residents = {process.pid: process.anonymous or 0 for process in family}
+    eldest = min(family, key=lambda process: (process.start_time, process.parent in residents))
+    sizes = {}
+    for process in family:
+        resident = residents[process.pid]
+        then, pss = known.get(process.pid, (process, None))
+        if pss is not None and then.start_time == process.start_time:
+            anonymous = min(max(pss.anonymous + resident - (then.anonymous or 0), 0), resident)
+            sizes[process.pid] = Pss(anonymous, min(pss.shmem, process.shmem))
+        else:
+            # A new fork has cost only what it holds beyond the process that it copied.
+            copied = (
+                0 if process is eldest else residents.get(process.parent, residents[eldest.pid])
+            )
+            sizes[process.pid] = Pss(max(resident - copied, 0), 0)
+    # A member that has ended no longer counts its part of the common pages, but they remain.
+    largest = max(residents, key=residents.__getitem__)
+    missing = residents[largest] - sum(size.anonymous for size in sizes.values())
+    if missing > 0:
+        sizes[largest] = Pss(sizes[largest].anonymous + missing, sizes[largest].shmem)
+    return sizes

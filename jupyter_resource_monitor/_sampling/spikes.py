@@ -27,8 +27,12 @@ def find_spikes(
     return {
         pid: _spike(then, process, huge_page_bytes)
         for pid, process in after.items()
-        if before and (then := before.get(pid)) is not process
+        if before and ((then := before.get(pid)) is None or _has_faulted(then, process))
     }
+
+
+def _has_faulted(then: Process, now: Process) -> bool:
+    return now.faults != then.faults or now.reaped_faults != then.reaped_faults
 
 
 def _spike(then: Process | None, now: Process, huge_page_bytes: int) -> Spike:

@@ -10,10 +10,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .._model.gpu_holdings import GpuHoldings
-from .._model.sample import ProcessUse, Sample
+from .._model.sample import ProcessUse, Sample, Scan
 from .._model.totals import add_up
 from .._sources.native import native_system
 from .._sources.quantities import MIB
+from .budget import Budget
 from .gpus import GpuSource
 from .processes import ProcessMeter
 
@@ -21,7 +22,7 @@ _PAUSE_SECONDS, _PAUSE_IN_GROWTH_SECONDS = 0.02, 0.002
 _CLOSE_WATCH_SECONDS = 0.1
 _GPU_EVERY_SECONDS = 0.25
 # Far more than the server allows itself, since here the figures are the point.
-_PSS_SHARE_OF_CORE = 0.1
+_PSS_CORES = 0.1
 _PSS_PATIENCE_SECONDS = 2
 
 _running: weakref.WeakSet[TreeMeter] = weakref.WeakSet()
@@ -47,7 +48,9 @@ class TreeMeter:
         self.processes: Sequence[ProcessUse] = ()
         self.current = Lap()
         self._pid, self._system = pid, native_system()
-        self._meter = ProcessMeter(self._system, pid, marker, time.monotonic, _PSS_SHARE_OF_CORE)
+        self._meter = ProcessMeter(
+            self._system, pid, marker, time.monotonic, Budget(_PSS_CORES, time.monotonic)
+        )
         self._gpus = (
             GpuSource(os.environ, time.monotonic, _GPU_EVERY_SECONDS) if with_gpus else None
         )
@@ -117,12 +120,11 @@ class TreeMeter:
     def _sample(self, patience: float, *, thorough: bool = False) -> None:
         with self._lock:
             started = time.thread_time()
-            self.processes = self._meter.measure(
-                self._system.machine(), patience, thorough=thorough
-            )
+            scan = self._meter.measure(self._system.machine(), patience, thorough=thorough)
+            self.processes = scan.processes
             totals, lap = add_up(self.processes), self.current
             memory = totals.memory or 0
-            cpu_seconds = sum(use.cpu or 0 for use in self.processes) * self._meter.interval
+            cpu_seconds = sum(use.cpu or 0 for use in self.processes) * scan.interval
             if self._pid == os.getpid():  # Measuring is no part of the work.
                 cpu_seconds -= time.thread_time() - started
             gpu_sizes = [
@@ -138,5 +140,5 @@ class TreeMeter:
     def _gpu_memory(self) -> int | None:
         if self._gpus is None:
             return None
-        sample = Sample(0, 0, self._pid, processes=self.processes, gpus=self._gpus.read([], 0))
+        sample = Sample(0, 0, Scan(self._pid, self.processes), gpus=self._gpus.read([], 0))
         return GpuHoldings(sample).of(self.processes)

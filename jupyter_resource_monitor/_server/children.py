@@ -3,35 +3,30 @@
 from __future__ import annotations
 
 import os
-import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from jupyter_server.serverapp import ServerApp
 
 from .._model.builder import Observation
 from .._sampling.inheritance import limit_variables, new_marker
 from .._sampling.ownership import DISOWNED, MARKER_VARIABLE
-
-_BROWSER_START_SECONDS = 0.5
+from .jupyter_internals import around_browser_launch
 
 
 def mark_children(serverapp: ServerApp) -> str:
-    """Returns the marker. The browser that the server opens is marked as not ours."""
+    """Return the marker. The browser that the server opens is marked as not ours."""
     marker = os.environ[MARKER_VARIABLE] = new_marker()
-    launch_browser = serverapp.launch_browser
 
-    # Jupyter has no hook for the browser's environment. It opens the browser from a new thread,
-    # before the event loop runs, so no kernel can start while the marker is swapped.
-    def launch_disowned_browser() -> None:
-        threads_before = set(threading.enumerate())
+    @contextmanager
+    def disowned() -> Iterator[None]:
         os.environ[MARKER_VARIABLE] = DISOWNED
         try:
-            launch_browser()
-            for thread in set(threading.enumerate()) - threads_before:
-                thread.join(_BROWSER_START_SECONDS)
+            yield
         finally:
             os.environ[MARKER_VARIABLE] = marker
 
-    serverapp.launch_browser = launch_disowned_browser  # type: ignore[method-assign]
+    around_browser_launch(serverapp, disowned)
     return marker
 
 

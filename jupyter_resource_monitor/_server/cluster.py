@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import asyncio
 import logging
+import math
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
 
-from .._sampling.background import Worker
+from .._sampling.background import SlowCall
 from .._sampling.problem_log import ProblemLog
 from .._sources.problem import Problem
 from .._sources.ray.dashboard import Dashboard, DashboardError
@@ -30,29 +29,23 @@ class Cluster:
     ) -> None:
         self._dashboard, self._clock = dashboard, clock
         self._problem_log = ProblemLog(log)
-        self._worker = Worker("ray", may_run_inline=False)
-        self._reading: Future[None] | None = None
-        self._asked_at = -float("inf")
-        self._latest = (-float("inf"), b"")
-        """When the last reading ended, and its reply."""
+        # Its value is when the last reading ended, and the reply that it gave.
+        self._latest = SlowCall("ray", (-math.inf, b""), every=_REST_SECONDS, clock=clock)
 
     async def json(self) -> bytes:
-        # The rest counts from the end of a reading, so a struggling head is asked less often.
-        rested = self._clock() - max(self._latest[0], self._asked_at) >= _REST_SECONDS
-        if self._reading is None or (self._reading.done() and rested):
-            self._asked_at, self._reading = self._clock(), self._worker.submit(self._read)
-        patience = self._asked_at + _WAIT_SECONDS - self._clock()
-        if not self._reading.done() and patience > 0:
-            await asyncio.wait([asyncio.wrap_future(self._reading)], timeout=patience)
-        read_at, reply = self._latest
+        # The rest also counts from the end of a reading, so a struggling head is asked less often.
+        if self._clock() - self._latest.value[0] >= _REST_SECONDS:
+            self._latest.start(self._read)
+        await self._latest.wait_async(self._latest.started_at + _WAIT_SECONDS - self._clock())
+        read_at, reply = self._latest.value
         if self._clock() - read_at > _TOO_OLD_SECONDS:
             return _failure(Problem("ray", "The dashboard has not answered yet."))
         return reply
 
     def close(self) -> None:
-        self._worker.close()
+        self._latest.close()
 
-    def _read(self) -> None:
+    def _read(self) -> tuple[float, bytes]:
         try:
             nodes = self._dashboard.read()
             reply = to_json({"time": round(time.time(), 3), "nodes": nodes, "problems": []})
@@ -62,7 +55,7 @@ class Cluster:
             message = str(error) if expected else f"Could not be read: {type(error).__name__}."
             self._problem_log.note([problem := Problem("ray", message)])
             reply = _failure(problem)
-        self._latest = (self._clock(), reply)
+        return self._clock(), reply
 
 
 def _failure(problem: Problem) -> bytes:

@@ -9,7 +9,6 @@ import logging
 import secrets
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -18,7 +17,7 @@ from pathlib import Path
 from .._model.builder import Observation
 from .._model.events import ServerDied
 from .._model.snapshot import Memory
-from .._sampling.background import Worker
+from .._sampling.background import SlowCall
 from .._sampling.problem_log import ProblemLog
 from .._sources.identity import Identity
 from .._sources.problem import Problem, describe
@@ -41,8 +40,7 @@ class LastState:
         self._owner = Identity.of_this_process()
         self._path = folder / f"server-{secrets.token_hex(8)}.json"
         self._problem_log = ProblemLog(log)
-        self._worker = Worker("record")
-        self._job: Future[None] | None = None
+        self._files = SlowCall[None]("record", None)
         self._closed = False
         self._previous: Memory | None = None
         self._written: tuple[float, Memory] | None = None
@@ -51,7 +49,7 @@ class LastState:
     def observe(self, now: Observation) -> None:
         memory, clock = now.snapshot.memory, now.sample.clock
         previous, self._previous = self._previous, memory
-        if self._closed or (self._job and not self._job.done()):
+        if self._closed or self._files.is_running:
             return
         steps: list[Callable[[], None]] = []
         if not self._others.are_all_judged:
@@ -64,18 +62,20 @@ class LastState:
             self._written = None
             steps.append(self._remove)
         if steps:
-            self._job = self._worker.submit(partial(self._run, steps))
+            self._files.start(partial(self._run, steps))
 
-    def close(self, before_oom_kill: Observation | None = None) -> Future[None]:
+    def close(self, before_oom_kill: Observation | None = None) -> None:
         """A clean stop is no death and leaves no record, unless an OOM kill brought it on."""
         self._closed = True
         step: Callable[[], None] = self._remove
         if before_oom_kill:
             record = replace(Record.of(self._owner, before_oom_kill), stopped_after_oom_kill=True)
             step = partial(self._write, record)
-        done = self._worker.submit(partial(self._run, [step]))
-        self._worker.close()
-        return done
+        self._files.close(partial(self._run, [step]))
+
+    async def wait(self, seconds: float) -> None:
+        """Wait for the files to be as the last call left them."""
+        await self._files.wait_async(seconds)
 
     def _is_outdated(self, clock: float, memory: Memory) -> bool:
         if self._written is None:

@@ -21,6 +21,7 @@ from .._model.snapshot import Snapshot
 from .._sampling.background import Worker
 from .._sampling.collector import Collector
 from .._sampling.guard import Guard
+from .._sampling.guard_thread import GuardThread
 from .._sampling.history import History
 from .._sampling.options import Options
 from .._sampling.sampler import Sampler
@@ -69,24 +70,22 @@ class Monitor:
             read_workload=self._workload.read,
             plan=options.plan,
         )
-        self._guard = Guard(
-            collector.collect_totals,
-            lambda event: serverapp.io_loop.add_callback(self._interrupt, event),
-        )
+        self._guard = Guard(partial(serverapp.io_loop.add_callback, self._interrupt))
         self._guard.enabled = options.guard
         self._last_state = LastState(
             Path(serverapp.data_dir, "resource_monitor"), log, self._announce
         )
         self._deaths = Deaths()
         self._level_changes = LevelChanges()
-        self._sampler: Sampler = Sampler(collector, log, self._guard)
+        self._sampler: Sampler = Sampler(collector, log)
+        self._guard_thread = GuardThread(self._guard, self._sampler, log)
         self._sampler.add_listener(self._find_events)
         self._sampler.add_listener(self.history.observe)
         self._sampler.add_listener(self._last_state.observe)
         self._sampler.add_listener(partial(pass_limits_on, serverapp))
         if options.limit_threads:
             limit_kernel_threads(serverapp.kernel_manager, lambda: self.snapshot.cpu)
-        self._metrics = Metrics(lambda: self._sampler.glance().snapshot, self.events.counts)
+        self._metrics = Metrics(lambda: self.snapshot, self.events.counts)
         self._serialised: tuple[Snapshot, object, bytes] | None = None
         self._processes: tuple[Observation, asyncio.Task[bytes]] | None = None
 
@@ -107,10 +106,11 @@ class Monitor:
             return
         self._stopping = True
         before_oom_kill = await self._find_oom_kill_behind_stop()
-        record_done = self._last_state.close(before_oom_kill)
+        self._last_state.close(before_oom_kill)
         self._sampler.stop()
         memory = MemoryAtTheTime.of(self.snapshot.memory)
         self.events.add(ServerStopping(memory, after_oom_kill=before_oom_kill is not None))
+        self._guard_thread.close()
         self._metrics.close()
         self._workload.close()
         self._process_list.close()
@@ -118,7 +118,7 @@ class Monitor:
         self._jobs.close()
         if self._cluster:
             self._cluster.close()
-        await asyncio.wait([asyncio.wrap_future(record_done)], timeout=_WAIT_FOR_RECORD_SECONDS)
+        await self._last_state.wait(_WAIT_FOR_RECORD_SECONDS)
 
     async def _find_oom_kill_behind_stop(self) -> Observation | None:
         """Return the observation from before an OOM kill that came just before this stop.
@@ -180,7 +180,8 @@ class Monitor:
             if self.snapshot.processes_time < seen_by:
                 await self._next_sample()
         await self._jobs.stop(self._sampler.latest, pid, start_time, force=force, tree=tree)
-        self._sampler.wake(urgent=True)
+        self._sampler.want_scan()
+        self._sampler.wake()
 
     def guard_state(self) -> dict[str, bool]:
         return {"enabled": self._guard.enabled, "changeable": self._options.allow_user_guard}

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import asyncio
 import heapq
 import time
-from collections.abc import Iterable, Sequence
-from concurrent.futures import Future
-from typing import NamedTuple
+from collections.abc import Iterable
+from functools import partial
 
 from .._model.breakdown import Row, break_down
 from .._model.builder import Observation
 from .._model.roles import program_name
 from .._model.sample import ProcessUse
-from .._sampling.background import Worker
+from .._sampling.background import SlowCall
 from .._sources.system import Process, System
 
 _MOST_PROCESSES = 500
@@ -24,40 +22,27 @@ _WAIT_FOR_COMMANDS_SECONDS = 0.25
 _Key = tuple[int, float, str]
 
 
-class _Listing(NamedTuple):
-    processes: Sequence[ProcessUse]
-    shape: object
-    """All else that the entries depend on."""
-    entries: list[dict[str, object]]
-
-
 class ProcessList:
     """For the event loop's thread."""
 
     def __init__(self, system: System) -> None:
         self._system = system
         # Reading a command line waits for that process's memory, which can hang on a mount.
-        self._worker = Worker("commands")
-        self._reading: Future[None] | None = None
-        self._commands: dict[_Key, tuple[float, str]] = {}
-        self._listing = _Listing((), {}, [])
+        self._commands = SlowCall[dict[_Key, tuple[float, str]]]("commands", {})
 
     async def describe(self, observation: Observation) -> dict[str, object]:
         rows = break_down(observation)
-        processes, faces = observation.sample.processes, [row.main for row in rows]
-        shape = {_id(row): (row.consumer.paths, row.consumer.gpu_memory) for row in rows}
-        # With thousands of processes, several samples in a row have the very same ones.
-        if self._listing.processes is not processes or self._listing.shape != shape:
-            biggest = heapq.nlargest(_MOST_PROCESSES, processes, key=lambda use: use.memory or 0)
-            await self._read_commands([use.process for use in (*biggest, *faces) if use])
-            row_of = {use.process.pid: row for row in rows for use in row.processes}
-            entries = [
-                self._process(observation, row_of[use.process.pid], use)
-                for use in biggest
-                if use.process.pid in row_of
-            ]
-            self._listing = _Listing(processes, shape, entries)
-        listed = self._listing.entries
+        processes, faces = observation.sample.scan.processes, [row.main for row in rows]
+        biggest = heapq.nlargest(_MOST_PROCESSES, processes, key=lambda use: use.memory or 0)
+        keys = [_key(use.process) for use in (*biggest, *faces) if use]
+        if self._commands.start(partial(self._read_commands, keys)):
+            await self._commands.wait_async(_WAIT_FOR_COMMANDS_SECONDS)
+        row_of = {use.process.pid: row for row in rows for use in row.processes}
+        listed = [
+            self._process(observation, row_of[use.process.pid], use)
+            for use in biggest
+            if use.process.pid in row_of
+        ]
         return {
             "time": observation.snapshot.time,
             "processes_time": observation.snapshot.processes_time,
@@ -76,7 +61,7 @@ class ProcessList:
         }
 
     def close(self) -> None:
-        self._worker.close()
+        self._commands.close()
 
     def _process(self, observation: Observation, row: Row, use: ProcessUse) -> dict[str, object]:
         process, consumer = use.process, row.consumer
@@ -85,7 +70,7 @@ class ProcessList:
             "start_time": process.start_time,
             "parent": process.parent,
             "name": process.name,
-            "program": program_name(use, observation.sample.programs),
+            "program": program_name(use, observation.sample.scan.programs),
             "command": self._command(process),
             "memory": use.memory,
             "cpu": None if use.cpu is None else round(use.cpu, 3),
@@ -99,24 +84,16 @@ class ProcessList:
         }
 
     def _command(self, process: Process) -> str:
-        return self._commands.get(_key(process), (0, ""))[1] or process.name
+        return self._commands.value.get(_key(process), (0, ""))[1] or process.name
 
-    async def _read_commands(self, processes: Sequence[Process]) -> None:
-        if self._reading is None or self._reading.done():
-            keys = [_key(process) for process in processes]
-            self._reading = self._worker.submit(lambda: self._refresh(keys))
-            await asyncio.wait(
-                [asyncio.wrap_future(self._reading)], timeout=_WAIT_FOR_COMMANDS_SECONDS
-            )
-
-    def _refresh(self, keys: Iterable[_Key]) -> None:
+    def _read_commands(self, keys: Iterable[_Key]) -> dict[_Key, tuple[float, str]]:
         now, commands = time.monotonic(), {}
         for key in keys:
-            known = self._commands.get(key)
+            known = self._commands.value.get(key)
             if known is None or now - known[0] > _COMMANDS_KEPT_SECONDS:
                 known = (now, " ".join(self._system.arguments(key[0]))[:_LONGEST_COMMAND])
             commands[key] = known
-        self._commands = commands
+        return commands
 
 
 def _key(process: Process) -> _Key:

@@ -30,7 +30,7 @@ class Record:
 
     @classmethod
     def of(cls, owner: Identity, now: Observation) -> Record:
-        snapshot, server = now.snapshot, now.trees.get(now.sample.server_pid)
+        snapshot, server = now.snapshot, now.trees.get(now.sample.scan.root_pid)
         biggest = sorted(snapshot.kernels, key=lambda kernel: -(kernel.memory or 0))[:_MOST_KERNELS]
         kernels = tuple(
             RecordedKernel(kernel.id, kernel.paths, kernel.memory) for kernel in biggest

@@ -104,9 +104,9 @@ def _check(now: Observation, system: System, pid: int, start_time: float) -> Non
         process and process.alive and abs(process.start_time - start_time) < _SAME_START_SECONDS
     ):
         raise HTTPError(404, _GONE)
-    if pid == now.sample.server_pid:
+    if pid == now.sample.scan.root_pid:
         raise HTTPError(403, "This is the server itself.")
-    ours = {(use.process.pid, use.process.start_time) for use in now.sample.processes}
+    ours = {(use.process.pid, use.process.start_time) for use in now.sample.scan.processes}
     if (pid, process.start_time) not in ours:
         raise HTTPError(403, "This process does not belong to this server.")
     if _holds_kernel(now, system, process):

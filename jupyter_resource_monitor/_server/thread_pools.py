@@ -10,6 +10,7 @@ from jupyter_server.gateway.managers import GatewayKernelManager
 
 from .._model.cpu import whole_cores
 from .._model.snapshot import Cpu
+from .jupyter_internals import before_kernel_start
 
 _OPENMP = "OMP_NUM_THREADS"
 _OVERRIDING_OPENMP = (
@@ -35,11 +36,7 @@ def thread_variables(cores: float, already_set: Mapping[str, str]) -> dict[str, 
 
 
 def limit_kernel_threads(kernel_manager: Any, latest_cpu: Callable[[], Cpu]) -> None:
-    pre_start_kernel = kernel_manager.pre_start_kernel
-
-    # The one step that sees both the kernelspec and the environment. Jupyter has no hook for it.
-    def with_thread_limits(kernel_name: str | None, options: dict[str, Any]) -> Any:
-        manager, name, kernel_id = pre_start_kernel(kernel_name, options)
+    def add_thread_variables(manager: Any, options: dict[str, Any]) -> None:
         cpu = latest_cpu()
         if cpu.limit and cpu.source != "host" and not isinstance(manager, GatewayKernelManager):
             spec = manager.kernel_spec
@@ -48,6 +45,5 @@ def limit_kernel_threads(kernel_manager: Any, latest_cpu: Callable[[], Cpu]) -> 
                 environment = options.get("env") or os.environ
                 added = thread_variables(cpu.limit, {**environment, **spec.env})
                 options["env"] = {**environment, **added}
-        return manager, name, kernel_id
 
-    kernel_manager.pre_start_kernel = with_thread_limits
+    before_kernel_start(kernel_manager, add_thread_variables)

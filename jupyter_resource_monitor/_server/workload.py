@@ -14,11 +14,10 @@ from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 from jupyter_events import EventLogger
 from jupyter_server.gateway.managers import GatewayKernelManager
 from jupyter_server.serverapp import ServerApp
-from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
 from traitlets import TraitError
 
 from .._model.sample import KernelExit, KernelInfo, Workload
-from .sessions import SessionPaths
+from .jupyter_internals import SessionPaths, connection_counts
 
 _KERNEL_ACTIONS = "https://events.jupyter.org/jupyter_server/kernel_actions/v1"
 _QUICK_END_SECONDS = 4
@@ -40,7 +39,10 @@ class WorkloadTracker:
         self._events.add_listener(schema_id=_KERNEL_ACTIONS, listener=self._on_action)
 
     def read(self) -> Workload:
-        """For the sampler's thread. An exit is in every reading until it is acknowledged."""
+        """Return what is running. The sampler's thread calls this, and it reaps kernels that ended.
+
+        A kernel's exit is in every reading until it is acknowledged.
+        """
         kernels = []
         for kernel_id in self._serverapp.kernel_manager.list_kernel_ids():
             try:
@@ -69,8 +71,6 @@ class WorkloadTracker:
 
     def _describe_and_note_exit(self, kernel_id: str, manager: Any) -> KernelInfo:
         process = _local_process(manager)
-        # `kernel_model` has these two as well, but for a gateway's kernel it asks the gateway.
-        connections = _connection_counts(self._serverapp)
         try:
             last_activity = manager.last_activity
         except (AttributeError, TraitError):  # It is set only once the kernel has started.
@@ -83,7 +83,7 @@ class WorkloadTracker:
             remote=process is None and _runs_elsewhere(manager),
             pid=process.pid if process else None,
             cells_started=self._cells_started.get(manager, 0),
-            connections=connections.get(kernel_id),
+            connections=connection_counts(self._serverapp).get(kernel_id),
             last_message=last_activity.timestamp() if last_activity else None,
         )
         if process is None:
@@ -139,14 +139,6 @@ class WorkloadTracker:
     # Old jupyter_events insists on exactly these annotations, and not as strings.
     async def _on_action(self, logger: EventLogger, schema_id: str, data: dict) -> None:  # type: ignore[type-arg]
         self._on_change()
-
-
-def _connection_counts(serverapp: ServerApp) -> dict[str, int]:
-    """Only Jupyter's own websocket counts its clients. jupyter-server-documents replaces it."""
-    kind = serverapp.kernel_websocket_connection_class
-    if isinstance(kind, type) and issubclass(kind, ZMQChannelsWebsocketConnection):
-        return getattr(serverapp.kernel_manager, "_kernel_connections", {})
-    return {}
 
 
 def _local_process(manager: Any) -> subprocess.Popen[bytes] | None:

@@ -10,7 +10,7 @@ from typing import TypeVar
 import psutil
 
 from .network import Counters, NetworkReading
-from .system import Machine, Process, Share
+from .system import Machine, Process, Pss
 
 _T = TypeVar("_T")
 # Loopback, and tunnels and bridges, whose bytes also pass through another interface.
@@ -45,14 +45,11 @@ class Portable:
         except (psutil.NoSuchProcess, psutil.AccessDenied):
             return None
 
-    def reread(self, pid: int, previous: Process) -> Process | None:
-        return self.process(pid)
-
-    def share(self, pid: int) -> Share | None:
+    def pss(self, pid: int) -> Pss | None:
         memory = _or_none(lambda: psutil.Process(pid).memory_full_info())
         if memory is None:
             return None
-        return Share(getattr(memory, "pss", memory.uss), 0)
+        return Pss(getattr(memory, "pss", memory.uss), 0)
 
     def environment(self, pid: int) -> Mapping[str, str] | None:
         return _or_none(lambda: psutil.Process(pid).environ())

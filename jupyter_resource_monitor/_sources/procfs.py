@@ -10,7 +10,7 @@ from contextlib import suppress
 from .files import KeptFile, find_count, find_kibibytes, parse_count, read_file, read_process_file
 from .network import LinuxNetwork, NetworkReading
 from .procfs_formats import parse_environment, parse_smaps, parse_stat, parse_status
-from .system import Machine, Process, Share
+from .system import Machine, Process, Pss
 
 _MOST_PIDS_TRIED = 1000
 _MOST_FAULTS_BEFORE_EXEC = 100
@@ -81,12 +81,9 @@ class Procfs:
         cpu_seconds = self._cpu_clock(pid)
         if previous and previous.cpu_seconds == cpu_seconds and _is_exact(previous.cpu_seconds):
             return previous
-        return self._read(pid, cpu_seconds, previous)
+        return self._read(pid, cpu_seconds)
 
-    def reread(self, pid: int, previous: Process) -> Process | None:
-        return self._read(pid, self._cpu_clock(pid), previous)
-
-    def share(self, pid: int) -> Share | None:
+    def pss(self, pid: int) -> Pss | None:
         folder = f"{self._proc}/{pid}"
         stat = parse_stat(read_process_file(f"{folder}/stat", short=True))
         # Between vfork and exec, a child's PSS is all of its parent's memory a second time.
@@ -133,9 +130,7 @@ class Procfs:
         self._meminfo.close()
         self._loadavg.close()
 
-    def _read(
-        self, pid: int, cpu_seconds: float | None, previous: Process | None
-    ) -> Process | None:
+    def _read(self, pid: int, cpu_seconds: float | None) -> Process | None:
         stat = parse_stat(read_process_file(f"{self._proc}/{pid}/stat", short=True))
         if stat is None:
             return None
@@ -144,13 +139,6 @@ class Procfs:
         reaped = stat.reaped_cpu_ticks / self._ticks_per_second
         # A main thread that has ended is a zombie even while the other threads run.
         alive = stat.state not in (b"Z", b"X") or stat.threads > 1
-        # Memory cannot move without a fault or a change in size, so `status`, which costs twice
-        # as much, need not be read. gVisor counts no faults.
-        stamp = stat._replace(state=b"", cpu_ticks=0, reaped_cpu_ticks=0) if stat.faults else None
-        if previous and alive and stamp is not None and stamp == previous.stamp:
-            if (cpu_seconds, reaped) == (previous.cpu_seconds, previous.reaped_cpu_seconds):
-                return previous
-            return previous._replace(cpu_seconds=cpu_seconds, reaped_cpu_seconds=reaped)
         status = parse_status(read_process_file(f"{self._proc}/{pid}/status"))
         return Process(
             pid,
@@ -170,7 +158,6 @@ class Procfs:
             status.high_water,
             stat.session,
             stat.threads,
-            stamp,
             stat.group,
             stat.reaped_faults,
             status.killed or stat.died_of_sigkill,

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from .files import find_kibibytes, parse_count
-from .system import Share
+from .system import Pss
 
 # A mask in hexadecimal, in which 0x100 stands for signal 9.
 _SIGKILL_PENDING = re.compile(rb"[0-9a-f]*[13579bdf][0-9a-f]{2}")
@@ -26,8 +26,6 @@ class Stat(NamedTuple):
     reaped_cpu_ticks: int
     threads: int
     start_ticks: int
-    resident_pages: int
-    """Only compared, as part of a process's stamp."""
     stack_address: int
     group: int
     reaped_faults: int
@@ -61,7 +59,6 @@ def parse_stat(text: bytes | None) -> Stat | None:
             int(fields[13]) + int(fields[14]),
             int(fields[17]),
             int(fields[19]),
-            int(fields[21]),
             int(fields[25]),
             int(fields[2]),
             int(fields[8]) + int(fields[10]),
@@ -89,15 +86,15 @@ def parse_status(text: bytes | None) -> Status:
     )
 
 
-def parse_smaps(text: bytes | None) -> Share | None:
+def parse_smaps(text: bytes | None) -> Pss | None:
     """Reads smaps_rollup, or sums the mappings of smaps."""
     anonymous = find_kibibytes(text, b"Pss_Anon:")
     if anonymous is not None:
-        return Share(anonymous, find_kibibytes(text, b"Pss_Shmem:") or 0)
+        return Pss(anonymous, find_kibibytes(text, b"Pss_Shmem:") or 0)
     # Before Linux 5.3 there is only the total, which includes mapped files.
     sizes = [find_kibibytes(part[:48], b":") for part in (text or b"").split(b"\nPss")[1:]]
     known = [size for size in sizes if size is not None]
-    return Share(sum(known), 0) if known else None
+    return Pss(sum(known), 0) if known else None
 
 
 def parse_environment(text: bytes) -> dict[str, str]:

@@ -45,7 +45,7 @@ def parse_cores(value: object) -> float:
     return round(cores, 6)
 
 
-def parse_share(value: object) -> float:
+def parse_fraction(value: object) -> float:
     share = parse_amount(value, {"": 1, "%": 0.01}, "a share such as 20%")
     if share > 1:
         raise ValueError("expected a share such as 20% or 0.2, of at most 100%")

@@ -42,8 +42,6 @@ class Process(NamedTuple):
     """The most that was ever resident, mapped files included."""
     session: int = 0
     threads: int = 1
-    stamp: object = None
-    """For the back end: while it stays the same, so does all else but the CPU times."""
     group: int = 0
     """Its process group, or 0 where the system has none."""
     reaped_faults: int = 0
@@ -57,7 +55,7 @@ class Process(NamedTuple):
         return (self.anonymous or 0) + self.shmem
 
 
-class Share(NamedTuple):
+class Pss(NamedTuple):
     """A process's memory with each shared page divided among its users."""
 
     anonymous: int
@@ -78,10 +76,7 @@ class System(Protocol):
     def process(self, pid: int, previous: Process | None = None) -> Process | None:
         """With `previous`, a process that has not run since may be given back unread."""
 
-    def reread(self, pid: int, previous: Process) -> Process | None:
-        """Also sees what was done to a process while it slept, such as swapping it out."""
-
-    def share(self, pid: int) -> Share | None:
+    def pss(self, pid: int) -> Pss | None:
         """Slow: about 13 ms for each GiB mapped. Safe to call from another thread."""
 
     def environment(self, pid: int) -> Mapping[str, str] | None: ...

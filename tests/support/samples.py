@@ -1,6 +1,6 @@
 """Samples made by hand, for the pure model."""
 
-from jupyter_resource_monitor._model.sample import ProcessUse, Sample
+from jupyter_resource_monitor._model.sample import ProcessUse, Sample, Scan
 from jupyter_resource_monitor._sources.cgroup.memory import Charge, MemoryLimit
 from jupyter_resource_monitor._sources.system import Machine, Process
 
@@ -32,6 +32,8 @@ def cgroup(limit, used, kills=True, shared=0, **fields):
     return MemoryLimit(limit, kills, Charge(used, 0, shared, 0), **fields)
 
 
-def sample(clock=0.0, own=100 * MIB, **fields):
-    usual = {"machine": MACHINE, "processes": [use(SERVER, own, parent=1)]}
-    return Sample(time=1.8e9 + clock, clock=clock, server_pid=SERVER, **usual | fields)
+def sample(clock=0.0, own=100 * MIB, processes=None, processes_age=0, **fields):
+    processes = [use(SERVER, own, parent=1)] if processes is None else processes
+    of_scan = {name: fields.pop(name) for name in ("zombies", "programs") if name in fields}
+    scan = Scan(SERVER, processes, age=processes_age, **of_scan)
+    return Sample(time=1.8e9 + clock, clock=clock, scan=scan, **{"machine": MACHINE} | fields)

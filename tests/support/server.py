@@ -33,8 +33,8 @@ c.ServerApp.tornado_settings = {"page_config_data": {"buildCheck": False}}
 """
 # Config under which the processes seem so many that they are measured only when they must be.
 CROWDED = """
-from jupyter_resource_monitor._sampling import pacing
-pacing._SHARE_OF_CORE, pacing._BURST_SECONDS, pacing._OLDEST_SECONDS = 0, 0, 10**6
+from jupyter_resource_monitor._sampling.budget import Budget
+Budget.allows = lambda *_: False
 """
 _WITHOUT_FRONTENDS = """
 c.ServerApp.jpserver_extensions = dict.fromkeys(

@@ -11,6 +11,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from jupyter_resource_monitor._sampling.budget import Budget
 from jupyter_resource_monitor._sampling.cpu_times import CpuTimes
 from jupyter_resource_monitor._sampling.ownership import DISOWNED, MARKER_VARIABLE
 from jupyter_resource_monitor._sampling.processes import ProcessMeter
@@ -54,7 +55,8 @@ class Family:
         self.run("0")
         self.started = []
         self._system = system
-        self._meter = ProcessMeter(system, self.root.pid, self.marker, time.monotonic)
+        budget = Budget(0.02, time.monotonic)
+        self._meter = ProcessMeter(system, self.root.pid, self.marker, time.monotonic, budget)
 
     def run(self, expression):
         print(expression, file=self.root.stdin, flush=True)
@@ -65,13 +67,14 @@ class Family:
         return self.started[-1]
 
     def measure(self):
-        return {u.process.pid: u for u in self._meter.measure(self._system.machine(), patience=30)}
+        self._scan = self._meter.measure(self._system.machine(), patience=30)
+        return {use.process.pid: use for use in self._scan.processes}
 
     def mebibytes(self):
         return sum(use.memory for use in self.measure().values()) / MIB
 
     def cpu_seconds(self):
-        return sum(use.cpu for use in self.measure().values()) * self._meter.interval
+        return sum(use.cpu for use in self.measure().values()) * self._scan.interval
 
     def close(self):
         self._meter.close()
@@ -106,9 +109,7 @@ def test_a_process_describes_itself(system):
 def test_a_process_that_is_gone_gives_none(system):
     with subprocess.Popen(["true"]) as gone:
         gone.wait()
-    assert {system.process(gone.pid), system.share(gone.pid), system.environment(gone.pid)} == {
-        None
-    }
+    assert {system.process(gone.pid), system.pss(gone.pid), system.environment(gone.pid)} == {None}
 
 
 def test_an_allocation_counts_and_so_does_freeing_it(family):
@@ -208,11 +209,11 @@ class TestOnlyLinuxTells:
         family.run("held.append(allocate(100))")
         assert (system.process(before.pid, before).anonymous - before.anonymous) // MIB == seen
 
-    def test_a_reread_sees_growth_that_the_cpu_clock_hides(self, family):
+    def test_a_fresh_read_sees_growth_that_the_cpu_clock_hides(self, family):
         system = Procfs(cpu_clock=lambda _: 1.2345678)
         before = system.process(family.root.pid)
         family.run("held.append(allocate(100))")
-        assert (system.reread(before.pid, before).anonymous - before.anonymous) // MIB == 100
+        assert (system.process(before.pid).anonymous - before.anonymous) // MIB == 100
 
     def test_new_pids_are_of_processes_and_never_of_threads(self, system):
         def finds_a_child():

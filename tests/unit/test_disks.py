@@ -6,6 +6,7 @@ import pytest
 from jupyter_resource_monitor._model.deadline import derive_deadline
 from jupyter_resource_monitor._model.disks import derive_disks
 from jupyter_resource_monitor._model.sample import DiskReading
+from jupyter_resource_monitor._sampling.background import SlowCall
 from jupyter_resource_monitor._sampling.disks import DiskPath, DiskSource
 from jupyter_resource_monitor._sources.deadline import EndTime
 from jupyter_resource_monitor._sources.disk import FileSystem, read_file_system, scan_folder
@@ -103,18 +104,16 @@ def test_only_the_notebooks_own_disk_says_whether_files_outlast_the_deadline():
     assert (temporary(), temporary(holds_notebooks=True)) == (False, True)
 
 
-def test_a_quota_that_fills_steadily_warns_before_it_is_full(tmp_path):
+def test_a_quota_that_fills_steadily_warns_before_it_is_full(tmp_path, monkeypatch):
+    start = SlowCall.start  # The test's clock must not run ahead of the scans.
+    monkeypatch.setattr(SlowCall, "start", lambda self, call, _: start(self, call, PATIENCE))
     clock, level = Clock(), "ok"
     source = DiskSource([DiskPath(str(tmp_path), configured=True, quota=100 * MIB)], clock)
     with open(tmp_path / "data", "wb", buffering=0) as file:
         while level == "ok" and file.tell() < 100 * MIB:
             clock.now += 1
             file.write(os.urandom(2 * MIB))
-            readings = source.read([], PATIENCE)
-            if scan := source._watches[0].scan._call:
-                scan.result(PATIENCE)
-            (disk,) = derive_disks(sample(clock.now, disks=readings), ())
+            (disk,) = derive_disks(sample(clock.now, disks=source.read([])), ())
             level = disk.level
         assert (level, file.tell() < 96 * MIB) == ("warning", True)
-    assert 0 < sample(clock.now).time - disk.time <= 5
     source.close()

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import logging
 import os
@@ -30,9 +31,12 @@ class Server:
         self.seconds = seconds
         limits = [cgroup(2 * GIB, int(2 * GIB * fullness))]
         self.state.observe(self._builder.observe(sample(seconds, memory_limits=limits)))
-        if self.state._job:
-            self.state._job.result(PATIENCE)
+        asyncio.run(self.state.wait(PATIENCE))
         return self.events
+
+    def stop(self):
+        self.state.close()
+        asyncio.run(self.state.wait(PATIENCE))
 
 
 def leave_record(folder, **changes):
@@ -54,7 +58,7 @@ def test_a_sprint_is_recorded_before_it_is_a_warning(tmp_path):
     server = Server(tmp_path)
     server.at(0, 0.1), server.at(1, 0.6)
     assert times_in(tmp_path) == [1]
-    server.state.close().result(PATIENCE)
+    server.stop()
     assert times_in(tmp_path) == []
 
 
@@ -128,5 +132,5 @@ def test_a_home_that_cannot_be_written_costs_one_log_line(tmp_path, caplog):
     server = Server(tmp_path / "file/records")
     for second in range(0, 100, 10):
         server.at(second, 0.95)
-    server.state.close().result(PATIENCE)
+    server.stop()
     assert len(caplog.messages) == 1

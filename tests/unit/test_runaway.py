@@ -58,11 +58,13 @@ def test_the_cell_after_an_interrupt_is_not_blamed_for_the_last_ones_growth():
         limits, processes = [cgroup(GIB, used * MIB)], [use(200, used * MIB)]
         return sample(next(clock), memory_limits=limits, processes=processes, kernels=[kernel])
 
-    guard = Guard(lambda: reading(1005, cell=1), interrupts.append)
+    guard = Guard(interrupts.append)
     guard.enabled = True
     for used in range(900, 1000, 10):
         guard.observe(builder.observe(reading(used, cell=1)))
-    assert guard.check(), "printing the traceback takes memory too"
+    assert guard.check(headroom_before_kill(reading(1005, cell=1))), (
+        "printing the traceback takes memory too"
+    )
     guard.observe(builder.observe(reading(1005, cell=2)))
     assert [event.kernel_id for event in interrupts] == ["a"]
 

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from jupyter_resource_monitor._sampling.background import SlowSource, Worker
+from jupyter_resource_monitor._sampling.background import SlowCall, Worker
 from jupyter_resource_monitor._sampling.sampler import Sampler
 from tests.support.samples import sample
 from tests.support.trees import Clock
@@ -18,14 +18,14 @@ def test_a_hung_source_has_one_call_outstanding_and_recovers():
         answer.wait()
         return "value"
 
-    source = SlowSource("driver", read, None, clock=clock)
+    source = SlowCall("driver", None, clock=clock)
     for _ in range(10):
-        source.refresh(patience=0)
+        source.start(read)
         clock.now += 1
     eventually(lambda: len(calls) == 1)
     assert (source.value, source.problem.source) == (None, "driver")
     answer.set()
-    eventually(lambda: source.refresh(patience=0) or source.value == "value")
+    eventually(lambda: source.value == "value" and not source.is_running)
     assert source.problem is None
     source.close()
 
@@ -34,12 +34,12 @@ def test_at_the_thread_limit_a_slow_source_waits_rather_than_risk_a_hang(monkeyp
     def fail(_):
         raise RuntimeError("can't start new thread")
 
-    source = SlowSource("mount", lambda: "value", None)
+    source = SlowCall("mount", None)
     with monkeypatch.context() as patch:
         patch.setattr(threading.Thread, "start", fail)
-        source.refresh(patience=0)
+        source.start(lambda: "value")
     assert (source.value, "new thread" in source.problem.message) == (None, True)
-    source.refresh(patience=PATIENCE)
+    source.start(lambda: "value", PATIENCE)
     assert source.value == "value"
     source.close()
 

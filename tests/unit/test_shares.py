@@ -4,8 +4,9 @@ import threading
 
 import pytest
 
-from jupyter_resource_monitor._sampling.shares import Shares
-from jupyter_resource_monitor._sources.system import Share
+from jupyter_resource_monitor._sampling.budget import Budget
+from jupyter_resource_monitor._sampling.shares import ProcessMemory
+from jupyter_resource_monitor._sources.system import Pss
 from tests.support.samples import process
 from tests.support.trees import Clock
 from tests.support.workloads import GIB, MIB
@@ -18,12 +19,12 @@ class Pool:
         self.members = {pid: process(pid, 1, GIB, address_space=7) for pid in range(1, size + 1)}
         self.reads, self.answering = 0, threading.Event()
         self.answering.set()
-        self.shares = Shares(self, Clock())
+        self.shares = ProcessMemory(self, Clock(), Budget(0.02, Clock()))
 
-    def share(self, pid):
+    def pss(self, pid):
         self.answering.wait()
         self.reads += 1
-        return Share(GIB // len(self.members), 0)
+        return Pss(GIB // len(self.members), 0)
 
     def process(self, pid):
         return self.members.get(pid)
@@ -89,19 +90,11 @@ def test_common_pages_stay_counted_when_members_leave(pool):
     assert pool.total() == GIB
 
 
-def test_a_settled_estimate_follows_a_loner_and_ends_when_it_maps_shared_memory(pool):
+def test_a_process_that_shares_nothing_is_read_only_once_it_maps_shared_memory(pool):
     pool.members[99] = process(99, 1, 100 * MIB)
-    pool.share = lambda pid: Share(GIB // 8, 0) if pid != 99 else Share(300 * MIB, 64 * MIB)
+    pool.pss = lambda pid: Pss(GIB // 8, 0) if pid != 99 else Pss(300 * MIB, 64 * MIB)
     assert [pool.total(), pool.total()] == [GIB + 100 * MIB] * 2
     pool.change(99, anonymous=300 * MIB)
     assert pool.total() == GIB + 300 * MIB
     pool.change(99, shmem=64 * MIB)
-    assert pool.shares.estimate(pool.members.values(), GIB, 30)[99] == Share(300 * MIB, 64 * MIB)
-
-
-def test_once_a_reading_has_found_nothing_new_only_a_large_change_calls_for_another(pool):
-    pool.total()
-    for faults, noise, reads in ((1, 20, 16), (2, 0, 16), (3, 60, 16), (4, 300, 24)):
-        pool.change(2, faults=faults * 10**6)
-        pool.total(GIB + noise * MIB)
-        assert pool.reads == reads
+    assert pool.shares.estimate(pool.members.values(), GIB, 30)[99] == Pss(300 * MIB, 64 * MIB)

@@ -41,7 +41,7 @@ def test_a_full_cgroup_keeps_its_levels_while_its_files_cannot_be_read(tree):
 
 def test_the_guard_does_not_blame_a_steady_kernel_that_could_not_be_measured_once():
     interrupted, builder = [], SnapshotBuilder()
-    guard = Guard(sample, interrupted.append)
+    guard = Guard(interrupted.append)
     guard.enabled = True
     kernels = [KernelInfo("steady", "", state="busy", pid=1)]
     for clock, used, measured in [(0, 800, True), (1, 900, False), (2, 1015, True)]:

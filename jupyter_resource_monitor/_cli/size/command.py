@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from ..._sources.quantities import parse_amount, parse_bytes, parse_cores, parse_share
+from ..._sources.quantities import parse_amount, parse_bytes, parse_cores, parse_fraction
 from ..._sources.times import parse_duration
 from .advice import Node, capacity, misfits, recommend
 from .notebooks import find_notebooks
@@ -38,8 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     option("--node", _parse_node, None, "the memory and cores that a node has for users: 64G,16")
     option("--users", _parse_count, None, "the size of the class, with --node")
     option("--server", parse_bytes, "150M", "the Jupyter server's own share of memory")
-    option("--margin", parse_share, "20%", "added to the memory limit")
-    option("--busy", parse_share, "25%", "the share of users who run a cell at any one moment")
+    option("--margin", parse_fraction, "20%", "added to the memory limit")
+    option("--busy", parse_fraction, "25%", "the share of users who run a cell at any one moment")
     parser.set_defaults(run=partial(_run, parser))
 
 

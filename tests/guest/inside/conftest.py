@@ -6,7 +6,10 @@ from tests.support.fixtures import kernel, server  # noqa: F401
 from tests.support.server import LiveServer
 
 # The guest's system calls are so slow that a handful of processes can cost as much as thousands.
-UNPACED = "from jupyter_resource_monitor._sampling import pacing; pacing._SHARE_OF_CORE = 1"
+UNPACED = """
+from jupyter_resource_monitor._sampling.budget import Budget
+Budget.allows = lambda *_: True
+"""
 
 if not os.environ.get("IN_GUEST"):
     pytest.exit("These tests run only under the guest kernel: see tests/guest/test_guest.py.")
