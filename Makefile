@@ -10,7 +10,7 @@ LAB_FLAGS := --LabApp.news_url=None \
 	--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate \
 	$(if $(filter 0,$(shell id -u)),--allow-root)
 
-.PHONY: run test test-all lint format bench soak screenshots build clean
+.PHONY: run test test-all lint openapi format bench soak screenshots build clean
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -33,6 +33,9 @@ lint: .venv/test-installed build
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(NPM) run lint
+
+openapi: .venv/test-installed ## Write openapi.json again, after a change to a reply's fields.
+	$(BIN)/python -m scripts.openapi
 
 format: .venv/test-installed
 	$(BIN)/ruff check --fix --exit-zero --quiet

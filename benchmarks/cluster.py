@@ -6,8 +6,8 @@ import tracemalloc
 from collections.abc import Iterator
 from pathlib import Path
 
-from jupyter_resource_monitor._sources.ray.address import parse_address
-from jupyter_resource_monitor._sources.ray.dashboard import Dashboard
+from jupyter_resource_monitor._cluster.ray_dashboard import Dashboard
+from jupyter_resource_monitor._config.ray_address import parse_address
 from tests.support.browser import STATUS, chromium, visit
 from tests.support.ray import StandIn, flooded_cluster, summary
 from tests.support.server import API, LiveServer

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from jupyter_resource_monitor._sources.procfs import read_cpu_clock
+from jupyter_resource_monitor._os.linux import read_cpu_clock
 from tests.support.server import LiveServer
 
 

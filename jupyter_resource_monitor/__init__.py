@@ -5,21 +5,8 @@ Only the names in `__all__` are public. Importing this module loads no Jupyter, 
 
 from __future__ import annotations
 
-from ._api.functions import limits, measure, usage, workers
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ._api.results import Gpu, Limits, Measurement, Usage
-else:
-
-    def __getattr__(name: str) -> object:
-        # On first use, since dataclasses are slow to import.
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from ._api import results
-
-        return getattr(results, name)
-
+from ._public.functions import limits, measure, usage, workers
+from ._public.results import Gpu, Limits, Measurement, Usage
 
 __version__ = "0.1.0"
 __all__ = [
@@ -43,12 +30,12 @@ def _jupyter_server_extension_points() -> list[dict[str, object]]:
 
 def load_ipython_extension(shell: object) -> None:
     """For `%load_ext`: makes a kernel on another machine report its figures to the page."""
-    from ._kernel.extension import load
+    from ._ipython.extension import load
 
     load(shell)
 
 
 def unload_ipython_extension(shell: object) -> None:
-    from ._kernel.extension import unload
+    from ._ipython.extension import unload
 
     unload(shell)

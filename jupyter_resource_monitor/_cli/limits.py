@@ -4,31 +4,18 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import platform
-import sys
-from contextlib import redirect_stdout
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
-from .._api import text
-from .._model import cpu, memory
-from .._model.builder import Observation
-from .._sampling import resource_usage_settings
-from .._sampling.inheritance import inherited_plan, inherited_server
-from .._sampling.once import observe_once
-from .._sampling.options import read_options
-from .._sampling.plan import Plan
-from .._sources.problem import unreadable
-
-_CONFIG_FILES = (
-    "jupyter_config",
-    "jupyter_server_config",
-    "jupyter_lab_config",
-    "jupyter_notebook_config",
-    "jupyter_resource_monitor_config",
-)
+from .._common.problems import printable
+from .._public import text
+from .._resources.cpu import cpu_candidates, tightest_cpu
+from .._resources.memory.limits import memory_candidates, tightest_memory
+from .._sampling.single_sample import observe_once
+from .._sampling.snapshot import Observation
+from .configuration import configured_plan
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    now = observe_once(_plan(), rate_over=0.2)
+    now = observe_once(configured_plan(), rate_over=0.2)
     report = asdict(now.snapshot) | {
         "candidates": _candidates(now),
         "version": version("jupyter-resource-monitor"),
@@ -50,43 +37,10 @@ def _run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _plan() -> Plan:
-    """What a server here would run on, with the declared limits of ours if we are under one."""
-    from jupyter_core.paths import jupyter_config_path
-    from traitlets.config import Config
-    from traitlets.config.loader import JSONFileConfigLoader, LazyConfigValue, PyFileConfigLoader
-
-    config, problems = Config(), []
-    for name in _CONFIG_FILES:
-        for folder in reversed(jupyter_config_path()):
-            for suffix, loader in ((".py", PyFileConfigLoader), (".json", JSONFileConfigLoader)):
-                path = os.path.join(folder, name + suffix)
-                try:
-                    if os.path.exists(path):
-                        with redirect_stdout(sys.stderr):  # What it prints would spoil the JSON.
-                            config.merge(loader(name + suffix, path=folder).load_config())
-                except Exception as error:
-                    problems.append(unreadable(path, error))
-    # max_age counts from a server's start.
-    ours = dict(config.get("ResourceMonitor", {})) | {"max_age": None}
-    for name, empty in (("disk_paths", list), ("disk_quotas", dict)):
-        if isinstance(value := ours.get(name), LazyConfigValue):  # Appended to, or updated.
-            ours[name] = value.get_value(empty())
-    root_dir = str(config.get("ServerApp", {}).get("root_dir") or os.getcwd())
-    plan = read_options(ours, config.get(resource_usage_settings.SECTION, {}), root_dir).plan
-    declared = inherited_plan(os.environ) if inherited_server(os.environ) else plan
-    return replace(
-        plan,
-        memory_settings=declared.memory_settings,
-        cpu_settings=declared.cpu_settings,
-        problems=[*plan.problems, *problems],
-    )
-
-
 def _candidates(now: Observation) -> dict[str, list[dict[str, Any]]]:
     sizes, counts = (
-        memory.list_candidates(now.sample, now.ours.memory),
-        cpu.list_candidates(now.sample),
+        memory_candidates(now.sample, now.work.totals.memory),
+        cpu_candidates(now.sample),
     )
     return {
         "memory": [
@@ -97,7 +51,7 @@ def _candidates(now: Observation) -> dict[str, list[dict[str, Any]]]:
                 "kills": each.kills,
                 "available": each.headroom,
                 "where": each.where,
-                "wins": each is memory.tightest(sizes),
+                "wins": each is tightest_memory(sizes),
             }
             for each in sizes
         ],
@@ -107,7 +61,7 @@ def _candidates(now: Observation) -> dict[str, list[dict[str, Any]]]:
                 "source": each.source,
                 "enforced": each.enforced,
                 "where": each.quota.cgroup if each.quota else None,
-                "wins": each is cpu.tightest(counts),
+                "wins": each is tightest_cpu(counts),
             }
             for each in counts
         ],
@@ -157,9 +111,9 @@ def _as_text(report: dict[str, Any]) -> str:
     problems = [f"Problem: {p['source']}: {p['message']}" for p in report["problems"]]
     return "\n".join(
         [
-            text.table([list(map(text.printable, row)) for row in rows]),
+            text.table([list(map(printable, row)) for row in rows]),
             "",
-            *map(text.printable, problems or ["No problems."]),
+            *map(printable, problems or ["No problems."]),
             f"jupyter-resource-monitor {report['version']} on {report['platform']}",
         ]
     )

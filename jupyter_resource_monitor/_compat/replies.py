@@ -10,8 +10,8 @@ from typing import Any
 
 import psutil
 
-from .._model.builder import Observation
-from .._model.snapshot import Level
+from .._common.figures import Level
+from .._sampling.snapshot import Observation
 from .settings import Display
 
 

@@ -6,11 +6,11 @@ import logging
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from .._sampling.problem_log import ProblemLog
-from .._sampling.resource_usage_settings import SECTION, disk_path
-from .._sources.problem import Problem
-from .._sources.quantities import parse_fraction, parse_switch
-from .._sources.settings import parse_setting
+from .._common.problem_log import ProblemLog
+from .._common.problems import Problem
+from .._config.parsing import parse_setting
+from .._config.quantities import parse_fraction, parse_switch
+from .._config.resource_usage_settings import SECTION, disk_path
 
 _T = TypeVar("_T")
 

@@ -1,1 +1,1 @@
-"""Decides what to read and when, and feeds the readings to the model."""
+"""Reads every resource again and again, and makes a snapshot of each sample."""

@@ -12,12 +12,13 @@ from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
-from .._model.builder import Observation, SnapshotBuilder
-from .._model.kernels import ACTIVE_CORES
-from .._model.sample import Sample, Scan
-from .._sources.problem import Problem, describe
+from .._common.problem_log import ProblemLog
+from .._common.problems import Problem, describe
+from .._processes.kernels import ACTIVE_CORES
+from .._processes.scan import Scan
+from .._resources.resource import Sample
 from .collector import Collector
-from .problem_log import ProblemLog
+from .snapshot import Observation, SnapshotBuilder
 
 _BUSY_INTERVAL, _QUIET_INTERVAL, _SHORTEST_INTERVAL = 1.0, 10.0, 0.1
 _BUSY_FOR_SECONDS = 3.0
@@ -139,11 +140,11 @@ class Sampler:
 
 def _shows_work(before: Observation, now: Observation) -> bool:
     return (
-        now.sample.oom_kills != before.sample.oom_kills
+        now.oom_kills != before.oom_kills
         or any(kernel.active for kernel in now.snapshot.kernels)
         or any(
             (tree.totals.cpu or 0) >= ACTIVE_CORES and tree.kind != "server"
-            for tree in now.trees.values()
+            for tree in now.work.trees.values()
         )
     )
 

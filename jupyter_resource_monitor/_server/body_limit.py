@@ -5,7 +5,7 @@ from __future__ import annotations
 from jupyter_server.base.handlers import APIHandler
 from tornado import web
 
-from .serialising import to_json
+from .._common.json_encoding import to_json
 
 _LARGEST_BODY = 2**20
 

@@ -8,9 +8,8 @@ from contextlib import contextmanager
 
 from jupyter_server.serverapp import ServerApp
 
-from .._model.builder import Observation
-from .._sampling.inheritance import limit_variables, new_marker
-from .._sampling.ownership import DISOWNED, MARKER_VARIABLE
+from .._config.child_environment import DISOWNED, MARKER_VARIABLE, limit_variables, new_marker
+from .._sampling.snapshot import Observation
 from .jupyter_internals import around_browser_launch
 
 
@@ -32,7 +31,7 @@ def mark_children(serverapp: ServerApp) -> str:
 
 def pass_limits_on(serverapp: ServerApp, now: Observation) -> None:
     """So that `limits()` in a kernel knows of a limit that is only in the server's settings."""
-    for name, value in limit_variables(now.sample).items():
+    for name, value in limit_variables(now.sample.declared_memory, now.sample.declared_cpu).items():
         if os.environ.get(name) != value:
             # On the thread that starts kernels, since changing the environment is not thread-safe.
             serverapp.io_loop.add_callback(_set_variable, name, value)

@@ -13,7 +13,9 @@ from typing import Any
 import jupyter_events
 from jupyter_events import EventLogger
 
-from .._model.events import Event, LevelChanged, ServerStopping
+from .._deaths.events import ServerStopping
+from .._sampling.events import Event
+from .._sampling.level_changes import LevelChanged
 
 _SCHEMA_ID = "urn:jupyter-resource-monitor:event:v1"
 _SCHEMA = {

@@ -10,11 +10,11 @@ from jupyter_server.auth.decorator import authorized
 from jupyter_server.utils import url_path_join
 from tornado import web
 
+from .._common.json_encoding import to_json
+from .._history.formats import as_csv, as_json
 from . import parameters
 from .body_limit import SmallBodyHandler
-from .history_formats import as_csv, as_json
 from .monitor import Monitor
-from .serialising import to_json
 
 API_ROOT = "/api/resources/v1"
 _MOST_POINTS = 5000
@@ -111,7 +111,7 @@ class GuardHandler(ResourcesHandler):
     @authorized
     def put(self) -> None:
         enabled = parameters.switch_in_body(self, "enabled")
-        if not self.monitor.guard_state()["changeable"]:
+        if not self.monitor.guard_state().changeable:
             raise web.HTTPError(403, "The guard is fixed by ResourceMonitor.allow_user_guard.")
         self.monitor.switch_guard(enabled)
         self.finish(to_json(self.monitor.guard_state()))

@@ -13,31 +13,32 @@ from typing import Any
 from jupyter_core.utils import ensure_async
 from jupyter_server.serverapp import ServerApp
 
-from .._model.builder import Observation
-from .._model.deaths import Deaths
-from .._model.events import Event, KernelDied, KernelInterrupted, MemoryAtTheTime, ServerStopping
-from .._model.level_changes import LevelChanges
-from .._model.snapshot import Snapshot
-from .._sampling.background import Worker
+from .._cluster.cluster import Cluster, ClusterReply
+from .._cluster.ray_dashboard import Dashboard
+from .._common.json_encoding import to_json
+from .._common.problems import describe
+from .._common.slow_calls import Worker
+from .._config.settings import Options
+from .._deaths.events import KernelDied, ServerStopping
+from .._deaths.kernel_deaths import KernelDeaths
+from .._deaths.server_record import ServerRecord
+from .._guard.guard import Guard, KernelInterrupted
+from .._guard.thread import GuardThread
+from .._history.history import History
+from .._os.native import native_system
 from .._sampling.collector import Collector
-from .._sampling.guard import Guard
-from .._sampling.guard_thread import GuardThread
-from .._sampling.history import History
-from .._sampling.options import Options
+from .._sampling.events import Event, MemoryAtTheTime
+from .._sampling.level_changes import LevelChanges
 from .._sampling.sampler import Sampler
-from .._sources.native import native_system
-from .._sources.problem import describe
-from .._sources.ray.dashboard import Dashboard
+from .._sampling.snapshot import Observation, Snapshot
 from .children import mark_children, pass_limits_on
-from .cluster import Cluster
 from .event_log import EventLog
-from .last_state import LastState
-from .metrics import Metrics
 from .process_list import ProcessList
-from .serialising import to_json
-from .stopping import JobStopper
+from .prometheus import Metrics
+from .replies import GuardState, Usage
+from .stop_requests import JobStopper
 from .thread_pools import limit_kernel_threads
-from .workload import WorkloadTracker
+from .workload_tracker import WorkloadTracker
 
 _WAIT_FOR_FRESH_SECONDS = 0.25
 _WAIT_FOR_FIRST_SECONDS = 5
@@ -46,7 +47,7 @@ _WAIT_FOR_RECORD_SECONDS = 2
 _START_TIME_ERROR_SECONDS = 2
 _RETRY_START_SECONDS = 2
 _STOP_FOLLOWS_KILL_SECONDS = 3
-_NO_CLUSTER = to_json({"time": None, "nodes": [], "problems": []})
+_NO_CLUSTER = to_json(ClusterReply(None, [], []))
 
 
 class Monitor:
@@ -72,22 +73,22 @@ class Monitor:
         )
         self._guard = Guard(partial(serverapp.io_loop.add_callback, self._interrupt))
         self._guard.enabled = options.guard
-        self._last_state = LastState(
+        self._record = ServerRecord(
             Path(serverapp.data_dir, "resource_monitor"), log, self._announce
         )
-        self._deaths = Deaths()
+        self._deaths = KernelDeaths()
         self._level_changes = LevelChanges()
         self._sampler: Sampler = Sampler(collector, log)
         self._guard_thread = GuardThread(self._guard, self._sampler, log)
         self._sampler.add_listener(self._find_events)
         self._sampler.add_listener(self.history.observe)
-        self._sampler.add_listener(self._last_state.observe)
+        self._sampler.add_listener(self._record.observe)
         self._sampler.add_listener(partial(pass_limits_on, serverapp))
         if options.limit_threads:
             limit_kernel_threads(serverapp.kernel_manager, lambda: self.snapshot.cpu)
         self._metrics = Metrics(lambda: self.snapshot, self.events.counts)
-        self._serialised: tuple[Snapshot, object, bytes] | None = None
-        self._processes: tuple[Observation, asyncio.Task[bytes]] | None = None
+        self._processes: tuple[float, asyncio.Task[bytes]] | None = None
+        """The time of a sample, and its reply, which all clients share since it can be long."""
 
     @property
     def snapshot(self) -> Snapshot:
@@ -106,7 +107,7 @@ class Monitor:
             return
         self._stopping = True
         before_oom_kill = await self._find_oom_kill_behind_stop()
-        self._last_state.close(before_oom_kill)
+        self._record.close(before_oom_kill)
         self._sampler.stop()
         memory = MemoryAtTheTime.of(self.snapshot.memory)
         self.events.add(ServerStopping(memory, after_oom_kill=before_oom_kill is not None))
@@ -118,7 +119,7 @@ class Monitor:
         self._jobs.close()
         if self._cluster:
             self._cluster.close()
-        await self._last_state.wait(_WAIT_FOR_RECORD_SECONDS)
+        await self._record.wait(_WAIT_FOR_RECORD_SECONDS)
 
     async def _find_oom_kill_behind_stop(self) -> Observation | None:
         """Return the observation from before an OOM kill that came just before this stop.
@@ -151,24 +152,24 @@ class Monitor:
 
     async def usage_json(self) -> bytes:
         snapshot = (await self.observe()).snapshot
-        extras = {
-            "guard": self.guard_state(),
-            "last_event_id": self.events.last_id,
-            "has_cluster": self._cluster is not None,
-        }
-        cached = self._serialised
-        if cached is None or cached[0] is not snapshot or cached[1] != extras:
-            cached = self._serialised = (snapshot, extras, to_json(vars(snapshot) | extras))
-        return cached[2]
+        guard, has_cluster = self.guard_state(), self._cluster is not None
+        return to_json(
+            Usage(
+                **vars(snapshot),
+                guard=guard,
+                last_event_id=self.events.last_id,
+                has_cluster=has_cluster,
+            )
+        )
 
     async def processes_json(self) -> bytes:
         async def serialise() -> bytes:
             return to_json(await self._process_list.describe(now))
 
         now = await self.observe()
-        if self._processes is None or self._processes[0] is not now:
-            self._processes = (now, asyncio.create_task(serialise()))
-        return await asyncio.shield(self._processes[1])  # Other requests share it.
+        if self._processes is None or self._processes[0] != now.sample.clock:
+            self._processes = (now.sample.clock, asyncio.create_task(serialise()))
+        return await asyncio.shield(self._processes[1])
 
     async def cluster_json(self) -> bytes:
         return await self._cluster.json() if self._cluster else _NO_CLUSTER
@@ -183,8 +184,8 @@ class Monitor:
         self._sampler.want_scan()
         self._sampler.wake()
 
-    def guard_state(self) -> dict[str, bool]:
-        return {"enabled": self._guard.enabled, "changeable": self._options.allow_user_guard}
+    def guard_state(self) -> GuardState:
+        return GuardState(self._guard.enabled, self._options.allow_user_guard)
 
     def switch_guard(self, enabled: bool) -> None:
         self._guard.enabled = enabled
@@ -195,7 +196,7 @@ class Monitor:
             # Whatever stops the server may send SIGTERM to its kernels too, which is no death.
             if not (self._stopping and isinstance(event, KernelDied) and event.cause == "killed"):
                 self._announce(event)
-        self._workload.acknowledge(now.sample.kernel_exits)
+        self._workload.acknowledge(now.sample.workload.kernel_exits)
         for event in self._level_changes.update(now.snapshot):
             self._announce(event)
 

@@ -7,12 +7,13 @@ import time
 from collections.abc import Iterable
 from functools import partial
 
-from .._model.breakdown import Row, break_down
-from .._model.builder import Observation
-from .._model.roles import program_name
-from .._model.sample import ProcessUse
-from .._sampling.background import SlowCall
-from .._sources.system import Process, System
+from .._common.slow_calls import SlowCall
+from .._os.system import Process, System
+from .._processes.roles import program_name
+from .._processes.scan import ProcessUse
+from .._sampling.snapshot import Observation
+from .breakdown import Row, break_down
+from .replies import ConsumerRow, Processes, ProcessRow
 
 _MOST_PROCESSES = 500
 _LONGEST_COMMAND = 500
@@ -30,11 +31,11 @@ class ProcessList:
         # Reading a command line waits for that process's memory, which can hang on a mount.
         self._commands = SlowCall[dict[_Key, tuple[float, str]]]("commands", {})
 
-    async def describe(self, observation: Observation) -> dict[str, object]:
+    async def describe(self, observation: Observation) -> Processes:
         rows = break_down(observation)
-        processes, faces = observation.sample.scan.processes, [row.main for row in rows]
+        processes, mains = observation.sample.scan.processes, [row.main for row in rows]
         biggest = heapq.nlargest(_MOST_PROCESSES, processes, key=lambda use: use.memory or 0)
-        keys = [_key(use.process) for use in (*biggest, *faces) if use]
+        keys = [_key(use.process) for use in (*biggest, *mains) if use]
         if self._commands.start(partial(self._read_commands, keys)):
             await self._commands.wait_async(_WAIT_FOR_COMMANDS_SECONDS)
         row_of = {use.process.pid: row for row in rows for use in row.processes}
@@ -43,45 +44,42 @@ class ProcessList:
             for use in biggest
             if use.process.pid in row_of
         ]
-        return {
-            "time": observation.snapshot.time,
-            "processes_time": observation.snapshot.processes_time,
-            "memory_used": observation.snapshot.memory.used,
-            "consumers": [
-                {
-                    "id": _id(row),
-                    **vars(row.consumer),
-                    "command": self._command(face.process) if face else None,
-                    "process_count": len(row.processes),
-                }
-                for row, face in zip(rows, faces, strict=True)
-            ],
-            "processes": listed,
-            "omitted": len(processes) - len(listed),
-        }
+        consumers = [
+            ConsumerRow(
+                **vars(row.consumer),
+                id=_id(row),
+                command=self._command(row.main.process) if row.main else None,
+                process_count=len(row.processes),
+            )
+            for row in rows
+        ]
+        snapshot, omitted = observation.snapshot, len(processes) - len(listed)
+        return Processes(
+            snapshot.time, snapshot.processes_time, snapshot.memory.used, consumers, listed, omitted
+        )
 
     def close(self) -> None:
         self._commands.close()
 
-    def _process(self, observation: Observation, row: Row, use: ProcessUse) -> dict[str, object]:
+    def _process(self, observation: Observation, row: Row, use: ProcessUse) -> ProcessRow:
         process, consumer = use.process, row.consumer
-        return {
-            "pid": process.pid,
-            "start_time": process.start_time,
-            "parent": process.parent,
-            "name": process.name,
-            "program": program_name(use, observation.sample.scan.programs),
-            "command": self._command(process),
-            "memory": use.memory,
-            "cpu": None if use.cpu is None else round(use.cpu, 3),
-            "gpu_memory": observation.gpu_holdings.of([use]),
-            "threads": process.threads,
-            "consumer_id": _id(row),
-            "kind": consumer.kind,
-            "kernel_id": consumer.kernel_id,
-            "paths": consumer.paths,
-            "terminal": consumer.terminal,
-        }
+        return ProcessRow(
+            pid=process.pid,
+            start_time=process.start_time,
+            parent=process.parent,
+            name=process.name,
+            program=program_name(use, observation.sample.scan.programs),
+            command=self._command(process),
+            memory=use.memory,
+            cpu=None if use.cpu is None else round(use.cpu, 3),
+            gpu_memory=observation.work.gpu_holdings.of([use]),
+            threads=process.threads,
+            consumer_id=_id(row),
+            kind=consumer.kind,
+            kernel_id=consumer.kernel_id,
+            paths=consumer.paths,
+            terminal=consumer.terminal,
+        )
 
     def _command(self, process: Process) -> str:
         return self._commands.value.get(_key(process), (0, ""))[1] or process.name

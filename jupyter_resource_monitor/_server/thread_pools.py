@@ -8,8 +8,7 @@ from typing import Any
 
 from jupyter_server.gateway.managers import GatewayKernelManager
 
-from .._model.cpu import whole_cores
-from .._model.snapshot import Cpu
+from .._resources.cpu import Cpu, whole_cores
 from .jupyter_internals import before_kernel_start
 
 _OPENMP = "OMP_NUM_THREADS"

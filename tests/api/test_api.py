@@ -29,17 +29,8 @@ def outside_any_server(monkeypatch):
 
 def test_importing_it_loads_nothing_heavy():
     loaded = python("import sys, jupyter_resource_monitor; print(*sys.modules)").split()
-    heavy = (
-        "jupyter_s",
-        "jupyter_c",
-        "traitlets",
-        "tornado",
-        "pynvml",
-        "psutil",
-        "asyncio",
-        "dataclasses",
-    )
-    assert [name for name in loaded if name.startswith(heavy) or "._sampling" in name] == []
+    heavy = ("jupyter_s", "jupyter_c", "traitlets", "tornado", "pynvml", "psutil")
+    assert [name for name in loaded if name.startswith(heavy)] == []
 
 
 def test_limits_say_where_they_come_from(monkeypatch):

@@ -1,7 +1,7 @@
 import json
 import time
 
-from jupyter_resource_monitor._api import text
+from jupyter_resource_monitor._public import text
 from tests.support import openapi
 from tests.support.command import resources
 from tests.support.workloads import GIB, MIB

@@ -66,6 +66,8 @@ def test_whose_the_memory_is(start_server, tmp_path, old, used):
         0, used=9 * GIB, compute=f"{both} {worker}:{GIB} {os.getpid()}:{6 * GIB}", graphics=both
     )
     expect(3 * GIB, 3 * GIB, 0)
+    assert holder.usage()["gpu_hint"] is None, "Its worker may be what keeps the GPU busy."
+    driver.set(0, utilization=0)
     eventually(lambda: holder.usage()["gpu_hint"] == "idle")
     assert server.usage()["gpus"][0]["best_to_free"]["paths"] == ["holder.ipynb"]
     processes = server.call(API + "processes")["processes"]

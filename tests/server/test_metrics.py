@@ -25,7 +25,8 @@ def test_figures_and_deaths_are_exported_without_names(server, kernel):
         0,
     ]
     assert metrics["disk_available_bytes", str(server.root)] > 0
-    assert ("cpu_throttled_ratio",) not in metrics or server.usage()["cpu"]["throttled"] is not None
+    assert server.usage()["deadline"] is None
+    assert ("deadline_timestamp_seconds",) not in metrics, "An unknown figure is left out."
     assert "train" not in str(metrics)
 
 

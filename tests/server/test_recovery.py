@@ -13,10 +13,10 @@ def start_unless_limited(thread):
 threading.Thread.start = start_unless_limited
 """
 FAILS_WITH_THE_FIRST_EXIT = """
-from jupyter_resource_monitor._model.builder import SnapshotBuilder
+from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
 observe, failures = SnapshotBuilder.observe, [RuntimeError("no luck")]
 def observe_or_fail(builder, sample):
-    if sample.kernel_exits and failures:
+    if sample.workload.kernel_exits and failures:
         raise failures.pop()
     return observe(builder, sample)
 SnapshotBuilder.observe = observe_or_fail

@@ -15,7 +15,7 @@ from .clients import Clients
 
 SWITCHES = """
 import os, time
-from jupyter_resource_monitor._model.builder import SnapshotBuilder
+from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
 
 def faulty(name, call):
     def wrapper(*args):

@@ -33,7 +33,7 @@ c.ServerApp.tornado_settings = {"page_config_data": {"buildCheck": False}}
 """
 # Config under which the processes seem so many that they are measured only when they must be.
 CROWDED = """
-from jupyter_resource_monitor._sampling.budget import Budget
+from jupyter_resource_monitor._processes.measuring.budget import Budget
 Budget.allows = lambda *_: False
 """
 _WITHOUT_FRONTENDS = """

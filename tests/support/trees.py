@@ -1,9 +1,9 @@
 """Fixture trees: the files of /proc and /sys/fs/cgroup as each platform lays them out."""
 
-from jupyter_resource_monitor._model.builder import SnapshotBuilder
+from jupyter_resource_monitor._os.linux import Procfs
+from jupyter_resource_monitor._os.system import Machine
 from jupyter_resource_monitor._sampling.collector import Collector
-from jupyter_resource_monitor._sources.procfs import Procfs
-from jupyter_resource_monitor._sources.system import Machine
+from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
 
 from .workloads import GIB, MIB
 

@@ -11,12 +11,12 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from jupyter_resource_monitor._sampling.budget import Budget
-from jupyter_resource_monitor._sampling.cpu_times import CpuTimes
-from jupyter_resource_monitor._sampling.ownership import DISOWNED, MARKER_VARIABLE
-from jupyter_resource_monitor._sampling.processes import ProcessMeter
-from jupyter_resource_monitor._sources.portable import Portable
-from jupyter_resource_monitor._sources.procfs import Procfs
+from jupyter_resource_monitor._config.child_environment import DISOWNED, MARKER_VARIABLE
+from jupyter_resource_monitor._os.linux import Procfs
+from jupyter_resource_monitor._os.macos_and_windows import Portable
+from jupyter_resource_monitor._processes.measuring.budget import Budget
+from jupyter_resource_monitor._processes.measuring.cpu import CpuTimes
+from jupyter_resource_monitor._processes.measuring.meter import ProcessMeter
 from tests.support.samples import process
 from tests.support.tiers import require
 from tests.support.waiting import eventually

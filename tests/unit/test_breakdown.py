@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jupyter_resource_monitor._model.breakdown import break_down
-from jupyter_resource_monitor._model.builder import SnapshotBuilder
-from jupyter_resource_monitor._model.sample import KernelInfo
-from jupyter_resource_monitor._sources.cgroup.pids import ThreadLimit
-from jupyter_resource_monitor._sources.gpu.reading import GpuReading
+from jupyter_resource_monitor._os.cgroup.pids import ThreadLimit
+from jupyter_resource_monitor._os.gpu.reading import GpuReading
+from jupyter_resource_monitor._processes.workload import KernelInfo
+from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
+from jupyter_resource_monitor._server.breakdown import break_down
 from tests.support.samples import SERVER, cgroup, process, sample, use
 from tests.support.workloads import GIB, MIB
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from jupyter_resource_monitor._resources.memory.reader import MemoryReader
 from tests.support.workloads import GIB, MIB
 
 CG = "/sys/fs/cgroup"
@@ -196,7 +197,7 @@ def test_swap_room_is_the_least_that_any_level_allows(tree):
     tree.machine = tree.machine._replace(swap_free=GIB)
     tree.write(f"{CG}/system.slice/slurmstepd.scope/job_7", {"memory.swap.max": 10 * MIB})
     tree.watch()
-    assert tree.collector.collect().swap_room == 7 * MIB
+    assert tree.collector.collect().reading(MemoryReader).swap_room == 7 * MIB
 
 
 @pytest.mark.parametrize(("swappiness", "room"), [(60, GIB - 3 * MIB), (0, 0)])
@@ -207,4 +208,4 @@ def test_v1_swap_room_is_what_memsw_adds(tree, swappiness, room):
     with open(tree.root / "sys/fs/cgroup/memory/memory.stat", "a") as stat:
         print("hierarchical_memsw_limit", LIMIT + GIB, file=stat)
     tree.watch()
-    assert tree.collector.collect().swap_room == room
+    assert tree.collector.collect().reading(MemoryReader).swap_room == room

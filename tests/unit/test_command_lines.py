@@ -2,7 +2,7 @@ import shlex
 
 import pytest
 
-from jupyter_resource_monitor._sources.command_lines import identify
+from jupyter_resource_monitor._processes.command_lines import identify
 
 LOKY = "python -m joblib.externals.loky.backend.popen_loky_posix --process-name LokyProcess-1"
 SPAWN = "python -c 'from multiprocessing.spawn import spawn_main' --multiprocessing-fork"

@@ -4,11 +4,13 @@ import mmap
 
 import pytest
 
-from jupyter_resource_monitor._model.builder import SnapshotBuilder
-from jupyter_resource_monitor._model.deaths import Deaths
-from jupyter_resource_monitor._model.sample import DiskReading, KernelExit, KernelInfo, OomKills
-from jupyter_resource_monitor._sources.command_lines import Program
-from jupyter_resource_monitor._sources.disk import FileSystem
+from jupyter_resource_monitor._deaths.kernel_deaths import KernelDeaths
+from jupyter_resource_monitor._os.disks import FileSystem
+from jupyter_resource_monitor._processes.command_lines import Program
+from jupyter_resource_monitor._processes.workload import KernelExit, KernelInfo
+from jupyter_resource_monitor._resources.disks.reader import DiskReading
+from jupyter_resource_monitor._resources.memory.reader import OomKills
+from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
 from tests.support.samples import MACHINE, SERVER, cgroup, process, sample, use
 from tests.support.workloads import GIB, MIB
 
@@ -31,7 +33,7 @@ class Story:
         self.kills = self.strangers = self._clock = 0
         self._reaped, self._exited = dict.fromkeys(self.sizes, 0), set()
         self._counter, self._fields = counter, fields
-        self._builder, self._deaths = SnapshotBuilder(), Deaths()
+        self._builder, self._deaths = SnapshotBuilder(), KernelDeaths()
 
     def end(self, pid, size=None, status=None, waited_for=True):
         """The process ends at `size` MiB, and its parent gets its page faults."""
@@ -210,7 +212,7 @@ def test_the_real_kernel_behind_a_wrapper_is_no_worker():
 
 
 def test_a_victim_among_a_thousand_orphans_is_named():
-    builder, deaths = SnapshotBuilder(), Deaths()
+    builder, deaths = SnapshotBuilder(), KernelDeaths()
     orphans = [use(pid, MIB, parent=1) for pid in range(1000, 2000)]
     for clock, (living, kills) in enumerate([(orphans, 0), (orphans[:-1], 1), (orphans[:-1], 1)]):
         limits = [cgroup(1000 * MIB, len(living) * MIB)]

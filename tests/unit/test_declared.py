@@ -1,7 +1,7 @@
 import pytest
 
-from jupyter_resource_monitor._sources import declared
-from jupyter_resource_monitor._sources.quantities import parse_bytes, parse_cores
+from jupyter_resource_monitor._config import declared_limits as declared
+from jupyter_resource_monitor._config.quantities import parse_bytes, parse_cores
 from tests.support.workloads import GIB, MIB
 
 

@@ -3,14 +3,12 @@ import threading
 
 import pytest
 
-from jupyter_resource_monitor._model.deadline import derive_deadline
-from jupyter_resource_monitor._model.disks import derive_disks
-from jupyter_resource_monitor._model.sample import DiskReading
-from jupyter_resource_monitor._sampling.background import SlowCall
-from jupyter_resource_monitor._sampling.disks import DiskPath, DiskSource
-from jupyter_resource_monitor._sources.deadline import EndTime
-from jupyter_resource_monitor._sources.disk import FileSystem, read_file_system, scan_folder
-from tests.support.samples import sample
+from jupyter_resource_monitor._common.slow_calls import SlowCall
+from jupyter_resource_monitor._config.plan import DiskPath, EndTime, Plan
+from jupyter_resource_monitor._os.disks import FileSystem, read_file_system, scan_folder
+from jupyter_resource_monitor._resources.disks.reader import DiskReading, DisksReader
+from jupyter_resource_monitor._resources.resource import Sources
+from tests.support.samples import sample, snapshot_of
 from tests.support.trees import Clock
 from tests.support.waiting import PATIENCE
 from tests.support.workloads import GIB, MIB
@@ -18,7 +16,7 @@ from tests.support.workloads import GIB, MIB
 
 def disk(used, available, quota=None, scanned=None, **fields):
     system = FileSystem((1, 1), "ext4", used, used + available, available, **fields)
-    return derive_disks(sample(disks=[DiskReading(("/",), system, quota, scanned)]), ())[0]
+    return snapshot_of(disks=[DiskReading(("/",), system, quota, scanned)]).disks[0]
 
 
 @pytest.mark.parametrize(
@@ -98,8 +96,8 @@ def test_what_cannot_be_listed_is_not_taken_for_empty(tmp_path, monkeypatch):
 def test_only_the_notebooks_own_disk_says_whether_files_outlast_the_deadline():
     def temporary(**fields):
         memory_disk = DiskReading(("/tmp",), FileSystem((1, 0), "tmpfs", 0, GIB, GIB), **fields)
-        ending = sample(disks=[memory_disk], end=EndTime(2e9, "config", "deadline"))
-        return derive_deadline(ending).temporary_storage
+        ending = snapshot_of(disks=[memory_disk], end=EndTime(2e9, "config", "deadline"))
+        return ending.deadline.temporary_storage
 
     assert (temporary(), temporary(holds_notebooks=True)) == (False, True)
 
@@ -108,12 +106,14 @@ def test_a_quota_that_fills_steadily_warns_before_it_is_full(tmp_path, monkeypat
     start = SlowCall.start  # The test's clock must not run ahead of the scans.
     monkeypatch.setattr(SlowCall, "start", lambda self, call, _: start(self, call, PATIENCE))
     clock, level = Clock(), "ok"
-    source = DiskSource([DiskPath(str(tmp_path), configured=True, quota=100 * MIB)], clock)
+    source = DisksReader(
+        Sources(None, None, Plan(disks=[DiskPath(str(tmp_path), True, 100 * MIB)]), {}, clock)
+    )
     with open(tmp_path / "data", "wb", buffering=0) as file:
         while level == "ok" and file.tell() < 100 * MIB:
             clock.now += 1
             file.write(os.urandom(2 * MIB))
-            (disk,) = derive_disks(sample(clock.now, disks=source.read([])), ())
+            (disk,) = snapshot_of(disks=source.read(sample(), [], 0)).disks
             level = disk.level
         assert (level, file.tell() < 96 * MIB) == ("warning", True)
     source.close()

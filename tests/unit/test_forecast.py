@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from jupyter_resource_monitor._model.forecast import Forecast
-from jupyter_resource_monitor._model.levels import level_of
+from jupyter_resource_monitor._resources.levels import level_of
+from jupyter_resource_monitor._resources.memory.forecast import Forecast
 from tests.support.workloads import MIB
 
 SERIES = json.loads((Path(__file__).parent / "data/series.json").read_text())

@@ -5,11 +5,11 @@ import tracemalloc
 
 import pytest
 
-from jupyter_resource_monitor._model.builder import SnapshotBuilder
-from jupyter_resource_monitor._model.sample import KernelInfo
-from jupyter_resource_monitor._sampling.history import Column, History
-from jupyter_resource_monitor._sampling.timeline import Timeline
-from jupyter_resource_monitor._server.history_formats import as_csv, as_json
+from jupyter_resource_monitor._history.formats import as_csv, as_json
+from jupyter_resource_monitor._history.history import Column, History
+from jupyter_resource_monitor._history.timeline import Timeline
+from jupyter_resource_monitor._processes.workload import KernelInfo
+from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
 from tests.support.samples import SERVER, sample, use
 from tests.support.workloads import MIB
 
@@ -97,8 +97,8 @@ def test_the_oldest_kernel_that_has_gone_makes_room():
     assert list(columns[Column("cpu_seconds", "lasting")]) == [49.5]
 
 
-def test_every_column_full_stays_under_10_mib():
-    columns, measured = 64 * 4 + 64, 16
+def test_every_column_full_stays_under_12_mib():
+    columns, measured = 64 * 5 + 64, 16
     tracemalloc.start()
     timeline = Timeline()
     largest = 0
@@ -107,7 +107,7 @@ def test_every_column_full_stays_under_10_mib():
         largest = max(largest, tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     # The times take as much as one more column.
-    assert largest / (measured + 1) * (columns + 1) < 10 * MIB
+    assert largest / (measured + 1) * (columns + 1) < 12 * MIB
 
 
 @pytest.mark.parametrize(

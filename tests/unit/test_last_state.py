@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from jupyter_resource_monitor._model.builder import SnapshotBuilder
-from jupyter_resource_monitor._server.last_state import LastState
-from jupyter_resource_monitor._sources.identity import Identity
+from jupyter_resource_monitor._deaths.server_record import ServerRecord
+from jupyter_resource_monitor._os.process_identity import Identity
+from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
 from tests.support.samples import cgroup, sample
 from tests.support.waiting import PATIENCE
 from tests.support.workloads import GIB
@@ -23,7 +23,7 @@ class Server:
     def __init__(self, folder):
         self.events, self.seconds, self._builder = [], 0, SnapshotBuilder()
         log = logging.getLogger("test")
-        self.state = LastState(
+        self.state = ServerRecord(
             folder, log, self.events.append, wall_clock=lambda: STORED_AT + self.seconds
         )
 

@@ -1,16 +1,12 @@
 import pytest
 
-from jupyter_resource_monitor._model.builder import SnapshotBuilder
-from jupyter_resource_monitor._model.sample import KernelInfo
-from jupyter_resource_monitor._sources.cgroup.cpu import CpuQuota
-from jupyter_resource_monitor._sources.declared import DeclaredLimit
-from jupyter_resource_monitor._sources.system import Machine
-from tests.support.samples import MACHINE, SERVER, cgroup, sample, use
+from jupyter_resource_monitor._config.declared_limits import DeclaredLimit
+from jupyter_resource_monitor._os.cgroup.cpu import CpuQuota
+from jupyter_resource_monitor._os.system import Machine
+from jupyter_resource_monitor._processes.workload import KernelInfo
+from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
+from tests.support.samples import MACHINE, SERVER, cgroup, sample, snapshot_of, use
 from tests.support.workloads import GIB, MIB
-
-
-def build(**fields):
-    return SnapshotBuilder().observe(sample(**fields)).snapshot
 
 
 def hub(amount):
@@ -18,33 +14,37 @@ def hub(amount):
 
 
 def test_with_no_limit_our_processes_are_set_against_the_machine():
-    memory = build().memory
+    memory = snapshot_of().memory
     assert (memory.used, memory.limit, memory.available) == (100 * MIB, 64 * GIB, 48 * GIB)
     assert (memory.source, memory.scope, memory.enforced) == ("host", "processes", True)
 
 
 def test_a_tighter_declared_limit_wins_and_covers_only_our_processes():
-    memory = build(declared_memory=hub(GIB), memory_limits=[cgroup(8 * GIB, 7 * GIB)]).memory
+    memory = snapshot_of(declared_memory=hub(GIB), memory_limits=[cgroup(8 * GIB, 7 * GIB)]).memory
     assert (memory.limit, memory.used, memory.scope) == (GIB, 100 * MIB, "processes")
     assert (memory.enforced, memory.kills) == (False, False)
 
 
 def test_page_rounding_does_not_let_a_declared_twin_win():
     limits = [cgroup(2_000_003_072, GIB)]
-    assert build(declared_memory=hub(2 * 10**9), memory_limits=limits).memory.source == "cgroup"
+    assert (
+        snapshot_of(declared_memory=hub(2 * 10**9), memory_limits=limits).memory.source == "cgroup"
+    )
 
 
 def test_a_cgroup_limit_above_the_machines_memory_is_no_limit():
-    assert build(memory_limits=[cgroup(100 * GIB, GIB)]).memory.source == "host"
+    assert snapshot_of(memory_limits=[cgroup(100 * GIB, GIB)]).memory.source == "host"
 
 
 def test_memory_high_is_enforced_but_does_not_kill():
-    memory = build(memory_limits=[cgroup(2 * GIB, GIB), cgroup(GIB, 2 * GIB, kills=False)]).memory
+    memory = snapshot_of(
+        memory_limits=[cgroup(2 * GIB, GIB), cgroup(GIB, 2 * GIB, kills=False)]
+    ).memory
     assert (memory.limit, memory.enforced, memory.kills, memory.available) == (GIB, True, False, 0)
 
 
 def test_a_full_ancestor_sets_what_is_available():
-    memory = build(
+    memory = snapshot_of(
         memory_limits=[cgroup(2 * GIB, GIB), cgroup(8 * GIB, 8 * GIB - 200 * MIB)]
     ).memory
     assert (memory.limit, memory.available, memory.level) == (2 * GIB, 200 * MIB, "warning")
@@ -52,12 +52,14 @@ def test_a_full_ancestor_sets_what_is_available():
 
 @pytest.mark.parametrize(("free", "level"), [(2 * GIB, "ok"), (100 * MIB, "critical")])
 def test_a_laptop_that_others_have_filled_warns_only_when_nearly_out(free, level):
-    memory = build(machine=Machine(16 * GIB, free, None, 8, 8), declared_memory=hub(4 * GIB)).memory
+    memory = snapshot_of(
+        machine=Machine(16 * GIB, free, None, 8, 8), declared_memory=hub(4 * GIB)
+    ).memory
     assert (memory.level, memory.available_source) == (level, "host")
 
 
 def test_a_small_limit_is_not_critical_just_for_being_small():
-    assert build(memory_limits=[cgroup(200 * MIB, 100 * MIB)]).memory.level == "ok"
+    assert snapshot_of(memory_limits=[cgroup(200 * MIB, 100 * MIB)]).memory.level == "ok"
 
 
 def test_levels_have_hysteresis():
@@ -85,7 +87,7 @@ def test_the_peak_keeps_a_spike_but_never_passes_a_limit_that_kills():
 
 
 def test_nothing_readable_gives_nulls_not_zeros():
-    snapshot = build(machine=Machine(), processes=[])
+    snapshot = snapshot_of(machine=Machine(), processes=[])
     memory, cpu = snapshot.memory, snapshot.cpu
     assert {memory.used, memory.limit, memory.available, memory.peak, cpu.used, cpu.limit} == {None}
 
@@ -105,7 +107,7 @@ def quota(cores, seconds=0, throttled=0, waited=0):
     ],
 )
 def test_the_tightest_cpu_limit_wins(fields, expected):
-    cpu = build(**fields).cpu
+    cpu = snapshot_of(**fields).cpu
     assert (cpu.limit, cpu.source, cpu.enforced) == expected
 
 
@@ -131,7 +133,7 @@ def test_a_kernel_counts_its_descendants_but_not_orphans_or_other_kernels():
         use(500, 16 * MIB, parent=1),
     ]
     kernels = [KernelInfo("a", "ir", pid=201), KernelInfo("b", "python3", pid=400)]
-    snapshot = build(processes=processes, kernels=kernels)
+    snapshot = snapshot_of(processes=processes, kernels=kernels)
     figures = [(k.memory, k.cpu, k.process_count, k.active) for k in snapshot.kernels]
     assert figures == [(7 * MIB, 0.75, 3, True), (8 * MIB, 0, 1, False)]
     assert snapshot.memory.own == 131 * MIB

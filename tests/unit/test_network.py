@@ -1,7 +1,7 @@
 import pytest
 
-from jupyter_resource_monitor._model.builder import SnapshotBuilder
-from jupyter_resource_monitor._sources.network import Counters, LinuxNetwork, NetworkReading
+from jupyter_resource_monitor._os.network import Counters, LinuxNetwork, NetworkReading
+from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
 from tests.support.samples import SERVER, sample, use
 
 

@@ -6,20 +6,18 @@ from pathlib import Path
 import pytest
 from traitlets.config import Config
 
-from jupyter_resource_monitor._model.deadline import derive_deadline
-from jupyter_resource_monitor._sampling.options import read_options
+from jupyter_resource_monitor._config.plan import EndTime
+from jupyter_resource_monitor._config.settings import read_options
+from jupyter_resource_monitor._resources.deadline import next_end
 from jupyter_resource_monitor._server.app import ResourceMonitor
-from jupyter_resource_monitor._sources.deadline import EndTime, next_end
-from tests.support.samples import sample
+from tests.support.samples import sample, snapshot_of
 from tests.support.workloads import GIB
 
 MOMENT = datetime(2027, 1, 31, 18, tzinfo=timezone.utc)
 
 
 def plan(**settings):
-    return read_options(
-        ResourceMonitor(**settings).trait_values(config=True), {}, "/notebooks"
-    ).plan
+    return read_options(ResourceMonitor(**settings), "/notebooks").plan
 
 
 @pytest.mark.parametrize(
@@ -108,7 +106,7 @@ def test_a_blank_setting_is_unset(blank):
     ("left", "level"), [(901, "ok"), (900, "warning"), (300, "critical"), (-60, "critical")]
 )
 def test_the_deadlines_levels(left, level):
-    assert derive_deadline(sample(end=EndTime(sample().time + left, "slurm", ""))).level == level
+    assert snapshot_of(end=EndTime(sample().time + left, "slurm", "")).deadline.level == level
 
 
 def test_a_deadline_that_came_to_nothing_gives_way_to_the_next():

@@ -1,10 +1,10 @@
 """What is skipped to save CPU, and that it never passes for fresh."""
 
-from jupyter_resource_monitor._model.builder import SnapshotBuilder
-from jupyter_resource_monitor._model.sample import KernelInfo
-from jupyter_resource_monitor._sampling.budget import Budget
-from jupyter_resource_monitor._sampling.guard import Guard
-from jupyter_resource_monitor._sampling.pacing import Scanner
+from jupyter_resource_monitor._guard.guard import Guard
+from jupyter_resource_monitor._processes.measuring.budget import Budget
+from jupyter_resource_monitor._processes.measuring.scanner import Scanner
+from jupyter_resource_monitor._processes.workload import KernelInfo
+from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
 from tests.support.samples import MACHINE, SERVER, cgroup, process, sample, use
 from tests.support.trees import Clock
 from tests.support.workloads import GIB, MIB

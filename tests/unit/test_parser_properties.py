@@ -4,13 +4,14 @@ from contextlib import suppress
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jupyter_resource_monitor._sources import procfs_formats as formats
-from jupyter_resource_monitor._sources.cgroup import hierarchy
-from jupyter_resource_monitor._sources.files import find_count, parse_count
-from jupyter_resource_monitor._sources.mountinfo import Mount, parse_mounts
-from jupyter_resource_monitor._sources.network import parse_net_dev
-from jupyter_resource_monitor._sources.quantities import MIB, parse_bytes, parse_cores
-from jupyter_resource_monitor._sources.times import parse_duration, parse_moment
+from jupyter_resource_monitor._common.units import MIB
+from jupyter_resource_monitor._config.quantities import parse_bytes, parse_cores
+from jupyter_resource_monitor._config.times import parse_duration, parse_moment
+from jupyter_resource_monitor._os import procfs_formats as formats
+from jupyter_resource_monitor._os.cgroup import hierarchy
+from jupyter_resource_monitor._os.files import find_count, parse_count
+from jupyter_resource_monitor._os.mountinfo import Mount, parse_mounts
+from jupyter_resource_monitor._os.network import parse_net_dev
 
 counts = st.integers(0, 2**64 - 1)
 names = st.text(st.characters(exclude_characters="/\n\0"), min_size=1).filter(lambda s: s != "..")
@@ -86,8 +87,13 @@ def test_junk_gives_no_figures(junk):
     assert formats.parse_stat(junk[:20]) is None
     assert formats.parse_status(junk).anonymous is None
     assert formats.parse_smaps(junk) is None
-    assert (parse_count(junk) or 0) >= 0
     assert parse_mounts(junk.decode("latin-1")) == []
+
+
+@given(counts, st.sampled_from(["-{}", "+{}", "{}.5", "{} 1", "{}_0", "0x{}", "{}k", "{:021}"]))
+def test_a_count_is_plain_digits_and_nothing_else(count, spoiled):
+    assert parse_count(b" %d\n" % count) == count
+    assert parse_count(spoiled.format(count).encode()) is None
 
 
 @given(paths, paths)

@@ -9,9 +9,9 @@ from tests.support.workloads import MIB
 
 THROUGH_PSUTIL = """
 import json, subprocess, sys
-from jupyter_resource_monitor._model.builder import SnapshotBuilder
+from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
 from jupyter_resource_monitor._sampling.collector import Collector
-from jupyter_resource_monitor._sources.portable import Portable
+from jupyter_resource_monitor._os.macos_and_windows import Portable
 
 collector, builder = Collector(marker="", system=Portable()), SnapshotBuilder()
 before = builder.observe(collector.collect(30)).snapshot

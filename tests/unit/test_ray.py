@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jupyter_resource_monitor._sampling.options import read_options
-from jupyter_resource_monitor._server.cluster import Cluster
-from jupyter_resource_monitor._server.serialising import to_json
-from jupyter_resource_monitor._sources.ray.address import Address, parse_address
-from jupyter_resource_monitor._sources.ray.dashboard import Dashboard, DashboardError
-from jupyter_resource_monitor._sources.ray.nodes import parse_nodes
+from jupyter_resource_monitor._cluster.cluster import Cluster
+from jupyter_resource_monitor._cluster.ray_dashboard import Dashboard, DashboardError
+from jupyter_resource_monitor._cluster.ray_nodes import parse_nodes
+from jupyter_resource_monitor._common.json_encoding import to_json
+from jupyter_resource_monitor._config.ray_address import Address, parse_address
+from jupyter_resource_monitor._config.settings import ResourceMonitorSettings, read_options
 from tests.support import openapi
 from tests.support.ports import free_port
 from tests.support.ray import StandIn, node, summary
@@ -95,7 +95,7 @@ def test_an_address_as_people_write_it(written, address):
     ],
 )
 def test_a_bad_address_is_named_but_never_quoted(written, tmp_path):
-    options = read_options({"ray_dashboard_url": written}, {}, str(tmp_path))
+    options = read_options(ResourceMonitorSettings(ray_dashboard_url=written), str(tmp_path))
     (problem,) = options.plan.problems
     assert (options.ray_dashboard, problem.source) == (None, "ResourceMonitor.ray_dashboard_url")
     assert SECRET not in problem.message

@@ -2,12 +2,12 @@ import itertools
 
 import pytest
 
-from jupyter_resource_monitor._model.builder import SnapshotBuilder
-from jupyter_resource_monitor._model.memory import headroom_before_kill
-from jupyter_resource_monitor._model.runaway import Approach, Headroom
-from jupyter_resource_monitor._model.sample import KernelInfo
-from jupyter_resource_monitor._sampling.guard import Guard
-from jupyter_resource_monitor._sources.declared import DeclaredLimit
+from jupyter_resource_monitor._config.declared_limits import DeclaredLimit
+from jupyter_resource_monitor._guard.guard import Guard
+from jupyter_resource_monitor._guard.runaway import Approach
+from jupyter_resource_monitor._processes.workload import KernelInfo
+from jupyter_resource_monitor._resources.memory.limits import Headroom, headroom_before_kill
+from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
 from tests.support.samples import MACHINE, cgroup, sample, use
 from tests.support.workloads import GIB, MIB
 

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from jupyter_resource_monitor._sampling.background import SlowCall, Worker
+from jupyter_resource_monitor._common.slow_calls import SlowCall, Worker
 from jupyter_resource_monitor._sampling.sampler import Sampler
 from tests.support.samples import sample
 from tests.support.trees import Clock

@@ -4,9 +4,9 @@ import threading
 
 import pytest
 
-from jupyter_resource_monitor._sampling.budget import Budget
-from jupyter_resource_monitor._sampling.shares import ProcessMemory
-from jupyter_resource_monitor._sources.system import Pss
+from jupyter_resource_monitor._os.system import Pss
+from jupyter_resource_monitor._processes.measuring.budget import Budget
+from jupyter_resource_monitor._processes.measuring.memory import ProcessMemory
 from tests.support.samples import process
 from tests.support.trees import Clock
 from tests.support.workloads import GIB, MIB

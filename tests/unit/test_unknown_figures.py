@@ -5,11 +5,12 @@ import os
 
 import pytest
 
-from jupyter_resource_monitor._model.builder import SnapshotBuilder
-from jupyter_resource_monitor._model.sample import DiskReading, KernelInfo
-from jupyter_resource_monitor._sampling.guard import Guard
-from jupyter_resource_monitor._sources.disk import FileSystem
-from jupyter_resource_monitor._sources.gpu.reading import GpuReading
+from jupyter_resource_monitor._guard.guard import Guard
+from jupyter_resource_monitor._os.disks import FileSystem
+from jupyter_resource_monitor._os.gpu.reading import GpuReading
+from jupyter_resource_monitor._processes.workload import KernelInfo
+from jupyter_resource_monitor._resources.disks.reader import DiskReading
+from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
 from tests.support.samples import SERVER, cgroup, sample, use
 from tests.support.workloads import GIB, MIB
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from ..._sources.quantities import MIB
+from ..._common.units import MIB
 from .result import Result
 
 _ROUND_TO = 32 * MIB

@@ -12,8 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from ..._sources.quantities import parse_amount, parse_bytes, parse_cores, parse_fraction
-from ..._sources.times import parse_duration
+from ..._config.quantities import parse_amount, parse_bytes, parse_cores, parse_fraction
+from ..._config.times import parse_duration
 from .advice import Node, capacity, misfits, recommend
 from .notebooks import find_notebooks
 from .report import Report

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..._sources.problem import describe
+from ..._common.problems import describe
 
 
 class NotANotebookError(Exception):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..._api import text
-from ..._sources.quantities import MIB
+from ..._common.problems import printable
+from ..._common.units import MIB
+from ..._public import text
 from .advice import Capacity, Misfit, Recommendation
 from .result import Result
 
@@ -42,7 +43,7 @@ class Report:
         cell = next(result for result in self.notebooks if result.path == misfit.path).cell(
             misfit.cell
         )
-        return text.printable(
+        return printable(
             f"{misfit.path} would not fit in {text.size(self.limit)}: cell {misfit.cell} "
             f"({cell.first_line if cell else ''}) needs {text.size(misfit.needs)} with the server."
         )
@@ -64,7 +65,7 @@ def _table(results: list[Result]) -> str:
                 text.duration(result.seconds),
             ]
         outcome = "OK" if result.status == "ok" else f"{_OUTCOMES[result.status]}: {result.error}"
-        rows.append([text.printable(result.path), *figures, text.printable(outcome)])
+        rows.append([printable(result.path), *figures, printable(outcome)])
     return text.table(rows)
 
 

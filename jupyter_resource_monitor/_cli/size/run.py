@@ -16,11 +16,10 @@ from jupyter_client.kernelspec import NoSuchKernel
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 
-from ..._api.text import duration
-from ..._sampling.inheritance import new_marker
-from ..._sampling.ownership import MARKER_VARIABLE
-from ..._sampling.tree_meter import Lap, TreeMeter
-from ..._sources.problem import describe
+from ..._common.problems import describe
+from ..._config.child_environment import MARKER_VARIABLE, new_marker
+from ..._processes.measuring.tree_meter import Lap, TreeMeter
+from ..._public.text import duration
 from .notebooks import NotANotebookError, kernel_of, read_notebook
 from .result import CellResult, Result, Status
 

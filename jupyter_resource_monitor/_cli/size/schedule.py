@@ -10,8 +10,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ..._sampling.once import observe_once
-from ..._sources.quantities import MIB
+from ..._common.units import MIB
+from ..._sampling.single_sample import observe_once
 from .result import Result
 from .run import Run
 

@@ -7,7 +7,7 @@ from tests.support.server import LiveServer
 
 # The guest's system calls are so slow that a handful of processes can cost as much as thousands.
 UNPACED = """
-from jupyter_resource_monitor._sampling.budget import Budget
+from jupyter_resource_monitor._processes.measuring.budget import Budget
 Budget.allows = lambda *_: True
 """
 

@@ -11,7 +11,7 @@ from .limits import V2, changed, cpu_quota, limit_file, memory_limit
 
 PRINT_SNAPSHOT = """
 import json
-from jupyter_resource_monitor._model.builder import SnapshotBuilder
+from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
 from jupyter_resource_monitor._sampling.collector import Collector
 print(json.dumps(SnapshotBuilder().observe(Collector(marker="").collect()).snapshot, default=vars))
 """

@@ -1,1 +1,0 @@
-"""The public Python API. It imports the samplers only when called, to keep import quick."""

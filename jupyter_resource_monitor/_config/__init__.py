@@ -1,0 +1,1 @@
+"""Settings and declared limits, as people write them."""

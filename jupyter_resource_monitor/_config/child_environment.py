@@ -1,0 +1,47 @@
+"""What a server leaves in its children's environment, so that their figures agree with its own."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Mapping
+
+from .._os.process_identity import Identity
+from .declared_limits import DeclaredLimit
+from .plan import Plan
+
+MARKER_VARIABLE = "JUPYTER_RESOURCE_MONITOR_MARKER"
+DISOWNED = "none"
+"""The marker of a child that is not ours, though we started it."""
+_MEMORY, _CPU = "JUPYTER_RESOURCE_MONITOR_MEM_LIMIT", "JUPYTER_RESOURCE_MONITOR_CPU_LIMIT"
+
+
+def new_marker() -> str:
+    return f"{Identity.of_this_process().tag}-{secrets.token_hex(8)}"
+
+
+def inherited_server(environment: Mapping[str, str]) -> tuple[int, str] | None:
+    """Its PID and marker, if it is still running here: a batch job inherits the marker too."""
+    marker = environment.get(MARKER_VARIABLE, "")
+    pid = marker.partition(".")[0]
+    if pid.isascii() and pid.isdigit() and marker.startswith(f"{Identity.of(int(pid)).tag}-"):
+        return int(pid), marker
+    return None
+
+
+def limit_variables(
+    memory: DeclaredLimit | None, cpu: DeclaredLimit | None
+) -> dict[str, str | None]:
+    """None where the child can work the limit out for itself, from the same environment."""
+
+    def value(declared: DeclaredLimit | None) -> str | None:
+        if declared is None:
+            return "0"
+        return str(declared.amount) if declared.source == "config" else None
+
+    return {_MEMORY: value(memory), _CPU: value(cpu)}
+
+
+def inherited_plan(environment: Mapping[str, str]) -> Plan:
+    if inherited_server(environment) is None:
+        return Plan()
+    return Plan({_MEMORY: environment.get(_MEMORY)}, {_CPU: environment.get(_CPU)})

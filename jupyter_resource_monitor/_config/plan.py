@@ -1,0 +1,35 @@
+"""What the collector is told to watch, besides what it finds by itself."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from .._common.problems import Problem
+from .declared_limits import Settings
+
+
+class DiskPath(NamedTuple):
+    path: str
+    configured: bool = False
+    """Whether a setting names it. If not, it may be missing without that being a problem."""
+    quota: int | None = None
+
+
+class EndTime(NamedTuple):
+    time: float
+    source: Literal["config", "slurm"]
+    setting: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    memory_settings: Settings = field(default_factory=dict)
+    cpu_settings: Settings = field(default_factory=dict)
+    disks: Sequence[DiskPath] = ()
+    """The folder that holds the notebooks comes first."""
+    ends: Sequence[EndTime] = ()
+    with_gpus: bool = True
+    problems: Sequence[Problem] = ()
+    """What was wrong with the settings that the plan was made from."""

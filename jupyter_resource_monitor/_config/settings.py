@@ -1,0 +1,195 @@
+"""The server's settings, and how their values are read as people type them."""
+
+from __future__ import annotations
+
+import ast
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
+
+from traitlets import Any as AnyTrait
+from traitlets.config import Configurable
+
+from .._common.problems import Problem
+from . import resource_usage_settings
+from .parsing import is_unset, parse_path, parse_setting
+from .plan import DiskPath, EndTime, Plan
+from .quantities import parse_bytes, parse_switch
+from .ray_address import Address, parse_address
+from .times import parse_duration, parse_moment
+
+_T = TypeVar("_T")
+_PREFIX = "ResourceMonitor."
+
+
+class _Repeatable(AnyTrait):
+    """May be given several times on the command line."""
+
+    def from_string_list(self, values: list[str]) -> list[str]:
+        return list(values)
+
+
+class ResourceMonitorSettings(Configurable):
+    """The server extension inherits these, so they are set as `c.ResourceMonitor.NAME`."""
+
+    # Each takes any value, since a stricter trait would keep the extension from loading
+    # over one mistyped setting.
+    mem_limit = AnyTrait(
+        None,
+        allow_none=True,
+        help="""A memory limit to show, which nothing enforces: bytes, a size such as "2G", or a
+        callable that returns either. It replaces MEM_LIMIT and Slurm's variables; 0 declares no
+        limit. A tighter limit that is enforced still wins.""",
+    ).tag(config=True)
+
+    cpu_limit = AnyTrait(
+        None,
+        allow_none=True,
+        help="""A CPU limit to show, which nothing enforces: cores such as 2, 0.5 or "500m", or a
+        callable that returns them. It replaces CPU_LIMIT and Slurm's variables; 0 declares no
+        limit. A tighter limit that is enforced still wins.""",
+    ).tag(config=True)
+
+    disk_paths = _Repeatable(
+        [],
+        help="""Paths to watch, besides the root folder, the home, the temporary folder and
+        /dev/shm.""",
+    ).tag(config=True)
+
+    disk_quotas = _Repeatable(
+        {},
+        help="""Quotas that the file system does not report, such as {"~": "10G"}, or ~=10G on the
+        command line. Their use comes from a slow scan of the folder.""",
+    ).tag(config=True)
+
+    deadline = AnyTrait(
+        None,
+        allow_none=True,
+        help="When the server will be stopped: Unix seconds, or an ISO 8601 date and time.",
+    ).tag(config=True)
+
+    max_age = AnyTrait(
+        None,
+        allow_none=True,
+        help='How long after its start the server will be stopped, such as "6h".',
+    ).tag(config=True)
+
+    guard = AnyTrait(
+        False,
+        help="""Whether to interrupt a runaway cell just before the OOM killer would end its
+        kernel.""",
+    ).tag(config=True)
+
+    allow_user_guard = AnyTrait(True, help="Whether a user may switch the guard on and off.").tag(
+        config=True
+    )
+
+    limit_threads = AnyTrait(
+        False,
+        help="""Whether to start kernels with OMP_NUM_THREADS and its kin matched to the CPU limit.
+        What the user or the kernelspec has set is left alone.""",
+    ).tag(config=True)
+
+    ray_dashboard_url = AnyTrait(
+        None,
+        allow_none=True,
+        help="""The address of a Ray dashboard, such as http://ray-head:8265, whose nodes the panel
+        then shows. Its token is read from RAY_AUTH_TOKEN, RAY_AUTH_TOKEN_PATH or
+        ~/.ray/auth_token.""",
+    ).tag(config=True)
+
+
+class Options(NamedTuple):
+    plan: Plan
+    guard: bool
+    allow_user_guard: bool
+    limit_threads: bool
+    ray_dashboard: Address | None
+
+
+def read_options(
+    configured: ResourceMonitorSettings,
+    root_dir: str,
+    present_use: resource_usage_settings.PresentUse = lambda: (0, 0),
+) -> Options:
+    """A value that cannot be read is ignored, and becomes one of the plan's problems."""
+    settings = configured.trait_values(config=True)
+    theirs = configured.config.get(resource_usage_settings.SECTION, {})
+    problems: list[Problem] = []
+
+    def parse(name: str, value: object, parser: Callable[[Any], _T]) -> _T | None:
+        return parse_setting(_PREFIX + name, value, parser, problems)
+
+    def read(name: str, parser: Callable[[Any], _T]) -> _T | None:
+        return parse(name, settings.get(name), parser)
+
+    def limit(name: str) -> dict[str, object]:
+        return {_PREFIX + name: settings.get(name)} | resource_usage_settings.limit(
+            theirs, name, present_use
+        )
+
+    ends = []
+    if moment := read("deadline", parse_moment):
+        ends.append(EndTime(moment, "config", _PREFIX + "deadline"))
+    if age := read("max_age", parse_duration):
+        ends.append(EndTime(time.time() + age, "config", _PREFIX + "max_age"))
+
+    disks = {path: DiskPath(path) for path in _usual_paths(root_dir)}
+    for item in _items(settings.get("disk_paths")):
+        if path := parse("disk_paths", item, parse_path):
+            disks[path] = DiskPath(path, configured=True)
+    if "disk_path" in theirs and (path := resource_usage_settings.disk_path(theirs, problems)):
+        disks[path] = DiskPath(path, configured=True)
+    for item in _items(settings.get("disk_quotas")):
+        if target := parse("disk_quotas", item, _parse_quota):
+            disks[target.path] = target
+
+    guard = read("guard", parse_switch) is True
+    # An admin who set this at all most likely meant to forbid, so a mistyped value forbids too.
+    allow_user_guard = (
+        is_unset(settings.get("allow_user_guard")) or read("allow_user_guard", parse_switch) is True
+    )
+    limit_threads = read("limit_threads", parse_switch) is True
+    ray_dashboard = _ray_dashboard(settings.get("ray_dashboard_url"), problems)
+    plan = Plan(
+        limit("mem_limit"), limit("cpu_limit"), list(disks.values()), ends, problems=problems
+    )
+    return Options(plan, guard, allow_user_guard, limit_threads, ray_dashboard)
+
+
+def _ray_dashboard(value: object, problems: list[Problem]) -> Address | None:
+    if is_unset(value):
+        return None
+    try:
+        return parse_address(value)
+    except ValueError as error:  # Unlike other settings it is not quoted, as it may hold a secret.
+        problems.append(Problem(_PREFIX + "ray_dashboard_url", f"Ignored: {error}."))
+        return None
+
+
+def _usual_paths(root_dir: str) -> list[str]:
+    paths = [root_dir, os.path.expanduser("~")]
+    with suppress(FileNotFoundError):  # No folder is writable.
+        paths.append(tempfile.gettempdir())
+    return [os.path.abspath(path) for path in paths] + ["/dev/shm"] * (sys.platform == "linux")
+
+
+def _items(value: object) -> list[object]:
+    """One item or many. A command line can give a list or a dict only as text."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with suppress(ValueError, SyntaxError, TypeError):
+            value = ast.literal_eval(value.strip())
+    if isinstance(value, Mapping):
+        return [f"{path}={size}" for path, size in value.items()]
+    return list(value) if isinstance(value, list | tuple | set) else [value]
+
+
+def _parse_quota(value: object) -> DiskPath:
+    path, equals, size = str(value).rpartition("=")
+    if not equals:
+        raise ValueError("expected a path and a size, such as ~=10G")
+    return DiskPath(parse_path(path), configured=True, quota=parse_bytes(size) or None)

@@ -1,0 +1,1 @@
+"""Explains why a kernel, another process or an earlier server died."""

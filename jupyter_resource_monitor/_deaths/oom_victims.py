@@ -1,0 +1,72 @@
+"""Says which of our processes the OOM killer chose. It leaves only a counter, and no name.
+
+It kills the biggest process. So a victim ended when the counter rose, is not known to have ended
+otherwise, and can have been as big as every rival. Of several such, the biggest is taken.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .._processes.kernels import ACTIVE_CORES
+from .._resources.memory.limits import headroom_before_kill
+from .._sampling.snapshot import Observation
+from .ended_processes import Ended
+
+# The OOM killer also counts mapped files, swap and page tables, which we leave out.
+_NEARLY = 0.8
+
+
+class Victim(NamedTuple):
+    process: Ended
+    certain: bool
+    """False where it is only the likeliest."""
+
+
+def find_victims(run: Sequence[Observation], ended: Sequence[Ended], kills: int) -> list[Victim]:
+    """`run` starts before the counter rose by `kills`, and goes on until after."""
+    headroom = headroom_before_kill(run[0].sample)
+    room = headroom.left if headroom else 0
+    survivor = _biggest_survivor(run)
+    stranger = _strangers_size(run, ended, room)
+
+    def could_be_victim(each: Ended) -> bool:
+        if each.had_sigkill is not None:
+            return each.had_sigkill and each.size >= survivor * _NEARLY
+        # With its counters lost, one that was at work may have taken all the room there was.
+        was_working = each.use is not None and (each.use.cpu or 0) >= ACTIVE_CORES
+        size = each.size + (room if each.growth is None and was_working else 0)
+        return size > 0 and size >= max(survivor, stranger) * _NEARLY
+
+    suspects = sorted(filter(could_be_victim, ended), key=lambda each: -each.size)
+    counter = run[-1].oom_kills
+    no_doubt = len(suspects) <= kills and counter is not None and counter.cgroup is not None
+    return [
+        Victim(each, bool(each.had_sigkill) or (no_doubt and each.growth is not None))
+        for each in suspects[:kills]
+    ]
+
+
+def _biggest_survivor(run: Sequence[Observation]) -> int:
+    before = {use.process.pid: use.process.resident for use in run[0].sample.scan.processes}
+    after = (use.process for use in run[-1].sample.scan.processes)
+    return max((min(before.get(each.pid, 0), each.resident) for each in after), default=0)
+
+
+def _strangers_size(run: Sequence[Observation], ended: Sequence[Ended], room: int) -> int:
+    """Return how big a stranger must have been, if the room was filled and it was the victim.
+
+    That is the memory which came free and was not ours, plus the room that we cannot have filled.
+    """
+    before, *after = (_left_for_strangers(now) for now in run)
+    our_growth = max(now.work.totals.memory or 0 for now in run) - (run[0].work.totals.memory or 0)
+    our_growth += max(now.work.totals.overshoot for now in run[1:])
+    our_growth += sum(each.growth or 0 for each in ended)
+    return max(max(after) - before, 0) + room - our_growth
+
+
+def _left_for_strangers(now: Observation) -> int:
+    """It rises only when other programs give memory up, whatever ours do."""
+    headroom = headroom_before_kill(now.sample)
+    return (headroom.left if headroom else 0) + (now.work.totals.memory or 0)

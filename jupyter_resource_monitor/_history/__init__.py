@@ -1,0 +1,1 @@
+"""A day of figures, for the charts and for download."""

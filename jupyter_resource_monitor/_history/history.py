@@ -1,0 +1,109 @@
+"""What is kept of each observation, for a day."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .._common.figures import described, subject_of
+from .._sampling.snapshot import Observation
+from .timeline import Rows, Timeline
+
+# A column takes at most 30 kB, so these limits keep the whole under 12 MiB.
+_MOST_KERNELS = 64
+_MOST_SERVER_COLUMNS = 64
+_FIRST_COLUMNS = ("memory_used", "memory_peak", "memory_limit", "cpu_used", "cpu_limit")
+"""The server has these even before its first sample."""
+_KERNEL_COLUMNS = ("memory_used", "memory_peak", "memory_ceiling", "cpu_used", "cpu_seconds")
+
+
+class Column(NamedTuple):
+    name: str
+    kernel_id: str | None = None
+
+
+class _KernelRecord(NamedTuple):
+    paths: tuple[str, ...]
+    cpu_seconds: float
+
+
+class History:
+    def __init__(self) -> None:
+        self._timeline = Timeline[Column]()
+        self._previous: tuple[float, float] | None = None
+        self._server_columns = {name: Column(name) for name in _FIRST_COLUMNS}
+        self._kernels: dict[str, _KernelRecord] = {}
+
+    def observe(self, now: Observation) -> None:
+        sample = now.sample
+        then_time, then_clock = self._previous or (sample.time, sample.clock)
+        self._previous, elapsed = (sample.time, sample.clock), sample.clock - then_clock
+        if sample.time < then_time:
+            self._timeline.shift(sample.time - then_time - elapsed)
+        values: dict[Column, float | None] = {}
+        for name, value in _server_figures(now):
+            if (
+                name not in self._server_columns
+                and len(self._server_columns) < _MOST_SERVER_COLUMNS
+            ):
+                self._server_columns = self._server_columns | {name: Column(name)}
+            if column := self._server_columns.get(name):
+                values[column] = value
+        for info, kernel in now.kernels:
+            record = self._kernels.get(info.id) or self._make_room(now)
+            if record is None:
+                continue
+            cpu_seconds = record.cpu_seconds + (kernel.cpu or 0) * elapsed
+            self._kernels[info.id] = _KernelRecord(info.paths or record.paths, cpu_seconds)
+            if kernel.memory is not None and info.pid is not None:
+                totals = now.work.trees[info.pid].totals
+                peak = kernel.memory + totals.overshoot
+                ceiling = kernel.memory + totals.possible_overshoot
+                figures = (kernel.memory, peak, ceiling, kernel.cpu, round(cpu_seconds, 3))
+                for name, value in zip(_KERNEL_COLUMNS, figures, strict=True):
+                    values[Column(name, info.id)] = value
+        self._timeline.append(now.snapshot.time, values)
+
+    def paths_of(self, kernel_id: str) -> tuple[str, ...] | None:
+        """None for a kernel that has no history."""
+        record = self._kernels.get(kernel_id)
+        return record.paths if record else None
+
+    def of_server(
+        self, since: float, most_rows: int, *, with_kernels: bool = False
+    ) -> Rows[Column]:
+        columns = list(self._server_columns.values())
+        if with_kernels:
+            columns += [Column("memory_used", kernel_id) for kernel_id in list(self._kernels)]
+        return self._timeline.read(columns, since, most_rows)
+
+    def of_kernel(self, kernel_id: str, since: float, most_rows: int) -> Rows[Column]:
+        return self._timeline.read(_columns_of(kernel_id), since, most_rows)
+
+    def _make_room(self, now: Observation) -> _KernelRecord | None:
+        """The oldest kernel that has gone gives way to a new one."""
+        if len(self._kernels) >= _MOST_KERNELS:
+            running = {kernel.id for kernel in now.sample.workload.kernels}
+            oldest = next(
+                (kernel_id for kernel_id in self._kernels if kernel_id not in running), None
+            )
+            if oldest is None:
+                return None
+            del self._kernels[oldest]
+            self._timeline.drop(_columns_of(oldest))
+        return _KernelRecord((), 0)
+
+
+def _columns_of(kernel_id: str) -> list[Column]:
+    return [Column(name, kernel_id) for name in _KERNEL_COLUMNS]
+
+
+def _server_figures(now: Observation) -> Iterator[tuple[str, float | None]]:
+    for _, figures in now.snapshot.all_figures():
+        subject = subject_of(figures).values()
+        for about, value in described(figures):
+            if about.history:
+                yield about.history.format(*subject), value
+    # This one is no field of the snapshot, whose peak is the highest since the server started.
+    used, highest = now.snapshot.memory.used, now.snapshot.memory.peak or 0
+    yield "memory_peak", None if used is None else min(used + now.work.totals.overshoot, highest)

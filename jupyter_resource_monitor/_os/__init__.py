@@ -1,0 +1,1 @@
+"""Reads the operating system: processes, cgroups, GPUs, disks and the network."""

@@ -1,0 +1,101 @@
+"""The limits that this process's cgroups set, on v1, v2 or a mix of both."""
+
+from __future__ import annotations
+
+import os
+
+from ..._common.problems import Problem
+from ..files import KeptFile, read_file
+from ..mountinfo import Mount, parse_mounts
+from .cpu import CpuQuota, CpuV1, CpuV2
+from .folder import Folder
+from .hierarchy import locate, parse_memberships
+from .memory import MemoryLimit, MemoryV1, MemoryV2
+from .pids import ThreadLimit, thread_limits
+
+
+class Cgroups:
+    """Each reading method adds what went wrong to `problems` and returns the rest."""
+
+    def __init__(self, root: str = "") -> None:
+        self._root = root
+        self._membership_file = KeptFile(f"{root}/proc/self/cgroup")
+        self._membership: bytes | None = None
+        self._folders: list[Folder] = []
+        self._memory: MemoryV1 | MemoryV2 | None = None
+        self._cpu: CpuV1 | CpuV2 | None = None
+        self._pids: list[Folder] = []
+        self._unseen: list[Problem] = []
+
+    def follow(self, problems: list[Problem]) -> None:
+        """Call before reading: systemd and Slurm can move a running process to another cgroup."""
+        membership = self._membership_file.read()
+        if membership is not None and membership != self._membership:
+            mountinfo = read_file(f"{self._root}/proc/self/mountinfo")
+            self._locate(
+                parse_memberships(os.fsdecode(membership)),
+                parse_mounts(os.fsdecode(mountinfo or b"")),
+            )
+            self._membership = None if mountinfo is None else membership
+        problems += self._unseen
+
+    def memory_limits(self, problems: list[Problem]) -> list[MemoryLimit]:
+        return self._memory.limits(problems) if self._memory else []
+
+    def oom_kills(self) -> tuple[int, str] | None:
+        """How many members of our cgroup any OOM killer has ended, and that cgroup's name."""
+        return self._memory.oom_kills() if self._memory else None
+
+    def kills_whole_group(self) -> bool:
+        return self._memory is not None and self._memory.kills_whole_group()
+
+    def swap_room(self) -> int | None:
+        """How much more may be swapped out, or None if no cgroup limits that."""
+        return self._memory.swap_room() if self._memory else None
+
+    def cpu_quotas(self, problems: list[Problem]) -> list[CpuQuota]:
+        return self._cpu.quotas(problems) if self._cpu else []
+
+    def thread_limits(self, problems: list[Problem]) -> list[ThreadLimit]:
+        return thread_limits(self._pids, problems)
+
+    def close(self) -> None:
+        self._membership_file.close()
+        self._close_folders()
+
+    def _locate(self, memberships: dict[str, str], mounts: list[Mount]) -> None:
+        self._close_folders()
+        unseen = []
+
+        def open_levels(controller: str) -> tuple[int, list[Folder]]:
+            hierarchy = locate(controller, memberships, mounts)
+            if hierarchy is None:
+                return 0, []
+            folders = [Folder(name, self._root + path) for name, path in hierarchy.levels]
+            if controller in ("memory", "cpu") and not (folders and os.path.isdir(folders[0].path)):
+                unseen.append(controller)
+            self._folders += folders
+            return hierarchy.version, folders
+
+        self._memory = self._cpu = None
+        version, folders = open_levels("memory")
+        if folders:
+            self._memory = MemoryV1(folders) if version == 1 else MemoryV2(folders)
+        version, folders = open_levels("cpu")
+        if folders:
+            self._cpu = (
+                CpuV1(folders, open_levels("cpuacct")[1]) if version == 1 else CpuV2(folders)
+            )
+        self._pids = open_levels("pids")[1]
+        self._unseen = [
+            Problem(
+                "cgroup",
+                f"This process's {controller} cgroup is out of sight, so a limit may be missed.",
+            )
+            for controller in unseen
+        ]
+
+    def _close_folders(self) -> None:
+        for folder in self._folders:
+            folder.close()
+        self._folders = []

@@ -1,0 +1,1 @@
+"""Our processes: which they are, what they use, and whose they are."""

@@ -1,0 +1,192 @@
+"""Each kernel's figures, summed over its process and that process's descendants."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import inf
+from typing import Annotated, Literal
+
+from .._common.figures import About
+from .._common.units import MIB
+from .._os.gpu.reading import GpuReading
+from .gpu_memory import GpuHoldings
+from .roles import roles
+from .scan import ProcessUse, Scan
+from .totals import Totals
+from .trees import Tree
+from .workload import KernelInfo
+
+ACTIVE_CORES = 0.05
+_ACTIVE_GROWTH = 2 * MIB
+_IDLE_GPU = 0.05
+_NEARLY_ALL = 0.9
+_STALLED_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """One kernel with its descendants.
+
+    The figures are null while it has no process on this machine.
+    """
+
+    id: Annotated[str, About("Jupyter's kernel ID.")]
+    name: Annotated[str, About("The kernelspec's name.")]
+    paths: Annotated[tuple[str, ...], About("The notebooks and consoles that use it.")]
+    state: Annotated[str, About("Jupyter's execution state, or `dead`.")]
+    active: Annotated[
+        bool,
+        About(
+            "Whether it is busy, using CPU or a GPU, or growing. `state` can say `idle` in mid-"
+            "cell."
+        ),
+    ]
+    remote: Annotated[bool, About("Whether it runs on another machine.")]
+    memory: Annotated[int | None, About("With shared pages counted once.", "bytes")]
+    peak_memory: Annotated[int | None, About("The highest `memory` since its last start.", "bytes")]
+    cpu: Annotated[float | None, About("Mean cores since the previous sample.", "cores")]
+    gpu_memory: Annotated[
+        int | None,
+        About(
+            "GPU memory held. Null with no GPU, or where the driver's PIDs cannot be matched to"
+            " ours.",
+            "bytes",
+        ),
+    ]
+    process_count: Annotated[int | None, About("Its processes, itself included.", "count")]
+    worker_count: Annotated[
+        int | None, About("The workers of its pools, without the pools' helpers.", "count")
+    ]
+    program_count: Annotated[int | None, About("The other programs that it has started.", "count")]
+    detached_memory: Annotated[
+        int | None,
+        About(
+            "The part of `memory` that children outside its process group hold. They may "
+            "survive a shutdown.",
+            "bytes",
+        ),
+    ]
+    detached_gpu_memory: Annotated[int | None, About("The same part of `gpu_memory`.", "bytes")]
+    connections: Annotated[
+        int | None,
+        About(
+            "Clients that are connected to it: 0 when no tab has it open. Null where the server"
+            " does not count them.",
+            "count",
+        ),
+    ]
+    idle_since: Annotated[
+        float | None, About("When it was last active. Null while it is active.", "unix_seconds")
+    ]
+    gpu_hint: Annotated[
+        Literal["idle", "stalled"] | None,
+        About(
+            "It holds GPU memory, and is `idle`, or is `stalled`: busy for two minutes with its"
+            " GPUs idle."
+        ),
+    ]
+
+
+class KernelsModel:
+    def __init__(self) -> None:
+        # The PID is part of the key, so that a restarted kernel starts a new peak.
+        self._kernels: dict[tuple[str, int | None], _KernelModel] = {}
+
+    def derive(
+        self,
+        kernels: Sequence[KernelInfo],
+        trees: Mapping[int, Tree],
+        scan: Scan,
+        holdings: GpuHoldings,
+        time: float,
+        clock: float,
+    ) -> tuple[Kernel, ...]:
+        keys = [(info.id, info.pid) for info in kernels]
+        self._kernels = {key: self._kernels.get(key) or _KernelModel() for key in keys}
+        return tuple(
+            self._kernels[key].derive(info, trees.get(info.pid or 0), scan, holdings, time, clock)
+            for key, info in zip(keys, kernels, strict=True)
+        )
+
+
+class _KernelModel:
+    def __init__(self) -> None:
+        self._previous: Kernel | None = None
+        self._stalled_since: float | None = None
+
+    def derive(
+        self,
+        info: KernelInfo,
+        tree: Tree | None,
+        scan: Scan,
+        holdings: GpuHoldings,
+        time: float,
+        clock: float,
+    ) -> Kernel:
+        previous, totals = self._previous, tree.totals if tree else Totals()
+        processes = tree.processes if tree else ()
+        peak, growth = None, 0
+        if totals.memory is not None:
+            peak = totals.memory + totals.overshoot
+            if previous and previous.memory is not None:
+                peak = max(peak, previous.peak_memory or 0)
+                growth = totals.memory - previous.memory
+        # Jupyter's state is only a hint: control messages reset it to idle in mid-cell.
+        active = (
+            info.state == "busy"
+            or (totals.cpu or 0) >= ACTIVE_CORES
+            or growth >= _ACTIVE_GROWTH
+            or _keeps_a_gpu_busy(processes, holdings)
+        )
+        children = Counter(list(roles(processes, scan.programs).values())[1:])
+        # Jupyter signals a kernel's process group, so a shutdown may not reach the others.
+        detached = [use for use in processes if use.process.group != processes[0].process.group]
+        idle_since = (previous.idle_since if previous else info.last_message) or time
+        self._previous = Kernel(
+            id=info.id,
+            name=info.name,
+            paths=info.paths,
+            state=info.state,
+            active=active,
+            remote=info.remote,
+            memory=totals.memory,
+            peak_memory=peak,
+            cpu=totals.rounded_cpu,
+            gpu_memory=tree.gpu_memory if tree else None,
+            process_count=len(processes) if tree else None,
+            worker_count=children["worker"] if tree else None,
+            program_count=children["program"] + children["shell"] if tree else None,
+            detached_memory=sum(use.memory or 0 for use in detached) if tree else None,
+            detached_gpu_memory=holdings.of(detached) if tree else None,
+            connections=info.connections,
+            idle_since=None if active else round(max(idle_since, info.last_message or 0), 3),
+            gpu_hint=self._gpu_hint(holdings.used_by(processes), active, clock),
+        )
+        return self._previous
+
+    def _gpu_hint(
+        self, gpus: Sequence[GpuReading], active: bool, clock: float
+    ) -> Literal["idle", "stalled"] | None:
+        unused = all(gpu.utilization is not None and gpu.utilization <= _IDLE_GPU for gpu in gpus)
+        if not (gpus and active and unused):
+            self._stalled_since = None
+            return "idle" if gpus and not active else None
+        if self._stalled_since is None:
+            self._stalled_since = clock
+        return "stalled" if clock - self._stalled_since >= _STALLED_SECONDS else None
+
+
+def _keeps_a_gpu_busy(processes: Sequence[ProcessUse], holdings: GpuHoldings) -> bool:
+    """Return whether the work on a busy GPU may be this kernel's. NVML does not say whose it is.
+
+    A subprocess can work while its kernel is idle. The kernel's own process is taken to be at
+    work only where hardly anything else holds that GPU's memory.
+    """
+    return any(
+        gpu in holdings.used_by(processes[1:])
+        or (holdings.of(processes, [gpu]) or 0) >= (gpu.memory_used or inf) * _NEARLY_ALL
+        for gpu in holdings.used_by(processes)
+        if (gpu.utilization or 0) > _IDLE_GPU
+    )

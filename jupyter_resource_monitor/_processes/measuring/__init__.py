@@ -1,0 +1,1 @@
+"""Reads our processes from the operating system, within a budget of CPU time."""

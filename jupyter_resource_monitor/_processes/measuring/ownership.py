@@ -1,0 +1,147 @@
+"""Keeps track of which processes are ours."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from ..._config.child_environment import DISOWNED, MARKER_VARIABLE
+from ..._os.system import Process, System
+
+
+class OurProcesses:
+    """The root process, and those of its user that descend from it or carry its marker."""
+
+    def __init__(self, system: System, root_pid: int, marker: str) -> None:
+        self._system, self._root_pid, self._marker = system, root_pid, marker
+        self._ours: dict[int, Process] = {}
+        self._strangers: dict[int, object] = {}
+        self._undecided: set[int] = set()
+        self.origins: dict[int, int] = {}
+        """For each PID, that of the root's child from which it came."""
+        self._session_names: dict[int, str] = {}
+        self.foreign_children: Mapping[int, int] = {}
+        """The parent of each child of ours that is not ours, such as one that sudo started."""
+        self._was_cut_short = False
+
+    def refresh(self, *, thorough: bool) -> Mapping[int, Process]:
+        """Return them by PID, zombies included.
+
+        Unless `thorough`, a process that has not run is not read again, and only the newest PIDs
+        are searched. After a read that failed, the next refresh is thorough.
+        """
+        was_cut_short, self._was_cut_short = self._was_cut_short, True
+        self._ours = self._scan(thorough or was_cut_short)
+        self._was_cut_short = False
+        return self._ours
+
+    def _scan(self, thorough: bool) -> dict[int, Process]:
+        self.foreign_children = {
+            pid: parent
+            for pid, parent in self.foreign_children.items()
+            if self._system.process(pid)
+        }
+        before, read = self._ours, self._system.process
+        ours = {}
+        for pid, previous in before.items():
+            process = read(pid, None if thorough else previous)
+            if process and process.start_time == previous.start_time:
+                ours[pid] = process
+        if self._root_pid not in ours and (root := read(self._root_pid)):
+            ours[root.pid] = root
+        if len(ours) != len(before):
+            self._reread_orphans(before, ours)
+            self._forget_departed(ours)
+        candidates = self._system.new_pids()
+        if candidates is None or thorough:
+            self._search_machine(ours)
+        elif candidates or self._undecided:
+            self._adopt({*candidates, *self._undecided}, ours)
+        return ours
+
+    def _reread_orphans(self, before: Mapping[int, Process], ours: dict[int, Process]) -> None:
+        # A process gets a new parent without running, so it would not be read again.
+        for pid, process in ours.items():
+            if process.parent in before and process.parent not in ours:
+                ours[pid] = self._system.process(pid) or process
+
+    def _forget_departed(self, ours: Mapping[int, Process]) -> None:
+        self.origins = {pid: origin for pid, origin in self.origins.items() if pid in ours}
+        self._session_names = {
+            pid: name for pid, name in self._session_names.items() if pid in ours
+        }
+
+    def _search_machine(self, ours: dict[int, Process]) -> None:
+        if self._root_pid not in ours:
+            return
+        listed, known = self._system.list_processes(), self._strangers
+        self._adopt([pid for pid in listed if pid not in known or known[pid] != listed[pid]], ours)
+        self._strangers = {
+            pid: stamp
+            for pid, stamp in listed.items()
+            if pid not in ours and pid not in self._undecided
+        }
+
+    def _adopt(self, candidates: Iterable[int], ours: dict[int, Process]) -> None:
+        root = ours.get(self._root_pid)
+        newcomers = [
+            process
+            for pid in candidates
+            if root and pid not in ours and (process := self._system.process(pid))
+        ]
+        asked_before, self._undecided = self._undecided, set()
+        foreign = dict(self.foreign_children)
+        for process in _parents_first(newcomers):
+            may_be_ours = root and process.same_user and process.start_time >= root.start_time
+            verdict = self._claim(process, ours) if may_be_ours else False
+            if verdict:
+                ours[process.pid] = process
+            elif verdict is None and process.pid not in asked_before:
+                self._undecided.add(process.pid)
+            elif process.parent in ours:
+                foreign[process.pid] = process.parent
+        self.foreign_children = foreign
+
+    def _claim(self, process: Process, ours: Mapping[int, Process]) -> bool | None:
+        """Whether it is ours. None to ask again: an environment reads as empty during exec."""
+        parent = ours.get(process.parent)
+        # Windows keeps a dead parent's PID, which a younger process may have taken since.
+        descends = parent is not None and parent.start_time <= process.start_time
+        if descends and process.parent != self._root_pid:
+            self.origins[process.pid] = self.origins.get(process.parent, 0)
+            return True
+        environment = self._system.environment(process.pid) or {}
+        marker = environment.get(MARKER_VARIABLE)
+        if not descends and not environment:
+            return None
+        if marker == DISOWNED or not (descends or (marker and marker == self._marker)):
+            return False
+        self.origins[process.pid] = self._origin(process, environment, descends)
+        return True
+
+    def _origin(
+        self, process: Process, environment: Mapping[str, str], is_roots_child: bool
+    ) -> int:
+        """For a process that was never seen with a parent other than the root."""
+        if process.session != self._root_pid and process.session in self.origins:
+            return self.origins[process.session]
+        # Jupyter gives each notebook's kernel this variable, and its descendants inherit it.
+        name = environment.get("JPY_SESSION_NAME")
+        # A root that is PID 1 inherits orphans, but only a kernel or terminal leads a session.
+        if is_roots_child and process.session in (process.pid, 0):
+            if name:
+                self._session_names[process.pid] = name
+            return process.pid
+        # A renamed notebook's kernel keeps its old name, which another may have taken since.
+        namesakes = [pid for pid, its_name in self._session_names.items() if its_name == name]
+        return namesakes[0] if len(namesakes) == 1 else 0
+
+
+def _parents_first(processes: list[Process]) -> list[Process]:
+    # Start times are too coarse to order by, and PIDs wrap around.
+    children: dict[int, list[Process]] = {process.pid: [] for process in processes}
+    ordered: list[Process] = []
+    for process in processes:
+        children.get(process.parent, ordered).append(process)
+    for process in ordered:  # The list grows as it is walked.
+        ordered += children[process.pid]
+    return ordered

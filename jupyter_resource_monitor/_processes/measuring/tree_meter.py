@@ -1,0 +1,143 @@
+"""Measures one process and its descendants closely, lap by lap."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+import weakref
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..._common.units import MIB
+from ..._os.gpu.source import GpuSource
+from ..._os.native import native_system
+from ..gpu_memory import GpuHoldings
+from ..scan import ProcessUse
+from ..totals import add_up
+from .budget import Budget
+from .meter import ProcessMeter
+
+_PAUSE_SECONDS, _PAUSE_IN_GROWTH_SECONDS = 0.02, 0.002
+_CLOSE_WATCH_SECONDS = 0.1
+_GPU_EVERY_SECONDS = 0.25
+# Far more than the server allows itself, since here the figures are the point.
+_PSS_CORES = 0.1
+_PSS_PATIENCE_SECONDS = 2
+
+_running: weakref.WeakSet[TreeMeter] = weakref.WeakSet()
+
+
+class Lap(NamedTuple):
+    seconds: float = 0
+    cpu_seconds: float = 0
+    start_memory: int = 0
+    peak_memory: int = 0
+    end_memory: int = 0
+    peak_gpu_memory: int | None = None
+
+    @property
+    def cores(self) -> float:
+        return self.cpu_seconds / self.seconds if self.seconds else 0
+
+
+class TreeMeter:
+    """It starts at once, on a thread of its own."""
+
+    def __init__(self, pid: int, marker: str = "", *, with_gpus: bool = False) -> None:
+        self.processes: Sequence[ProcessUse] = ()
+        self.current = Lap()
+        self._pid, self._system = pid, native_system()
+        self._meter = ProcessMeter(
+            self._system, pid, marker, time.monotonic, Budget(_PSS_CORES, time.monotonic)
+        )
+        self._gpus = (
+            GpuSource(os.environ, time.monotonic, _GPU_EVERY_SECONDS) if with_gpus else None
+        )
+        self._lock, self._stopped = threading.Lock(), threading.Event()
+        self._lap_started = time.perf_counter()
+        self._thread = threading.Thread(
+            target=self._run, name="resource-monitor-meter", daemon=True
+        )
+        self._let_others_look()
+        self._sample(_PSS_PATIENCE_SECONDS)
+        self._begin()
+        _running.add(self)
+        self._thread.start()
+
+    def lap(self) -> Lap:
+        """Ends one lap and starts the next."""
+        self._let_others_look()
+        finished = self._finish()
+        self._begin()
+        return finished
+
+    def stop(self) -> Lap:
+        _running.discard(self)
+        finished = self._finish()
+        self._stopped.set()
+        self._thread.join()
+        self._meter.close()
+        self._system.close()
+        if self._gpus:
+            self._gpus.close()
+        return finished
+
+    def _let_others_look(self) -> None:
+        """Before the high-water marks are lowered, at any other meter of the same process."""
+        for other in list(_running):
+            if other is not self and other._pid == self._pid:
+                other._sample(0)
+
+    def _begin(self) -> None:
+        for use in self.processes:  # A spike shows only above the high-water mark.
+            self._system.reset_high_water(use.process.pid)
+        self._sample(0, thorough=True)
+        with self._lock:
+            memory = self.current.end_memory
+            self.current = Lap(start_memory=memory, peak_memory=memory, end_memory=memory)
+            self._lap_started = time.perf_counter()
+
+    def _finish(self) -> Lap:
+        seconds = time.perf_counter() - self._lap_started
+        self._sample(_PSS_PATIENCE_SECONDS, thorough=True)
+        return self.current._replace(seconds=seconds, cpu_seconds=max(self.current.cpu_seconds, 0))
+
+    def _run(self) -> None:
+        pause, close_until = _PAUSE_SECONDS, 0.0
+        while not self._stopped.wait(pause):
+            started, before = time.thread_time(), self.current.end_memory
+            self._sample(0)
+            cost = time.thread_time() - started
+            # A child takes its high-water mark with it when it exits, so follow its growth closely.
+            if len(self.processes) > 1 and self.current.end_memory - before > MIB:
+                close_until = time.monotonic() + _CLOSE_WATCH_SECONDS
+            if time.monotonic() < close_until:
+                pause = max(_PAUSE_IN_GROWTH_SECONDS, cost * 2)
+            else:
+                pause = max(_PAUSE_SECONDS, cost * 20)
+
+    def _sample(self, patience: float, *, thorough: bool = False) -> None:
+        with self._lock:
+            started = time.thread_time()
+            scan = self._meter.measure(self._system.machine(), patience, thorough=thorough)
+            self.processes = scan.processes
+            totals, lap = add_up(self.processes), self.current
+            memory = totals.memory or 0
+            cpu_seconds = sum(use.cpu or 0 for use in self.processes) * scan.interval
+            if self._pid == os.getpid():  # Measuring is no part of the work.
+                cpu_seconds -= time.thread_time() - started
+            gpu_sizes = [
+                size for size in (lap.peak_gpu_memory, self._gpu_memory()) if size is not None
+            ]
+            self.current = lap._replace(
+                cpu_seconds=lap.cpu_seconds + cpu_seconds,
+                peak_memory=max(lap.peak_memory, memory + totals.overshoot),
+                end_memory=memory,
+                peak_gpu_memory=max(gpu_sizes, default=None),
+            )
+
+    def _gpu_memory(self) -> int | None:
+        if self._gpus is None:
+            return None
+        return GpuHoldings(self.processes, self._gpus.read([], 0)).of(self.processes)

@@ -1,0 +1,44 @@
+"""What part each process plays in its tree, and which one to name a tree after."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from .command_lines import Kind, Program
+from .scan import ProcessUse
+
+
+def roles(processes: Sequence[ProcessUse], programs: Mapping[int, Program]) -> dict[int, Kind]:
+    """Return each one's kind by PID. A fork has its parent's command line, but is a worker."""
+    by_pid = {use.process.pid: use.process for use in processes}
+    kinds: dict[int, Kind] = {}
+    for pid, process in by_pid.items():
+        kind: Kind = programs[pid].kind if pid in programs else "program"
+        parent = by_pid.get(process.parent)
+        if parent and process.address_space and parent.address_space == process.address_space:
+            kind = "shell_command" if kind in ("shell", "shell_command") else "worker"
+        kinds[pid] = kind
+    return kinds
+
+
+def main_process(
+    tree: Sequence[ProcessUse], programs: Mapping[int, Program], *, is_terminal: bool
+) -> ProcessUse:
+    """Return the process that best tells what a tree is. The tree's head comes first.
+
+    That is the head, unless it is a terminal's shell or `sh -c`, which only run something else.
+    """
+    current = tree[0]
+    while (is_terminal and current is tree[0]) or (
+        (program := programs.get(current.process.pid)) and program.kind == "shell_command"
+    ):
+        children = [use for use in tree[1:] if use.process.parent == current.process.pid]
+        if not children:
+            break
+        current = max(children, key=lambda use: use.memory or 0)
+    return current
+
+
+def program_name(use: ProcessUse, programs: Mapping[int, Program]) -> str:
+    program = programs.get(use.process.pid)
+    return program.name if program else use.process.name

@@ -1,0 +1,38 @@
+"""What the Jupyter server says that it is running."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+
+class KernelInfo(NamedTuple):
+    id: str
+    name: str
+    paths: tuple[str, ...] = ()
+    state: str = "starting"
+    remote: bool = False
+    pid: int | None = None
+    cells_started: int = 0
+    connections: int | None = None
+    last_message: float | None = None
+    """When it last sent one, in Unix seconds."""
+
+
+class KernelExit(NamedTuple):
+    """An end that nobody asked for."""
+
+    kernel: KernelInfo
+    status: int
+    """The exit code, or minus the signal."""
+    had_started: bool = True
+    """Whether it got as far as answering Jupyter."""
+
+
+class Workload(NamedTuple):
+    """What the server says that it is running."""
+
+    kernels: Sequence[KernelInfo] = ()
+    kernel_exits: Sequence[KernelExit] = ()
+    terminals: Mapping[int, str] = {}
+    """Names by PID."""

@@ -1,0 +1,144 @@
+"""Each GPU's figures, how full its memory is, and whose that memory is."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from .._common.figures import About, Level
+from .._common.problems import Problem
+from .._os.gpu.reading import GpuReading
+from .._os.gpu.source import GpuSource
+from .._processes.consumers import Consumer, consumer_of
+from .._processes.gpu_memory import GpuHoldings
+from .._processes.trees import Tree
+from .._processes.work import Work
+from .levels import fullness, level_of
+from .resource import Reader, Sample, Sources
+
+
+@dataclass(frozen=True)
+class Gpu:
+    """One of our NVIDIA GPUs or MIG slices, with the use of all programs on it."""
+
+    index: Annotated[int, About("NVML's index.")]
+    mig_index: Annotated[
+        int | None, About("Which MIG slice of the GPU `index`. Null for a whole GPU.")
+    ]
+    label: Annotated[
+        str, About("Tells it from the others: `1`, or `1.0` for a slice.", label="gpu")
+    ]
+    uuid: Annotated[str | None, About("NVML's UUID.")]
+    name: Annotated[str | None, About("The model.")]
+    memory_used: Annotated[
+        int | None,
+        About(
+            "Allocated by all programs.",
+            "bytes",
+            history="gpu{}_memory_used",
+            metric="gpu_memory_used_bytes",
+            role="used",
+        ),
+    ]
+    memory_total: Annotated[
+        int | None,
+        About("Installed memory.", "bytes", metric="gpu_memory_total_bytes", role="limit"),
+    ]
+    memory_own: Annotated[
+        int | None, About("Held by our processes.", "bytes", metric="gpu_memory_own_bytes")
+    ]
+    memory_others: Annotated[int | None, About("Held by all else.", "bytes")]
+    utilization: Annotated[
+        float | None,
+        About(
+            "The share of time in which it was computing.",
+            "fraction",
+            history="gpu{}_utilization",
+            metric="gpu_utilization_ratio",
+        ),
+    ]
+    temperature: Annotated[
+        float | None, About("In degrees Celsius. A slice has its GPU's, as for power.")
+    ]
+    power: Annotated[float | None, About("What it draws.", "watts")]
+    power_limit: Annotated[float | None, About("The most that it may draw.", "watts")]
+    level: Level
+    best_to_free: Annotated[
+        Consumer | None,
+        About(
+            "The idle kernel that holds the most of it, or else whatever of ours does. Its "
+            "`gpu_memory` is on this GPU.",
+            role="consumer",
+        ),
+    ]
+    biggest_consumer: Annotated[
+        Consumer | None,
+        About("Whatever of ours holds the most of it. Its `gpu_memory` is on this GPU."),
+    ]
+
+
+class GpusReader(Reader[Sequence[GpuReading]]):
+    source = "nvml"
+    may_wait = True
+
+    def __init__(self, sources: Sources) -> None:
+        super().__init__(sources)
+        self._gpus = GpuSource(sources.environment, sources.clock)
+
+    @staticmethod
+    def nothing() -> Sequence[GpuReading]:
+        return ()
+
+    def read(
+        self, sample: Sample, problems: list[Problem], patience: float
+    ) -> Sequence[GpuReading]:
+        return self._gpus.read(problems, patience) if self.sources.plan.with_gpus else ()
+
+    def close(self) -> None:
+        self._gpus.close()
+
+
+class GpusModel:
+    def derive(
+        self, sample: Sample, work: Work, previous: tuple[Gpu, ...] | None
+    ) -> tuple[Gpu, ...]:
+        levels = {gpu.label: gpu.level for gpu in previous or ()}
+        return tuple(_derive(gpu, work, levels) for gpu in work.gpu_holdings.gpus)
+
+
+def _derive(gpu: GpuReading, work: Work, previous_levels: Mapping[str, Level]) -> Gpu:
+    label = f"{gpu.number}.{gpu.slice.number}" if gpu.slice else str(gpu.number)
+    holdings, used = work.gpu_holdings, gpu.memory_used
+    own = holdings.of(holdings.users, [gpu])
+    holders = _holders(holdings, gpu, work.trees.values()) if own else []
+    idle_ids = {kernel.id for kernel in work.kernels if not kernel.active}
+    idle = [each for each in holders if each.kind == "kernel" and each.kernel_id in idle_ids]
+    return Gpu(
+        index=gpu.number,
+        mig_index=gpu.slice.number if gpu.slice else None,
+        label=label,
+        uuid=gpu.uuid,
+        name=gpu.name,
+        memory_used=used,
+        memory_total=gpu.memory_total,
+        memory_own=own,
+        memory_others=None if own is None or used is None else max(used - own, 0),
+        utilization=gpu.utilization,
+        temperature=gpu.temperature,
+        power=gpu.power,
+        power_limit=gpu.power_limit,
+        level=level_of(fullness(used, gpu.memory_total), previous_levels.get(label, "ok")),
+        best_to_free=next(iter(idle or holders), None),
+        biggest_consumer=next(iter(holders), None),
+    )
+
+
+def _holders(holdings: GpuHoldings, gpu: GpuReading, trees: Collection[Tree]) -> list[Consumer]:
+    """Return whatever of ours holds memory on this GPU, biggest first."""
+    holders = [
+        replace(consumer_of(tree), gpu_memory=size)
+        for tree in trees
+        if (size := holdings.of(tree.processes, [gpu]))
+    ]
+    return sorted(holders, key=lambda consumer: -(consumer.gpu_memory or 0))

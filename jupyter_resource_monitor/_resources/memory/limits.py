@@ -1,0 +1,80 @@
+"""Every limit on memory, which of them applies, and which would kill first."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..._common.figures import Source
+from ..._common.units import KIB
+from ..._os.cgroup.memory import Charge
+from ..resource import Sample
+from .reader import MemoryReader
+
+_LARGEST_PAGE = 64 * KIB
+
+
+class MemoryCandidate(NamedTuple):
+    limit: int
+    source: Source
+    enforced: bool
+    kills: bool
+    headroom: int | None
+    charge: Charge | None = None
+    where: str | None = None
+
+
+def memory_candidates(sample: Sample, own: int | None) -> list[MemoryCandidate]:
+    candidates = []
+    for limit, kills, charge, where in sample.reading(MemoryReader).limits:
+        headroom = _headroom(limit, charge.used if charge else own)
+        candidates.append(MemoryCandidate(limit, "cgroup", True, kills, headroom, charge, where))
+    if declared := sample.declared_memory:
+        limit = int(declared.amount)
+        candidates.append(
+            MemoryCandidate(limit, declared.source, False, False, _headroom(limit, own))
+        )
+    if total := sample.machine.memory_total:
+        candidates.append(
+            MemoryCandidate(total, "host", True, True, sample.machine.memory_available)
+        )
+    return candidates
+
+
+def tightest_memory(candidates: list[MemoryCandidate]) -> MemoryCandidate | None:
+    """On a tie, the one that bites: enforced, then killing, then nearest to full."""
+    if not candidates:
+        return None
+    # The kernel rounds a limit to whole pages, which must not let a declared twin win.
+    lowest = min(candidate.limit for candidate in candidates)
+    tied = [candidate for candidate in candidates if candidate.limit - lowest < _LARGEST_PAGE]
+    return min(
+        tied, key=lambda c: (not c.enforced, not c.kills, c.source == "host", c.headroom or 0)
+    )
+
+
+def nearest_killer(sample: Sample) -> MemoryCandidate | None:
+    """Of the limits that end a process, the one with the least headroom."""
+    killers = [c for c in memory_candidates(sample, None) if c.kills and c.headroom is not None]
+    return min(killers, key=lambda candidate: candidate.headroom or 0, default=None)
+
+
+class Headroom(NamedTuple):
+    """What is left under the limit that would kill first, usable swap included."""
+
+    clock: float
+    left: int
+    limit: int
+
+
+def headroom_before_kill(sample: Sample) -> Headroom | None:
+    killer = nearest_killer(sample)
+    if killer is None:
+        return None
+    swap = sample.machine.swap_free
+    if (room := sample.reading(MemoryReader).swap_room) is not None:
+        swap = min(swap, room)
+    return Headroom(sample.clock, (killer.headroom or 0) + swap, killer.limit)
+
+
+def _headroom(limit: int, used: int | None) -> int | None:
+    return None if used is None else max(limit - used, 0)

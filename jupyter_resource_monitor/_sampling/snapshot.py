@@ -1,0 +1,81 @@
+"""Turns each sample into a snapshot: the figures that every view shows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+from .._common.figures import About
+from .._common.problems import Problem
+from .._processes.kernels import Kernel
+from .._processes.work import Work, WorkModel
+from .._processes.workload import KernelInfo
+from .._resources.gpus import GpusReader
+from .._resources.memory.reader import MemoryReader, OomKills
+from .._resources.resource import Sample
+from .._resources.resource_list import RESOURCES, Resources
+
+
+@dataclass(frozen=True)
+class Snapshot(Resources):
+    """Everything that was measured at one moment."""
+
+    time: Annotated[
+        float,
+        About(
+            "When these figures were measured.", "unix_seconds", metric="sample_timestamp_seconds"
+        ),
+    ]
+    processes_time: Annotated[
+        float,
+        About(
+            "When the figures that are summed over processes were measured: those of kernels, "
+            "`own`, and `used` in `processes` scope. With thousands of processes it falls "
+            "behind `time`.",
+            "unix_seconds",
+        ),
+    ]
+    kernels: tuple[Kernel, ...]
+    problems: tuple[Problem, ...]
+
+
+class Observation(NamedTuple):
+    """A snapshot, with the detail that it was made from."""
+
+    sample: Sample
+    work: Work
+    snapshot: Snapshot
+
+    @property
+    def kernels(self) -> list[tuple[KernelInfo, Kernel]]:
+        """What the server says of each kernel, paired with its figures."""
+        return list(zip(self.sample.workload.kernels, self.snapshot.kernels, strict=True))
+
+    @property
+    def oom_kills(self) -> OomKills | None:
+        return self.sample.reading(MemoryReader).oom_kills
+
+
+class SnapshotBuilder:
+    """It reads no file and no clock. Rates and levels depend on the samples that it saw before."""
+
+    def __init__(self) -> None:
+        self._work = WorkModel()
+        self._models = {name: resource.model() for name, resource in RESOURCES.items()}
+        self._previous: Snapshot | None = None
+
+    def observe(self, sample: Sample) -> Observation:
+        work = self._work.derive(
+            sample.scan, sample.workload, sample.reading(GpusReader), sample.time, sample.clock
+        )
+        self._previous = Snapshot(
+            **{
+                name: model.derive(sample, work, getattr(self._previous, name, None))
+                for name, model in self._models.items()
+            },
+            time=round(sample.time, 3),
+            processes_time=round(sample.time - sample.scan.age, 3),
+            kernels=work.kernels,
+            problems=tuple(dict.fromkeys(sample.problems)),
+        )
+        return Observation(sample, work, self._previous)

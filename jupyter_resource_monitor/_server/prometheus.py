@@ -1,0 +1,65 @@
+"""`jupyter_resource_*` on the server's own /metrics. A scrape reads only what is already there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import get_args
+
+from prometheus_client import REGISTRY
+from prometheus_client.core import CounterMetricFamily, Metric
+
+from .._common.figures import described, subject_of
+from .._deaths.events import Cause
+from .._sampling.snapshot import Snapshot
+
+_PREFIX = "jupyter_resource_"
+
+
+class Metrics:
+    def __init__(
+        self, latest: Callable[[], Snapshot], counts: Mapping[tuple[str, str | None], int]
+    ) -> None:
+        """`counts` are of events, by type and cause."""
+        self._latest, self._counts = latest, counts
+        REGISTRY.register(self)
+
+    def close(self) -> None:
+        REGISTRY.unregister(self)
+
+    def describe(self) -> list[Metric]:
+        """None in advance, since which there are depends on the machine."""
+        return []
+
+    def collect(self) -> Iterator[Metric]:
+        yield from _gauges(self._latest())
+        deaths = CounterMetricFamily(
+            _PREFIX + "kernel_deaths", "Kernels that ended unasked.", labels=["cause"]
+        )
+        for cause in get_args(Cause):
+            deaths.add_metric([cause], self._counts.get(("kernel_died", cause), 0))
+        yield deaths
+        for name, event, words in (
+            ("guard_interrupts", "kernel_interrupted", "Cells that the guard interrupted."),
+            ("process_kills", "process_killed", "Other processes that the OOM killer ended."),
+            (
+                "kernel_deaths_probably_out_of_memory",
+                "probably_out_of_memory",
+                "Kernels with the cause killed that probably ran out of memory.",
+            ),
+            ("server_deaths", "server_died", "Earlier servers that were found to have died."),
+        ):
+            yield CounterMetricFamily(_PREFIX + name, words, self._counts.get((event, None), 0))
+
+
+def _gauges(snapshot: Snapshot) -> Iterable[Metric]:
+    """Return a gauge for each field that names a metric. An unknown figure is left out."""
+    gauges: dict[str, Metric] = {}
+    for figures in (snapshot, *(figures for _, figures in snapshot.all_figures())):
+        # A path that is no text would fail the whole scrape.
+        labels = {k: v.encode(errors="replace").decode() for k, v in subject_of(figures).items()}
+        for about, value in described(figures):
+            if about.metric and value is not None:
+                name = _PREFIX + about.metric
+                gauge = gauges.setdefault(name, Metric(name, about.description, "gauge"))
+                gauge.add_sample(name, labels, value)
+    return gauges.values()

@@ -1,0 +1,96 @@
+"""The replies of the routes, where they are more than one feature's figures."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from .._common.figures import About
+from .._processes.consumers import Consumer, ConsumerKind
+from .._sampling.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class GuardState:
+    """The guard, which interrupts a runaway cell just before the kill."""
+
+    enabled: Annotated[bool, About("Whether it is on.")]
+    changeable: Annotated[bool, About("Whether a user may switch it.")]
+
+
+@dataclass(frozen=True)
+class Usage(Snapshot):
+    """The reply of `GET usage`: a snapshot, and the state of the server."""
+
+    guard: GuardState
+    last_event_id: Annotated[
+        int | None, About("The newest event's ID, so that a client knows when to ask for events.")
+    ]
+    has_cluster: Annotated[bool, About("Whether `GET cluster` has a dashboard to ask.")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConsumerRow(Consumer):
+    """A `Consumer` as one row of the breakdown.
+
+    At most 100 background rows have a `pid`: the leaders in memory, CPU, GPU memory and threads.
+    The rest share one that has none.
+    """
+
+    id: Annotated[str, About("Stays the same while the row exists.")]
+    command: Annotated[str | None, About("The command line that best tells what it is.")]
+    process_count: Annotated[int, About("Omitted ones included.", "count")]
+
+
+@dataclass(frozen=True)
+class ProcessRow:
+    """One of our processes. `kind`, `kernel_id`, `paths` and `terminal` are its consumer's."""
+
+    pid: Annotated[int, About("With `start_time`, it names the process for good.")]
+    start_time: Annotated[float, About("When it started.", "unix_seconds")]
+    parent: Annotated[int, About("Its parent's PID.")]
+    name: Annotated[str, About("Its short name.")]
+    program: Annotated[str, About("The script, module or executable that it runs.")]
+    command: Annotated[str, About("The first 500 characters of its command line.")]
+    memory: Annotated[int | None, About("With shared pages divided among their users.", "bytes")]
+    cpu: Annotated[float | None, About("Mean cores since the previous sample.", "cores")]
+    gpu_memory: Annotated[
+        int | None,
+        About(
+            "GPU memory held. Null with no GPU, or where the driver's PIDs cannot be matched to"
+            " ours.",
+            "bytes",
+        ),
+    ]
+    threads: Annotated[int | None, About("Its threads.", "count")]
+    consumer_id: Annotated[str, About("The row that it counts in.")]
+    kind: Annotated[
+        ConsumerKind,
+        About(
+            "`shared_files` is unmapped files in /dev/shm and other tmpfs. `other` is the rest "
+            "of the cgroup: other programs and the operating system."
+        ),
+    ]
+    kernel_id: Annotated[str | None, About("Jupyter's kernel ID.")]
+    paths: Annotated[tuple[str, ...], About("The kernel's notebooks and consoles.")]
+    terminal: Annotated[str | None, About("The terminal's name.")]
+
+
+@dataclass(frozen=True)
+class Processes:
+    """What is using the memory."""
+
+    time: Annotated[float, About("When it was measured.", "unix_seconds")]
+    processes_time: Annotated[
+        float,
+        About(
+            "When the processes were measured. With thousands of them it falls behind `time`.",
+            "unix_seconds",
+        ),
+    ]
+    memory_used: Annotated[
+        int | None, About("`memory.used` at that time, to which the consumers add up.", "bytes")
+    ]
+    consumers: Annotated[list[ConsumerRow], About("Biggest first, with `other` last.")]
+    processes: Annotated[list[ProcessRow], About("The 500 biggest, biggest first.")]
+    omitted: Annotated[int, About("How many more there are.", "count")]

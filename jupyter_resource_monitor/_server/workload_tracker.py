@@ -1,0 +1,154 @@
+"""Tells the sampler about the server's kernels and terminals, without sending them any message."""
+
+import asyncio
+import subprocess
+import threading
+import time
+import weakref
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from jupyter_client.provisioning.local_provisioner import LocalProvisioner
+from jupyter_events import EventLogger
+from jupyter_server.gateway.managers import GatewayKernelManager
+from jupyter_server.serverapp import ServerApp
+from traitlets import TraitError
+
+from .._processes.workload import KernelExit, KernelInfo, Workload
+from .jupyter_internals import SessionPaths, connection_counts
+
+_KERNEL_ACTIONS = "https://events.jupyter.org/jupyter_server/kernel_actions/v1"
+_QUICK_END_SECONDS = 4
+
+
+class WorkloadTracker:
+    def __init__(self, serverapp: ServerApp, on_change: Callable[[], object]) -> None:
+        self._serverapp, self._on_change = serverapp, on_change
+        self._sessions = SessionPaths(serverapp.session_manager)
+        self._observed: set[str] = set()
+        self._cells_started: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
+        self._exits_lock = threading.Lock()
+        self._exits: list[KernelExit] = []
+        self._exited: weakref.WeakSet[subprocess.Popen[bytes]] = weakref.WeakSet()
+        self._first_seen: weakref.WeakKeyDictionary[Any, float] = weakref.WeakKeyDictionary()
+        self._answered: weakref.WeakSet[subprocess.Popen[bytes]] = weakref.WeakSet()
+        assert serverapp.event_logger is not None
+        self._events = serverapp.event_logger
+        self._events.add_listener(schema_id=_KERNEL_ACTIONS, listener=self._on_action)
+
+    def read(self) -> Workload:
+        """Return what is running. The sampler's thread calls this, and it reaps kernels that ended.
+
+        A kernel's exit is in every reading until it is acknowledged.
+        """
+        kernels = []
+        for kernel_id in self._serverapp.kernel_manager.list_kernel_ids():
+            try:
+                manager = self._serverapp.kernel_manager.get_kernel(kernel_id)
+            except Exception:  # Shut down since it was listed.
+                continue
+            if kernel_id not in self._observed:
+                self._serverapp.io_loop.add_callback(self._observe, kernel_id, manager)
+            kernels.append(self._describe_and_note_exit(kernel_id, manager))
+        self._observed = {kernel.id for kernel in kernels}
+        with self._exits_lock:
+            exits = list(self._exits)
+        return Workload(kernels, exits, self._terminals())
+
+    def acknowledge(self, exits: Sequence[KernelExit]) -> None:
+        with self._exits_lock:
+            self._exits = [each for each in self._exits if each not in exits]
+
+    def refresh_paths(self) -> None:
+        """For the event loop. Jupyter announces no change to a session, so we look now and then."""
+        if self._sessions.refresh():
+            self._on_change()
+
+    def close(self) -> None:
+        self._events.remove_listener(schema_id=_KERNEL_ACTIONS, listener=self._on_action)
+
+    def _describe_and_note_exit(self, kernel_id: str, manager: Any) -> KernelInfo:
+        process = _local_process(manager)
+        try:
+            last_activity = manager.last_activity
+        except (AttributeError, TraitError):  # It is set only once the kernel has started.
+            last_activity = None
+        info = KernelInfo(
+            id=kernel_id,
+            name=manager.kernel_name,
+            paths=self._sessions.by_kernel.get(kernel_id, ()),
+            state=getattr(manager, "execution_state", None) or "starting",
+            remote=process is None and _runs_elsewhere(manager),
+            pid=process.pid if process else None,
+            cells_started=self._cells_started.get(manager, 0),
+            connections=connection_counts(self._serverapp).get(kernel_id),
+            last_message=last_activity.timestamp() if last_activity else None,
+        )
+        if process is None:
+            return info
+        age = time.monotonic() - self._first_seen.setdefault(process, time.monotonic())
+        if (status := process.poll()) is None:
+            return info
+        # A restart leaves the state as it was, so there only a quick end shows a failed start.
+        had_started = process in self._answered or (
+            info.state != "starting" and age > _QUICK_END_SECONDS
+        )
+        # A restart clears the flag only after it has dropped the process, hence this order.
+        if not manager.shutting_down and _local_process(manager) is process:
+            with self._exits_lock:
+                if process not in self._exited:
+                    self._exited.add(process)
+                    self._exits.append(KernelExit(info, status, had_started))
+        return info._replace(state="dead", pid=None)
+
+    def _terminals(self) -> dict[int, str]:
+        manager = self._serverapp.web_app.settings.get("terminal_manager")
+        terminals = dict(getattr(manager, "terminals", {}))
+        return {terminal.ptyproc.pid: name for name, terminal in terminals.items()}
+
+    async def _observe(self, kernel_id: str, manager: Any) -> None:
+        if manager.has_trait("execution_state"):
+            manager.observe(self._on_state, "execution_state")
+            self._note_answer(manager)
+        self.refresh_paths()
+        # Callbacks are silently dropped until the kernel has started.
+        with suppress(Exception):
+            await asyncio.shield(asyncio.wrap_future(manager.ready))
+            for event in ("restart", "dead"):
+                manager.add_restart_callback(partial(self._on_death, kernel_id, manager), event)
+
+    def _on_death(self, kernel_id: str, manager: Any) -> None:
+        # The last moment at which the exit status can be had.
+        self._sessions.refresh()
+        self._describe_and_note_exit(kernel_id, manager)
+        self._on_change()
+
+    def _on_state(self, change: Any) -> None:
+        if change.new == "busy":
+            self._cells_started[change.owner] = self._cells_started.get(change.owner, 0) + 1
+        self._note_answer(change.owner)
+        self._sessions.refresh()
+        self._on_change()
+
+    def _note_answer(self, manager: Any) -> None:
+        if manager.execution_state in ("busy", "idle") and (process := _local_process(manager)):
+            self._answered.add(process)
+
+    # Old jupyter_events insists on exactly these annotations, and not as strings.
+    async def _on_action(self, logger: EventLogger, schema_id: str, data: dict) -> None:  # type: ignore[type-arg]
+        self._on_change()
+
+
+def _local_process(manager: Any) -> subprocess.Popen[bytes] | None:
+    # Not `provisioner.pid`: it outlives the process, and may be a PID on another machine.
+    process = getattr(getattr(manager, "provisioner", None), "process", None)
+    return process if isinstance(process, subprocess.Popen) else None
+
+
+def _runs_elsewhere(manager: Any) -> bool:
+    if isinstance(manager, GatewayKernelManager) or not getattr(manager, "owns_kernel", True):
+        return True
+    provisioner = getattr(manager, "provisioner", None)
+    return provisioner is not None and not isinstance(provisioner, LocalProvisioner)

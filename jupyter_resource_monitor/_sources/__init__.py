@@ -1,1 +1,0 @@
-"""One module for each outside thing that is read. Nothing here imports Jupyter."""

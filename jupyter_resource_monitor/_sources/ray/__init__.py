@@ -1,1 +1,0 @@
-"""A Ray cluster, through its dashboard. Ray itself is never imported."""

@@ -1,0 +1,227 @@
+"""Writes the OpenAPI document. Its schemas come from the dataclasses of the replies."""
+
+from __future__ import annotations
+
+import json
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema
+
+from jupyter_resource_monitor._cluster.cluster import ClusterReply
+from jupyter_resource_monitor._common.figures import Level, Scope, Source
+from jupyter_resource_monitor._deaths.events import (
+    KernelDied,
+    ProcessKilled,
+    ServerDied,
+    ServerStopping,
+)
+from jupyter_resource_monitor._guard.guard import KernelInterrupted
+from jupyter_resource_monitor._sampling.level_changes import LevelChanged
+from jupyter_resource_monitor._server.handlers import API_ROOT
+from jupyter_resource_monitor._server.replies import Processes, Usage
+
+Json = dict[str, Any]
+
+EVENTS = [LevelChanged, KernelDied, ProcessKilled, KernelInterrupted, ServerDied, ServerStopping]
+_PUBLIC_NAMES = {"GuardState": "Guard", "ProcessRow": "Process", "ClusterReply": "Cluster"}
+_WORDS = {
+    "Level": (Level, "How near to trouble a resource is."),
+    "Source": (Source, "Where a limit comes from."),
+    "Scope": (Scope, "What `used` covers: the cgroup that sets the limit, or our processes."),
+}
+
+
+class _Generator(GenerateJsonSchema):
+    def field_is_required(self, field: Any, total: bool) -> bool:
+        return True  # A reply has every field, whether or not it has a default.
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def default_schema(self, schema: Any) -> Json:
+        return self.generate_inner(schema["schema"])
+
+    def normalize_name(self, name: str) -> str:
+        return _PUBLIC_NAMES.get(name) or super().normalize_name(name)
+
+    def literal_schema(self, schema: Any) -> Json:
+        name = next((n for n, (w, _) in _WORDS.items() if [*get_args(w)] == schema["expected"]), "")
+        return {"x-ref": name} if name else super().literal_schema(schema)
+
+
+def _ref(name: str) -> Json:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def _object(description: str, **properties: Json) -> Json:
+    required = list(properties)
+    return {
+        "type": "object",
+        "description": description,
+        "required": required,
+        "properties": properties,
+    }
+
+
+def _schemas() -> Json:
+    replies = [Usage, Processes, ClusterReply, *EVENTS]
+    _, generated = TypeAdapter.json_schemas(
+        [(reply, "serialization", TypeAdapter(reply)) for reply in replies],
+        ref_template="#/components/schemas/{model}",
+        schema_generator=_Generator,
+    )
+    # pydantic would refuse a reference to a schema that it has not made itself.
+    text = json.dumps(generated["$defs"]).replace('"x-ref": "', '"$ref": "#/components/schemas/')
+    schemas = json.loads(text)
+    added_by_the_log = {
+        "id": {"type": "integer", "description": "Keeps rising, across restarts too."},
+        "time": {"type": "number", "description": "When it was noticed, in Unix seconds."},
+    }
+    for schema in schemas.values():
+        del schema["title"]
+    for event in EVENTS:
+        schemas[event.__name__]["properties"] |= added_by_the_log
+        schemas[event.__name__]["required"] += added_by_the_log
+    for name, (words, description) in _WORDS.items():
+        schemas[name] = {"type": "string", "enum": get_args(words), "description": description}
+    return schemas | {
+        "Error": _object("Why a request was refused.", message={"type": "string"}),
+        "Event": {
+            "description": "Ignore a `type` that you do not know: more may be added.",
+            "oneOf": [_ref(event.__name__) for event in EVENTS],
+        },
+        "Events": _object(
+            "Oldest first: at most the last 100 changes of level and the last 100 others.",
+            events={"type": "array", "items": _ref("Event")},
+        ),
+        "History": _history(),
+    }
+
+
+def _history() -> Json:
+    def column(description: str) -> Json:
+        return {"type": "array", "items": {"type": ["number", "null"]}, "description": description}
+
+    return _object(
+        "Columns of equal length, oldest first. A row that covers several samples holds each "
+        "figure's maximum. The server also has a column for each field of `GET usage` that has an "
+        "`x-history` name, in which `{}` is a disk's path or a GPU's label. A kernel also has "
+        "`cpu_seconds`, a running total, and `memory_ceiling`, the most that it can have held "
+        "since the previous row.",
+        time={"type": "array", "items": {"type": "number"}, "description": "In Unix seconds."},
+        step=column("The seconds that end at the row's time: 0 for one sample, null for a gap."),
+        memory_used=column("As sampled."),
+        memory_peak=column("The most since the previous row, spikes between samples included."),
+        cpu_used=column("Cores."),
+    ) | {"additionalProperties": column("One more figure.")}
+
+
+def _json(description: str, schema: Json) -> Json:
+    return {"description": description, "content": {"application/json": {"schema": schema}}}
+
+
+def _parameter(name: str, description: str, **schema: object) -> Json:
+    return {"name": name, "in": "query", "description": description, "schema": schema}
+
+
+def _operation(
+    name: str, summary: str, reply: Json, *parameters: Json, errors: dict[int, str] | None = None
+) -> Json:
+    reasons = {403: "Not logged in, or not authorized for `resources`."}
+    reasons |= {400: "The message names the field."} if parameters else {}
+    responses = {200 if "content" in reply else 204: reply} | {
+        status: _json(reason, _ref("Error"))
+        for status, reason in (reasons | (errors or {})).items()
+    }
+    return {
+        "operationId": name,
+        "summary": summary,
+        "parameters": parameters,
+        "responses": responses,
+    }
+
+
+def _get(name: str, summary: str, *parameters: Json, errors: dict[int, str] | None = None) -> Json:
+    reply = _json(f"{summary}.", _ref(name))
+    return {"get": _operation(f"get{name}", summary, reply, *parameters, errors=errors)}
+
+
+def _paths() -> Json:
+    time = {"type": "number", "minimum": 0, "maximum": 10**11}
+    history = _get(
+        "History",
+        "Up to a day of figures",
+        _parameter("since", "In Unix seconds.", **time),
+        _parameter(
+            "points", "The most rows wanted.", type="integer", minimum=1, maximum=5000, default=5000
+        ),
+        _parameter(
+            "kernel_id", "One kernel's, instead of the server's.", type="string", maxLength=200
+        ),
+        _parameter(
+            "format", "`Accept: text/csv` also gives CSV.", type="string", enum=["json", "csv"]
+        ),
+        errors={404: "That kernel has no history."},
+    )
+    history["get"]["responses"][200]["content"]["text/csv"] = {"schema": {"type": "string"}}
+    pid = _parameter("pid", "The process.", type="integer", minimum=1, maximum=2**31 - 1)
+    stop = _operation(
+        "stopProcess",
+        "Send SIGTERM to one of our processes, or to a whole job",
+        {"description": "The signal was sent."},
+        pid | {"in": "path", "required": True},
+        _parameter("start_time", "As `GET processes` gave it.", **time) | {"required": True},
+        _parameter("force", "Send SIGKILL instead.", type="boolean", default=False),
+        _parameter("tree", "Stop its descendants too.", type="boolean", default=False),
+        errors={
+            403: "Not authorized, or it is a stranger, a kernel or the server.",
+            404: "It is gone, or its PID was reused.",
+        },
+    )
+    wanted = _json("The state wanted.", _object("The state wanted.", enabled={"type": "boolean"}))
+    switch = _operation(
+        "putGuard",
+        "Switch the guard, until the server stops",
+        _json("Its new state.", _ref("Guard")),
+        errors={
+            400: "The message names the field.",
+            403: "Not authorized, or `allow_user_guard` is false.",
+            413: "The body is larger than 1 MiB.",
+        },
+    ) | {"requestBody": wanted | {"required": True}}
+    after = _parameter("after", "Only higher IDs.", type="integer", minimum=0, maximum=2**53)
+    itself = _operation("getOpenApi", "This document", _json("OpenAPI 3.1.", {"type": "object"}))
+    return {
+        "/usage": _get("Usage", "Use against the limits that apply"),
+        "/history": history,
+        "/processes": _get("Processes", "Our processes, and whose they are"),
+        "/processes/{pid}": {"delete": stop},
+        "/events": _get("Events", "What has happened", after),
+        "/guard": _get("Guard", "Whether the guard is on") | {"put": switch},
+        "/cluster": _get("Cluster", "The nodes of the Ray cluster"),
+        "/openapi.json": {"get": itself},
+    }
+
+
+def document() -> Json:
+    description = (
+        "Bytes, cores, seconds, and fractions from 0 to 1. Unknown is null, never 0. "
+        "Later releases add fields; none is renamed or removed."
+    )
+    token = {"type": "http", "scheme": "bearer", "description": "The Jupyter server's token."}
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "jupyter-resource-monitor", "version": "1", "description": description},
+        "servers": [{"url": API_ROOT}],
+        "security": [{"token": []}],
+        "paths": _paths(),
+        "components": {"securitySchemes": {"token": token}, "schemas": _schemas()},
+    }
+
+
+if __name__ == "__main__":
+    path = Path(str(files("jupyter_resource_monitor") / "_server/openapi.json"))
+    path.write_text(json.dumps(document(), indent=2) + "\n", "utf-8")
