@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from .gpu_memory import GpuHoldings
-from .grouping import Group, group
+from .grouping import Group, Grouping, group
 from .roles import main_process, program_name
 from .scan import ProcessUse, Scan
 from .totals import Totals
@@ -34,13 +34,18 @@ class TreesModel:
         # Kept after a kernel or terminal has gone, for as long as it has orphans.
         self._kernels: dict[int, KernelInfo] = {}
         self._terminals: dict[int, str] = {}
+        self._grouped: tuple[object, Grouping] | None = None
 
     def derive(
         self, scan: Scan, workload: Workload, holdings: GpuHoldings
     ) -> tuple[dict[int, Tree], Group]:
         """The trees by their head's PID, and the crowd."""
         kernels = {kernel.pid: kernel for kernel in workload.kernels if kernel.pid}
-        groups, crowd, origins = group(scan, {*kernels, *workload.terminals}, holdings.sizes())
+        heads, gpu_sizes = {*kernels, *workload.terminals}, holdings.sizes()
+        # To group 10,000 processes again for each sample of an old scan would take 4% of a core.
+        if not (scan.age and self._grouped and self._grouped[0] == (heads, set(gpu_sizes))):
+            self._grouped = (heads, set(gpu_sizes)), group(scan, heads, gpu_sizes)
+        groups, crowd, origins = self._grouped[1]
         self._kernels = {pid: k for pid, k in self._kernels.items() if pid in origins} | kernels
         self._terminals = {pid: name for pid, name in self._terminals.items() if pid in origins}
         self._terminals.update(workload.terminals)

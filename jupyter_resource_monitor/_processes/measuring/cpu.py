@@ -42,6 +42,8 @@ class CpuTimes:
         seconds = {}
         for pid, process in after.items():
             then = before.get(pid)
+            if then == process and pid not in departed:
+                continue
             own, reaped = process.cpu_seconds, process.reaped_cpu_seconds
             if then is not None and then.start_time == process.start_time:
                 own -= then.cpu_seconds
