@@ -16,6 +16,7 @@ from .oom_scenes import SCENES
 ROUNDS = int(os.environ.get("OOM_ROUNDS", "1"))
 
 
+@pytest.mark.only_v2
 @pytest.mark.parametrize("scene", SCENES * ROUNDS)
 def test_an_oom_kill_is_rightly_explained(server, kernel, scene):
     scene(server, kernel, server.fresh_usage()["last_event_id"] or 0)
