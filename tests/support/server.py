@@ -33,8 +33,10 @@ c.ServerApp.tornado_settings = {"page_config_data": {"buildCheck": False}}
 """
 # Config under which the processes seem so many that they are measured only when they must be.
 CROWDED = """
+from jupyter_resource_monitor._processes.measuring import scanner
 from jupyter_resource_monitor._processes.measuring.budget import Budget
 Budget.allows = lambda *_: False
+scanner._OLDEST_SECONDS = 10**6
 """
 _WITHOUT_FRONTENDS = """
 c.ServerApp.jpserver_extensions = dict.fromkeys(

@@ -54,6 +54,11 @@ def test_a_costly_number_takes_a_few_percent_of_a_core_unless_a_kill_is_at_stake
     assert 0 in [machine.age_a_second_later() for _ in range(15)], "the debt is bounded"
 
 
+def test_one_very_costly_scan_does_not_leave_the_figures_old_for_minutes():
+    machine = Machine(cost=5)
+    assert max(machine.age_a_second_later() for _ in range(200)) < 30
+
+
 def test_a_costly_reading_of_pss_holds_up_the_next_such_reading_and_no_cheap_scan():
     clock = Clock()
     budget = Budget(0.02, clock)

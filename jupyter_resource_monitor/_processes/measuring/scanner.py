@@ -13,6 +13,7 @@ from .meter import ProcessMeter
 from .programs import Programs
 
 _CORES = 0.02
+_OLDEST_SECONDS = 20
 
 
 class Scanner:
@@ -46,7 +47,8 @@ class Scanner:
         """
         now, started = self._clock(), self._cpu_clock()
         age = now - self._scanned_at if self.latest.processes else 0
-        if urgent or thorough or not age or self._budget.allows(self._cost, age):
+        is_due = not 0 < age < _OLDEST_SECONDS or self._budget.allows(self._cost, age)
+        if is_due or urgent or thorough:
             try:
                 scan = self._meter.measure(machine, patience, thorough=thorough)
                 self.latest = scan._replace(programs=self._programs.of(scan.processes, patience))
