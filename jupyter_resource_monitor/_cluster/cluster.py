@@ -1,4 +1,4 @@
-"""The reply of `GET cluster`. Only a request makes it ask Ray, and all share the answer."""
+"""The reply of `GET cluster`. Ray is asked only on request, and one answer serves all clients."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class ClusterReply:
 
 
 class Cluster:
-    """For the event loop's thread."""
+    """Only the event loop's thread may use this."""
 
     def __init__(
         self,
@@ -49,7 +49,7 @@ class Cluster:
         self._latest = SlowCall("ray", (-math.inf, b""), every=_REST_SECONDS, clock=clock)
 
     async def json(self) -> bytes:
-        # The rest also counts from the end of a reading, so a struggling head is asked less often.
+        # The pause also counts from the end of a reading, so a slow dashboard is asked less often.
         if self._clock() - self._latest.value[0] >= _REST_SECONDS:
             self._latest.start(self._read)
         await self._latest.wait_async(self._latest.started_at + _WAIT_SECONDS - self._clock())

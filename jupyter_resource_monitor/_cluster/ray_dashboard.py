@@ -25,7 +25,7 @@ _LONGEST_TOKEN = 8192
 
 
 class DashboardError(Exception):
-    """In words fit for the user. They quote nothing that was sent or received."""
+    """Its message is for the user, and quotes nothing that was sent or received."""
 
 
 class Dashboard:
@@ -42,7 +42,7 @@ class Dashboard:
         self._first_seen: dict[tuple[str, float | None], float] = {}
 
     def read(self) -> list[Node]:
-        """Makes at most one request."""
+        """Return the nodes from at most one request, or raise DashboardError."""
         try:
             return self._without_frozen_figures(parse_nodes(self._fetch()))
         except TimeoutError:
@@ -56,7 +56,7 @@ class Dashboard:
         raise DashboardError(f"The dashboard {message}.")
 
     def _without_frozen_figures(self, nodes: list[Node]) -> list[Node]:
-        """Ray repeats a silent node's last figures. Its clock may be off, so only change counts."""
+        """Drop the figures of a node whose time has stood still, since Ray keeps repeating them."""
         now = self._clock()
         seen = self._first_seen = {
             key: self._first_seen.get(key, now) for key in ((node.id, node.time) for node in nodes)
@@ -86,7 +86,7 @@ class Dashboard:
                 return _read_bounded(reply, deadline)
 
     def _find_token(self) -> str | None:
-        """Where Ray's own clients look, anew each time, since a new cluster has a new token."""
+        """Return the token from where Ray's clients look. A new cluster may have changed it."""
         token = self._environment.get("RAY_AUTH_TOKEN", "").strip()
         if not token:
             named = self._environment.get("RAY_AUTH_TOKEN_PATH")

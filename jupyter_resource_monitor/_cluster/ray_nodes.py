@@ -39,7 +39,7 @@ class NodeGpu:
     memory_used: Annotated[int | None, About("By all programs.", "bytes")]
     memory_total: Annotated[int | None, About("Installed memory.", "bytes")]
     utilization: Annotated[
-        float | None, About("The share of time in which it was computing.", "fraction")
+        float | None, About("The fraction of time in which it was computing.", "fraction")
     ]
 
 
@@ -85,7 +85,7 @@ def parse_nodes(text: str) -> list[Node]:
 
 
 def _reduced(fields: dict[str, Any]) -> object:
-    """Frees each node's JSON as it is read. What lives long brings on a full garbage collection."""
+    """Keep only the fields that we use, since holding the rest causes slow garbage collections."""
     if "raylet" not in fields:
         return {key: fields[key] for key in _KEPT_KEYS.intersection(fields)}
     time.sleep(0)  # Lets the event loop in, which the parser would not until it had finished.

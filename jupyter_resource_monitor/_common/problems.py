@@ -31,7 +31,7 @@ def unreadable(source: str, error: BaseException) -> Problem:
 
 
 def describe(error: BaseException) -> str:
-    """One bounded line, since it goes to the log and to every client."""
+    """Return the error as one short line, since it goes to the log and to every client."""
     text = " ".join(str(error).split())[:200]
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 

@@ -1,4 +1,4 @@
-"""Its two routes."""
+"""The two routes of jupyter-resource-usage."""
 
 from __future__ import annotations
 

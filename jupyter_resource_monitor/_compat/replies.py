@@ -1,5 +1,6 @@
-"""Our figures in its fields and units. Its clients cannot take null, so unknown is left out.
+"""Puts our figures in jupyter-resource-usage's fields and units.
 
+Its clients cannot take null, so an unknown figure is left out.
 The exception is a new kernel's CPU, which its panel needs, and gets as 0.
 """
 

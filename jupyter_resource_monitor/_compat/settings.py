@@ -1,4 +1,4 @@
-"""The `ResourceUseDisplay` settings that shape its replies. Its limits are read with ours."""
+"""The settings that shape jupyter-resource-usage's replies. Its limits are read in `_config`."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ class Display(NamedTuple):
     show_host: bool
     disk_path: str | None
     thresholds: Mapping[str, float | None]
-    """The share of a limit that is left when `warn` starts. None leaves it to our levels."""
+    """The fraction of a limit that is left when `warn` starts. With None, our levels decide."""
 
 
 def read_settings(config: Mapping[str, Any], log: logging.Logger) -> Display:

@@ -20,7 +20,7 @@ def new_marker() -> str:
 
 
 def inherited_server(environment: Mapping[str, str]) -> tuple[int, str] | None:
-    """Its PID and marker, if it is still running here: a batch job inherits the marker too."""
+    """Return the PID and marker of the server that started us, if it runs on this machine."""
     marker = environment.get(MARKER_VARIABLE, "")
     pid = marker.partition(".")[0]
     if pid.isascii() and pid.isdigit() and marker.startswith(f"{Identity.of(int(pid)).tag}-"):
@@ -31,7 +31,7 @@ def inherited_server(environment: Mapping[str, str]) -> tuple[int, str] | None:
 def limit_variables(
     memory: DeclaredLimit | None, cpu: DeclaredLimit | None
 ) -> dict[str, str | None]:
-    """None where the child can work the limit out for itself, from the same environment."""
+    """Return the variables to set, with None where the child can find the limit by itself."""
 
     def value(declared: DeclaredLimit | None) -> str | None:
         if declared is None:

@@ -19,7 +19,7 @@ def is_unset(value: object) -> bool:
 def parse_setting(
     name: str, value: object, parse: Callable[[Any], _T], problems: list[Problem]
 ) -> _T | None:
-    """None if it is unset, or if it cannot be read, which adds a problem."""
+    """Return the parsed value, or None if it is unset or invalid. An invalid one adds a problem."""
     if is_unset(value):
         return None
     try:

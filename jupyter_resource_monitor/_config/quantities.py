@@ -46,10 +46,10 @@ def parse_cores(value: object) -> float:
 
 
 def parse_fraction(value: object) -> float:
-    share = parse_amount(value, {"": 1, "%": 0.01}, "a share such as 20%")
-    if share > 1:
+    fraction = parse_amount(value, {"": 1, "%": 0.01}, "a share such as 20%")
+    if fraction > 1:
         raise ValueError("expected a share such as 20% or 0.2, of at most 100%")
-    return share
+    return fraction
 
 
 def parse_switch(value: object) -> bool:
@@ -60,12 +60,12 @@ def parse_switch(value: object) -> bool:
 
 
 def tidy(text: str) -> str:
-    """In lower case, without stray spaces or quotes."""
+    """Return the text in lower case, without stray spaces or quotes."""
     return " ".join(text.lower().split()).strip(_QUOTES_AND_SPACE)
 
 
 def parse_amount(value: object, units: Mapping[str, float], expected: str) -> float:
-    """A number that is not negative, times its unit."""
+    """Return the number times its unit. Raise ValueError if it is negative or malformed."""
     amount = math.nan
     if isinstance(value, str):
         text = _DIGIT_GROUP_GAP.sub("", tidy(value))

@@ -16,7 +16,7 @@ PresentUse = Callable[[], tuple[int, float]]
 
 
 def limit(settings: Mapping[str, Any], name: str, present_use: PresentUse) -> dict[str, object]:
-    """By its full name, with a callable made into one that takes no arguments."""
+    """Return {full name: value}, with a callable wrapped so that it takes no arguments."""
     value = settings.get(name)
     return {f"{SECTION}.{name}": partial(_call, value, present_use) if callable(value) else value}
 

@@ -39,7 +39,7 @@ class Ended:
 
     @property
     def last_size(self) -> int:
-        """As the OOM killer sees it, with the pages that it shares counted in full."""
+        """Its size as the OOM killer counts it, with shared pages in full."""
         return self.use.process.resident if self.use else 0
 
     @property
@@ -48,7 +48,7 @@ class Ended:
 
 
 def find_ended(run: Sequence[Observation], exits: Sequence[KernelExit]) -> list[Ended]:
-    """Return those that were alive in, or started after, the first sample and not in the last."""
+    """Return the processes that ended between the first and last observations of `run`."""
     first, last = run[0].sample, run[-1].sample
     huge_page_bytes = last.scan.huge_page_bytes - first.scan.huge_page_bytes
     living = {use.process.pid: use.process for use in last.scan.processes}
@@ -124,7 +124,7 @@ def _reaper(
 
 
 def _give_to_biggest(children: Sequence[Ended], growth: int) -> bool:
-    """Put a parent's unexplained faults down to its likeliest child. Return whether it has one."""
+    """Credit `growth` to the child that most likely caused it. Return whether one was found."""
     unmeasured = [child for child in children if child.growth is None]
     for child in unmeasured:
         child.growth = 0

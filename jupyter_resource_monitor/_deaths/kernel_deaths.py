@@ -117,7 +117,7 @@ def _role(ended: Ended) -> str | None:
 
 
 def _is_kernel(ended: Ended) -> bool:
-    """Behind a wrapper script, the real kernel is the program with the connection file."""
+    """Return whether it was a kernel, or the real kernel behind a wrapper script."""
     kernel = ended.kernel
     if kernel is None or ended.pid == kernel.pid:
         return kernel is not None
@@ -166,7 +166,7 @@ def _was_short(when: Observation, growth: int) -> bool:
 
 
 def _full_disk(before: Observation, after: Observation, growth: int) -> str | None:
-    """Writing to a mapped file raises SIGBUS if its disk has no room for the page."""
+    """Return the full disk that can explain a SIGBUS, which a write to a mapped file raises."""
     # A disk is read only every few seconds, in which a small /dev/shm can fill.
     written = growth + (before.work.totals.shared or 0)
     for disk in (*before.snapshot.disks, *after.snapshot.disks):

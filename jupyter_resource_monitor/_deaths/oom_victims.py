@@ -25,7 +25,7 @@ class Victim(NamedTuple):
 
 
 def find_victims(run: Sequence[Observation], ended: Sequence[Ended], kills: int) -> list[Victim]:
-    """`run` starts before the counter rose by `kills`, and goes on until after."""
+    """Return up to `kills` victims. `run` must span the rise in the OOM killer's counter."""
     headroom = headroom_before_kill(run[0].sample)
     room = headroom.left if headroom else 0
     survivor = _biggest_survivor(run)
@@ -34,7 +34,7 @@ def find_victims(run: Sequence[Observation], ended: Sequence[Ended], kills: int)
     def could_be_victim(each: Ended) -> bool:
         if each.had_sigkill is not None:
             return each.had_sigkill and each.size >= survivor * _NEARLY
-        # With its counters lost, one that was at work may have taken all the room there was.
+        # Its page faults are unknown, so a busy process may have taken all the headroom.
         was_working = each.use is not None and (each.use.cpu or 0) >= ACTIVE_CORES
         size = each.size + (room if each.growth is None and was_working else 0)
         return size > 0 and size >= max(survivor, stranger) * _NEARLY
@@ -55,9 +55,9 @@ def _biggest_survivor(run: Sequence[Observation]) -> int:
 
 
 def _strangers_size(run: Sequence[Observation], ended: Sequence[Ended], room: int) -> int:
-    """Return how big a stranger must have been, if the room was filled and it was the victim.
+    """Return how big another program must have been, if it was the victim and not one of ours.
 
-    That is the memory which came free and was not ours, plus the room that we cannot have filled.
+    That is the memory which came free and was not ours, plus the headroom we cannot have filled.
     """
     before, *after = (_left_for_strangers(now) for now in run)
     our_growth = max(now.work.totals.memory or 0 for now in run) - (run[0].work.totals.memory or 0)
@@ -67,6 +67,6 @@ def _strangers_size(run: Sequence[Observation], ended: Sequence[Ended], room: in
 
 
 def _left_for_strangers(now: Observation) -> int:
-    """It rises only when other programs give memory up, whatever ours do."""
+    """Return the headroom plus our own memory, which rises only when other programs free some."""
     headroom = headroom_before_kill(now.sample)
     return (headroom.left if headroom else 0) + (now.work.totals.memory or 0)

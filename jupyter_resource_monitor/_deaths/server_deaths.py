@@ -35,7 +35,7 @@ class ServerDeaths:
         return self._has_looked and not self._undecided
 
     def examine(self) -> None:
-        """It reads files, and so can hang."""
+        """Report each record whose server has died. This reads files, so it can hang."""
         pending, self._undecided = self._undecided, {}
         if not self._has_looked:
             self._has_looked = True

@@ -24,7 +24,7 @@ from .events import ServerDied
 from .server_deaths import ServerDeaths
 from .server_record_format import Record
 
-# Under 10 s, so that the sampler's quiet pace never makes it 20.
+# An idle sampler runs every 10 s. With 10 here, every other refresh could be missed.
 _REFRESH_SECONDS = 9
 
 
@@ -65,7 +65,7 @@ class ServerRecord:
             self._files.start(partial(self._run, steps))
 
     def close(self, before_oom_kill: Observation | None = None) -> None:
-        """A clean stop is no death and leaves no record, unless an OOM kill brought it on."""
+        """Remove the record, or write a last one if an OOM kill caused this stop."""
         self._closed = True
         step: Callable[[], None] = self._remove
         if before_oom_kill:
@@ -74,7 +74,7 @@ class ServerRecord:
         self._files.close(partial(self._run, [step]))
 
     async def wait(self, seconds: float) -> None:
-        """Wait for the files to be as the last call left them."""
+        """Wait until the pending write or removal has finished."""
         await self._files.wait_async(seconds)
 
     def _is_outdated(self, clock: float, memory: Memory) -> bool:
@@ -112,7 +112,7 @@ class ServerRecord:
 
 
 def _is_closing_in(previous: Memory | None, memory: Memory) -> bool:
-    """Growth so fast that the kill could come before a sample shows a warning."""
+    """Return whether memory grows so fast that a kill could come before any warning."""
     if previous is None or previous.used is None or memory.used is None or memory.available is None:
         return False
     return (memory.used - previous.used) * 2 > memory.available

@@ -53,7 +53,7 @@ _RECORD = Draft7Validator(
 
 
 class NewerFormatError(Exception):
-    """Written by a later release, whose business it remains."""
+    """A later release wrote the record, so this one leaves it alone."""
 
 
 @dataclass(frozen=True)

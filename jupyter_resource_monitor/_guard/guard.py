@@ -26,7 +26,7 @@ class KernelInterrupted(KernelEvent):
 
 
 class Guard:
-    """Decides from two inputs: each whole sample, and quick readings of the headroom in between."""
+    """Decides from samples, and from quick readings of the headroom (the memory left)."""
 
     def __init__(self, interrupt: Callable[[KernelInterrupted], None]) -> None:
         self.enabled = False
@@ -101,7 +101,7 @@ class Guard:
             and (info.cells_started == cell or info.state != "busy")
         }
         if len(still_in_that_cell) < len(self._interrupted_in_cell):
-            # Or the cell that frees the memory would be blamed for it.
+            # Forget the climb, or the next cell would be interrupted while it frees the memory.
             self._approach.forget()
             self._alarmed = False
         self._interrupted_in_cell = still_in_that_cell

@@ -22,7 +22,7 @@ _BLAME_SECONDS = 60
 
 
 class Approach:
-    """The last seconds of headroom."""
+    """Predicts a kill from the last few seconds of headroom, the memory left under the limit."""
 
     def __init__(self) -> None:
         self._readings: deque[Headroom] = deque()
@@ -40,7 +40,7 @@ class Approach:
         self._readings.clear()
 
     def seconds_left(self) -> float:
-        """At the pace of the last moments."""
+        """Return the seconds until no headroom is left, at the latest rate of growth."""
         if not self._readings:
             return float("inf")
         now = self._readings[-1]
@@ -71,7 +71,7 @@ class Approach:
 
 
 class Blame:
-    """Each kernel's memory beside the headroom, over the last minute."""
+    """Finds the kernel that is growing, from a minute of kernel sizes and headroom."""
 
     def __init__(self) -> None:
         self._earlier: deque[tuple[Headroom, dict[str, int | None]]] = deque()
@@ -84,7 +84,7 @@ class Blame:
             self._earlier.popleft()
 
     def culprit(self) -> str | None:
-        """The kernel that causes most of the latest growth, which need not be the biggest."""
+        """Return the ID of the kernel that caused most of the latest growth, if one did."""
         now, sizes = self._earlier[-1]
         telling = max(16 * MIB, now.limit * 0.02)
         then, earlier_sizes = next(

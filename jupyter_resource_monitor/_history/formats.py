@@ -45,5 +45,5 @@ def as_csv(rows: Rows[Column], paths_of: Callable[[str], Sequence[str] | None]) 
 
 
 def _plain(values: Iterable[float | None]) -> Iterator[float | None]:
-    """Bytes without a decimal point."""
+    """Turn whole floats into integers, so that byte counts have no decimal point."""
     return (int(value) if value is not None and value % 1 == 0 else value for value in values)

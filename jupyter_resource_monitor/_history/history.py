@@ -65,7 +65,7 @@ class History:
         self._timeline.append(now.snapshot.time, values)
 
     def paths_of(self, kernel_id: str) -> tuple[str, ...] | None:
-        """None for a kernel that has no history."""
+        """Return the kernel's notebooks, or None if it has no history."""
         record = self._kernels.get(kernel_id)
         return record.paths if record else None
 
@@ -81,7 +81,10 @@ class History:
         return self._timeline.read(_columns_of(kernel_id), since, most_rows)
 
     def _make_room(self, now: Observation) -> _KernelRecord | None:
-        """The oldest kernel that has gone gives way to a new one."""
+        """Return a new record, dropping the oldest ended kernel if needed.
+
+        None if all are running.
+        """
         if len(self._kernels) >= _MOST_KERNELS:
             running = {kernel.id for kernel in now.sample.workload.kernels}
             oldest = next(

@@ -5,9 +5,9 @@ from __future__ import annotations
 from .._sampling.snapshot import Observation, Snapshot
 
 _VERSION = 1
-# A gateway keeps every message while no tab is connected, so a long, steady cell says little.
+# A gateway keeps every message while no tab is connected, so a steady cell reports less often.
 _EVERY_SECONDS, _STEADY_EVERY_SECONDS, _STEADY_AFTER_SECONDS = 0.9, 4.9, 60
-_TELLING_SHARE_OF_HEADROOM = 0.1
+_NOTABLE_FRACTION_OF_HEADROOM = 0.1
 # They would name this kernel as a server. The page knows whose the figures are.
 _LEFT_OUT = ("biggest_consumer", "best_to_free", "fastest_growing")
 
@@ -35,7 +35,7 @@ def is_due(now: Observation, sent: Observation | None, cell_started: float) -> b
     memory, then, clock = now.snapshot.memory, sent.snapshot.memory, now.sample.clock
     moved = abs((memory.used or 0) - (then.used or 0))
     steady = clock - cell_started > _STEADY_AFTER_SECONDS
-    return moved > (then.available or 0) * _TELLING_SHARE_OF_HEADROOM or (
+    return moved > (then.available or 0) * _NOTABLE_FRACTION_OF_HEADROOM or (
         clock - sent.sample.clock >= (_STEADY_EVERY_SECONDS if steady else _EVERY_SECONDS)
     )
 

@@ -76,7 +76,7 @@ def read_file_system(path: str, previous: FileSystem | None = None, root: str = 
 def scan_folder(
     path: str, stop: threading.Event, most_entries: int = _MOST_ENTRIES_SCANNED
 ) -> FolderSize:
-    """What `du -x` would say, working a twentieth of the time."""
+    """Return the folder's size as `du -x` would, pausing for 95% of the time to spare the disk."""
     device = os.stat(path).st_dev
     os.scandir(path).close()  # If even this fails, there is no figure at all.
     folders, linked = [path], set[int]()
@@ -102,7 +102,7 @@ def scan_folder(
 
 
 def _visit(entry: os.DirEntry[str], device: int, folders: list[str], linked: set[int]) -> int:
-    """Returns its bytes, and notes it if it is a folder to enter or has other names."""
+    """Return an entry's bytes. Add a folder to `folders`, and a hard link's inode to `linked`."""
     stats = entry.stat(follow_symlinks=False)
     if stats.st_dev not in (device, 0) or stats.st_ino in linked:
         return 0

@@ -25,7 +25,7 @@ def read_cpu_clock(pid: int) -> float | None:
 
 
 def _is_exact(cpu_seconds: float) -> bool:
-    """Some kernels and sandboxes count in whole ticks, between which a process can run unseen."""
+    """Return whether the clock is finer than a tick. If not, a process can run unnoticed."""
     return round(cpu_seconds * 1e6) % 1000 != 0
 
 

@@ -55,7 +55,7 @@ class Portable:
         return _or_none(lambda: psutil.Process(pid).environ())
 
     def reset_high_water(self, pid: int) -> None:
-        """Only Linux can."""
+        """Do nothing, since only Linux can reset a process's peak size."""
 
     def arguments(self, pid: int) -> list[str]:
         return _or_none(lambda: psutil.Process(pid).cmdline()) or []

@@ -19,7 +19,7 @@ class Mount(NamedTuple):
 
 
 def parse_mounts(text: str) -> list[Mount]:
-    """Without those that a later mount at the same point hides."""
+    """Return the mounts, without those that a later mount at the same point hides."""
     mounts = {}
     for line in text.split("\n"):
         head, _, tail = line.partition(" - ")

@@ -1,4 +1,4 @@
-"""What a back end, `procfs` or `portable`, tells about the machine and its processes."""
+"""What a back end, linux.py or macos_and_windows.py, tells about the machine and its processes."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ class Process(NamedTuple):
 
     @property
     def resident(self) -> int:
-        """Without mapped files."""
+        """Its resident bytes, without mapped files."""
         return (self.anonymous or 0) + self.shmem
 
 
@@ -88,7 +88,7 @@ class System(Protocol):
         """Its command line, which may hold a secret. Safe to call from another thread."""
 
     def huge_page_bytes_faulted(self) -> int:
-        """A machine-wide running total, since fault counts treat a huge page as one page."""
+        """Return the machine's total of bytes faulted in as huge pages, at one fault each."""
 
     def runnable_threads(self, pid: int) -> int:
         """Those that are running or waiting for a CPU. Asked only under a cgroup's quota."""
@@ -96,6 +96,6 @@ class System(Protocol):
     def network(self) -> NetworkReading | None: ...
 
     def oom_kills(self) -> int | None:
-        """A machine-wide running total."""
+        """Return how many processes the OOM killer has ended on the whole machine."""
 
     def close(self) -> None: ...

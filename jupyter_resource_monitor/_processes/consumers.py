@@ -79,7 +79,7 @@ def consumer_of(tree: Tree) -> Consumer:
 
 
 def beyond_our_processes(used: int | None, shared: int | None, ours: Totals) -> tuple[int, int]:
-    """The rest of what is used: shared-memory files that we do not map, and all else."""
+    """Split what others use into shared-memory files that we do not map, and the rest."""
     rest = max((used or 0) - (ours.memory or 0), 0)
     files = min(max((shared or 0) - (ours.shared or 0), 0), rest)
     return files, rest - files

@@ -18,13 +18,13 @@ class GpuHoldings:
         self.gpus = [gpu for gpu in gpus if gpu.visible or ours.intersection(gpu.holders or ())]
 
     def sizes(self) -> dict[int, int]:
-        """By PID, with 0 for a holding of unknown size."""
+        """Return the GPU memory held by each PID, with 0 where the size is unknown."""
         return {use.process.pid: self.of([use]) or 0 for use in self.users}
 
     def of(
         self, processes: Iterable[ProcessUse], gpus: Sequence[GpuReading] | None = None
     ) -> int | None:
-        """On the GPUs given, or else on all."""
+        """Return the bytes that the processes hold on `gpus`, or on all of our GPUs."""
         gpus = self.gpus if gpus is None else gpus
         if not gpus:
             return None

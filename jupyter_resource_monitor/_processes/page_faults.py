@@ -1,4 +1,4 @@
-"""Page faults as evidence of memory that was taken while nobody was looking."""
+"""Estimates from page faults how much memory a process took between two scans."""
 
 import mmap
 

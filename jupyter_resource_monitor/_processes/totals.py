@@ -1,4 +1,4 @@
-"""Sums over a set of processes, in which unknown stays unknown."""
+"""Sums figures over processes. A sum skips unknown values, and is None only if all are unknown."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ class Totals(NamedTuple):
     swap: int | None = None
     cpu: float | None = None
     overshoot: int = 0
-    """The largest, not the sum: nothing says that two processes peaked together."""
+    """The largest spike of any one process, since two need not have peaked together."""
     threads: int = 0
     possible_overshoot: int = 0
 

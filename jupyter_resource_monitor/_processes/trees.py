@@ -39,7 +39,7 @@ class TreesModel:
     def derive(
         self, scan: Scan, workload: Workload, holdings: GpuHoldings
     ) -> tuple[dict[int, Tree], Group]:
-        """The trees by their head's PID, and the crowd."""
+        """Return the trees by their head's PID, and the lesser background processes."""
         kernels = {kernel.pid: kernel for kernel in workload.kernels if kernel.pid}
         heads, gpu_sizes = {*kernels, *workload.terminals}, holdings.sizes()
         # To group 10,000 processes again for each sample of an old scan would take 4% of a core.
@@ -68,5 +68,5 @@ class TreesModel:
 
 
 def _as_of(scan: Scan, totals: Totals) -> Totals:
-    """A spike belongs only to the sample that found it."""
+    """Return the totals without spikes if the scan is reused, so that each spike counts once."""
     return totals._replace(overshoot=0, possible_overshoot=0) if scan.age else totals

@@ -1,4 +1,4 @@
-"""Sorts a scan into trees and kernels, which is what the resources are explained by."""
+"""Sorts a scan into process trees and kernels, so that a resource can name who uses it."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .workload import Workload
 
 
 class Work(NamedTuple):
-    """Our processes, by whose they are."""
+    """Our processes, grouped by the kernel, terminal or job that they belong to."""
 
     trees: Mapping[int, Tree]
     """By the PID of the process that heads each."""

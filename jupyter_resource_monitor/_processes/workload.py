@@ -20,7 +20,7 @@ class KernelInfo(NamedTuple):
 
 
 class KernelExit(NamedTuple):
-    """An end that nobody asked for."""
+    """A kernel's exit that was not a shutdown or a restart."""
 
     kernel: KernelInfo
     status: int

@@ -54,7 +54,7 @@ class Cpu:
     throttled: Annotated[
         float | None,
         About(
-            "The share of quota periods that were throttled. Null with no quota.",
+            "The fraction of quota periods that were throttled. Null with no quota.",
             "fraction",
             metric="cpu_throttled_ratio",
         ),
@@ -174,7 +174,7 @@ def tightest_cpu(candidates: list[CpuCandidate]) -> CpuCandidate | None:
 
 
 def cpu_candidates(sample: Sample) -> list[CpuCandidate]:
-    """In the order that settles a tie between enforced limits."""
+    """Return every CPU limit, in the order that settles a tie between enforced ones."""
     candidates = [
         CpuCandidate(q.cores, "cgroup", True, q) for q in reversed(sample.reading(CpuReader).quotas)
     ]
@@ -194,16 +194,16 @@ def _between(before: CpuQuota | None, after: CpuQuota, seconds: float) -> _Rates
     throttled = _rise(before.throttled_periods, after.throttled_periods)
     cpu = _rise(before.cpu_seconds, after.cpu_seconds)
     waited = _rise(before.throttled_seconds, after.throttled_seconds)
-    share = None
+    fraction = None
     if periods is not None and throttled is not None:
-        share = round(min(throttled / periods, 1.0), 3) if periods else 0.0
+        fraction = round(min(throttled / periods, 1.0), 3) if periods else 0.0
     return _Rates(
         None if cpu is None else round(cpu / seconds, 3),
-        share,
+        fraction,
         None if waited is None else waited / seconds,
     )
 
 
 def _rise(before: float | None, after: float | None) -> float | None:
-    """None also for a counter that was reset."""
+    """Return how much a counter rose, or None if it is unknown or was reset."""
     return None if before is None or after is None or after < before else after - before

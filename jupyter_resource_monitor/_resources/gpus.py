@@ -52,7 +52,7 @@ class Gpu:
     utilization: Annotated[
         float | None,
         About(
-            "The share of time in which it was computing.",
+            "The fraction of time in which it was computing.",
             "fraction",
             history="gpu{}_utilization",
             metric="gpu_utilization_ratio",

@@ -6,8 +6,8 @@ from .._common.units import MIB
 _WARNING, _CRITICAL = 0.80, 0.90
 _HYSTERESIS = 0.05
 ROOM_TO_RECOVER = 1.25
-"""A level that is entered for lack of room is left at this many times that room."""
-_NEARLY_OUT_BYTES, _NEARLY_OUT_SHARE = 128 * MIB, 0.10
+"""A level entered because little was left ends once this many times that amount is free."""
+_NEARLY_OUT_BYTES, _NEARLY_OUT_FRACTION = 128 * MIB, 0.10
 
 
 def fullness(used: float | None, limit: float | None) -> float | None:
@@ -31,7 +31,7 @@ def level_of(fullness: float | None, previous: Level) -> Level:
 def is_nearly_out(headroom: int, limit: int, previous: Level) -> bool:
     """Whether a limit is about to be reached, no matter whose use has filled it."""
     slack = ROOM_TO_RECOVER if previous == "critical" else 1
-    return headroom < min(_NEARLY_OUT_BYTES, _NEARLY_OUT_SHARE * limit) * slack
+    return headroom < min(_NEARLY_OUT_BYTES, _NEARLY_OUT_FRACTION * limit) * slack
 
 
 def worst(*levels: Level) -> Level:

@@ -60,7 +60,7 @@ class Reader(ABC, Generic[_Reading]):
     source: ClassVar[str]
     """What a problem is put down to if `read` raises."""
     may_wait: ClassVar[bool] = False
-    """Whether it uses its patience. Then it is read before the processes, and sees none of them."""
+    """Whether `read` may wait. If so it runs before the scan, and its sample has no processes."""
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
@@ -72,7 +72,7 @@ class Reader(ABC, Generic[_Reading]):
 
     @abstractmethod
     def read(self, sample: Sample, problems: list[Problem], patience: float) -> _Reading:
-        """`sample` holds all but the readings. A call that may hang gets `patience` seconds."""
+        """Return a reading. Wait at most `patience` seconds for a call that may hang."""
 
     def close(self) -> None:
         """Release whatever it keeps open."""

@@ -72,7 +72,7 @@ class ThreadsModel:
 
 
 def _biggest(sample: Sample, trees: Collection[Tree], ours: Totals, used: int) -> Consumer | None:
-    """A zombie counts against the limit until its parent waits for it, so it is its parent's."""
+    """Return what holds the most threads. A zombie uses up one, and counts for its parent."""
     by_parent = Counter(zombie.parent for zombie in sample.scan.zombies)
 
     def zombies(tree: Tree) -> int:

@@ -43,11 +43,11 @@ class Sampler:
         self.has_sampled = self.is_running = False
 
     def add_listener(self, listener: Callable[[Observation], None]) -> None:
-        """It is called on the sampler's thread, after each sample."""
+        """Have `listener` called on the sampler's thread after each sample."""
         self._listeners.append(listener)
 
     def start(self) -> None:
-        """If no thread can be made, `latest` says so, and `is_running` stays false."""
+        """Start the thread. If that fails, `latest` says so and `is_running` stays false."""
         self.is_running = True
         try:
             threading.Thread(target=self._run, name="resource-monitor", daemon=True).start()
@@ -58,7 +58,7 @@ class Sampler:
             self._add_problem(problem)
 
     def stop(self) -> None:
-        """This does not wait, since the thread may be stuck in a read."""
+        """Ask the thread to end. This does not wait, since it may be stuck in a read."""
         self.is_running = False
         self._woken.set()
 
@@ -123,7 +123,7 @@ class Sampler:
         self._problem_log.note(now.snapshot.problems)
 
     def _add_problem(self, problem: Problem) -> None:
-        """The old figures keep their old time, which tells clients that they are stale."""
+        """Add a problem to `latest`. Its time stays, which tells clients that it is stale."""
         snapshot = self.latest.snapshot
         problems = (*(p for p in snapshot.problems if p.source != problem.source), problem)
         self.latest = self.latest._replace(snapshot=replace(snapshot, problems=problems))

@@ -17,7 +17,7 @@ _PATIENCE_SECONDS = 10
 def observe_once(
     plan: Plan | None = None, *, rate_over: float = 0, with_gpus: bool = True
 ) -> Observation:
-    """Under a server, its processes are all ours, since they share the limit with us."""
+    """Return one observation. Under a server it covers all of that server's processes."""
     root_pid, marker = inherited_server(os.environ) or (os.getpid(), "")
     collector = Collector(
         marker=marker,

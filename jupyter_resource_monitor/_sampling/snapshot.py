@@ -57,7 +57,10 @@ class Observation(NamedTuple):
 
 
 class SnapshotBuilder:
-    """It reads no file and no clock. Rates and levels depend on the samples that it saw before."""
+    """Derives snapshots without I/O.
+
+    It keeps state, since rates and levels need earlier samples.
+    """
 
     def __init__(self) -> None:
         self._work = WorkModel()

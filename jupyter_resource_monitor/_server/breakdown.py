@@ -1,4 +1,4 @@
-"""The headline figure split into rows that add up to it."""
+"""Splits `memory.used` into rows that add up to it."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class Row(NamedTuple):
 
 
 def break_down(observation: Observation) -> list[Row]:
-    """Biggest first, with `other` last."""
+    """Return the rows, biggest first and with `other` last."""
     sample, memory = observation.sample, observation.snapshot.memory
     rows = [
         Row(consumer_of(tree), tree.processes, tree.main)

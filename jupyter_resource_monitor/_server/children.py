@@ -30,7 +30,7 @@ def mark_children(serverapp: ServerApp) -> str:
 
 
 def pass_limits_on(serverapp: ServerApp, now: Observation) -> None:
-    """So that `limits()` in a kernel knows of a limit that is only in the server's settings."""
+    """Export the limits from the server's settings, so that `limits()` in a kernel sees them."""
     for name, value in limit_variables(now.sample.declared_memory, now.sample.declared_cpu).items():
         if os.environ.get(name) != value:
             # On the thread that starts kernels, since changing the environment is not thread-safe.

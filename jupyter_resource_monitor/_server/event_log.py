@@ -41,12 +41,12 @@ _KEPT_OF_EACH_KIND = 100
 
 
 class EventLog:
-    """For the event loop's thread only."""
+    """Only the event loop's thread may use this."""
 
     def __init__(self, event_logger: EventLogger, log: logging.Logger) -> None:
         self._event_logger, self._log = event_logger, log
         event_logger.register_event_schema(_SCHEMA)
-        # Apart, so that a day of changing levels cannot push a death out.
+        # They are kept apart, so that a day of level changes cannot push a death out.
         self._level_changes: deque[dict[str, Any]] = deque(maxlen=_KEPT_OF_EACH_KIND)
         self._incidents: deque[dict[str, Any]] = deque(maxlen=_KEPT_OF_EACH_KIND)
         self.counts: Counter[tuple[str, str | None]] = Counter()
@@ -80,7 +80,7 @@ class EventLog:
 
 
 def _summary(fields: dict[str, Any]) -> str:
-    """key=value pairs. Values are JSON, so that no notebook's name can break the line."""
+    """Return key=value pairs. Values are JSON, so that no notebook's name can break the line."""
     shown = {"used": fields["memory"]["used"], "limit": fields["memory"]["limit"]} | fields
     names = [name for name in _LOGGED_FIELDS if shown.get(name) is not False] + ["certain"]
     return " ".join(

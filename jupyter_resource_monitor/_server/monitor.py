@@ -88,7 +88,7 @@ class Monitor:
             limit_kernel_threads(serverapp.kernel_manager, lambda: self.snapshot.cpu)
         self._metrics = Metrics(lambda: self.snapshot, self.events.counts)
         self._processes: tuple[float, asyncio.Task[bytes]] | None = None
-        """The time of a sample, and its reply, which all clients share since it can be long."""
+        """The time of a sample and its reply, which is costly and so is made only once."""
 
     @property
     def snapshot(self) -> Snapshot:
@@ -140,7 +140,7 @@ class Monitor:
             await asyncio.wait([next_sample], timeout=_WAIT_FOR_PROCESSES_SECONDS)
 
     async def observe(self) -> Observation:
-        """The latest observation. Only the first call after a quiet spell waits for a fresh one."""
+        """Return the latest observation, after a short wait for a new one if it is old."""
         next_sample = self._sampler.watch()
         self._workload.refresh_paths()
         if next_sample is not None and self._sampler.is_running:
@@ -175,7 +175,7 @@ class Monitor:
         return await self._cluster.json() if self._cluster else _NO_CLUSTER
 
     async def stop_process(self, pid: int, start_time: float, *, force: bool, tree: bool) -> None:
-        # Whose it is cannot be told from before it started, and then it is refused.
+        # A scan from before the process started would not list it, and it would be refused.
         seen_by = min(start_time + _START_TIME_ERROR_SECONDS, time.time())
         for _ in range(2):  # A sample that is under way may have begun too early.
             if self.snapshot.processes_time < seen_by:
@@ -201,7 +201,7 @@ class Monitor:
             self._announce(event)
 
     def _announce(self, event: Event) -> None:
-        """From any thread."""
+        """Add the event to the log. Any thread may call this."""
         self._serverapp.io_loop.add_callback(self.events.add, event)
 
     async def _interrupt(self, event: KernelInterrupted) -> None:

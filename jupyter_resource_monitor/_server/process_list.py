@@ -24,7 +24,7 @@ _Key = tuple[int, float, str]
 
 
 class ProcessList:
-    """For the event loop's thread."""
+    """Only the event loop's thread may use this."""
 
     def __init__(self, system: System) -> None:
         self._system = system

@@ -27,7 +27,7 @@ class Metrics:
         REGISTRY.unregister(self)
 
     def describe(self) -> list[Metric]:
-        """None in advance, since which there are depends on the machine."""
+        """Declare no metrics in advance, since they depend on the machine."""
         return []
 
     def collect(self) -> Iterator[Metric]:

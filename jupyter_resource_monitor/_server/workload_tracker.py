@@ -120,7 +120,7 @@ class WorkloadTracker:
                 manager.add_restart_callback(partial(self._on_death, kernel_id, manager), event)
 
     def _on_death(self, kernel_id: str, manager: Any) -> None:
-        # The last moment at which the exit status can be had.
+        # Jupyter is about to replace the process, and its exit status would then be lost.
         self._sessions.refresh()
         self._describe_and_note_exit(kernel_id, manager)
         self._on_change()

@@ -45,13 +45,13 @@ class Misfit:
     path: str
     cell: int
     needs: int
-    """The cell's peak with the server's share."""
+    """The cell's peak plus the server's own memory."""
 
 
 def recommend(
     results: Sequence[Result], server: int, margin: float, busy: float
 ) -> Recommendation | None:
-    """For one notebook open at a time, with the share `busy` of users running theirs."""
+    """Return limits for one open notebook each, with the fraction `busy` of users running it."""
     measured = [
         (r.peak_memory, r.final_memory or 0, _sustained_cores(r))
         for r in results
@@ -88,7 +88,7 @@ def capacity(advice: Recommendation, node: Node, users: int | None) -> Capacity:
 
 
 def misfits(results: Sequence[Result], limit: int, server: int) -> list[Misfit]:
-    """Each notebook's first cell that would not fit."""
+    """Return each notebook's first cell that would not fit in `limit`."""
     found = []
     for result in results:
         cell = next((cell for cell in result.cells if cell.peak_memory + server > limit), None)
@@ -98,7 +98,7 @@ def misfits(results: Sequence[Result], limit: int, server: int) -> list[Misfit]:
 
 
 def _sustained_cores(result: Result) -> float:
-    """Even `x = 1` keeps a core busy for its few milliseconds, which is no load to plan for."""
+    """Return the mean cores, scaled down for a run too short to be a load worth planning for."""
     return (result.cores or 0) * min((result.seconds or 0) / _LEAST_SECONDS, 1)
 
 

@@ -16,7 +16,7 @@ class NotANotebookError(Exception):
 
 
 def find_notebooks(paths: Sequence[Path]) -> list[Path]:
-    """A path that holds none stays in the list, so that it gets a row that says so."""
+    """Return the notebooks under `paths`. A path with none is kept, so that it gets a row."""
     found: dict[str, Path] = {}
     for path in paths:
         inside = []
@@ -34,7 +34,7 @@ def find_notebooks(paths: Sequence[Path]) -> list[Path]:
 
 
 def read_notebook(path: Path) -> Any:
-    """In format 4."""
+    """Return the notebook in nbformat 4, or raise NotANotebookError."""
     from nbformat import convert, reader
 
     if path.is_dir():

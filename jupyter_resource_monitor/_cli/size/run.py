@@ -143,7 +143,7 @@ class Run:
             self._cell = None
 
     def _kill_everything(self) -> None:
-        """The kernel, and whatever it left running in the background."""
+        """Kill the kernel, and whatever it left running in the background."""
         provisioner = getattr(getattr(self._client, "km", None), "provisioner", None)
         if kernel := getattr(provisioner, "process", None):
             kernel.kill()

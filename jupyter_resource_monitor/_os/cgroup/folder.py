@@ -32,7 +32,7 @@ class Folder:
         self._files: dict[str, KeptFile] = {}
 
     def read(self, name: str) -> bytes | None:
-        """None if this level has no such file, as when its controller is off."""
+        """Return the file, or None if this level lacks it, as when its controller is off."""
         file = self._files.get(name)
         if file is None:
             file = self._files[name] = KeptFile(f"{self.path}/{name}")
@@ -50,7 +50,7 @@ class Folder:
         return count
 
     def limit(self, name: str) -> int | None:
-        """None where there is no limit."""
+        """Return the limit in the file, or None if it sets none."""
         return self.parse_limit(name, self.read(name))
 
     def parse_limit(self, name: str, text: bytes | None) -> int | None:

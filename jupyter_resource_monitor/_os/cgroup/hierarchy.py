@@ -40,7 +40,7 @@ def parse_memberships(text: str) -> dict[str, str]:
 
 
 def locate(controller: str, memberships: dict[str, str], mounts: list[Mount]) -> Hierarchy | None:
-    """None if the process is in no cgroup. On a hybrid system v1 holds the controllers it names."""
+    """Return the controller's hierarchy, or None. On a hybrid system v1 is preferred."""
     key = controller if controller in memberships else UNIFIED
     if key not in memberships:
         return None

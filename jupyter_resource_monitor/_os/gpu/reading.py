@@ -17,7 +17,7 @@ class Slice(NamedTuple):
 
 class GpuReading(NamedTuple):
     number: int
-    """NVML's index. The slices of a GPU share it."""
+    """NVML's index, which is the same for all slices of a GPU."""
     uuid: str | None = None
     name: str | None = None
     slice: Slice | None = None

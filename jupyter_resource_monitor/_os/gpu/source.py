@@ -1,4 +1,4 @@
-"""Reads the GPUs as a slow source, so that a driver that hangs holds nothing up."""
+"""Reads the GPUs on a thread of their own, so that a driver that hangs holds nothing up."""
 
 from __future__ import annotations
 

@@ -87,7 +87,7 @@ def _by_index(entry: str, gpus: Sequence[GpuReading]) -> set[int]:
 
 
 def _by_name(entry: str, gpus: Sequence[GpuReading]) -> set[int]:
-    """By a prefix that fits just one UUID. A GPU's stands for all of its slices."""
+    """Return the places that a unique UUID prefix names. A GPU's UUID names all its slices."""
     old_name = _OLD_MIG_NAME.fullmatch(entry)
     prefix = (old_name[1] if old_name else entry).lower()
     found: dict[str, set[int]] = {}

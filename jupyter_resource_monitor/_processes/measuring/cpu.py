@@ -37,7 +37,7 @@ class CpuTimes:
         for pid in before.keys() - after.keys():
             gone, heir = before[pid], _nearest_survivor(pid, before, after)
             departed[heir] = departed.get(heir, 0) + gone.cpu_seconds + gone.reaped_cpu_seconds
-        # The parent may have been read just before it waited, so a debt stands for two readings.
+        # The parent may have been read just before it waited, so subtract the rest next time.
         carried, self._already_counted = self._already_counted, {}
         seconds = {}
         for pid, process in after.items():

@@ -102,7 +102,7 @@ class OurProcesses:
         self.foreign_children = foreign
 
     def _claim(self, process: Process, ours: Mapping[int, Process]) -> bool | None:
-        """Whether it is ours. None to ask again: an environment reads as empty during exec."""
+        """Return whether it is ours, or None to ask again: during exec its environment is empty."""
         parent = ours.get(process.parent)
         # Windows keeps a dead parent's PID, which a younger process may have taken since.
         descends = parent is not None and parent.start_time <= process.start_time
@@ -121,7 +121,7 @@ class OurProcesses:
     def _origin(
         self, process: Process, environment: Mapping[str, str], is_roots_child: bool
     ) -> int:
-        """For a process that was never seen with a parent other than the root."""
+        """Return the PID of the root's child that this process came from, or 0 if unknown."""
         if process.session != self._root_pid and process.session in self.origins:
             return self.origins[process.session]
         # Jupyter gives each notebook's kernel this variable, and its descendants inherit it.

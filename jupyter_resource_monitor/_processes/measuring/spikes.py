@@ -1,4 +1,4 @@
-"""Finds memory that was taken and freed between two readings, from the high-water mark."""
+"""Finds memory taken and freed between two readings, from the high-water mark (peak RSS)."""
 
 from __future__ import annotations
 

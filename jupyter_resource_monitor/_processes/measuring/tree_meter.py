@@ -1,4 +1,4 @@
-"""Measures one process and its descendants closely, lap by lap."""
+"""Measures a process and its descendants many times a second, in laps such as one per cell."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from .meter import ProcessMeter
 _PAUSE_SECONDS, _PAUSE_IN_GROWTH_SECONDS = 0.02, 0.002
 _CLOSE_WATCH_SECONDS = 0.1
 _GPU_EVERY_SECONDS = 0.25
-# Far more than the server allows itself, since here the figures are the point.
+# This is far above the server's budget, because the user has asked for exact figures.
 _PSS_CORES = 0.1
 _PSS_PATIENCE_SECONDS = 2
 
@@ -42,7 +42,7 @@ class Lap(NamedTuple):
 
 
 class TreeMeter:
-    """It starts at once, on a thread of its own."""
+    """Starts measuring as soon as it is made, on a thread of its own."""
 
     def __init__(self, pid: int, marker: str = "", *, with_gpus: bool = False) -> None:
         self.processes: Sequence[ProcessUse] = ()
@@ -59,15 +59,15 @@ class TreeMeter:
         self._thread = threading.Thread(
             target=self._run, name="resource-monitor-meter", daemon=True
         )
-        self._let_others_look()
+        self._sample_other_meters()
         self._sample(_PSS_PATIENCE_SECONDS)
         self._begin()
         _running.add(self)
         self._thread.start()
 
     def lap(self) -> Lap:
-        """Ends one lap and starts the next."""
-        self._let_others_look()
+        """End the current lap, start the next, and return the one that ended."""
+        self._sample_other_meters()
         finished = self._finish()
         self._begin()
         return finished
@@ -83,8 +83,8 @@ class TreeMeter:
             self._gpus.close()
         return finished
 
-    def _let_others_look(self) -> None:
-        """Before the high-water marks are lowered, at any other meter of the same process."""
+    def _sample_other_meters(self) -> None:
+        """Have other meters of this process sample before its high-water marks are reset."""
         for other in list(_running):
             if other is not self and other._pid == self._pid:
                 other._sample(0)

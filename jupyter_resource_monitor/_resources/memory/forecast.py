@@ -45,7 +45,7 @@ def seconds_to_limit(points: Sequence[Point], available: int) -> float | None:
         if (rate := _steady_rate(recent)) is not None:
             seconds = available / rate
             trusted = seconds <= _FURTHEST_IN_SPANS * (now - recent[0][0])
-            return round(seconds, 1) if trusted and not _is_a_tooth(sizes, recent) else None
+            return round(seconds, 1) if trusted and not _may_fall_again(sizes, recent) else None
     return None
 
 
@@ -73,8 +73,8 @@ def _steady_rate(points: Sequence[Point]) -> float | None:
     return rate if abs(latest_rate - rate) <= rate * 0.18 else None
 
 
-def _is_a_tooth(sizes: Sequence[int], recent: Sequence[Point]) -> bool:
-    """Whether use has lately fallen from about this height, and so may again."""
+def _may_fall_again(sizes: Sequence[int], recent: Sequence[Point]) -> bool:
+    """Return whether use has lately fallen from about this height, and so may fall again."""
     highest = fall = top_before_fall = 0
     for size in sizes:
         highest = max(highest, size)

@@ -41,10 +41,10 @@ def memory_candidates(sample: Sample, own: int | None) -> list[MemoryCandidate]:
 
 
 def tightest_memory(candidates: list[MemoryCandidate]) -> MemoryCandidate | None:
-    """On a tie, the one that bites: enforced, then killing, then nearest to full."""
+    """Return the lowest limit. A tie goes to one that is enforced, then kills, then is fullest."""
     if not candidates:
         return None
-    # The kernel rounds a limit to whole pages, which must not let a declared twin win.
+    # Linux rounds a limit to whole pages, so limits within a page of each other are tied.
     lowest = min(candidate.limit for candidate in candidates)
     tied = [candidate for candidate in candidates if candidate.limit - lowest < _LARGEST_PAGE]
     return min(
@@ -53,7 +53,7 @@ def tightest_memory(candidates: list[MemoryCandidate]) -> MemoryCandidate | None
 
 
 def nearest_killer(sample: Sample) -> MemoryCandidate | None:
-    """Of the limits that end a process, the one with the least headroom."""
+    """Return, of the limits that end a process, the one with the least headroom."""
     killers = [c for c in memory_candidates(sample, None) if c.kills and c.headroom is not None]
     return min(killers, key=lambda candidate: candidate.headroom or 0, default=None)
 
