@@ -53,12 +53,16 @@ def annotations_of(kind: type, marker: type[_T]) -> dict[str, _T]:
     }
 
 
-def described(figures: Any) -> list[tuple[About, Any]]:
-    """Return each described field's description and value."""
-    abouts = annotations_of(figures.__class__, About)
-    return [(about, getattr(figures, name)) for name, about in abouts.items()]
+def described(figures: Any, having: str) -> list[tuple[About, Any]]:
+    """Return the description and value of each field whose `About` has `having` set."""
+    return [(about, getattr(figures, name)) for name, about in _fields(figures.__class__, having)]
 
 
 def subject_of(figures: Any) -> dict[str, str]:
     """Return which GPU or disk these figures are of, by label. Other resources have no subject."""
-    return {about.label: value for about, value in described(figures) if about.label}
+    return {str(about.label): value for about, value in described(figures, "label")}
+
+
+@cache
+def _fields(kind: type, having: str) -> list[tuple[str, About]]:
+    return [each for each in annotations_of(kind, About).items() if getattr(each[1], having)]

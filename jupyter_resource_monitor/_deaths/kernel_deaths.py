@@ -81,8 +81,9 @@ class KernelDeaths:
         rival, killer = _biggest_other(when, kernel.id), _limit_reached(when)
         # Whatever kills for lack of memory picks something big.
         was_big = rival is None or rival.kind == "other" or size >= (rival.memory or 0) / 2
-        probably = (name == "SIGKILL" and kill_unexplained) or (
-            name in ("SIGKILL", "SIGTERM") and was_big and _was_short(when, growth)
+        probably = was_big and (
+            (name == "SIGKILL" and kill_unexplained)
+            or (name in ("SIGKILL", "SIGTERM") and _was_short(when, growth))
         )
         return KernelDied(
             memory=MemoryAtTheTime.of(when.snapshot.memory),
@@ -172,7 +173,7 @@ def _full_disk(before: Observation, after: Observation, growth: int) -> str | No
     for disk in (*before.snapshot.disks, *after.snapshot.disks):
         if "/dev/shm" in disk.paths and disk.available is not None and disk.available <= written:
             return "/dev/shm"
-        if disk.available == 0:
+        if disk.available == 0 and disk.level != "ok":  # A read-only disk has no level.
             return disk.path
     return None
 

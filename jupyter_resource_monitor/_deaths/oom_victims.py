@@ -30,18 +30,21 @@ def find_victims(run: Sequence[Observation], ended: Sequence[Ended], kills: int)
     room = headroom.left if headroom else 0
     survivor = _biggest_survivor(run)
     stranger = _strangers_size(run, ended, room)
+    counter = run[-1].oom_kills
+    in_our_cgroup = counter is not None and counter.cgroup is not None
 
     def could_be_victim(each: Ended) -> bool:
         if each.had_sigkill is not None:
-            return each.had_sigkill and each.size >= survivor * _NEARLY
+            # The whole machine's counter rises too often for SIGKILL at that moment to be proof.
+            rival = survivor if in_our_cgroup else max(survivor, stranger)
+            return each.had_sigkill and each.size >= rival * _NEARLY
         # Its page faults are unknown, so a busy process may have taken all the headroom.
         was_working = each.use is not None and (each.use.cpu or 0) >= ACTIVE_CORES
         size = each.size + (room if each.growth is None and was_working else 0)
         return size > 0 and size >= max(survivor, stranger) * _NEARLY
 
     suspects = sorted(filter(could_be_victim, ended), key=lambda each: -each.size)
-    counter = run[-1].oom_kills
-    no_doubt = len(suspects) <= kills and counter is not None and counter.cgroup is not None
+    no_doubt = len(suspects) <= kills and in_our_cgroup
     return [
         Victim(each, bool(each.had_sigkill) or (no_doubt and each.growth is not None))
         for each in suspects[:kills]

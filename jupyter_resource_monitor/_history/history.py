@@ -104,9 +104,8 @@ def _columns_of(kernel_id: str) -> list[Column]:
 def _server_figures(now: Observation) -> Iterator[tuple[str, float | None]]:
     for _, figures in now.snapshot.all_figures():
         subject = subject_of(figures).values()
-        for about, value in described(figures):
-            if about.history:
-                yield about.history.format(*subject), value
+        for about, value in described(figures, "history"):
+            yield str(about.history).format(*subject), value
     # This one is no field of the snapshot, whose peak is the highest since the server started.
     used, highest = now.snapshot.memory.used, now.snapshot.memory.peak or 0
     yield "memory_peak", None if used is None else min(used + now.work.totals.overshoot, highest)

@@ -7,7 +7,7 @@ import socket
 import sys
 from dataclasses import dataclass
 
-from .files import read_file
+from .files import read_file, read_process_file
 from .procfs_formats import parse_stat
 
 
@@ -47,7 +47,7 @@ class Identity:
 
 def _start_time(pid: int) -> float | None:
     if sys.platform == "linux":
-        stat = parse_stat(read_file(f"/proc/{pid}/stat"))
+        stat = parse_stat(read_process_file(f"/proc/{pid}/stat"))
         return stat.start_ticks if stat and stat.state != b"Z" else None
     from .macos_and_windows import start_time
 

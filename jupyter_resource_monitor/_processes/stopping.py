@@ -74,6 +74,17 @@ def is_alive(process: psutil.Process) -> bool:
 
 
 @contextmanager
+def held_alone(processes: Sequence[psutil.Process]) -> Iterator[None]:
+    """Keep these from running, but not their descendants."""
+    try:
+        _each(processes, psutil.Process.suspend)
+        _wait_until_still(processes)
+        yield
+    finally:
+        _each(processes, psutil.Process.resume)
+
+
+@contextmanager
 def _held(roots: Sequence[psutil.Process]) -> Iterator[list[psutil.Process]]:
     """Give every member of the trees, parents first, with none of them able to run."""
     members: dict[psutil.Process, None] = {}

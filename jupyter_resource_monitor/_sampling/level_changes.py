@@ -49,7 +49,7 @@ class LevelChanges:
         events = []
         for key, level in levels.items():
             if level != before.get(key, "ok"):
-                fields = described(listed[key]) if key in listed else []
+                fields = described(listed[key], "role") if key in listed else []
                 by_role = {about.role: value for about, value in fields}
                 used, limit = by_role.get("used"), by_role.get("limit")
                 event = LevelChanged(

@@ -116,7 +116,7 @@ class Monitor:
         self._workload.close()
         self._process_list.close()
         self.history_worker.close()
-        self._jobs.close()
+        await self._jobs.close()
         if self._cluster:
             self._cluster.close()
         await self._record.wait(_WAIT_FOR_RECORD_SECONDS)

@@ -57,9 +57,9 @@ def _gauges(snapshot: Snapshot) -> Iterable[Metric]:
     for figures in (snapshot, *(figures for _, figures in snapshot.all_figures())):
         # A path that is no text would fail the whole scrape.
         labels = {k: v.encode(errors="replace").decode() for k, v in subject_of(figures).items()}
-        for about, value in described(figures):
-            if about.metric and value is not None:
-                name = _PREFIX + about.metric
+        for about, value in described(figures, "metric"):
+            if value is not None:
+                name = f"{_PREFIX}{about.metric}"
                 gauge = gauges.setdefault(name, Metric(name, about.description, "gauge"))
                 gauge.add_sample(name, labels, value)
     return gauges.values()

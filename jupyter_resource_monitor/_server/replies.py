@@ -42,7 +42,7 @@ class ConsumerRow(Consumer):
     process_count: Annotated[int, About("Omitted ones included.", "count")]
 
 
-@dataclass(frozen=True)
+@dataclass  # A frozen one is three times as slow to make, and a reply has 500.
 class ProcessRow:
     """One of our processes. `kind`, `kernel_id`, `paths` and `terminal` are its consumer's."""
 

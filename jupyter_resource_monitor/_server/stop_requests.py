@@ -23,6 +23,7 @@ _T = TypeVar("_T")
 _SAME_START_SECONDS = 0.015
 _SHELLS_GRACE_SECONDS = 2
 _FOLLOW_SECONDS = 600
+_CLOSE_SECONDS = 10
 _GONE = "No process has this pid and start_time."
 
 
@@ -43,9 +44,11 @@ class JobStopper:
             self._following.add(task)
             task.add_done_callback(self._following.discard)
 
-    def close(self) -> None:
+    async def close(self) -> None:
+        """Wait for a job that is being held still, which would otherwise stay so for good."""
         for task in self._following:
             task.cancel()
+        await asyncio.wait([asyncio.create_task(self._run(lambda: None))], timeout=_CLOSE_SECONDS)
         self._worker.close()
 
     async def _run(self, call: Callable[[], _T]) -> _T:
@@ -58,10 +61,11 @@ class JobStopper:
             # psutil signals a PID only while it is still the process that was looked up here.
             target = psutil.Process(pid)
             _check(now, self._system, pid, start_time)
-            if tree and force:
-                stopping.kill_trees([target])
-            elif tree:
-                return stopping.terminate_trees([target])
+            if tree:
+                with stopping.held_alone(_terminal_shell_above(now, pid)):
+                    if not force:
+                        return stopping.terminate_trees([target])
+                    stopping.kill_trees([target])
             elif force:
                 target.kill()
             else:
@@ -96,6 +100,15 @@ def _advance(remainders: list[Remainder], overdue: bool) -> list[Remainder]:
                 below = stopping.descendants([process]) + list(filter(stopping.is_alive, below))
                 left.append(Remainder(process, list(dict.fromkeys(below)), is_shell))
     return left
+
+
+def _terminal_shell_above(now: Observation, pid: int) -> list[psutil.Process]:
+    """A terminal's shell would take its job's SIGSTOP for Ctrl-Z, and run its next command."""
+    return [
+        psutil.Process(head)
+        for head, tree in now.work.trees.items()
+        if tree.kind == "terminal" and any(use.process.pid == pid for use in tree.processes[1:])
+    ]
 
 
 def _check(now: Observation, system: System, pid: int, start_time: float) -> None:

@@ -135,3 +135,19 @@ def test_a_kernel_agrees_with_its_server_and_starts_with_matched_threads(start_s
 )
 def test_the_manuals_examples_run(example):
     assert re.search(r"\[3, 2, 1, 0, 1, 2\]|peak \d+ MiB", python(example))
+
+
+def test_a_block_that_uses_up_the_file_descriptors_is_not_disturbed_by_being_measured():
+    require("measure")
+    code = """
+import contextlib, os, resource, threading, time
+from jupyter_resource_monitor import measure
+threading.excepthook = print
+resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+with measure() as measured:
+    with contextlib.suppress(OSError):
+        while True: os.dup(0)
+    time.sleep(0.2)
+print(measured.peak_memory > 0)
+"""
+    assert python(code).split() == ["True"]

@@ -219,3 +219,16 @@ def test_a_victim_among_a_thousand_orphans_is_named():
         now = sample(clock, processes=living, memory_limits=limits, oom_kills=OomKills(kills, "/a"))
         events = deaths.update(builder.observe(now))
     assert [(event.type, event.pid) for event in events] == [("process_killed", 1999)]
+
+
+def test_a_kernel_that_is_killed_just_as_the_machine_kills_a_stranger_is_not_its_victim():
+    told = story({KERNEL: 100}, counter=None).oom_kill().end(KERNEL, status=-9)
+    assert told.verdicts() == [("killed?", "a")]
+    told = story({KERNEL: 37, OTHER: 400}).oom_kill().end(KERNEL, status=-9)
+    assert told.verdicts() == [("killed", "a")]
+
+
+def test_sigbus_is_not_put_down_to_a_read_only_disk():
+    disks = [DiskReading(("/data",), FileSystem((1, 0), "squashfs", GIB, GIB, 0, read_only=True))]
+    told = story({KERNEL: 50}, disks=disks).end(KERNEL, status=-7)
+    assert (told.verdicts(), told.events[0].full_disk) == ([("crashed", "a")], None)

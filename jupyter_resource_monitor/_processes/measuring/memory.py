@@ -81,6 +81,8 @@ class ProcessMemory:
         self, groups: Mapping[int, list[Process]], elsewhere: int | None, patience: float
     ) -> None:
         self._readings.wait(patience)  # One that is under way would hold up the next.
+        if self._readings.is_running:
+            return
         now = self._clock()
         kept = {key: reading for key, reading in self._readings.value.items() if key in groups}
         due = {
@@ -97,7 +99,7 @@ class ProcessMemory:
 
         if due and self._budget.allows():
             self._readings.start(read, patience)
-        elif not self._readings.is_running:
+        else:
             self._readings.value = kept
 
     def _read(self, members: Sequence[Process]) -> _Members:

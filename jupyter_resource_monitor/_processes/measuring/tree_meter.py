@@ -7,6 +7,7 @@ import threading
 import time
 import weakref
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..._common.units import MIB
@@ -118,7 +119,8 @@ class TreeMeter:
                 pause = max(_PAUSE_SECONDS, cost * 20)
 
     def _sample(self, patience: float, *, thorough: bool = False) -> None:
-        with self._lock:
+        # A read that fails, as with no free descriptor, must not disturb the code being measured.
+        with self._lock, suppress(OSError):
             started = time.thread_time()
             scan = self._meter.measure(self._system.machine(), patience, thorough=thorough)
             self.processes = scan.processes
