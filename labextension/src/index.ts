@@ -9,21 +9,21 @@ import { ISettingRegistry } from '@jupyterlab/settingregistry';
 import { IStatusBar } from '@jupyterlab/statusbar';
 import { ITranslator, nullTranslator } from '@jupyterlab/translation';
 
+import { addGuardCommand } from './actions/guard-command';
+import { saveWhenAsked } from './actions/save-when-asked';
 import { loadAlertsWhenNeeded } from './alerts/when-needed';
-import { Api } from './api';
-import { CellRuns } from './cell-runs';
 import { loadCellNotesWhenNeeded } from './cells/when-needed';
-import { Commands, type IContext } from './context';
-import { addGuardCommand } from './guard';
-import { Monitor } from './monitor';
-import { addPanel } from './panel/host';
-import { RemoteKernels } from './remote/kernels';
-import { saveWhenAsked } from './save-tabs';
-import { Settings } from './settings';
+import { Api } from './model/api';
+import { CellRuns } from './model/cell-runs';
+import { Commands, type IContext } from './model/context';
+import { Monitor } from './model/monitor';
+import { RemoteKernels } from './model/remote/kernels';
+import { Settings } from './model/settings';
+import { addPanel } from './panel/sidebar-tab';
 import { announceLevels } from './status/announcer';
 import { addStatusItem } from './status/widget';
+import { Words } from './text/words';
 import { IResourceMonitor } from './tokens';
-import { Words } from './words';
 
 export * from './tokens';
 

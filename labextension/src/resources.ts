@@ -1,6 +1,6 @@
-import { fraction } from './format';
+import { fraction } from './text/format';
+import type { Words } from './text/words';
 import type { DiskUsage, GpuUsage, Level, Usage } from './tokens';
-import type { Words } from './words';
 
 /** One resource in words, for any view. */
 export interface IResource {

@@ -1,9 +1,9 @@
 import { describe, expect, test, vi } from 'vitest';
 
+import { SeenEvents } from '../src/alerts/deaths/seen-events';
+import { warningsOf } from '../src/alerts/messages';
 import { Notifier } from '../src/alerts/notifier';
-import { SeenEvents } from '../src/alerts/seen';
-import { warningsOf } from '../src/alerts/warnings';
-import { GIB, MIB } from '../src/format';
+import { GIB, MIB } from '../src/text/format';
 import type { Level, MemoryUsage } from '../src/tokens';
 import { consumer, memory, usage, words } from './fixtures';
 

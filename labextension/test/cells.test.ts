@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 
 import { cellFigures, describeRerun, describeRun, isNotable } from '../src/cells/figures';
-import { GIB, MIB } from '../src/format';
+import { GIB, MIB } from '../src/text/format';
 import { words } from './fixtures';
 
 /** Rows of [time, MiB, peak MiB, CPU seconds, ceiling MiB], for a cell from `start` to `end`. */

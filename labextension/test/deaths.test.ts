@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 
-import { explain, explainVanishing, type Incident } from '../src/alerts/explanations';
-import { inBrief } from '../src/alerts/text';
-import { CellRuns } from '../src/cell-runs';
-import { GIB, MIB } from '../src/format';
+import { explain, explainVanishing, type Incident } from '../src/alerts/deaths/explain';
+import { inBrief } from '../src/alerts/deaths/sentences';
+import { CellRuns } from '../src/model/cell-runs';
+import { GIB, MIB } from '../src/text/format';
 import type { ResourceEvent } from '../src/tokens';
 import { consumer, memory, usage, words } from './fixtures';
 import { Notebook } from './notebook';

@@ -1,11 +1,11 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 
-import { explainRemoteDeath, remoteWarningsOf } from '../src/alerts/remote';
-import { GIB } from '../src/format';
-import { summarise } from '../src/panel/cluster/summary';
-import { Readings } from '../src/remote/readings';
-import { parseReport } from '../src/remote/report';
-import { briefAge } from '../src/remote/sentences';
+import { explainRemoteDeath, remoteWarningsOf } from '../src/alerts/deaths/remote-kernel';
+import { summarise } from '../src/cluster/summary';
+import { Readings } from '../src/model/remote/readings';
+import { parseReport } from '../src/model/remote/report';
+import { briefAge } from '../src/model/remote/sentences';
+import { GIB } from '../src/text/format';
 import type { ClusterNode, MemoryUsage } from '../src/tokens';
 import { gpu, kernel, memory, usage, words } from './fixtures';
 

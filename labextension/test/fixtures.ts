@@ -1,8 +1,8 @@
 import { nullTranslator } from '@jupyterlab/translation';
 
-import { GIB, MIB } from '../src/format';
+import { GIB, MIB } from '../src/text/format';
+import { Words } from '../src/text/words';
 import type { Consumer, DiskUsage, GpuUsage, KernelUsage, MemoryUsage, Usage } from '../src/tokens';
-import { Words } from '../src/words';
 
 export const words = new Words(nullTranslator.load('test'));
 

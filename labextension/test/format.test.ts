@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 
-import { GIB, MIB } from '../src/format';
+import { GIB, MIB } from '../src/text/format';
 import { words } from './fixtures';
 
 const { format } = words;

@@ -1,13 +1,13 @@
 import { Signal } from '@lumino/signaling';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 
-import { CellRuns } from '../src/cell-runs';
 import { CellNotes } from '../src/cells/notes';
-import type { IContext } from '../src/context';
-import { MIB } from '../src/format';
-import { RemoteKernels } from '../src/remote/kernels';
-import { REPORT_TYPE } from '../src/remote/report';
-import { Settings } from '../src/settings';
+import { CellRuns } from '../src/model/cell-runs';
+import type { IContext } from '../src/model/context';
+import { RemoteKernels } from '../src/model/remote/kernels';
+import { REPORT_TYPE } from '../src/model/remote/report';
+import { Settings } from '../src/model/settings';
+import { MIB } from '../src/text/format';
 import type { IResourceMonitor } from '../src/tokens';
 import { kernel, usage, words } from './fixtures';
 import { Notebook } from './notebook';

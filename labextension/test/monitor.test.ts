@@ -1,7 +1,7 @@
 import { ServerConnection } from '@jupyterlab/services';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 
-import { Monitor } from '../src/monitor';
+import { Monitor } from '../src/model/monitor';
 import { usage } from './fixtures';
 
 const read = vi.fn();

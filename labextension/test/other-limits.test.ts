@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 
-import { warningsOf } from '../src/alerts/warnings';
-import { GIB, MIB } from '../src/format';
-import { chartSpecs } from '../src/panel/charts/specs';
-import { Settings } from '../src/settings';
-import { details } from '../src/status/details';
+import { warningsOf } from '../src/alerts/messages';
+import { Settings } from '../src/model/settings';
+import { chartSpecs } from '../src/panel/charts/axis';
+import { details } from '../src/status/hover-text';
 import { statusItems } from '../src/status/items';
+import { GIB, MIB } from '../src/text/format';
 import type { Level, Usage } from '../src/tokens';
 import { consumer, disk, gpu, usage, words } from './fixtures';
 

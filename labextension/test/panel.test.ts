@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 
-import { GIB, MIB } from '../src/format';
-import { axisTop, chartSpecs, ticks } from '../src/panel/charts/specs';
-import { withoutSharedWords } from '../src/panel/cluster/names';
+import { withoutSharedWords } from '../src/cluster/node-names';
+import { axisTop, chartSpecs, ticks } from '../src/panel/charts/axis';
 import { describeRows, isIdleWithNoTab, keepOrder, sortRows } from '../src/panel/rows';
+import { GIB, MIB } from '../src/text/format';
 import type { ConsumerRow, KernelUsage } from '../src/tokens';
 import { consumer, kernel, usage, words } from './fixtures';
 

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 
 import { shutDownQuestion, stopSentences } from '../src/actions/questions';
-import { GIB, MIB } from '../src/format';
+import { GIB, MIB } from '../src/text/format';
+import { Words } from '../src/text/words';
 import type { Processes } from '../src/tokens';
-import { Words } from '../src/words';
 import { kernel, words } from './fixtures';
 
 const CONSOLE = 'work/console-2-0f8fad5b-d9cb-469f-a165-70867728950e';

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 
-import { GIB, MIB } from '../src/format';
-import { Settings } from '../src/settings';
-import { details } from '../src/status/details';
+import { Settings } from '../src/model/settings';
+import { details } from '../src/status/hover-text';
 import { mostUrgent, statusItems } from '../src/status/items';
+import { GIB, MIB } from '../src/text/format';
 import type { Usage } from '../src/tokens';
 import { consumer, gpu, kernel, memory, usage, words } from './fixtures';
 

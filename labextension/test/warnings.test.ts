@@ -2,11 +2,11 @@ import type { Notification } from '@jupyterlab/apputils';
 import { expect, test, vi } from 'vitest';
 
 import { Actions } from '../src/actions';
+import { offersFor } from '../src/alerts/buttons';
+import { presentWarnings, warningsOf } from '../src/alerts/messages';
 import { Notifier } from '../src/alerts/notifier';
-import { offersFor } from '../src/alerts/offers';
-import { presentWarnings, warningsOf } from '../src/alerts/warnings';
-import type { IContext } from '../src/context';
-import { GIB, MIB } from '../src/format';
+import type { IContext } from '../src/model/context';
+import { GIB, MIB } from '../src/text/format';
 import type { Usage } from '../src/tokens';
 import { consumer, disk, gpu, kernel, memory, usage, words } from './fixtures';
 

@@ -1,7 +1,7 @@
 import { Dialog, showDialog } from '@jupyterlab/apputils';
 import * as React from 'react';
 
-import type { IContext } from '../context';
+import type { IContext } from '../model/context';
 
 export interface IQuestion {
   title: string;

@@ -1,10 +1,10 @@
 import { showErrorMessage } from '@jupyterlab/apputils';
 import { KernelAPI } from '@jupyterlab/services';
 
-import { statusOf } from '../api';
-import { consumerName } from '../consumer-words';
-import type { IContext } from '../context';
-import { kernelOf, terminalOf } from '../page';
+import { statusOf } from '../model/api';
+import type { IContext } from '../model/context';
+import { kernelOf, terminalOf } from '../model/open-widgets';
+import { consumerName } from '../text/names';
 import type { Consumer, KernelUsage, Processes, ProcessUsage } from '../tokens';
 import { confirm } from './confirm';
 import { openKernel, openTerminal, sessionsOf } from './open';

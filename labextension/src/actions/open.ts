@@ -1,9 +1,9 @@
 import { PageConfig, URLExt } from '@jupyterlab/coreutils';
 import type { Session } from '@jupyterlab/services';
 
-import { statusOf } from '../api';
-import type { IContext } from '../context';
-import { kernelOf, openWidgets, terminalOf } from '../page';
+import { statusOf } from '../model/api';
+import type { IContext } from '../model/context';
+import { kernelOf, openWidgets, terminalOf } from '../model/open-widgets';
 
 /** Shows a notebook or console that uses the kernel. */
 export async function openKernel(context: IContext, kernelId: string): Promise<void> {

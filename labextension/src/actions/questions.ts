@@ -1,5 +1,5 @@
+import type { Words } from '../text/words';
 import type { KernelUsage, Processes, ProcessUsage } from '../tokens';
-import type { Words } from '../words';
 import type { IQuestion } from './confirm';
 
 export type ProcessId = Pick<ProcessUsage, 'pid' | 'start_time'>;

@@ -1,7 +1,7 @@
 import { Notification } from '@jupyterlab/apputils';
 
-import type { IContext } from '../context';
-import { type ISaveReport, saveChannel } from '../save-tabs';
+import type { IContext } from '../model/context';
+import { type ISaveReport, saveChannel } from './save-when-asked';
 
 const ROUND_MS = 1000;
 const MOST_ROUNDS = 6;

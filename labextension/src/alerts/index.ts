@@ -2,14 +2,14 @@ import { Notification } from '@jupyterlab/apputils';
 
 import '../../style/alerts.css';
 import { Actions } from '../actions';
-import { Commands, type IContext } from '../context';
-import { askAfterRemoteKernels } from '../remote/unheard';
-import { Incidents } from './incidents';
+import { Commands, type IContext } from '../model/context';
+import { askAfterRemoteKernels } from '../model/remote/gateway-poll';
+import { offersFor } from './buttons';
+import { Incidents } from './deaths/incidents';
+import { remoteWarningsOf } from './deaths/remote-kernel';
+import { explainIfServerVanishes } from './deaths/server-not-answering';
+import { presentWarnings } from './messages';
 import { Notifier } from './notifier';
-import { offersFor } from './offers';
-import { remoteWarningsOf } from './remote';
-import { explainIfServerVanishes } from './vanished';
-import { presentWarnings } from './warnings';
 
 export function startAlerts(context: IContext): void {
   const { app, monitor, remote, settings, words } = context;

@@ -2,7 +2,7 @@ import type { Notification } from '@jupyterlab/apputils';
 
 import type { IAction } from '../actions';
 import type { Level } from '../tokens';
-import type { IWarning } from './warnings';
+import type { IWarning } from './messages';
 
 type Notifications = Pick<typeof Notification, 'emit' | 'update' | 'dismiss'>;
 

@@ -1,5 +1,5 @@
-import type { IContext } from '../context';
-import { fraction } from '../format';
+import type { IContext } from '../model/context';
+import { fraction } from '../text/format';
 import type { IResourceMonitor } from '../tokens';
 
 /** Loads the alerts once there may be something to say, and while the server can still send them. */

@@ -1,6 +1,6 @@
-import { GIB, MIB } from '../format';
+import { GIB, MIB } from '../text/format';
+import type { Words } from '../text/words';
 import type { History } from '../tokens';
-import type { Words } from '../words';
 
 /** One row of a kernel's history. Its peak and ceiling cover the time since `from`. */
 export interface IHistoryRow {

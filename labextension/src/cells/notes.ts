@@ -1,19 +1,19 @@
 import type { NotebookPanel } from '@jupyterlab/notebook';
 
 import '../../style/cells.css';
-import type { ICellRun } from '../cell-runs';
-import type { IContext } from '../context';
+import type { ICellRun } from '../model/cell-runs';
+import type { IContext } from '../model/context';
 import type { KernelUsage } from '../tokens';
 import {
   cellFigures,
   describeRerun,
   describeRun,
+  historyRows,
   type ICellFigures,
   type IHistoryRow,
   isNotable,
   LONG_SECONDS,
   NOTABLE_BYTES,
-  historyRows,
 } from './figures';
 import { Footers } from './footers';
 

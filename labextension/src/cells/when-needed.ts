@@ -1,4 +1,4 @@
-import type { IContext } from '../context';
+import type { IContext } from '../model/context';
 
 /** Loads the notes under cells when the first cell runs. */
 export function loadCellNotesWhenNeeded(context: IContext): void {

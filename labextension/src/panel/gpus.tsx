@@ -1,10 +1,10 @@
 import * as React from 'react';
 
 import type { Actions } from '../actions';
+import { Headline } from '../components/headline';
 import { gpuResource } from '../resources';
+import type { Words } from '../text/words';
 import type { GpuUsage, KernelUsage, Usage } from '../tokens';
-import type { Words } from '../words';
-import { Headline } from './headline';
 
 interface IGpusProps {
   usage: Usage;

@@ -2,13 +2,13 @@ import { downloadIcon } from '@jupyterlab/ui-components';
 import * as React from 'react';
 
 import { Actions } from '../actions';
-import { explain, isIncident } from '../alerts/explanations';
-import type { IContext } from '../context';
+import { explain, isIncident } from '../alerts/deaths/explain';
+import { Section } from '../components/section';
+import type { IContext } from '../model/context';
 import type { History } from '../tokens';
+import { chartSpecs } from './charts/axis';
 import { Chart } from './charts/chart';
 import { clockTime } from './charts/plot';
-import { chartSpecs } from './charts/specs';
-import { Section } from './section';
 
 const POINTS = 300;
 const INCIDENTS_LISTED = 5;

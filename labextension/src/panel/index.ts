@@ -2,8 +2,8 @@ import { SidePanel } from '@jupyterlab/ui-components';
 import type { AccordionPanel, Panel } from '@lumino/widgets';
 
 import '../../style/panel.css';
-import type { IContext } from '../context';
-import { ClusterSection } from './cluster/section';
+import { ClusterSection } from '../cluster/section';
+import type { IContext } from '../model/context';
 import { HistorySection } from './history-section';
 import { RemoteSection } from './remote-section';
 import { UseSection } from './use-section';

@@ -1,14 +1,14 @@
 import * as React from 'react';
 
-import type { IContext } from '../context';
-import type { IRemoteKernel } from '../remote/kernels';
-import { explainAge, howToMeasure } from '../remote/sentences';
+import { Headline } from '../components/headline';
+import { Problems } from '../components/problems';
+import { Section } from '../components/section';
+import type { IContext } from '../model/context';
+import type { IRemoteKernel } from '../model/remote/kernels';
+import { explainAge, howToMeasure } from '../model/remote/sentences';
 import { cpuResource, memoryResource } from '../resources';
-import type { Words } from '../words';
+import type { Words } from '../text/words';
 import { GpuHeadline } from './gpus';
-import { Headline } from './headline';
-import { Problems } from './problems';
-import { Section } from './section';
 
 /** Each remote kernel against its own limits. */
 export class RemoteSection extends Section {

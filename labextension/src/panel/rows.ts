@@ -1,6 +1,6 @@
-import { consumerName } from '../consumer-words';
+import { consumerName } from '../text/names';
+import type { Words } from '../text/words';
 import type { ConsumerRow, KernelUsage, Usage } from '../tokens';
-import type { Words } from '../words';
 
 /** One line of the table. */
 export interface IRow {

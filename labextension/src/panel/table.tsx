@@ -2,8 +2,8 @@ import { caretDownIcon, caretRightIcon, caretUpIcon } from '@jupyterlab/ui-compo
 import * as React from 'react';
 
 import type { IAction } from '../actions';
+import type { Words } from '../text/words';
 import type { ProcessUsage } from '../tokens';
-import type { Words } from '../words';
 import { type IRow, type ISort, keepOrder, type SortKey, sortRows, withGpuMemory } from './rows';
 
 type Process = ProcessUsage & { gone?: boolean };

@@ -1,16 +1,16 @@
 import * as React from 'react';
 
 import { Actions } from '../actions';
-import type { IContext } from '../context';
-import { kernelOf, openWidgets } from '../page';
+import { Headline } from '../components/headline';
+import { Problems } from '../components/problems';
+import { Section } from '../components/section';
+import type { IContext } from '../model/context';
+import { kernelOf, openWidgets } from '../model/open-widgets';
 import { cpuResource, type IResource, memoryResource, otherResources } from '../resources';
 import type { KernelUsage, Processes, Usage } from '../tokens';
 import { Gpus } from './gpus';
-import { Headline } from './headline';
-import { Problems } from './problems';
+import { useSteadiness } from './hold-still';
 import { describeRows, isIdleWithNoTab } from './rows';
-import { Section } from './section';
-import { useSteadiness } from './steady';
 import { ConsumerTable } from './table';
 
 /** How far the list may fall behind the totals, beyond one refresh, before its age is shown. */

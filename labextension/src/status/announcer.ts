@@ -1,6 +1,6 @@
-import type { IContext } from '../context';
+import type { IContext } from '../model/context';
 import type { Level } from '../tokens';
-import { headlines, remoteHeadlines } from './details';
+import { headlines, remoteHeadlines } from './hover-text';
 
 /** Tells screen readers of each change of level, even with notifications off. */
 export function announceLevels({ monitor, remote, words }: IContext): void {

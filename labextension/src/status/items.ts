@@ -1,9 +1,9 @@
-import { fraction } from '../format';
-import type { IRemoteKernel } from '../remote/kernels';
+import type { IRemoteKernel } from '../model/remote/kernels';
+import type { Preferences } from '../model/settings';
 import { byUrgency, type Figures, fullestGpu, otherResources } from '../resources';
-import type { Preferences } from '../settings';
+import { fraction } from '../text/format';
+import type { Words } from '../text/words';
 import type { Level, Usage } from '../tokens';
-import type { Words } from '../words';
 
 /** One resource as the status bar shows it. */
 export interface IStatusItem {

@@ -3,12 +3,12 @@ import { ReactWidget } from '@jupyterlab/ui-components';
 import type { Message } from '@lumino/messaging';
 import * as React from 'react';
 
-import { Commands, type IContext } from '../context';
-import { Gauge } from '../gauge';
-import { LevelIcon } from '../icons';
-import { briefAge } from '../remote/sentences';
-import { details, headlines, remoteHeadlines, remoteIntroduction } from './details';
+import { Gauge } from '../components/gauge';
+import { LevelIcon } from '../components/icons';
+import { Commands, type IContext } from '../model/context';
+import { briefAge } from '../model/remote/sentences';
 import { keepFitting } from './fit';
+import { details, headlines, remoteHeadlines, remoteIntroduction } from './hover-text';
 import { type IStatusItem, mostUrgent, statusItems } from './items';
 
 export function addStatusItem(context: IContext, statusBar: IStatusBar | null): void {

@@ -1,8 +1,8 @@
 import * as React from 'react';
 
-import type { Words } from '../../words';
+import type { Words } from '../../text/words';
+import { peakOf } from './axis';
 import { type IPlotState, Plot, styleOfLine } from './plot';
-import { peakOf } from './specs';
 
 export function Chart({ words, ...state }: IPlotState & { words: Words }): JSX.Element {
   const { spec, times } = state;

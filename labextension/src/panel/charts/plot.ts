@@ -1,7 +1,7 @@
 import uPlot from 'uplot';
 import 'uplot/dist/uPlot.min.css';
 
-import { axisTop, type IChartSpec, ticks } from './specs';
+import { axisTop, type IChartSpec, ticks } from './axis';
 
 interface IMark {
   time: number;

@@ -1,0 +1,41 @@
+import type { JupyterFrontEnd } from '@jupyterlab/application';
+
+import { openWidgets } from '../model/open-widgets';
+
+/** How one tab's copy of a document stands. */
+export interface ISaveReport {
+  request: number;
+  copy: number;
+  path: string;
+  state: 'saving' | 'saved' | 'failed';
+}
+
+/** Reaches this browser's other tabs of the same server. Notebook 7 has one for each document. */
+export function saveChannel(app: JupyterFrontEnd): BroadcastChannel {
+  const server = app.serviceManager.serverSettings.baseUrl;
+  return new BroadcastChannel(`jupyter-resource-monitor:save:${server}`);
+}
+
+/** Saves this page's documents when Save all is clicked in any tab, this one included. */
+export function saveWhenAsked(app: JupyterFrontEnd): void {
+  const channel = saveChannel(app);
+  channel.onmessage = ({ data }: MessageEvent<{ request: number } | ISaveReport>) => {
+    if ('state' in data) {
+      return;
+    }
+    for (const context of new Set(openWidgets(app).flatMap(widget => widget.context ?? []))) {
+      const about = { request: data.request, copy: Math.random(), path: context.path };
+      const report = (state: ISaveReport['state']) => channel.postMessage({ ...about, state });
+      // Saving an unchanged copy could overwrite the changes made in another tab.
+      if (context.model.dirty) {
+        report('saving');
+        context.save().then(
+          () => report('saved'),
+          () => report('failed'),
+        );
+      } else {
+        report('saved');
+      }
+    }
+  };
+}

@@ -1,0 +1,122 @@
+import { Button, closeIcon, ReactWidget } from '@jupyterlab/ui-components';
+import * as React from 'react';
+
+import type { IAction } from '../../actions';
+import { LevelIcon } from '../../components/icons';
+import type { ICell, ICellRun } from '../../model/cell-runs';
+import type { Words } from '../../text/words';
+import type { Level } from '../../tokens';
+import { type IExplanation, timeOf } from './sentences';
+
+interface IBannerOptions {
+  explanation: IExplanation;
+  /** When it happened, in Unix seconds. */
+  time: number;
+  level: Level;
+  findRun?: () => ICellRun | undefined;
+  actions?: () => IAction[];
+  onDismiss: () => void;
+  words: Words;
+}
+
+/** The whole story, above the notebook that it concerns. A notification has no room for it. */
+export class Banner extends ReactWidget {
+  private run: ICellRun | undefined;
+
+  // The notebook lays its header out from minimum heights, and ours depends on the width.
+  private readonly resizing = new ResizeObserver(([entry]) => {
+    this.node.style.minHeight = `${entry?.target.getBoundingClientRect().height ?? 0}px`;
+    this.parent?.fit();
+  });
+
+  constructor(private readonly options: IBannerOptions) {
+    super();
+    this.node.setAttribute('role', 'alert');
+  }
+
+  dispose(): void {
+    this.resizing.disconnect();
+    super.dispose();
+  }
+
+  protected render(): JSX.Element {
+    const { explanation, time, level, findRun, actions, onDismiss, words } = this.options;
+    const run = (this.run ??= findRun?.());
+    const { trans } = words;
+    return (
+      <section
+        className="jp-ResourceBanner"
+        data-level={level}
+        aria-label={trans.__('What happened')}
+        ref={this.measure}
+      >
+        <LevelIcon level={level} />
+        <div className="jp-ResourceBanner-text">
+          <strong>{explanation.headline}</strong>{' '}
+          <time dateTime={new Date(time * 1000).toISOString()}>{timeOf(time)}</time>
+          {run && (
+            <CellLine cell={run} words={words}>
+              {run.guess
+                ? trans.__('The cell that was probably running:')
+                : trans.__('The cell that was running:')}
+            </CellLine>
+          )}
+          {run?.guess?.otherwise && (
+            <CellLine cell={run.guess.otherwise} words={words}>
+              {trans.__('The kernel may also have reached:')}
+            </CellLine>
+          )}
+          <div>{explanation.advice.join(' ')}</div>
+          <div className="jp-ResourceBanner-actions">
+            {actions?.().map(action => (
+              <button
+                type="button"
+                className="jp-ResourceButton"
+                key={action.id}
+                onClick={action.run}
+              >
+                {action.label}
+              </button>
+            ))}
+          </div>
+        </div>
+        <Button
+          minimal
+          title={trans.__('Dismiss')}
+          aria-label={trans.__('Dismiss')}
+          onClick={onDismiss}
+        >
+          <closeIcon.react tag="span" />
+        </Button>
+      </section>
+    );
+  }
+
+  private readonly measure = (element: HTMLElement | null) => {
+    if (element) {
+      this.resizing.observe(element);
+    }
+  };
+}
+
+function CellLine(props: { cell: ICell; words: Words; children: string }): JSX.Element {
+  const { cell, words, children } = props;
+  return (
+    <div className="jp-ResourceBanner-cell">
+      {children}{' '}
+      <button type="button" title={words.trans.__('Go to this cell')} onClick={() => reveal(cell)}>
+        <code>{cell.code.trim().replace(/\n[^]*/, ' …')}</code>
+      </button>
+    </div>
+  );
+}
+
+function reveal({ panel, cellId }: ICell): void {
+  const notebook = panel.content;
+  const index = notebook.widgets.findIndex(cell => cell.model.id === cellId);
+  if (index >= 0) {
+    notebook.activeCellIndex = index;
+    void notebook.scrollToItem(index, 'center');
+    panel.activate();
+  }
+}

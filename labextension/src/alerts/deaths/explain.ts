@@ -1,0 +1,154 @@
+import type { IRemoteDeath } from '../../model/remote/kernels';
+import type { Words } from '../../text/words';
+import type { ResourceEvent, Usage } from '../../tokens';
+import { explainKernelDeath, guardCouldHaveSeen, lastSize } from './kernel';
+import { explainRemoteDeath } from './remote-kernel';
+import { type IExplanation, nameOf, shortened, useLess } from './sentences';
+
+const TYPES = ['kernel_died', 'process_killed', 'kernel_interrupted', 'server_died'] as const;
+/** An event that is this much older than the last reading was no part of the server's end. */
+const LAST_SECONDS = 10;
+
+type Of<Type> = Extract<ResourceEvent, { type: Type }>;
+type ServersIncident = Of<(typeof TYPES)[number]>;
+export type Incident = ServersIncident | IRemoteDeath;
+
+export function isIncident(event: ResourceEvent): event is ServersIncident {
+  return TYPES.some(type => type === event.type);
+}
+
+export function explain(event: Incident, words: Words): IExplanation {
+  switch (event.type) {
+    case 'kernel_died':
+      return explainKernelDeath(event, words);
+    case 'process_killed':
+      return processKilled(event, words);
+    case 'kernel_interrupted':
+      return interrupted(event, words);
+    case 'server_died':
+      return serverDied(event, words);
+    case 'remote_kernel_died':
+      return explainRemoteDeath(event, words);
+  }
+}
+
+/** Null if the server was stopped on request, or if nothing suggests that memory was the cause. */
+export function explainVanishing(
+  { time, memory }: Usage,
+  events: ResourceEvent[],
+  words: Words,
+): IExplanation | null {
+  const { trans, format } = words;
+  const last = events.filter(event => event.time > time - LAST_SECONDS);
+  const stop = last.find(event => event.type === 'server_stopping');
+  const copy = trans.__(
+    'Unsaved changes now exist only in this page. Copy them before you close or reload it.',
+  );
+  if (stop?.after_oom_kill) {
+    return {
+      headline: trans.__('The server was stopped just after a process ran out of memory.'),
+      advice: [
+        ...last.filter(isIncident).map(event => explain(event, words).headline),
+        trans.__('Some systems, such as systemd, stop the whole server when that happens.'),
+        copy,
+      ],
+    };
+  }
+  const calm = memory.level !== 'critical' && (memory.seconds_to_limit ?? Infinity) > 10;
+  // Well past a declared limit, and still alive: nothing enforces that one.
+  if (stop || calm || (memory.used ?? 0) > (memory.limit ?? 0) * 1.1) {
+    return null;
+  }
+  return {
+    headline: trans.__(
+      'The server probably ran out of memory: it was using %1 when it stopped answering.',
+      format.bytesOfInWords(memory.used, memory.limit),
+    ),
+    advice: [copy],
+  };
+}
+
+function processKilled(event: Of<'process_killed'>, words: Words): IExplanation {
+  const { trans, format } = words;
+  const notebook = event.kernel_id === null ? null : nameOf(event.paths, words);
+  const program = event.program ?? event.name;
+  const worker = event.worker && notebook !== null;
+  let victim = program ? shortened(program) : trans.__('A process');
+  if (worker) {
+    victim = trans.__('A worker of %1', notebook);
+  } else if (notebook) {
+    victim = trans.__('%1 (from %2)', shortened(victim, 24), shortened(notebook, 24));
+  }
+  const headline = event.certain
+    ? trans.__('%1 was killed for lack of memory.', victim)
+    : trans.__('%1 was probably killed for lack of memory.', victim);
+  if (worker) {
+    return {
+      headline,
+      advice: [
+        trans.__('A pool that loses a worker often just hangs.'),
+        trans.__('All workers share the limit of %1.', format.bytes(event.limit)),
+        trans.__('If the cell hangs, interrupt it, then try fewer workers or smaller tasks.'),
+      ],
+      guardWouldHelp: event.certain && guardCouldHaveSeen(event),
+    };
+  }
+  const advice = lastSize(event, words);
+  if (!advice.length && event.limit !== null) {
+    advice.push(trans.__('The limit was %1.', format.bytes(event.limit)));
+  }
+  advice.push(
+    trans.__('What it was writing may be incomplete.'),
+    trans.__('Give it less data at a time, or free other memory before you run it again.'),
+  );
+  return { headline, advice };
+}
+
+function interrupted(event: Of<'kernel_interrupted'>, words: Words): IExplanation {
+  const { trans } = words;
+  return {
+    headline: trans.__(
+      'The guard interrupted %1 just before it ran out of memory.',
+      nameOf(event.paths, words),
+    ),
+    advice: [
+      trans.__('Its variables were kept.'),
+      ...lastSize(event, words),
+      trans.__('Variables hold their memory until you delete them or restart the kernel.'),
+    ],
+  };
+}
+
+function serverDied(event: Of<'server_died'>, words: Words): IExplanation {
+  const { trans, format } = words;
+  const { memory, server_memory: own } = event;
+  const figures = format.bytesOfInWords(memory.used, memory.limit);
+  let headline = event.certain
+    ? trans.__('Your last server was killed while using %1.', figures)
+    : trans.__('Your last server probably ran out of memory (%1).', figures);
+  if (event.stopped_after_oom_kill) {
+    headline = trans.__('Your last server was stopped after a process ran out of memory.');
+  }
+  // A notebook is named only if it held enough to matter, and more than the server itself.
+  const [biggest] = event.kernels;
+  const held = biggest?.memory ?? 0;
+  const matters = (memory.used ?? 0) / 4;
+  if (own && own > Math.max(held, matters)) {
+    const advice = [
+      trans.__('The server itself held %1.', format.bytes(own)),
+      trans.__('Large outputs can cause that.'),
+    ];
+    return { headline, advice };
+  }
+  if (!biggest || held <= matters) {
+    return { headline, advice: [] };
+  }
+  return {
+    headline,
+    advice: [
+      trans.__('%1 held %2.', nameOf(biggest.paths, words), format.bytes(held)),
+      useLess(words),
+    ],
+    guardWouldHelp: memory.level !== 'ok' && ['cgroup', 'host'].includes(memory.source),
+  };
+}

@@ -1,0 +1,161 @@
+import { Notification } from '@jupyterlab/apputils';
+import type { NotebookPanel } from '@jupyterlab/notebook';
+
+import type { Actions, IAction } from '../../actions';
+import type { ICellRun } from '../../model/cell-runs';
+import { Commands, type IContext } from '../../model/context';
+import { kernelIn } from '../../model/kernel-messages';
+import { asNotificationAction } from '../notification-action';
+import { Banner } from './banner';
+import { explain, type Incident, isIncident } from './explain';
+import { SeenEvents } from './seen-events';
+import { inBrief, nameOf } from './sentences';
+
+const MOST_AT_ONCE = 3;
+
+/**
+ * Tells of each death or interrupt in one message: a banner in its notebook, or a notification
+ * for as long as that notebook has not been in view.
+ */
+export class Incidents {
+  private readonly announced: SeenEvents;
+  private readonly dismissed: SeenEvents;
+  private readonly banners = new WeakMap<NotebookPanel, { id: number; banner: Banner }>();
+  /** A notebook whose kernel is gone for good has none, and keeps the banner of its last. */
+  private readonly lastKernels = new WeakMap<NotebookPanel, string | undefined>();
+  /** By the incident's ID. `offered` names the buttons that the notification has. */
+  private readonly notifications = new Map<number, { id: string; offered: string }>();
+
+  constructor(
+    private readonly context: IContext,
+    private readonly actions: Actions,
+  ) {
+    const server = context.app.serviceManager.serverSettings.baseUrl;
+    this.announced = new SeenEvents(`jupyter-resource-monitor:announced:${server}`);
+    this.dismissed = new SeenEvents(`jupyter-resource-monitor:dismissed:${server}`);
+  }
+
+  update(): void {
+    // One for each kernel: a kernel that cannot start dies several times in a row.
+    const { monitor, remote, runs } = this.context;
+    const incidents: Incident[] = [...monitor.events.filter(isIncident), ...remote.deaths()];
+    const latest = new Map(incidents.map(event => [kernelOf(event) ?? event.type, event]));
+    const open = new Set([...latest.values()].filter(({ id }) => !this.dismissed.has(id)));
+    const outOfView = new Set(open);
+    runs.notebooks?.forEach(panel => {
+      this.lastKernels.set(panel, kernelIn(panel) ?? this.lastKernels.get(panel));
+      const event = latest.get(this.lastKernels.get(panel) ?? '');
+      this.showBanner(panel, event && open.has(event) ? event : undefined);
+      if (event && panel.isVisible) {
+        outOfView.delete(event);
+      }
+    });
+    this.notify([...outOfView]);
+    incidents.forEach(event => this.announced.add(event.id));
+  }
+
+  private showBanner(panel: NotebookPanel, event: Incident | undefined): void {
+    const shown = this.banners.get(panel);
+    if (shown?.id === event?.id) {
+      shown?.banner.update();
+      return;
+    }
+    shown?.banner.dispose();
+    this.banners.delete(panel);
+    if (event) {
+      const { words } = this.context;
+      const banner = new Banner({
+        explanation: explain(event, words),
+        time: timeOfIncident(event),
+        level: event.type.endsWith('kernel_died') ? 'critical' : 'warning',
+        findRun: () => this.runOf(event),
+        actions: () => this.offers(event),
+        onDismiss: () => {
+          this.dismissed.add(event.id);
+          this.update();
+        },
+        words,
+      });
+      this.banners.set(panel, { id: event.id, banner });
+      panel.contentHeader.addWidget(banner);
+    }
+  }
+
+  private notify(events: Incident[]): void {
+    const { words } = this.context;
+    for (const [eventId, { id }] of this.notifications) {
+      if (!events.some(event => event.id === eventId)) {
+        this.notifications.delete(eventId);
+        Notification.dismiss(id);
+      }
+    }
+    const news = events.filter(({ id }) => !this.announced.has(id)).slice(-MOST_AT_ONCE);
+    for (const event of events) {
+      const shown = this.notifications.get(event.id);
+      const offers = [...this.opening(event), ...this.offers(event)];
+      const offered = offers.map(({ label }) => label).join();
+      const actions = offers.map(asNotificationAction);
+      if (news.includes(event)) {
+        const message = inBrief(explain(event, words), timeOfIncident(event), words);
+        const type = event.type === 'kernel_interrupted' ? 'warning' : 'error';
+        const id = Notification.emit(message, type, { autoClose: false, actions });
+        this.notifications.set(event.id, { id, offered });
+      } else if (shown && shown.offered !== offered) {
+        shown.offered = offered;
+        // JupyterLab shows a closed notification again with each update, unless `autoClose` is 0.
+        const autoClose = document.getElementById(shown.id) ? false : 0;
+        Notification.update({ id: shown.id, actions, autoClose });
+      }
+    }
+  }
+
+  private runOf(event: Incident): ICellRun | undefined {
+    if (event.type === 'remote_kernel_died') {
+      return event.run;
+    }
+    const { monitor, runs } = this.context;
+    const run = runs.at(kernelOf(event), event.time);
+    if (event.type !== 'kernel_died') {
+      return run;
+    }
+    // A cell explains only the first death after its start, and none if it reported its end.
+    const first = monitor.events.find(
+      each =>
+        each.type === 'kernel_died' && each.kernel_id === run?.kernelId && each.time >= run.start,
+    );
+    return run?.lost && first?.id === event.id && !event.failed_to_start ? run : undefined;
+  }
+
+  private opening(event: Incident): IAction[] {
+    const kernel = this.context.monitor.usage?.kernels.find(({ id }) => id === kernelOf(event));
+    return kernel?.paths.length ? [this.actions.open(kernel.id)] : [];
+  }
+
+  /** What would help now, which may be less than would have helped then. */
+  private offers(event: Incident): IAction[] {
+    const { app, monitor, words } = this.context;
+    const { trans } = words;
+    const { usage } = monitor;
+    const { guardWouldHelp, crowdedOutBy } = explain(event, words);
+    const offers: IAction[] = [];
+    const other = usage?.kernels.find(({ id }) => id === crowdedOutBy);
+    if (other && (other.memory ?? 0) > (usage?.memory.limit ?? Infinity) / 4) {
+      const label = trans.__('Shut down %1', nameOf(other.paths, words));
+      offers.push({ ...this.actions.shutDown(other.id), label });
+    }
+    if (guardWouldHelp && usage?.guard.changeable && !usage.guard.enabled) {
+      const run = () => void app.commands.execute(Commands.toggleGuard, { enabled: true });
+      offers.push({ id: 'guard', label: trans.__('Interrupt such cells in time'), run });
+    }
+    return offers;
+  }
+}
+
+function kernelOf(event: Incident): string | null {
+  return 'kernel_id' in event ? event.kernel_id : null;
+}
+
+/** A server's death is reported only when the next server starts. */
+function timeOfIncident(event: Incident): number {
+  return event.type === 'server_died' ? event.recorded_at : event.time;
+}

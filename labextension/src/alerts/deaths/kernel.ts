@@ -1,0 +1,171 @@
+import { consumerName } from '../../text/names';
+import type { Words } from '../../text/words';
+import type { ResourceEvent } from '../../tokens';
+import { type IExplanation, nameOf, shortened, useLess, variablesWereLost } from './sentences';
+
+type KernelDied = Extract<ResourceEvent, { type: 'kernel_died' }>;
+type Measured = Extract<ResourceEvent, { last_memory: unknown }>;
+
+/** A death is noticed up to 3 s after the last sample. A size older than this shows its age. */
+const OLD_SECONDS = 5;
+
+export function explainKernelDeath(event: KernelDied, words: Words): IExplanation {
+  if (event.cause === 'out_of_memory' || event.probably_out_of_memory) {
+    return ranOutOfMemory(event, words);
+  }
+  return event.failed_to_start ? failedToStart(event, words) : endedOtherwise(event, words);
+}
+
+/** Empty if the size is unknown. */
+export function lastSize(event: Measured, { trans, format }: Words): string[] {
+  const { last_memory: last, limit } = event;
+  if (last === null || limit === null) {
+    return [];
+  }
+  const onHost = event.limit_source === 'host';
+  const sizes = [format.bytes(last), format.bytes(limit)];
+  if (ageOf(event) > OLD_SECONDS) {
+    const age = format.duration(ageOf(event));
+    return [trans.__('It was last measured %3 earlier, at %1. The limit was %2.', ...sizes, age)];
+  }
+  if (jumped(event)) {
+    return [
+      onHost
+        ? trans.__("It jumped from %1 to all that was free of this machine's %2.", ...sizes)
+        : trans.__('It jumped from %1 to the %2 that this server allows.', ...sizes),
+    ];
+  }
+  sizes[0] = format.bytesBeside(last, limit);
+  return [
+    onHost
+      ? trans.__("It was using %1 of this machine's %2.", ...sizes)
+      : trans.__('It was using %1 of the %2 that this server allows.', ...sizes),
+  ];
+}
+
+/** The guard acts only on growth that it sees, towards a limit that Linux enforces. */
+export function guardCouldHaveSeen(event: Measured): boolean {
+  const enforced = event.limit_source === 'cgroup' || event.limit_source === 'host';
+  return enforced && event.last_memory !== null && !jumped(event);
+}
+
+function ageOf({ time, last_memory_time: measured }: Measured): number {
+  return time - (measured ?? time);
+}
+
+/** Whether the last reading was far from the limit, so that quoting it alone would make no sense. */
+function jumped({ memory, limit }: Measured): boolean {
+  return (memory.available ?? 0) > (limit ?? Infinity) * 0.3;
+}
+
+function ranOutOfMemory(event: KernelDied, words: Words): IExplanation {
+  const { trans, format } = words;
+  const { last_memory: last, limit, memory, biggest_other: other } = event;
+  const name = nameOf(event.paths, words);
+  const certain = event.cause === 'out_of_memory';
+  // An old size does not show how big the kernel had become.
+  const fresh = last !== null && ageOf(event) <= OLD_SECONDS;
+  const most = fresh ? last + (memory.available ?? 0) : (limit ?? Infinity) / 2;
+  const small = (other?.memory ?? 0) > most;
+  const crowded = small || (other?.memory ?? 0) > (limit ?? Infinity) / 4;
+  const others = fresh ? (memory.own ?? 0) - last : 0;
+
+  const advice = [...lastSize(event, words), ...(crowded ? otherHolder(event, words) : [])];
+  if (!crowded && others > (limit ?? Infinity) / 4) {
+    advice.push(trans.__('Other notebooks and processes held %1.', format.bytes(others)));
+  }
+  if (event.signal_name === 'SIGTERM') {
+    advice.push(trans.__('It got SIGTERM, which programs such as earlyoom send to free memory.'));
+  }
+  advice.push(
+    variablesWereLost(words),
+    small ? trans.__('Make sure that memory is free before you run it again.') : useLess(words),
+  );
+  let headline = trans.__('%1 was killed, probably for lack of memory.', name);
+  if (certain) {
+    headline = small
+      ? trans.__('%1 was killed because memory ran out.', name)
+      : trans.__('%1 ran out of memory.', name);
+  }
+  return {
+    headline,
+    advice,
+    guardWouldHelp: certain && !small && guardCouldHaveSeen(event),
+    crowdedOutBy: crowded ? other?.kernel_id : null,
+  };
+}
+
+function otherHolder({ biggest_other: other }: KernelDied, words: Words): string[] {
+  const { trans, format } = words;
+  if (!other?.memory) {
+    return [];
+  }
+  const name =
+    other.kind === 'other' ? trans.__('Other programs') : shortened(consumerName(other, words));
+  return [trans.__('%1 held %2.', name, format.bytes(other.memory))];
+}
+
+function failedToStart(event: KernelDied, words: Words): IExplanation {
+  const { trans } = words;
+  const name = nameOf(event.paths, words);
+  return {
+    headline: trans.__('The kernel of %1 could not start (%2).', name, ending(event, words)),
+    advice: [
+      trans.__("The server's log may say why."),
+      trans.__('Check that its environment is installed and works, or choose another kernel.'),
+    ],
+  };
+}
+
+function endedOtherwise(event: KernelDied, words: Words): IExplanation {
+  const { trans } = words;
+  const what = [nameOf(event.paths, words), ending(event, words)];
+  const tell = (headline: string, ...causes: string[]) => ({
+    headline,
+    advice: [variablesWereLost(words), ...causes],
+  });
+  if (event.cause === 'crashed') {
+    return tell(trans.__('%1 crashed (%2).', ...what), ...causeOfCrash(event, words));
+  }
+  if (event.cause === 'exited') {
+    return tell(
+      trans.__('The kernel of %1 exited by itself (%2).', ...what),
+      trans.__("Its code may have asked to exit. If not, the server's log may say why."),
+    );
+  }
+  const memory =
+    event.memory.level === 'ok'
+      ? [trans.__('Nothing shows that memory was the cause.')]
+      : [trans.__('Memory was short at the time.'), ...otherHolder(event, words)];
+  return tell(
+    trans.__('%1 was killed (%2).', ...what),
+    trans.__('A program or an administrator sent that signal.'),
+    ...memory,
+  );
+}
+
+function causeOfCrash({ signal_name: signal, full_disk: disk }: KernelDied, { trans }: Words) {
+  if (disk) {
+    return [
+      trans.__('The likely cause is that %1 had no room for what it wrote.', disk),
+      disk === '/dev/shm'
+        ? trans.__(
+            'That folder holds shared memory. Share less data between workers, or ask for a larger /dev/shm (in Docker, --shm-size).',
+          )
+        : trans.__('Make room there before you run it again.'),
+    ];
+  }
+  return [
+    signal === 'SIGBUS'
+      ? trans.__(
+          'That usually means that a file mapped into memory was cut short, or that its disk or /dev/shm had no room for it.',
+        )
+      : trans.__("That usually is a fault in a compiled library. The server's log may say which."),
+  ];
+}
+
+function ending(event: KernelDied, { trans }: Words): string {
+  return event.signal === null
+    ? trans.__('exit code %1', event.exit_code)
+    : (event.signal_name ?? trans.__('signal %1', event.signal));
+}

@@ -1,0 +1,55 @@
+import { Widget } from '@lumino/widgets';
+
+import type { IContext } from '../../model/context';
+import type { ResourceEvent } from '../../tokens';
+import { Banner } from './banner';
+import { explainVanishing, isIncident } from './explain';
+
+const SCHEMA_ID = 'urn:jupyter-resource-monitor:event:v1';
+const LONGER_THAN_A_BLIP_MS = 4000;
+const EVENTS_KEPT = 20;
+
+/**
+ * Explains a server that stopped answering for lack of memory. It is not a notification, since
+ * JupyterLab fetches the code for those from the server.
+ */
+export function explainIfServerVanishes({ app, monitor, words }: IContext): void {
+  let banner: Banner | undefined;
+  let timer: number | undefined;
+  // Polling misses what a server says as it stops.
+  let heard: ResourceEvent[] = [];
+  app.serviceManager.events.stream.connect((_, event) => {
+    if (event.schema_id === SCHEMA_ID) {
+      heard = [...heard, event as unknown as ResourceEvent].slice(-EVENTS_KEPT);
+    }
+  });
+  const show = () => {
+    const { usage, events } = monitor;
+    // An incident that was polled has a message of its own.
+    const untold = heard.filter(
+      event => !isIncident(event) || !events.some(({ id }) => id === event.id),
+    );
+    const explanation = usage && explainVanishing(usage, untold, words);
+    if (explanation) {
+      banner = new Banner({
+        explanation,
+        time: usage.time,
+        level: 'critical',
+        words,
+        onDismiss: () => banner?.dispose(),
+      });
+      banner.addClass('jp-ResourceBanner-floating');
+      banner.addClass('jp-ThemedContainer');
+      Widget.attach(banner, document.body);
+    }
+  };
+  monitor.changed.connect(({ connection }) => {
+    if (connection === 'stale') {
+      timer ??= window.setTimeout(show, LONGER_THAN_A_BLIP_MS);
+    } else {
+      window.clearTimeout(timer);
+      banner?.dispose();
+      banner = timer = undefined;
+    }
+  });
+}

@@ -1,0 +1,80 @@
+import * as React from 'react';
+
+import { Problems } from '../components/problems';
+import { Section } from '../components/section';
+import type { IContext } from '../model/context';
+import type { Cluster } from '../tokens';
+import { Nodes } from './nodes';
+import { type IClusterSummary, summarise } from './summary';
+import { Totals } from './totals';
+
+/** The server asks Ray no more often than this. */
+const EVERY_MS = 5000;
+/** By then a reading has been missed. */
+const OLD_SECONDS = 12;
+
+export class ClusterSection extends Section {
+  private problems: Cluster['problems'] = [];
+  private summary: IClusterSummary | null = null;
+  private readAt: number | null = null;
+  private fetchedAt = -Infinity;
+
+  constructor(context: IContext) {
+    super(context, context.words.trans.__('Cluster'));
+    this.addClass('jp-ResourceCluster');
+  }
+
+  applies(): boolean {
+    return this.context.monitor.usage?.has_cluster ?? false;
+  }
+
+  protected async fetch(): Promise<void> {
+    const age = performance.now() - this.fetchedAt;
+    if (age < EVERY_MS) {
+      return;
+    }
+    if (age > EVERY_MS + 60_000) {
+      // It has been out of sight, and the old figures must not pass for new ones.
+      [this.problems, this.summary] = [[], null];
+    }
+    const { nodes, problems, time } = await this.context.api.cluster();
+    this.fetchedAt = performance.now();
+    this.readAt = time;
+    [this.problems, this.summary] = [problems, nodes && summarise(nodes)];
+  }
+
+  protected render(): JSX.Element {
+    const { summary, problems } = this;
+    const { monitor, words } = this.context;
+    const { trans } = words;
+    if (!summary) {
+      return problems.length ? (
+        <Problems problems={problems} />
+      ) : (
+        <p className="jp-ResourcePanel-note">
+          {this.failed
+            ? trans.__("The server did not give the cluster's figures.")
+            : trans.__("Asking Ray's dashboard.")}
+        </p>
+      );
+    }
+    const now = monitor.usage?.time ?? 0;
+    const seconds = now - (this.readAt ?? now);
+    const age =
+      words.connection(monitor.connection, this.readAt ?? undefined) ||
+      (seconds > OLD_SECONDS &&
+        trans.__('These figures are %1 old.', words.format.roughly(seconds)));
+    const counts = [
+      trans._n('%1 node alive', '%1 nodes alive', summary.alive),
+      ...(summary.dead ? [trans.__('%1 dead', summary.dead)] : []),
+    ];
+    return (
+      <>
+        <p className="jp-ResourceCluster-count">{counts.join(', ')}</p>
+        {age && <p className="jp-ResourcePanel-note">{age}</p>}
+        <Totals summary={summary} words={words} />
+        <Nodes nodes={summary.ranked} words={words} />
+      </>
+    );
+  }
+}

@@ -1,0 +1,102 @@
+import { fraction } from '../text/format';
+import type { ClusterNode, Level } from '../tokens';
+
+/** Use against capacity, over the nodes that report both. */
+export interface IShare {
+  used: number | null;
+  limit: number | null;
+}
+
+export interface ITraffic {
+  sent: number | null;
+  received: number | null;
+}
+
+export interface IClusterSummary {
+  alive: number;
+  dead: number;
+  memory: IShare;
+  cpu: IShare;
+  gpuCount: number;
+  gpuMemory: IShare;
+  gpuBusy: number | null;
+  head: ITraffic | null;
+  /** The mean of the other nodes. */
+  worker: ITraffic | null;
+  /** Whether the head's link carries a lot that no work explains. */
+  headIsFlooded: boolean;
+  /** The fullest first, and the dead last. */
+  ranked: ClusterNode[];
+}
+
+/** About a tenth of a gigabit link. Ray does not tell a link's capacity. */
+const HEAVY_RATE = 10e6;
+const IDLE_SHARE = 0.1;
+
+export function summarise(nodes: ClusterNode[]): IClusterSummary {
+  const alive = nodes.filter(node => node.alive);
+  const gpus = alive.flatMap(node => node.gpus);
+  const workers = alive.filter(node => !node.head);
+  const head = meanTraffic(alive.filter(node => node.head));
+  // The head's own CPU goes into that very traffic.
+  const work = cpuOf(workers);
+  const gpuBusy = mean(gpus.map(gpu => gpu.utilization));
+  const idle =
+    work.used !== null &&
+    fraction(work.used, work.limit) < IDLE_SHARE &&
+    (gpuBusy ?? 0) < IDLE_SHARE;
+  return {
+    alive: alive.length,
+    dead: nodes.length - alive.length,
+    memory: share(alive.map(node => [node.memory_used, node.memory_limit])),
+    cpu: cpuOf(alive),
+    gpuCount: gpus.length,
+    gpuMemory: gpuMemoryOf(gpus),
+    gpuBusy,
+    head,
+    worker: meanTraffic(workers),
+    headIsFlooded: idle && Math.max(head?.sent ?? 0, head?.received ?? 0) >= HEAVY_RATE,
+    ranked: nodes
+      .map(node => ({ node, rank: node.alive ? fullness(node) : -1 }))
+      .sort((a, b) => b.rank - a.rank)
+      .map(({ node }) => node),
+  };
+}
+
+export function gpuMemoryOf(gpus: ClusterNode['gpus']): IShare {
+  return share(gpus.map(gpu => [gpu.memory_used, gpu.memory_total]));
+}
+
+/** Of its memory or its fullest GPU, since those end work. A busy CPU is no alarm. */
+export function fullness(node: ClusterNode): number {
+  const ofGpus = node.gpus.map(gpu => fraction(gpu.memory_used, gpu.memory_total));
+  return Math.max(fraction(node.memory_used, node.memory_limit), ...ofGpus);
+}
+
+export function levelOf(full: number): Level {
+  return full >= 0.9 ? 'critical' : full >= 0.8 ? 'warning' : 'ok';
+}
+
+function cpuOf(nodes: ClusterNode[]): IShare {
+  return share(nodes.map(node => [node.cpu_used, node.cpu_limit]));
+}
+
+function share(pairs: [number | null, number | null][]): IShare {
+  const known = pairs.filter(pair => !pair.includes(null));
+  return { used: sum(known.map(pair => pair[0])), limit: sum(known.map(pair => pair[1])) };
+}
+
+function meanTraffic(nodes: ClusterNode[]): ITraffic | null {
+  const [sent, received] = [nodes.map(n => n.send_rate), nodes.map(n => n.receive_rate)];
+  return nodes.length ? { sent: mean(sent), received: mean(received) } : null;
+}
+
+function sum(values: (number | null)[]): number | null {
+  const known = values.filter(value => value !== null);
+  return known.length ? known.reduce((a, b) => a + b) : null;
+}
+
+function mean(values: (number | null)[]): number | null {
+  const total = sum(values);
+  return total === null ? null : total / values.filter(value => value !== null).length;
+}

@@ -1,0 +1,76 @@
+import { URLExt } from '@jupyterlab/coreutils';
+import { ServerConnection } from '@jupyterlab/services';
+
+import type {
+  Cluster,
+  GuardState,
+  History,
+  Processes,
+  ProcessUsage,
+  ResourceEvent,
+  Usage,
+} from '../tokens';
+
+const TIMEOUT_MS = 10_000;
+
+/** The server's REST routes. A refusal is thrown as a `ServerConnection.ResponseError`. */
+export class Api {
+  constructor(private readonly settings: ServerConnection.ISettings) {}
+
+  usage(): Promise<Usage> {
+    return this.json('usage');
+  }
+
+  async events(after: number): Promise<ResourceEvent[]> {
+    return (await this.json<{ events: ResourceEvent[] }>(`events?after=${after}`)).events;
+  }
+
+  history(query: { since: number; points?: number; kernel_id?: string }): Promise<History> {
+    return this.json(`history${URLExt.objectToQueryString(query)}`);
+  }
+
+  async historyCsv(since: number): Promise<Blob> {
+    return (await this.request(`history?since=${since}&format=csv`, {})).blob();
+  }
+
+  processes(): Promise<Processes> {
+    return this.json('processes');
+  }
+
+  /** Ends the process and all its descendants. */
+  async stopTree(
+    { pid, start_time }: Pick<ProcessUsage, 'pid' | 'start_time'>,
+    force: boolean,
+  ): Promise<void> {
+    await this.request(`processes/${pid}?start_time=${start_time}&force=${force}&tree=true`, {
+      method: 'DELETE',
+    });
+  }
+
+  cluster(): Promise<Cluster> {
+    return this.json('cluster');
+  }
+
+  setGuard(enabled: boolean): Promise<GuardState> {
+    return this.json('guard', { method: 'PUT', body: JSON.stringify({ enabled }) });
+  }
+
+  private async json<T>(route: string, options: RequestInit = {}): Promise<T> {
+    return (await (await this.request(route, options)).json()) as T;
+  }
+
+  private async request(route: string, options: RequestInit): Promise<Response> {
+    const url = URLExt.join(this.settings.baseUrl, 'api/resources/v1/') + route;
+    const init = { ...options, signal: AbortSignal.timeout(TIMEOUT_MS) };
+    const response = await ServerConnection.makeRequest(url, init, this.settings);
+    if (!response.ok) {
+      throw await ServerConnection.ResponseError.create(response);
+    }
+    return response;
+  }
+}
+
+/** The HTTP status behind an error, or null if no reply came. */
+export function statusOf(error: unknown): number | null {
+  return error instanceof ServerConnection.ResponseError ? error.response.status : null;
+}

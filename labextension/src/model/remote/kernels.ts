@@ -1,0 +1,212 @@
+import type { NotebookPanel } from '@jupyterlab/notebook';
+import type { KernelMessage } from '@jupyterlab/services';
+import { Signal } from '@lumino/signaling';
+
+import type { IResourceMonitor, KernelUsage } from '../../tokens';
+import type { CellRuns, ICellRun } from '../cell-runs';
+import { kernelIn, listenToKernel } from '../kernel-messages';
+import { type IReading, Readings } from './readings';
+import { type IReport, parseReport, REPORT_TYPE } from './report';
+import { lastingReadings } from './stored-readings';
+
+export interface IRemoteKernel {
+  kernel: KernelUsage;
+  /** Null until it has reported. */
+  reading: IReading | null;
+  /** Whether its notebook is closed, so that this page would not hear of a change. */
+  closed?: boolean;
+}
+
+export interface IRemoteDeath {
+  type: 'remote_kernel_died';
+  /** When it was heard of, in milliseconds. */
+  id: number;
+  time: number;
+  /**
+   * `told` by the server as it happened, `found_restarted` after its notebook had been closed, or
+   * `no_gateway` for as long as its gateway does not answer.
+   */
+  how: 'told' | 'found_restarted' | 'no_gateway';
+  kernel_id: string;
+  paths: string[];
+  last: (IReport & { seconds: number }) | null;
+  run?: ICellRun;
+}
+
+const REDRAW_MS = 250;
+const AGEING_MS = 1000;
+const SAME_DEATH_MS = 10_000;
+
+/** What the kernels of open notebooks say about themselves. It sends them nothing. */
+export class RemoteKernels {
+  readonly changed = new Signal<this, void>(this);
+
+  private readonly readings = lastingReadings();
+  private readonly lastDeaths = new Map<string, IRemoteDeath>();
+  private redraw: number | undefined;
+  private ageing: number | undefined;
+
+  constructor(
+    private readonly monitor: IResourceMonitor,
+    private readonly runs: CellRuns,
+  ) {
+    const { notebooks } = runs;
+    notebooks?.forEach(panel => this.follow(panel));
+    notebooks?.widgetAdded.connect((_, panel) => this.follow(panel));
+    notebooks?.currentChanged.connect(() => this.announce());
+  }
+
+  all(): IRemoteKernel[] {
+    return (this.monitor.usage?.kernels ?? []).flatMap(kernel => this.ifRemote(kernel) ?? []);
+  }
+
+  find(kernelId: string | null | undefined): IRemoteKernel | undefined {
+    const kernel = this.monitor.usage?.kernels.find(({ id }) => id === kernelId);
+    return kernel && this.ifRemote(kernel);
+  }
+
+  /** That of the notebook which was last in front. */
+  active(): IRemoteKernel | undefined {
+    return this.find(kernelIn(this.runs.notebooks?.currentWidget));
+  }
+
+  /** The latest of each. Which are remote may be known only later, as a hidden tab does not poll. */
+  deaths(): IRemoteDeath[] {
+    return [...this.lastDeaths.values()].filter(
+      ({ kernel_id: id, last }) => last?.beside_server === false || this.find(id)?.kernel.remote,
+    );
+  }
+
+  /** Those that may have died unheard: they fell silent in a cell, or were short of memory. */
+  inDoubt(): string[] {
+    const doubtful = this.all().filter(
+      ({ kernel, reading }) =>
+        reading?.state === 'stale' ||
+        (reading && reading.state !== 'live' && reading.memory.level !== 'ok') ||
+        this.lastDeaths.get(kernel.id)?.how === 'no_gateway',
+    );
+    return doubtful.map(({ kernel }) => kernel.id);
+  }
+
+  /** Takes the state that the server gives for a kernel. */
+  noteState(kernelId: string, state: string | undefined): void {
+    if (this.lastDeaths.get(kernelId)?.how === 'no_gateway') {
+      this.lastDeaths.delete(kernelId);
+      this.announce();
+    }
+    if (this.readings.get(kernelId)?.heard === false && /starting|dead/.test(state ?? '')) {
+      this.onDeath(kernelId, 'found_restarted');
+    }
+  }
+
+  noteNoGateway(kernelId: string): void {
+    if (this.readings.has(kernelId)) {
+      this.onDeath(kernelId, 'no_gateway');
+    }
+  }
+
+  private ifRemote(kernel: KernelUsage): IRemoteKernel | undefined {
+    const readings = this.readings.get(kernel.id);
+    // One that was started through ssh or docker looks local to the server.
+    const remote = kernel.remote || readings?.latest.beside_server === false;
+    return remote
+      ? { kernel, reading: readings?.current() ?? null, closed: !this.panelOf(kernel.id) }
+      : undefined;
+  }
+
+  private follow(panel: NotebookPanel): void {
+    listenToKernel(panel, (kernel, { msg }) => this.onMessage(kernel.id, msg));
+    panel.disposed.connect(() => {
+      this.readings.forEach((readings, id) => (readings.heard &&= Boolean(this.panelOf(id))));
+      this.announce();
+    });
+  }
+
+  private panelOf(kernelId: string): NotebookPanel | undefined {
+    return this.runs.notebooks?.find(panel => !panel.isDisposed && kernelIn(panel) === kernelId);
+  }
+
+  private onMessage(kernelId: string, message: KernelMessage.IMessage): void {
+    const { msg_type: type, session } = message.header as { msg_type: string; session: string };
+    const state = (message.content as { execution_state?: string } | null)?.execution_state;
+    const known = this.readings.get(kernelId);
+    if (type === REPORT_TYPE) {
+      this.onReport(kernelId, session, parseReport(message.content));
+    } else if (type === 'execute_request') {
+      known?.expectFresh();
+    } else if (type === 'status' && (state === 'restarting' || state === 'dead')) {
+      // Only a server says these, and only of an end that nobody asked for.
+      this.onDeath(kernelId, 'told');
+    } else if (type === 'status' && state === 'busy' && known) {
+      if (session === known.session) {
+        known.heard = true;
+      } else if (!known.heard && (known.latest.running || known.latest.memory.level !== 'ok')) {
+        this.onDeath(kernelId, 'found_restarted');
+      } else {
+        this.readings.delete(kernelId); // Someone has restarted it.
+        this.announce();
+      }
+    }
+  }
+
+  private onReport(kernelId: string, session: string, report: IReport | null): void {
+    const known = this.readings.get(kernelId);
+    if (report && known?.session === session) {
+      known.add(report);
+    } else if (report) {
+      this.forgetDeparted();
+      this.readings.set(kernelId, new Readings(report, session));
+    }
+    this.announce();
+  }
+
+  private onDeath(kernelId: string, how: IRemoteDeath['how']): void {
+    const path = this.panelOf(kernelId)?.context.path;
+    const readings = this.readings.get(kernelId);
+    // Each view of a notebook hears of it, and failed restarts add nothing to the story.
+    if (!readings && Date.now() - (this.lastDeaths.get(kernelId)?.id ?? 0) < SAME_DEATH_MS) {
+      return;
+    }
+    const death: IRemoteDeath = {
+      type: 'remote_kernel_died',
+      id: Date.now(),
+      time: Date.now() / 1000,
+      how,
+      kernel_id: kernelId,
+      paths: path ? [path] : (this.find(kernelId)?.kernel.paths ?? []),
+      last: readings ? { ...readings.latest, seconds: readings.current().seconds } : null,
+    };
+    // A cell that killed its kernel at once is known only when the notebook has heard the news.
+    const finished = this.runs.recent.filter(run => run.end !== null);
+    window.setTimeout(() => {
+      death.run = this.runs.recent
+        .filter(run => run.kernelId === kernelId && !finished.includes(run))
+        .at(-1);
+    });
+    this.readings.delete(kernelId);
+    this.lastDeaths.set(kernelId, death);
+    this.announce();
+  }
+
+  private forgetDeparted(): void {
+    for (const id of [...this.readings.keys(), ...this.lastDeaths.keys()]) {
+      if (!this.panelOf(id) && !this.find(id)) {
+        this.readings.delete(id);
+        this.lastDeaths.delete(id);
+      }
+    }
+  }
+
+  /** However fast a kernel reports, the page redraws only so often. */
+  private announce(): void {
+    this.redraw ??= window.setTimeout(() => {
+      this.redraw = undefined;
+      this.changed.emit();
+      // Readings grow old even while nothing else redraws the page, as when the server hangs.
+      window.clearTimeout(this.ageing);
+      if (this.readings.size) {
+        this.ageing = window.setTimeout(() => this.announce(), AGEING_MS);
+      }
+    }, REDRAW_MS);
+  }
+}

@@ -1,0 +1,67 @@
+import type { ILayoutRestorer } from '@jupyterlab/application';
+import { showErrorMessage } from '@jupyterlab/apputils';
+import { PromiseDelegate } from '@lumino/coreutils';
+import type { Message } from '@lumino/messaging';
+import { BoxPanel } from '@lumino/widgets';
+
+import { gaugeIcon } from '../components/icons';
+import { Commands, type IContext } from '../model/context';
+
+export function addPanel(context: IContext, restorer: ILayoutRestorer | null): void {
+  const { app, monitor, words } = context;
+  const host = new PanelHost(context);
+  app.shell.add(host, 'right', { rank: 900 });
+  restorer?.add(host, host.id);
+  app.commands.addCommand(Commands.show, {
+    label: words.trans.__('Show Resources'),
+    execute: ({ resource }) => {
+      monitor.refresh();
+      app.shell.activateById(host.id);
+      if (typeof resource === 'string') {
+        void host.filled.promise.then(reveal => reveal(resource));
+      }
+    },
+  });
+}
+
+/** The sidebar's tab. What is in it is fetched when it is first shown. */
+class PanelHost extends BoxPanel {
+  readonly filled = new PromiseDelegate<(key: string) => void>();
+  private loading = false;
+
+  constructor(private readonly context: IContext) {
+    super();
+    this.id = 'jupyter-resource-monitor-panel';
+    this.title.icon = gaugeIcon;
+    this.title.caption = context.words.trans.__('Resources');
+    this.node.tabIndex = -1;
+  }
+
+  protected onActivateRequest(): void {
+    this.node.focus();
+  }
+
+  protected onAfterShow(message: Message): void {
+    super.onAfterShow(message);
+    this.load();
+  }
+
+  protected onAfterAttach(message: Message): void {
+    super.onAfterAttach(message);
+    this.load();
+  }
+
+  private load(): void {
+    if (this.loading || !this.isVisible) {
+      return;
+    }
+    this.loading = true;
+    import('./index').then(
+      ({ fillPanel }) => this.filled.resolve(fillPanel(this, this.context)),
+      (error: Error) => {
+        this.loading = false;
+        return showErrorMessage(this.title.caption, error);
+      },
+    );
+  }
+}

@@ -1,0 +1,20 @@
+import type { Consumer } from '../tokens';
+import type { Words } from './words';
+
+export function consumerName(consumer: Consumer, words: Words): string {
+  const { trans } = words;
+  switch (consumer.kind) {
+    case 'kernel':
+      return words.kernel({ paths: consumer.paths, name: consumer.name ?? '' });
+    case 'terminal':
+      return trans.__('Terminal %1', consumer.terminal);
+    case 'background':
+      return trans.__('Background process %1', consumer.program ?? consumer.name);
+    case 'server':
+      return trans.__('Jupyter server');
+    case 'shared_files':
+      return trans.__('Shared-memory files');
+    case 'other':
+      return trans.__('Other');
+  }
+}
