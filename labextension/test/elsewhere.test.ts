@@ -1,6 +1,7 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 
-import { explainRemoteDeath, remoteWarningsOf } from '../src/alerts/deaths/remote-kernel';
+import { explainRemoteDeath } from '../src/alerts/deaths/remote-kernel';
+import { remoteWarningsOf } from '../src/alerts/messages';
 import { summarise } from '../src/cluster/summary';
 import { Readings } from '../src/model/remote/readings';
 import { parseReport } from '../src/model/remote/report';

@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 
 import { warningsOf } from '../src/alerts/messages';
 import { Settings } from '../src/model/settings';
-import { chartSpecs } from '../src/panel/charts/axis';
-import { details } from '../src/status/hover-text';
+import { chartsOf } from '../src/resources/list';
+import { hoverText } from '../src/status/hover-text';
 import { statusItems } from '../src/status/items';
 import { GIB, MIB } from '../src/text/format';
 import type { Level, Usage } from '../src/tokens';
@@ -23,7 +23,7 @@ function extraItems(fields: Partial<Usage>) {
 test('what does not matter takes no room', () => {
   const calm = { disks: [disk()], pids: { ...pids, limit: 4096 }, ...ending(3700, 'ok') };
   expect(extraItems(calm)).toEqual([]);
-  expect(details({ usage: usage(calm), connection: 'live' }, words)).not.toMatch(
+  expect(hoverText({ usage: usage(calm), connection: 'live' }, words)).not.toMatch(
     /Disk|Threads|Time|Network/,
   );
   const history = {
@@ -35,10 +35,7 @@ test('what does not matter takes no room', () => {
     pids_used: [20],
     'disk_used:/home/user1': [GIB],
   };
-  expect(chartSpecs(history, usage(calm), words).map(spec => spec.title)).toEqual([
-    'Memory',
-    'CPU',
-  ]);
+  expect(chartsOf(usage(calm), words, history).map(spec => spec.title)).toEqual(['Memory', 'CPU']);
 });
 
 test.each<[Partial<Usage>, string, string | undefined]>([

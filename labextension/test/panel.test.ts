@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 
-import { withoutSharedWords } from '../src/cluster/node-names';
-import { axisTop, chartSpecs, ticks } from '../src/panel/charts/axis';
+import { withoutCommonWords } from '../src/cluster/node-names';
+import { axisTop, ticks } from '../src/panel/charts/axis';
 import { describeRows, isIdleWithNoTab, keepOrder, sortRows } from '../src/panel/rows';
+import { chartsOf } from '../src/resources/list';
 import { GIB, MIB } from '../src/text/format';
 import type { ConsumerRow, KernelUsage } from '../src/tokens';
 import { consumer, kernel, usage, words } from './fixtures';
@@ -56,7 +57,7 @@ test.each([
   ['node-1 node-2', 'node-1 node-2'],
 ])('the nodes %s keep what differs', (given, shown) => {
   const names = given.split(' ');
-  expect(names.map(withoutSharedWords(names)).join(' ')).toBe(shown);
+  expect(names.map(withoutCommonWords(names)).join(' ')).toBe(shown);
 });
 
 test('Other stays last, and unknown sorts below zero', () => {
@@ -92,7 +93,7 @@ test('the axis reaches the limit, unless that would flatten the line', () => {
       cpu_used: [0],
       memory_limit: [limit],
     };
-    return axisTop(chartSpecs(history, usage(), words)[0]!) / GIB;
+    return axisTop(chartsOf(usage(), words, history)[0]!) / GIB;
   };
   expect([top(2 * GIB) > 2, top(512 * GIB) < 2]).toEqual([true, true]);
   expect(ticks(650 * MIB, MIB)).toEqual([0, 500 * MIB]);

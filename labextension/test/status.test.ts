@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 
 import { Settings } from '../src/model/settings';
-import { details } from '../src/status/hover-text';
+import { hoverText } from '../src/status/hover-text';
 import { mostUrgent, statusItems } from '../src/status/items';
 import { GIB, MIB } from '../src/text/format';
 import type { Usage } from '../src/tokens';
@@ -9,7 +9,7 @@ import { consumer, gpu, kernel, memory, usage, words } from './fixtures';
 
 const items = (fields: Partial<Usage>) => statusItems(usage(fields), new Settings().current, words);
 const hover = (fields: Partial<Usage>) =>
-  details({ usage: usage(fields), connection: 'live' }, words);
+  hoverText({ usage: usage(fields), connection: 'live' }, words);
 
 test('a GPU takes room only when there is one', () => {
   expect(items({}).map(item => item.label)).toEqual(['Mem', 'CPU']);

@@ -2,7 +2,7 @@ import type { Notification } from '@jupyterlab/apputils';
 import { expect, test, vi } from 'vitest';
 
 import { Actions } from '../src/actions';
-import { offersFor } from '../src/alerts/buttons';
+import { buttonsFor } from '../src/alerts/buttons';
 import { presentWarnings, warningsOf } from '../src/alerts/messages';
 import { Notifier } from '../src/alerts/notifier';
 import type { IContext } from '../src/model/context';
@@ -24,7 +24,7 @@ function shown(fields: Partial<Usage>) {
   const actions = new Actions(context as unknown as IContext);
   return warningsOf(now, words).map(warning => [
     warning.message,
-    ...offersFor(warning, actions, words).map(({ label }) => label),
+    ...buttonsFor(warning, actions, words).map(({ label }) => label),
   ]);
 }
 

@@ -1,17 +1,16 @@
 import type { Actions, IAction } from '../actions';
-import { consumerName } from '../text/names';
+import { consumerName, shortened } from '../text/names';
 import type { Words } from '../text/words';
 import type { Consumer } from '../tokens';
-import { shortened } from './deaths/sentences';
-import type { IWarning } from './messages';
+import type { IMessage } from './messages';
 
 const LONGEST_NAME = 20;
 
 /** The buttons of a warning besides Details, for which a notification has room for two. */
-export function offersFor(warning: IWarning, actions: Actions, words: Words): IAction[] {
-  const { key, consumer, biggest, interruptIsUseless } = warning;
-  if (key === 'deadline') {
-    return [actions.saveAll()];
+export function buttonsFor(warning: IMessage, actions: Actions, words: Words): IAction[] {
+  const { action, consumer, biggest, interruptIsUseless } = warning;
+  if (action) {
+    return [action(actions)];
   }
   if (!consumer) {
     return [];

@@ -4,11 +4,10 @@ import '../../style/alerts.css';
 import { Actions } from '../actions';
 import { Commands, type IContext } from '../model/context';
 import { askAfterRemoteKernels } from '../model/remote/gateway-poll';
-import { offersFor } from './buttons';
+import { buttonsFor } from './buttons';
 import { Incidents } from './deaths/incidents';
-import { remoteWarningsOf } from './deaths/remote-kernel';
 import { explainIfServerVanishes } from './deaths/server-not-answering';
-import { presentWarnings } from './messages';
+import { presentWarnings, remoteWarningsOf } from './messages';
 import { Notifier } from './notifier';
 
 export function startAlerts(context: IContext): void {
@@ -17,10 +16,10 @@ export function startAlerts(context: IContext): void {
   const incidents = new Incidents(context, actions);
 
   const notifier = new Notifier(Notification, warning => {
-    const resource = warning.resource ?? warning.key;
+    const resource = warning.line ?? warning.key;
     const run = () => void app.commands.execute(Commands.show, { resource });
     const details = { id: 'show', label: words.trans.__('Details'), target: resource, run };
-    return [...offersFor(warning, actions, words), details];
+    return [...buttonsFor(warning, actions, words), details];
   });
 
   const update = () => {

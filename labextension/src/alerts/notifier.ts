@@ -2,7 +2,7 @@ import type { Notification } from '@jupyterlab/apputils';
 
 import type { IAction } from '../actions';
 import type { Level } from '../tokens';
-import type { IWarning } from './messages';
+import type { IMessage } from './messages';
 
 type Notifications = Pick<typeof Notification, 'emit' | 'update' | 'dismiss'>;
 
@@ -26,13 +26,13 @@ export class Notifier {
 
   constructor(
     private readonly notifications: Notifications,
-    private readonly actionsFor: (warning: IWarning) => IAction[],
+    private readonly actionsFor: (warning: IMessage) => IAction[],
   ) {
     // A toast may be closed before the next reading.
     document.addEventListener('click', () => this.shown.forEach(toastOf), true);
   }
 
-  update(warnings: IWarning[]): void {
+  update(warnings: IMessage[]): void {
     const before = new Map(this.shown);
     for (const [key, { level, id }] of before) {
       if (!warnings.some(warning => warning.key === key && warning.level === level)) {
@@ -100,9 +100,8 @@ function toastOf(shown: IShown): HTMLElement | null {
 }
 
 function asButtons(actions: IAction[], shown: IShown): Notification.IAction[] {
-  return actions.map(({ id, label, run }) => ({
-    label,
-    callback: event => {
+  return actions.map(({ id, label, run }) =>
+    notificationButton(label, event => {
       const meant = performance.now() >= shown.ignoreClicksUntil;
       // The warning stays for as long as its cause does, unless the panel takes its place.
       if (!meant || id !== 'show') {
@@ -111,6 +110,14 @@ function asButtons(actions: IAction[], shown: IShown): Notification.IAction[] {
       if (meant) {
         run();
       }
-    },
-  }));
+    }),
+  );
+}
+
+/** JupyterLab lets us set no class, so status.css knows our buttons by the space that ends the tooltip. */
+export function notificationButton(
+  label: string,
+  callback: Notification.IAction['callback'],
+): Notification.IAction {
+  return { label, caption: `${label} `, callback };
 }

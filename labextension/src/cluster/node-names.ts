@@ -2,10 +2,10 @@
 const SHORT_ENOUGH = 14;
 
 /** Gives a function that leaves out of a long name the words that all the names begin or end with. */
-export function withoutSharedWords(names: string[]): (name: string) => string {
+export function withoutCommonWords(names: string[]): (name: string) => string {
   const split = (name: string) => name.split(/([-.])/);
   const all = [...new Set(names)].map(split);
-  const shared = (at: (place: number) => number) => {
+  const common = (at: (place: number) => number) => {
     let count = 0;
     const agree = (parts: string[]) => parts.at(at(count)) === all[0]?.at(at(count));
     while (all.length > 1 && all.every(agree)) {
@@ -13,7 +13,7 @@ export function withoutSharedWords(names: string[]): (name: string) => string {
     }
     return count;
   };
-  const [start, end] = [shared(place => place), shared(place => -1 - place)];
+  const [start, end] = [common(place => place), common(place => -1 - place)];
   return name => {
     const parts = split(name);
     const rest = parts.slice(start, parts.length - end).join('');

@@ -4,7 +4,7 @@ import { LevelIcon } from '../components/icons';
 import { fraction, UNKNOWN } from '../text/format';
 import type { Words } from '../text/words';
 import type { ClusterNode } from '../tokens';
-import { withoutSharedWords } from './node-names';
+import { withoutCommonWords } from './node-names';
 import { fullness, gpuMemoryOf, levelOf } from './summary';
 
 const PAGE = 20;
@@ -18,7 +18,7 @@ export function Nodes({ nodes, words }: { nodes: ClusterNode[]; words: Words }):
     ...living.filter((node, place) => place < count || node.head),
     ...nodes.slice(living.length, living.length + count / 4),
   ];
-  const shorten = withoutSharedWords(shown.flatMap(node => node.name ?? []));
+  const shorten = withoutCommonWords(shown.flatMap(node => node.name ?? []));
   const hidden = nodes.length - shown.length;
   return (
     <>

@@ -2,7 +2,7 @@ import { fraction } from '../text/format';
 import type { ClusterNode, Level } from '../tokens';
 
 /** Use against capacity, over the nodes that report both. */
-export interface IShare {
+export interface ITotal {
   used: number | null;
   limit: number | null;
 }
@@ -15,10 +15,10 @@ export interface ITraffic {
 export interface IClusterSummary {
   alive: number;
   dead: number;
-  memory: IShare;
-  cpu: IShare;
+  memory: ITotal;
+  cpu: ITotal;
   gpuCount: number;
-  gpuMemory: IShare;
+  gpuMemory: ITotal;
   gpuBusy: number | null;
   head: ITraffic | null;
   /** The mean of the other nodes. */
@@ -31,7 +31,7 @@ export interface IClusterSummary {
 
 /** About a tenth of a gigabit link. Ray does not tell a link's capacity. */
 const HEAVY_RATE = 10e6;
-const IDLE_SHARE = 0.1;
+const IDLE_FRACTION = 0.1;
 
 export function summarise(nodes: ClusterNode[]): IClusterSummary {
   const alive = nodes.filter(node => node.alive);
@@ -43,12 +43,12 @@ export function summarise(nodes: ClusterNode[]): IClusterSummary {
   const gpuBusy = mean(gpus.map(gpu => gpu.utilization));
   const idle =
     work.used !== null &&
-    fraction(work.used, work.limit) < IDLE_SHARE &&
-    (gpuBusy ?? 0) < IDLE_SHARE;
+    fraction(work.used, work.limit) < IDLE_FRACTION &&
+    (gpuBusy ?? 0) < IDLE_FRACTION;
   return {
     alive: alive.length,
     dead: nodes.length - alive.length,
-    memory: share(alive.map(node => [node.memory_used, node.memory_limit])),
+    memory: totalOf(alive.map(node => [node.memory_used, node.memory_limit])),
     cpu: cpuOf(alive),
     gpuCount: gpus.length,
     gpuMemory: gpuMemoryOf(gpus),
@@ -63,8 +63,8 @@ export function summarise(nodes: ClusterNode[]): IClusterSummary {
   };
 }
 
-export function gpuMemoryOf(gpus: ClusterNode['gpus']): IShare {
-  return share(gpus.map(gpu => [gpu.memory_used, gpu.memory_total]));
+export function gpuMemoryOf(gpus: ClusterNode['gpus']): ITotal {
+  return totalOf(gpus.map(gpu => [gpu.memory_used, gpu.memory_total]));
 }
 
 /** Of its memory or its fullest GPU, since those end work. A busy CPU is no alarm. */
@@ -77,11 +77,11 @@ export function levelOf(full: number): Level {
   return full >= 0.9 ? 'critical' : full >= 0.8 ? 'warning' : 'ok';
 }
 
-function cpuOf(nodes: ClusterNode[]): IShare {
-  return share(nodes.map(node => [node.cpu_used, node.cpu_limit]));
+function cpuOf(nodes: ClusterNode[]): ITotal {
+  return totalOf(nodes.map(node => [node.cpu_used, node.cpu_limit]));
 }
 
-function share(pairs: [number | null, number | null][]): IShare {
+function totalOf(pairs: [number | null, number | null][]): ITotal {
   const known = pairs.filter(pair => !pair.includes(null));
   return { used: sum(known.map(pair => pair[0])), limit: sum(known.map(pair => pair[1])) };
 }

@@ -1,20 +1,27 @@
 import * as React from 'react';
 
-import type { IResource } from '../resources';
 import type { Words } from '../text/words';
+import type { Level } from '../tokens';
 import { Gauge } from './gauge';
 import { LevelIcon } from './icons';
 
-interface IHeadlineProps {
-  resource: Omit<IResource, 'matters'>;
-  /** Stands beside the gauge, so that it moves nothing when it comes and goes. */
+/** What the panel shows of one resource: its name and figures, a gauge, and notes. */
+export interface IHeadline {
+  key: string;
+  name: string;
+  figures: string;
+  level: Level;
+  /** How full it is, if it has a limit. */
+  fraction?: number;
+  /** Text beside the gauge, where it moves nothing as it comes and goes. */
   aside?: string;
-  words: Words;
-  children?: React.ReactNode;
+  notes?: string[];
 }
 
-export function Headline({ resource, aside, words, children }: IHeadlineProps): JSX.Element {
-  const { key, name, figures, level, fraction, notes } = resource;
+type Props = React.PropsWithChildren<{ line: IHeadline; words: Words }>;
+
+export function Headline({ line, words, children }: Props): JSX.Element {
+  const { key, name, figures, level, fraction, aside, notes = [] } = line;
   const note = notes.filter(Boolean).join(' ');
   return (
     <div className="jp-ResourceHeadline" data-resource={key} data-level={level}>

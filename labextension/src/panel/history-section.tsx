@@ -3,10 +3,11 @@ import * as React from 'react';
 
 import { Actions } from '../actions';
 import { explain, isIncident } from '../alerts/deaths/explain';
+import { ActionButton } from '../components/button';
 import { Section } from '../components/section';
 import type { IContext } from '../model/context';
+import { chartsOf } from '../resources/list';
 import type { History } from '../tokens';
-import { chartSpecs } from './charts/axis';
 import { Chart } from './charts/chart';
 import { clockTime } from './charts/plot';
 
@@ -50,26 +51,16 @@ export class HistorySection extends Section {
         <div className="jp-ResourceHistory-controls">
           <div role="group" aria-label={trans.__('Time range')}>
             {spans.map(([span, label]) => (
-              <button
-                type="button"
-                className="jp-ResourceButton"
+              <ActionButton
                 key={span}
+                action={{ label, run: () => this.choose(span) }}
                 aria-pressed={span === this.span}
-                onClick={() => this.choose(span)}
-              >
-                {label}
-              </button>
+              />
             ))}
           </div>
-          <button
-            type="button"
-            className="jp-ResourceButton"
-            title={download.label}
-            aria-label={download.label}
-            onClick={download.run}
-          >
+          <ActionButton action={download} title={download.label} aria-label={download.label}>
             <downloadIcon.react tag="span" />
-          </button>
+          </ActionButton>
         </div>
         {this.renderCharts()}
       </>
@@ -91,7 +82,7 @@ export class HistorySection extends Section {
     }));
     return (
       <>
-        {chartSpecs(history, monitor.usage, words).map(spec => (
+        {chartsOf(monitor.usage, words, history).map(spec => (
           <Chart
             key={spec.id}
             spec={spec}

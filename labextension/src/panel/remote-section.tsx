@@ -6,9 +6,8 @@ import { Section } from '../components/section';
 import type { IContext } from '../model/context';
 import type { IRemoteKernel } from '../model/remote/kernels';
 import { explainAge, howToMeasure } from '../model/remote/sentences';
-import { cpuResource, memoryResource } from '../resources';
+import { linesOf } from '../resources/list';
 import type { Words } from '../text/words';
-import { GpuHeadline } from './gpus';
 
 /** Each remote kernel against its own limits. */
 export class RemoteSection extends Section {
@@ -52,14 +51,8 @@ function Kernel({ kernel, reading, words }: IRemoteKernel & { words: Words }): J
       {reading && (
         <>
           {age && <p className="jp-ResourcePanel-note">{age}</p>}
-          <Headline
-            resource={memoryResource(reading, words)}
-            aside={words.forecast(reading.memory)}
-            words={words}
-          />
-          <Headline resource={cpuResource(reading, words)} words={words} />
-          {reading.gpus.map((gpu, index) => (
-            <GpuHeadline key={index} gpu={gpu} words={words} />
+          {linesOf(reading, words).map((line, index) => (
+            <Headline key={index} line={line} words={words} />
           ))}
           <Problems problems={reading.problems} />
         </>

@@ -1,14 +1,15 @@
 import * as React from 'react';
 
 import { Actions } from '../actions';
+import { ActionButton } from '../components/button';
 import { Headline } from '../components/headline';
 import { Problems } from '../components/problems';
 import { Section } from '../components/section';
 import type { IContext } from '../model/context';
 import { kernelOf, openWidgets } from '../model/open-widgets';
-import { cpuResource, type IResource, memoryResource, otherResources } from '../resources';
+import { linesOf, resourcesIn } from '../resources/list';
+import type { ILine } from '../resources/resource';
 import type { KernelUsage, Processes, Usage } from '../tokens';
-import { Gpus } from './gpus';
 import { useSteadiness } from './hold-still';
 import { describeRows, isIdleWithNoTab } from './rows';
 import { ConsumerTable } from './table';
@@ -85,21 +86,22 @@ function Use({ usage, breakdown, failed, wanted, actions, context }: IUseProps) 
   const behind = usage.time - (breakdown?.time ?? usage.time);
   const age =
     behind > settings.current.refreshSeconds + SLACK_SECONDS ? format.roughly(behind) : '';
-  // The breakdown's own total, so that the rows add up to the headline at every moment.
-  const memory = memoryResource(usage, words, age ? undefined : breakdown?.memory_used);
-  const others = otherResources(usage, words);
+  const [memory, ...rest] = linesOf(usage, words) as [ILine, ...ReturnType<typeof linesOf>];
+  const others = rest.filter(line => !line.main);
+  // The line above the table takes the table's own total, so that the rows always add up to it.
+  const used = age || !breakdown ? usage.memory.used : breakdown.memory_used;
+  const [total = memory] = linesOf({ memory: { ...usage.memory, used } }, words);
+  const hints = resourcesIn(usage).flatMap(([each]) => each.hints?.(usage, words, actions) ?? []);
 
   // Whatever comes and goes above the table would move its rows too.
   const above = React.useRef({ notes: memory.notes, keys: [''] });
   if (!steady) {
-    above.current = {
-      notes: memory.notes,
-      keys: others.filter(each => each.matters).map(each => each.key),
-    };
+    const keys = others.filter(line => line.matters).map(line => line.key);
+    above.current = { notes: memory.notes, keys };
   }
-  const isAbove = (resource: IResource) => above.current.keys.includes(resource.key);
-  const quiet = others.filter(resource => !isAbove(resource));
-  const saveAll = actions.saveAll();
+  const isAbove = (line: ILine) => above.current.keys.includes(line.key);
+  const quiet = others.filter(line => !isAbove(line));
+  const headline = (line: ILine) => <Headline key={line.key} line={line} words={words} />;
   const openHere = () => new Set(openWidgets(app).map(kernelOf));
   const isUnused = (kernel: KernelUsage) => isIdleWithNoTab(kernel, openHere());
   const shutDownIdle = actions.shutDownAll(
@@ -108,20 +110,12 @@ function Use({ usage, breakdown, failed, wanted, actions, context }: IUseProps) 
   );
   return (
     <div className="jp-ResourceUse" ref={root} onFocus={onFocus}>
-      {others.filter(isAbove).map(resource => (
-        <Headline key={resource.key} resource={resource} words={words}>
-          {resource.key === 'deadline' && (
-            <button type="button" className="jp-ResourceButton" onClick={saveAll.run}>
-              {saveAll.label}
-            </button>
-          )}
+      {others.filter(isAbove).map(line => (
+        <Headline key={line.key} line={line} words={words}>
+          {line.action && <ActionButton action={line.action(actions)} />}
         </Headline>
       ))}
-      <Headline
-        resource={{ ...memory, notes: above.current.notes }}
-        aside={words.forecast(usage.memory)}
-        words={words}
-      />
+      {headline({ ...total, notes: above.current.notes })}
       <div {...table}>
         {breakdown && (
           <ConsumerTable
@@ -141,19 +135,18 @@ function Use({ usage, breakdown, failed, wanted, actions, context }: IUseProps) 
           {age && trans.__('This list is %1 old.', age)}
         </p>
       )}
-      {usage.kernels.some(isUnused) && (
-        <button type="button" className="jp-ResourceButton" onClick={shutDownIdle.run}>
-          {shutDownIdle.label}
-        </button>
-      )}
-      <Headline resource={cpuResource(usage, words)} words={words} />
-      <Gpus usage={usage} actions={actions} words={words} />
+      {usage.kernels.some(isUnused) && <ActionButton action={shutDownIdle} />}
+      {rest.filter(line => line.main).map(headline)}
+      {hints.map(({ key, text, subject, action }) => (
+        <div className="jp-ResourceHint" key={key}>
+          <span>{text}</span>
+          {action && <ActionButton action={action} aria-label={`${action.label}: ${subject}`} />}
+        </div>
+      ))}
       {quiet.length > 0 && (
         <details>
           <summary>{trans.__('Disks and other limits')}</summary>
-          {quiet.map(resource => (
-            <Headline key={resource.key} resource={resource} words={words} />
-          ))}
+          {quiet.map(headline)}
         </details>
       )}
       <Problems problems={usage.problems} />

@@ -1,15 +1,15 @@
 import type { IRemoteKernel } from '../model/remote/kernels';
 import { explainAge, howToMeasure } from '../model/remote/sentences';
-import { type Figures, type IResource, mainResources, otherResources } from '../resources';
+import { linesOf } from '../resources/list';
+import type { Figures, ILine } from '../resources/resource';
 import type { Words } from '../text/words';
 import type { IResourceMonitor, Usage } from '../tokens';
 
 const BIGGEST_SHOWN = 3;
 
-type ResourceLine = IResource & { text: string };
+type ResourceLine = ILine & { text: string };
 
-/** The text for hovering over the status item. */
-export function details(
+export function hoverText(
   { usage, connection }: Pick<IResourceMonitor, 'usage' | 'connection'>,
   words: Words,
   remote?: IRemoteKernel,
@@ -35,14 +35,18 @@ export function details(
     .join('\n\n');
 }
 
-/** A line for each resource that matters, which is also what a screen reader says. */
-export function headlines(usage: Usage, words: Words): ResourceLine[] {
-  const others = otherResources(usage, words).filter(resource => resource.matters);
-  return inLines([...mainResources(usage, words), ...others], usage, words);
+/** Gives a line for each resource that matters, which is also what a screen reader says. */
+export function headlines(figures: Figures, words: Words): ResourceLine[] {
+  return linesOf(figures, words)
+    .filter(line => line.matters)
+    .map(line => {
+      const { name, level, summary = `${name}: ${line.figures}` } = line;
+      return { ...line, text: level === 'ok' ? summary : `${summary} (${words.level(level)})` };
+    });
 }
 
 export function remoteHeadlines({ reading }: IRemoteKernel, words: Words): ResourceLine[] {
-  return reading ? inLines(mainResources(reading, words.forRemote()), reading, words) : [];
+  return headlines(reading ?? {}, words.forRemote());
 }
 
 export function remoteIntroduction({ kernel, reading }: IRemoteKernel, words: Words): string[] {
@@ -61,21 +65,10 @@ function aboutRemote(remote: IRemoteKernel, words: Words): string[][] {
   ];
 }
 
-function inLines(resources: IResource[], { memory }: Figures, words: Words): ResourceLine[] {
-  return resources.map(resource => {
-    const { key, name, figures, level } = resource;
-    const forecast = key === 'memory' && words.forecast(memory);
-    const line = `${name}: ${[figures, forecast].filter(Boolean).join(', ')}`;
-    return { ...resource, text: level === 'ok' ? line : `${line} (${words.level(level)})` };
-  });
-}
-
-/** A paragraph for each, and one for all the GPUs. */
-function withNotes(shown: ResourceLine[]): string[][] {
-  const gpus = shown.filter(({ key }) => key.startsWith('gpu'));
+function withNotes(lines: ResourceLine[]): string[][] {
   return [
-    ...shown.filter(each => !gpus.includes(each)).map(({ text, notes }) => [text, ...notes]),
-    gpus.map(({ text }) => text),
+    ...lines.filter(line => !line.briefOnHover).map(({ text, notes = [] }) => [text, ...notes]),
+    lines.filter(line => line.briefOnHover).map(({ text }) => text),
   ];
 }
 

@@ -7,9 +7,10 @@ import { Gauge } from '../components/gauge';
 import { LevelIcon } from '../components/icons';
 import { Commands, type IContext } from '../model/context';
 import { briefAge } from '../model/remote/sentences';
+import type { IStatusItem } from '../resources/resource';
 import { keepFitting } from './fit';
-import { details, headlines, remoteHeadlines, remoteIntroduction } from './hover-text';
-import { type IStatusItem, mostUrgent, statusItems } from './items';
+import { headlines, hoverText, remoteHeadlines, remoteIntroduction } from './hover-text';
+import { mostUrgent, showsMainItems, statusItems } from './items';
 
 export function addStatusItem(context: IContext, statusBar: IStatusBar | null): void {
   const item = new StatusWidget(context);
@@ -59,8 +60,7 @@ class StatusWidget extends ReactWidget {
     const { usage, connection } = monitor;
     const remote = this.context.remote.active();
     const items = usage ? statusItems(usage, settings.current, words, remote) : [];
-    const { showMemory, showCpu, showGpu } = settings.current;
-    const wanted = items.length > 0 || (remote && (showMemory || showCpu || showGpu));
+    const wanted = items.length > 0 || (usage && remote && showsMainItems(usage, settings.current));
     if (usage ? !wanted : connection === 'connecting') {
       return null;
     }
@@ -79,7 +79,7 @@ class StatusWidget extends ReactWidget {
         type="button"
         className="jp-ResourceStatus-button"
         data-stale={Boolean(note)}
-        title={details(monitor, words, remote)}
+        title={hoverText(monitor, words, remote)}
         aria-label={spoken.filter(Boolean).join('. ')}
         onClick={() => void app.commands.execute(Commands.show)}
       >
@@ -89,7 +89,7 @@ class StatusWidget extends ReactWidget {
           </span>
         )}
         {items.map(item => (
-          <Item key={item.resource} item={item} compact={item === urgent} />
+          <Item key={item.key} item={item} compact={item === urgent} />
         ))}
         {note && <span className="jp-ResourceStatus-item jp-ResourceStatus-note">{note}</span>}
       </button>
@@ -111,14 +111,14 @@ function Item({ item, compact }: { item: IStatusItem; compact: boolean }): JSX.E
   return (
     <span
       className="jp-ResourceStatus-item"
-      data-resource={item.resource}
+      data-resource={item.key}
       data-level={item.level}
       data-compact={compact}
     >
       <LevelIcon level={item.level} />
       <span>{item.label} </span>
       {item.gauge !== undefined && <Gauge fraction={item.gauge} />}
-      {item.figures.map(({ text, width, suffix, optional }, index) => (
+      {item.figures.map(({ text, width = 0, suffix, optional }, index) => (
         <span key={index} data-optional={optional}>
           <span className="jp-ResourceStatus-used" style={{ minWidth: `${width}ch` }}>
             {text}

@@ -18,3 +18,15 @@ export function consumerName(consumer: Consumer, words: Words): string {
       return trans.__('Other');
   }
 }
+
+/** Cuts the middle out of a long name. Both ends stay, because they tell files apart. */
+export function shortened(name: string, longest = 32): string {
+  const characters = [...name];
+  return characters.length <= longest
+    ? name
+    : `${characters.slice(0, longest - 11).join('')}…${characters.slice(-10).join('')}`;
+}
+
+export function nameOf(paths: string[], words: Words): string {
+  return paths.length ? shortened(words.kernel({ paths, name: '' })) : words.trans.__('A kernel');
+}

@@ -2,6 +2,7 @@ import { Button, closeIcon, ReactWidget } from '@jupyterlab/ui-components';
 import * as React from 'react';
 
 import type { IAction } from '../../actions';
+import { ActionButton } from '../../components/button';
 import { LevelIcon } from '../../components/icons';
 import type { ICell, ICellRun } from '../../model/cell-runs';
 import type { Words } from '../../text/words';
@@ -69,14 +70,7 @@ export class Banner extends ReactWidget {
           <div>{explanation.advice.join(' ')}</div>
           <div className="jp-ResourceBanner-actions">
             {actions?.().map(action => (
-              <button
-                type="button"
-                className="jp-ResourceButton"
-                key={action.id}
-                onClick={action.run}
-              >
-                {action.label}
-              </button>
+              <ActionButton key={action.id} action={action} />
             ))}
           </div>
         </div>

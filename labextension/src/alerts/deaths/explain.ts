@@ -1,9 +1,10 @@
 import type { IRemoteDeath } from '../../model/remote/kernels';
+import { nameOf, shortened } from '../../text/names';
 import type { Words } from '../../text/words';
 import type { ResourceEvent, Usage } from '../../tokens';
 import { explainKernelDeath, guardCouldHaveSeen, lastSize } from './kernel';
 import { explainRemoteDeath } from './remote-kernel';
-import { type IExplanation, nameOf, shortened, useLess } from './sentences';
+import { type IExplanation, useLess } from './sentences';
 
 const TYPES = ['kernel_died', 'process_killed', 'kernel_interrupted', 'server_died'] as const;
 /** An event that is this much older than the last reading was no part of the server's end. */

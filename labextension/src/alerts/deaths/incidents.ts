@@ -5,11 +5,12 @@ import type { Actions, IAction } from '../../actions';
 import type { ICellRun } from '../../model/cell-runs';
 import { Commands, type IContext } from '../../model/context';
 import { kernelIn } from '../../model/kernel-messages';
-import { asNotificationAction } from '../notification-action';
+import { nameOf } from '../../text/names';
+import { notificationButton } from '../notifier';
 import { Banner } from './banner';
 import { explain, type Incident, isIncident } from './explain';
 import { SeenEvents } from './seen-events';
-import { inBrief, nameOf } from './sentences';
+import { inBrief } from './sentences';
 
 const MOST_AT_ONCE = 3;
 
@@ -94,7 +95,7 @@ export class Incidents {
       const shown = this.notifications.get(event.id);
       const offers = [...this.opening(event), ...this.offers(event)];
       const offered = offers.map(({ label }) => label).join();
-      const actions = offers.map(asNotificationAction);
+      const actions = offers.map(({ label, run }) => notificationButton(label, run));
       if (news.includes(event)) {
         const message = inBrief(explain(event, words), timeOfIncident(event), words);
         const type = event.type === 'kernel_interrupted' ? 'warning' : 'error';

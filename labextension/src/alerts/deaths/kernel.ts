@@ -1,7 +1,7 @@
-import { consumerName } from '../../text/names';
+import { consumerName, nameOf, shortened } from '../../text/names';
 import type { Words } from '../../text/words';
 import type { ResourceEvent } from '../../tokens';
-import { type IExplanation, nameOf, shortened, useLess, variablesWereLost } from './sentences';
+import { type IExplanation, useLess, variablesWereLost } from './sentences';
 
 type KernelDied = Extract<ResourceEvent, { type: 'kernel_died' }>;
 type Measured = Extract<ResourceEvent, { last_memory: unknown }>;

@@ -1,47 +1,11 @@
-import type { IRemoteDeath, IRemoteKernel } from '../../model/remote/kernels';
-import { briefAge, howToMeasure } from '../../model/remote/sentences';
+import type { IRemoteDeath } from '../../model/remote/kernels';
+import { howToMeasure } from '../../model/remote/sentences';
+import { nameOf } from '../../text/names';
 import type { Words } from '../../text/words';
-import type { Consumer } from '../../tokens';
-import { type IWarning, mainWarnings } from '../messages';
-import { type IExplanation, nameOf, useLess, variablesWereLost } from './sentences';
+import { type IExplanation, useLess, variablesWereLost } from './sentences';
 
 /** Growth that would have reached the limit this soon after the last report. */
 const IMMINENT_SECONDS = 5;
-
-export function remoteWarningsOf(remote: IRemoteKernel, words: Words): IWarning[] {
-  const { kernel, reading, closed } = remote;
-  // The page would never hear that such a warning had stopped being true.
-  if (!reading || closed || reading.state === 'unloaded') {
-    return [];
-  }
-  const age = briefAge(reading, words);
-  const name = nameOf(kernel.paths, words);
-  const consumer: Consumer = {
-    kind: 'kernel',
-    memory: reading.memory.own,
-    cpu: null,
-    name: kernel.name,
-    kernel_id: kernel.id,
-    paths: kernel.paths,
-    terminal: null,
-    pid: null,
-    start_time: null,
-    gpu_memory: null,
-    threads: null,
-    program: null,
-    zombies: null,
-  };
-  return mainWarnings(reading, words.forRemote())
-    .filter(({ level }) => level !== 'ok')
-    .map(({ key, level, message }) => ({
-      key: `${kernel.id} ${key}`,
-      level,
-      message: age
-        ? words.trans.__('%1 (remote, %3): %2', name, message, age)
-        : words.trans.__('%1 (remote): %2', name, message),
-      consumer,
-    }));
-}
 
 /** A gateway tells at most that the kernel died, so the last report is all the evidence. */
 export function explainRemoteDeath(death: IRemoteDeath, words: Words): IExplanation {

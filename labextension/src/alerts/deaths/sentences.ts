@@ -1,4 +1,4 @@
-import type { Words } from '../../text/words';
+import { NOTIFICATION_LENGTH, type Words } from '../../text/words';
 
 /** All of it is in the past tense or is advice, so that it stays true however long it is shown. */
 export interface IExplanation {
@@ -11,8 +11,6 @@ export interface IExplanation {
   /** Another kernel, which held so much that shutting it down would have helped. */
   crowdedOutBy?: string | null;
 }
-
-const NOTIFICATION_LENGTH = 140;
 
 /** With its date, since a message can stay up for days. */
 export function timeOf(seconds: number): string {
@@ -38,16 +36,4 @@ export function variablesWereLost({ trans }: Words): string {
 
 export function useLess({ trans }: Words): string {
   return trans.__('Try loading less data at a time, or deleting variables once they are used.');
-}
-
-export function nameOf(paths: string[], words: Words): string {
-  return paths.length ? shortened(words.kernel({ paths, name: '' })) : words.trans.__('A kernel');
-}
-
-/** Keeps a name from using up a notification. Both ends stay, since they tell files apart. */
-export function shortened(name: string, longest = 32): string {
-  const characters = [...name];
-  return characters.length <= longest
-    ? name
-    : `${characters.slice(0, longest - 11).join('')}…${characters.slice(-10).join('')}`;
 }

@@ -1,7 +1,7 @@
 import * as React from 'react';
 
+import { peakOf } from '../../resources/helpers';
 import type { Words } from '../../text/words';
-import { peakOf } from './axis';
 import { type IPlotState, Plot, styleOfLine } from './plot';
 
 export function Chart({ words, ...state }: IPlotState & { words: Words }): JSX.Element {

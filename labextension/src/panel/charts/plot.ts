@@ -1,7 +1,8 @@
 import uPlot from 'uplot';
 import 'uplot/dist/uPlot.min.css';
 
-import { axisTop, type IChartSpec, ticks } from './axis';
+import type { IChart } from '../../resources/resource';
+import { axisTop, ticks } from './axis';
 
 interface IMark {
   time: number;
@@ -10,7 +11,7 @@ interface IMark {
 }
 
 export interface IPlotState {
-  spec: IChartSpec;
+  spec: IChart;
   times: number[];
   range: [number, number];
   marks: IMark[];
@@ -62,7 +63,7 @@ export class Plot {
             ...axis,
             size: 52,
             gap: 3,
-            splits: (_plot, _axis, _bottom, top) => ticks(top, this.state.spec.unit(top)),
+            splits: (_plot, _axis, _bottom, top) => ticks(top, this.state.spec.unit?.(top)),
             values: (_, values) => values.map(value => (value ? this.state.spec.text(value) : '0')),
           },
         ],

@@ -1,0 +1,49 @@
+import type { Words } from '../text/words';
+import type { Usage } from '../tokens';
+import { itemOf } from './helpers';
+import type { ILine, IResource } from './resource';
+
+type Deadline = NonNullable<Usage['deadline']>;
+
+const COUNTDOWN_SECONDS = 3600;
+
+/** The time at which the server will be stopped. */
+export const deadline: IResource<Deadline> = {
+  lines: (deadline, words, { time }) => [line(deadline, words, time)],
+
+  statusItem: (deadline, words, { time }) => itemOf(line(deadline, words, time)),
+
+  warnings({ time, level, temporary_storage: losesFiles }, { trans }) {
+    // It gives a time of day, because a countdown in a notification would soon be wrong.
+    const when = new Date(time * 1000).toLocaleTimeString([], { timeStyle: 'short' });
+    const message = losesFiles
+      ? trans.__(
+          'This server will be stopped at %1, and its files will be lost. Save your work, then download it.',
+          when,
+        )
+      : trans.__('This server will be stopped at %1. Save your work.', when);
+    return [{ key: 'deadline', level, sentences: () => [message], action: all => all.saveAll() }];
+  },
+
+  charts: () => [],
+};
+
+function line(deadline: Deadline, { trans, format }: Words, now = 0): ILine {
+  const left = deadline.time - now;
+  const style = { dateStyle: 'medium', timeStyle: 'short' } as const;
+  const when = new Date(deadline.time * 1000).toLocaleString([], style);
+  return {
+    key: 'deadline',
+    name: trans.__('Time left'),
+    figures: format.countdown(left),
+    level: deadline.level,
+    notes: [
+      deadline.source === 'slurm'
+        ? trans.__('The Slurm job ends on %1.', when)
+        : trans.__('The server will be stopped on %1.', when),
+      deadline.temporary_storage ? trans.__('Its files go with it: download what you need.') : '',
+    ],
+    matters: left <= COUNTDOWN_SECONDS,
+    action: actions => actions.saveAll(),
+  };
+}

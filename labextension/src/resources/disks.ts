@@ -1,0 +1,101 @@
+import { fraction, GIB } from '../text/format';
+import type { Words } from '../text/words';
+import type { DiskUsage } from '../tokens';
+import { byUrgency, inBytes, itemOf, oneLine } from './helpers';
+import type { ILine, IResource } from './resource';
+
+const NOTICEABLE_AGE_SECONDS = 10;
+
+export const disks: IResource<DiskUsage[]> = {
+  lines: (disks, words, { time }) => disks.map(disk => line(disk, time, words)),
+
+  /** Only the disk in most trouble is shown, so that the item's width has a bound. */
+  statusItem(disks, words, { time }) {
+    const [worst] = disks.map(disk => line(disk, time, words)).sort(byUrgency);
+    return worst ? itemOf({ ...worst, key: 'disk', name: words.trans.__('Disk') }) : null;
+  },
+
+  warnings: (disks, words, { time }) =>
+    disks.map(disk => ({
+      key: `disk ${disk.path}`,
+      level: disk.level,
+      sentences: name => warning(disk, name(disk.path), age(disk, time, words), words),
+    })),
+
+  charts: (disks, { trans, format }, history) =>
+    disks.map(({ path, used, available }) => {
+      const room = (used ?? 0) + (available ?? Infinity);
+      return {
+        ...oneLine(history, `disk_used:${path}`, trans.__('Disk %1', path)),
+        ...inBytes(format),
+        limits: history.time.map(() => room),
+        shownAbove: Math.max(room / 2, room - 10 * GIB),
+      };
+    }),
+};
+
+function line(disk: DiskUsage, now: number | undefined, words: Words): ILine {
+  const { trans, format } = words;
+  const { path, used, limit, available, level, source } = disk;
+  let [figures, full] = [trans.__('%1 free', format.bytes(available)), spaceFraction(disk)];
+  if (isShortOfInodes(disk)) {
+    figures = trans.__('%1 of %2 files', disk.inodes_used, disk.inodes_limit);
+    full = fraction(disk.inodes_used, disk.inodes_limit);
+  } else if (available === null) {
+    figures = used === null || level !== 'ok' ? trans.__('not measured') : trans.__('no limit');
+  }
+  const size = format.bytesOfInWords(used, limit);
+  const use =
+    source === 'quota' ? trans.__('%1 of the quota used.', size) : trans.__('%1 used.', size);
+  return {
+    key: `disk ${path}`,
+    name: trans.__('Disk %1', path),
+    figures,
+    level,
+    fraction: available === null ? undefined : full,
+    notes: [
+      limit === null || used === null ? '' : use,
+      age(disk, now, words),
+      countsOthers(disk) ? trans.__('It is shared: these figures cover all its users.') : '',
+    ],
+    matters: level !== 'ok',
+  };
+}
+
+function warning(disk: DiskUsage, path: string, age: string, words: Words): string[] {
+  const { trans, format } = words;
+  if (isShortOfInodes(disk)) {
+    const left = (disk.inodes_limit ?? 0) - (disk.inodes_used ?? 0);
+    const advice = trans.__('Delete small files that you do not need.');
+    return [trans.__('%1 has room for only %2 more files.', path, left), age, advice];
+  }
+  if (disk.available === null) {
+    return [words.unmeasured(path)];
+  }
+  const free = format.bytes(disk.available);
+  const state = countsOthers(disk)
+    ? trans.__('%1 is on a shared disk that has only %2 free.', path, free)
+    : trans.__('%1 has only %2 free.', path, free);
+  return [state, age, trans.__('Writing to it will fail once it is full.')];
+}
+
+/** The server measures a disk only now and then, so its figures can be old. */
+function age({ time }: DiskUsage, now = 0, { trans, format }: Words): string {
+  const seconds = now - (time ?? now);
+  const sentence = trans.__('This was measured %1 ago.', format.roughly(seconds));
+  return seconds < NOTICEABLE_AGE_SECONDS ? '' : sentence;
+}
+
+function countsOthers({ shared, source }: DiskUsage): boolean {
+  return shared && source !== 'quota';
+}
+
+function isShortOfInodes(disk: DiskUsage): boolean {
+  // Where the space is unknown, a few files must not be taken for the cause of the level.
+  const toBeat = Math.max(spaceFraction(disk), 0.5);
+  return disk.level !== 'ok' && fraction(disk.inodes_used, disk.inodes_limit) > toBeat;
+}
+
+function spaceFraction({ used, available }: DiskUsage): number {
+  return fraction(used, available === null ? null : (used ?? 0) + available);
+}

@@ -1,0 +1,67 @@
+import { type Format, GIB, MIB } from '../text/format';
+import type { Words } from '../text/words';
+import type { Consumer, History, Level } from '../tokens';
+import type { Column, IChart, ILine, IStatusItem, Namer } from './resource';
+
+const SEVERITY = { ok: 0, warning: 1, critical: 2 };
+
+export function byUrgency(a: { level: Level }, b: { level: Level }): number {
+  return SEVERITY[b.level] - SEVERITY[a.level];
+}
+
+/** A status item that repeats a line of the panel, while that line matters. */
+export function itemOf({ key, name, level, figures, matters }: ILine): IStatusItem | null {
+  return matters ? { key, label: name, level, figures: [{ text: figures }] } : null;
+}
+
+/** `1.6 / 2 GiB`, for the status bar. */
+export function sizeFigure(
+  used: number | null,
+  limit: number | null,
+  format: Format,
+): IStatusItem['figures'][0] {
+  const text = format.bytesOf(used, limit);
+  const width = format.bytesOf(limit, limit).used.length;
+  return { text: text.used, width, suffix: ` / ${text.limit}` };
+}
+
+export function holds(name: string, size: number | null, { trans, format }: Words): string {
+  return size === null ? '' : trans.__('%1 holds %2.', name, format.bytes(size));
+}
+
+export function usingTheMost(
+  consumer: Consumer | null,
+  name: Namer,
+  { trans }: Words,
+): string | null {
+  return consumer?.kind === 'other'
+    ? trans.__('Other programs are using the most.')
+    : consumer && trans.__('%1 is using the most.', name(consumer));
+}
+
+export function unlessSame(consumer: Consumer | null, other: Consumer | null): Consumer | null {
+  const fields = ['kind', 'kernel_id', 'terminal', 'pid'] as const;
+  return fields.every(field => consumer?.[field] === other?.[field]) ? null : consumer;
+}
+
+export function column(history: History, name: string): Column {
+  return history[name] ?? history.time.map(() => null);
+}
+
+/** The parts of a chart that draws one column of the history. */
+export function oneLine(history: History, id: string, title: string): Omit<IChart, 'text'> {
+  return { id, title, lines: [{ label: title, values: column(history, id) }] };
+}
+
+export function inBytes(format: Format): Pick<IChart, 'text' | 'unit'> {
+  return { text: value => format.bytes(value), unit: top => (top < GIB ? MIB : GIB) };
+}
+
+export function highest(...columns: (Column | undefined)[]): number | null {
+  const known = columns.flatMap(values => values ?? []).filter(value => value !== null);
+  return known.length ? known.reduce((a, b) => Math.max(a, b)) : null;
+}
+
+export function peakOf(chart: IChart): number | null {
+  return highest(chart.peaks, ...chart.lines.map(line => line.values));
+}

@@ -1,0 +1,114 @@
+import { fraction } from '../text/format';
+import type { Words } from '../text/words';
+import type { MemoryUsage } from '../tokens';
+import { column, holds, inBytes, oneLine, sizeFigure, unlessSame } from './helpers';
+import type { IResource, IWarning } from './resource';
+
+/** The status bar shows the forecast once the limit is this near. */
+const SOON_SECONDS = 600;
+const NOTICEABLE_LAG_SECONDS = 2.5;
+
+export const memory: IResource<MemoryUsage> = {
+  main: { setting: 'showMemory' },
+
+  lines(memory, words, { time = 0, processes_time: processesTime = time }) {
+    const { used, limit, level } = memory;
+    const name = words.trans.__('Memory');
+    const figures = words.format.bytesOfInWords(used, limit);
+    const aside = forecast(memory, words);
+    const summary = `${name}: ${[figures, aside].filter(Boolean).join(', ')}`;
+    const notes = [aboutLimit(memory, words), ...caveats(memory, time - processesTime, words)];
+    const line = { key: 'memory', name, figures, level, aside, summary, notes };
+    return [{ ...line, fraction: fraction(used, limit), matters: true }];
+  },
+
+  statusItem: (memory, words) => ({
+    key: 'memory',
+    label: words.trans.__('Mem'),
+    level: memory.level,
+    gauge: fraction(memory.used, memory.limit),
+    figures: [sizeFigure(memory.used, memory.limit, words.format)],
+    note: (memory.seconds_to_limit ?? Infinity) <= SOON_SECONDS ? forecast(memory, words) : '',
+  }),
+
+  warnings(memory, words) {
+    const { trans, format } = words;
+    const { used, limit, available, level, biggest_consumer: biggest } = memory;
+    const growing = unlessSame(memory.fastest_growing, biggest);
+    const figures = format.bytesOfInWords(used, limit);
+    let state = trans.__('Memory is filling up: %1.', figures);
+    if (used === null || limit === null) {
+      state = words.unmeasured(trans.__('Memory'));
+    } else if (squeezedByOthers(memory)) {
+      state = trans.__('Other programs leave only %1 of memory free.', format.bytes(available));
+    } else if (level === 'critical') {
+      state = trans.__('Memory is almost full: %1.', figures);
+    }
+    const killsServer = memory.oom_group && !words.remote;
+    const sentences: IWarning['sentences'] = name => [
+      state,
+      biggest?.kind === 'other'
+        ? trans.__('Other programs hold most of it.')
+        : biggest && holds(name(biggest), biggest.memory, words),
+      growing && trans.__('%1 is growing.', name(growing)),
+      killsServer && trans.__('At the limit the whole server is killed: save now.'),
+    ];
+    const consumer = growing ?? biggest;
+    return [{ key: 'memory', level, sentences, consumer, biggest: growing && biggest }];
+  },
+
+  charts: (_, { trans, format }, history) => [
+    {
+      ...oneLine(history, 'memory_used', trans.__('Memory')),
+      ...inBytes(format),
+      peaks: history.memory_peak,
+      limits: column(history, 'memory_limit'),
+      showsIncidents: true,
+    },
+  ],
+};
+
+function forecast({ seconds_to_limit: seconds }: MemoryUsage, { trans, format }: Words): string {
+  return seconds === null ? '' : trans.__('full in about %1', format.roughly(seconds));
+}
+
+function aboutLimit({ source, kills }: MemoryUsage, words: Words): string {
+  const { trans } = words;
+  if (source === 'host') {
+    return words.remote
+      ? trans.__("The limit is its machine's memory.")
+      : trans.__("The limit is this machine's memory.");
+  }
+  if (source !== 'cgroup') {
+    return words.declaredLimit(source, 'MEM_LIMIT');
+  }
+  return kills
+    ? trans.__('Enforced by the container or job (cgroup): passing it kills a process.')
+    : trans.__('Enforced by the container or job (cgroup): passing it slows work down.');
+}
+
+/** Says what the figures alone would hide. `lag` is the age of the figures of processes. */
+function caveats(memory: MemoryUsage, lag: number, { trans, format, remote }: Words): string[] {
+  const [own, free] = [format.bytes(memory.own), format.bytes(memory.available)];
+  return [
+    memory.biggest_consumer?.kind === 'other' &&
+      trans.__('Other programs hold most of it. This server uses %1.', own),
+    squeezedByOthers(memory) &&
+      (memory.available_source === 'host'
+        ? trans.__('Other programs on the machine leave %1 free.', free)
+        : trans.__('A limit shared with others leaves %1 free.', free)),
+    memory.oom_group &&
+      !remote &&
+      trans.__('At the limit the whole server is killed, not just one kernel.'),
+    lag >= NOTICEABLE_LAG_SECONDS &&
+      trans.__('So many processes are running that their figures are %1 old.', format.roughly(lag)),
+  ].filter(sentence => sentence !== false);
+}
+
+/** Whether programs outside our limit have taken more of the memory that it allows than we have. */
+function squeezedByOthers({ used, limit, available }: MemoryUsage): boolean {
+  if (used === null || limit === null || available === null) {
+    return false;
+  }
+  return limit - used - available > Math.max(used, limit * 0.1);
+}
