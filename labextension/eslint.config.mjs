@@ -4,13 +4,34 @@ import imports, { createNodeResolver } from 'eslint-plugin-import-x';
 import typescript from 'typescript-eslint';
 
 const extensions = ['.ts', '.tsx'];
-// Each may import only those after it, and all may import what is in none of them.
-const VIEWS = ['panel', 'alerts', 'cells', 'status'];
+// A folder may import only those in later rows. All may import tokens.ts.
+const LAYERS = [
+  ['panel', 'cluster'],
+  ['alerts', 'cells', 'status'],
+  ['resources'],
+  ['components'],
+  ['actions'],
+  ['model'],
+  ['text'],
+];
+const RESOURCE_PARTS = ['list', 'resource', 'helpers'];
 
-function mayNotImport(views, files, ignores = []) {
-  const regex = `^(\\.+/)+(${views.join('|')})(/|$)`;
-  const patterns = [{ regex, message: 'Imports run one way: see docs/development.md.' }];
-  return { files, ignores, rules: { 'no-restricted-imports': ['error', { patterns }] } };
+function importRules(folder, row) {
+  const above = LAYERS.slice(0, row + 1)
+    .flat()
+    .filter(other => other !== folder);
+  const patterns = [
+    {
+      regex: `^(\\.\\./)+(${[...above, 'index', 'main-plugin'].join('|')})(/|$)`,
+      message: 'Imports run one way: see docs/development.md.',
+    },
+    {
+      regex: `/resources/(?!(${RESOURCE_PARTS.join('|')})$)`,
+      message: 'A view walks resources/list.ts, and imports no single resource.',
+    },
+  ];
+  const rules = { 'no-restricted-imports': ['error', { patterns }] };
+  return { files: [`labextension/src/${folder}/**`], rules };
 }
 
 // Paths are from the repository's root.
@@ -45,8 +66,5 @@ export default defineConfig(
       ],
     },
   },
-  mayNotImport(VIEWS, ['labextension/src/**'], ['labextension/src/{index.ts,panel/**}']),
-  ...VIEWS.slice(1).map((view, place) =>
-    mayNotImport(VIEWS.slice(0, place + 1), [`labextension/src/${view}/**`]),
-  ),
+  LAYERS.flatMap((folders, row) => folders.map(folder => importRules(folder, row))),
 );

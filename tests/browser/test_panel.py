@@ -187,12 +187,24 @@ def test_little_is_loaded_at_start_and_a_closed_panel_asks_for_nothing(start_ser
 
     visit(page, start_server(app="jupyterlab"))
     assert routes_asked() == {"usage"}
-    assert 0 < sum(len(script.body()) for script in scripts) < 70_000
+    assert 0 < sum(len(script.body()) for script in scripts) < 100_000
+    assert not any(b"jp-ResourceTable" in s.body() or b"uplot" in s.body() for s in scripts)
     page.locator(STATUS).click()
     expect(page.locator(ROWS)).to_contain_text(["Jupyter server"])
     assert routes_asked() == {"usage", "processes", "history"}
     run_command(page, "application:toggle-right-area")
     assert routes_asked() == {"usage"}
+
+
+@pytest.mark.xfail(strict=True, reason="With the warnings and deaths, it is about 95 kB.")
+def test_start_up_javascript_is_no_more_than_the_incumbents(server, page):
+    scripts = []
+    page.on(
+        "response", lambda r: "/extensions/jupyter-resource-monitor/" in r.url and scripts.append(r)
+    )
+    expect(visit(page, server).locator(STATUS)).to_contain_text("Mem")
+    page.wait_for_timeout(2000)
+    assert sum(len(script.body()) for script in scripts) < 70_000
 
 
 @pytest.mark.parametrize("path", ["tree", "notebooks/a.ipynb"])

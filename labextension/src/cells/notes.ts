@@ -1,6 +1,5 @@
 import type { NotebookPanel } from '@jupyterlab/notebook';
 
-import '../../style/cells.css';
 import type { ICellRun } from '../model/cell-runs';
 import type { IContext } from '../model/context';
 import type { KernelUsage } from '../tokens';
@@ -43,9 +42,7 @@ export class CellNotes {
 
   constructor(private readonly context: IContext) {
     const { runs, monitor, settings } = context;
-    runs.recent.forEach(run => this.onStarted(run, undefined));
-    runs.recent.forEach(run => this.onEnded(run));
-    runs.started.connect((_, run) => this.onStarted(run, this.kernelOf(run)));
+    runs.started.connect((_, run) => this.onStarted(run));
     runs.ended.connect((_, run) => this.onEnded(run));
     monitor.changed.connect(() => {
       this.settleShortRuns();
@@ -59,11 +56,11 @@ export class CellNotes {
     });
   }
 
-  private onStarted(run: ICellRun, before: KernelUsage | undefined): void {
+  private onStarted(run: ICellRun): void {
     if (!this.context.settings.current.cellFigures) {
       return;
     }
-    const watched: IWatched = { before, early: [] };
+    const watched: IWatched = { before: this.kernelOf(run), early: [] };
     this.watched.set(run, watched);
     this.showRunning(run);
     setTimeout(() => {

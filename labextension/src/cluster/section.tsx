@@ -20,7 +20,7 @@ export class ClusterSection extends Section {
   private fetchedAt = -Infinity;
 
   constructor(context: IContext) {
-    super(context, context.words.trans.__('Cluster'));
+    super(context, context.words.trans.__('Cluster'), 4);
     this.addClass('jp-ResourceCluster');
   }
 

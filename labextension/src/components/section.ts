@@ -1,10 +1,10 @@
 import { ReactWidget } from '@jupyterlab/ui-components';
 import type { Message } from '@lumino/messaging';
 
-import type { IContext } from '../model/context';
+import type { IContext, ISection } from '../model/context';
 
 /** A part of the panel. It follows the page's one poller, and asks for nothing while out of sight. */
-export abstract class Section extends ReactWidget {
+export abstract class Section extends ReactWidget implements ISection {
   /** Whether the latest `fetch` failed. */
   protected failed = false;
   private fetching = false;
@@ -12,6 +12,7 @@ export abstract class Section extends ReactWidget {
   constructor(
     protected readonly context: IContext,
     label: string,
+    readonly weight = 3,
   ) {
     super();
     this.title.label = label;
@@ -19,7 +20,6 @@ export abstract class Section extends ReactWidget {
     context.monitor.changed.connect(this.refresh, this);
   }
 
-  /** A section that does not apply takes no room. */
   applies(): boolean {
     return true;
   }

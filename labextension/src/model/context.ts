@@ -1,13 +1,16 @@
-import type { JupyterFrontEnd } from '@jupyterlab/application';
+import type { JupyterFrontEnd, JupyterFrontEndPlugin } from '@jupyterlab/application';
+import type { Token } from '@lumino/coreutils';
+import type { Widget } from '@lumino/widgets';
 
 import type { Words } from '../text/words';
+import { IResourceMonitor } from '../tokens';
 import type { Api } from './api';
 import type { CellRuns } from './cell-runs';
 import type { Monitor } from './monitor';
 import type { RemoteKernels } from './remote/kernels';
 import type { Settings } from './settings';
 
-/** What every view is given. */
+/** The main plugin makes this once, and every other plugin is given it. */
 export interface IContext {
   readonly app: JupyterFrontEnd;
   readonly api: Api;
@@ -16,9 +19,47 @@ export interface IContext {
   readonly words: Words;
   readonly runs: CellRuns;
   readonly remote: RemoteKernels;
+  /** Other plugins add to the panel here. The panel calls each loader when it is first shown. */
+  readonly extraSections: (() => Promise<ISection>)[];
 }
 
+export interface ISection extends Widget {
+  /** Its height relative to the panel's other sections. */
+  readonly weight: number;
+  /** While this is false, the panel leaves the section out. */
+  applies(): boolean;
+}
+
+/** A command is missing if its plugin is disabled, so check for it before offering it. */
 export const Commands = {
   show: 'jupyter-resource-monitor:show',
   toggleGuard: 'jupyter-resource-monitor:toggle-guard',
 };
+
+/** The context is kept beside the public service, so that other extensions cannot depend on it. */
+export const contexts = new WeakMap<IResourceMonitor, IContext>();
+
+/**
+ * Makes a plugin that does nothing if the main plugin is disabled. The main plugin is optional to
+ * it, because JupyterLab logs an error for each plugin that lacks a required service.
+ */
+export function featurePlugin<Services extends unknown[]>(
+  name: string,
+  description: string,
+  optional: [...{ [Place in keyof Services]: Token<Services[Place]> }],
+  start: (
+    context: IContext,
+    services: { [Place in keyof Services]: Services[Place] | null },
+  ) => unknown,
+): JupyterFrontEndPlugin<void> {
+  return {
+    id: `jupyter-resource-monitor:${name}`,
+    description,
+    autoStart: true,
+    optional: [IResourceMonitor, ...optional],
+    activate: (_, monitor: IResourceMonitor | null, ...services) => {
+      const context = monitor && contexts.get(monitor);
+      void (context && start(context, services as Services));
+    },
+  };
+}

@@ -19,7 +19,7 @@ export class HistorySection extends Section {
   private shown: { history: History; range: [number, number] } | null = null;
 
   constructor(context: IContext) {
-    super(context, context.words.trans.__('History'));
+    super(context, context.words.trans.__('History'), 2);
   }
 
   protected async fetch(): Promise<void> {

@@ -1,4 +1,3 @@
-import type { IStatusBar } from '@jupyterlab/statusbar';
 import { ReactWidget } from '@jupyterlab/ui-components';
 import type { Message } from '@lumino/messaging';
 import * as React from 'react';
@@ -12,27 +11,7 @@ import { keepFitting } from './fit';
 import { headlines, hoverText, remoteHeadlines, remoteIntroduction } from './hover-text';
 import { mostUrgent, showsMainItems, statusItems } from './items';
 
-export function addStatusItem(context: IContext, statusBar: IStatusBar | null): void {
-  const item = new StatusWidget(context);
-  if (statusBar) {
-    // Items of the default priority are hidden in a narrow window.
-    statusBar.registerStatusItem(item.id, { item, align: 'left', rank: 2, priority: 1 });
-  } else {
-    // Notebook 7 hides its top area in a narrow window.
-    const { app } = context;
-    const place = () => {
-      app.shell.add(item, app.format === 'mobile' ? 'menu' : 'top', { rank: 10_000 });
-      // The style sheet gives the menu area a second line, and the layout must measure it again.
-      for (let parent = item.parent; parent; parent = parent.parent) {
-        parent.fit();
-      }
-    };
-    app.formatChanged.connect(place);
-    place();
-  }
-}
-
-class StatusWidget extends ReactWidget {
+export class StatusWidget extends ReactWidget {
   private stopFitting?: () => void;
 
   constructor(private readonly context: IContext) {
@@ -42,6 +21,7 @@ class StatusWidget extends ReactWidget {
     context.monitor.changed.connect(this.update, this);
     context.remote.changed.connect(this.update, this);
     context.settings.changed.connect(this.update, this);
+    void context.app.started.then(() => this.update()); // The panel's command may come later.
   }
 
   protected onAfterAttach(message: Message): void {
@@ -74,14 +54,18 @@ class StatusWidget extends ReactWidget {
     ];
     const age = remote?.reading && briefAge(remote.reading, words);
     const note = age ? `(${age})` : connection !== 'live' && this.outage();
+    // Without the panel, a click would have nothing to open.
+    const onClick = () => void app.commands.execute(Commands.show);
+    const [Tag, behaviour] = app.commands.hasCommand(Commands.show)
+      ? (['button', { type: 'button', onClick }] as const)
+      : (['div', { role: 'group' }] as const);
     return (
-      <button
-        type="button"
+      <Tag
+        {...behaviour}
         className="jp-ResourceStatus-button"
         data-stale={Boolean(note)}
         title={hoverText(monitor, words, remote)}
         aria-label={spoken.filter(Boolean).join('. ')}
-        onClick={() => void app.commands.execute(Commands.show)}
       >
         {remote && (
           <span className="jp-ResourceStatus-item jp-ResourceStatus-remote">
@@ -92,7 +76,7 @@ class StatusWidget extends ReactWidget {
           <Item key={item.key} item={item} compact={item === urgent} />
         ))}
         {note && <span className="jp-ResourceStatus-item jp-ResourceStatus-note">{note}</span>}
-      </button>
+      </Tag>
     );
   }
 

@@ -144,7 +144,8 @@ export class Incidents {
       const label = trans.__('Shut down %1', nameOf(other.paths, words));
       offers.push({ ...this.actions.shutDown(other.id), label });
     }
-    if (guardWouldHelp && usage?.guard.changeable && !usage.guard.enabled) {
+    const canTurnOn = usage?.guard.changeable && !usage.guard.enabled;
+    if (guardWouldHelp && canTurnOn && app.commands.hasCommand(Commands.toggleGuard)) {
       const run = () => void app.commands.execute(Commands.toggleGuard, { enabled: true });
       offers.push({ id: 'guard', label: trans.__('Interrupt such cells in time'), run });
     }

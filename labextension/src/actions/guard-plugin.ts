@@ -1,8 +1,17 @@
-import { Notification, showErrorMessage } from '@jupyterlab/apputils';
+import { ICommandPalette, Notification, showErrorMessage } from '@jupyterlab/apputils';
 
-import { Commands, type IContext } from '../model/context';
+import { Commands, featurePlugin, type IContext } from '../model/context';
 
-export function addGuardCommand({ app, api, monitor, words: { trans } }: IContext): void {
+export const guardPlugin = featurePlugin(
+  'guard',
+  "Adds the command that turns the server's guard on and off.",
+  [ICommandPalette],
+  addGuardCommand,
+);
+
+function addGuardCommand(context: IContext, [palette]: [ICommandPalette | null]): void {
+  const { app, api, monitor } = context;
+  const { trans } = context.words;
   app.commands.addCommand(Commands.toggleGuard, {
     label: trans.__('Interrupt Cells Before They Run Out of Memory'),
     caption: trans.__('The guard interrupts a runaway cell, so that its variables survive.'),
@@ -23,4 +32,5 @@ export function addGuardCommand({ app, api, monitor, words: { trans } }: IContex
       }
     },
   });
+  palette?.addItem({ command: Commands.toggleGuard, category: trans.__('Resources') });
 }

@@ -1,0 +1,47 @@
+import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { INotebookTracker } from '@jupyterlab/notebook';
+import { ISettingRegistry } from '@jupyterlab/settingregistry';
+import { ITranslator, nullTranslator } from '@jupyterlab/translation';
+
+import { saveWhenAsked } from './actions/save-when-asked';
+import { Api } from './model/api';
+import { CellRuns } from './model/cell-runs';
+import { contexts } from './model/context';
+import { Monitor } from './model/monitor';
+import { askAfterRemoteKernels } from './model/remote/gateway-poll';
+import { RemoteKernels } from './model/remote/kernels';
+import { Settings } from './model/settings';
+import { Words } from './text/words';
+import { IResourceMonitor } from './tokens';
+
+export const mainPlugin: JupyterFrontEndPlugin<IResourceMonitor> = {
+  id: 'jupyter-resource-monitor:plugin',
+  description: "Reads the server's resource use. The monitor's other plugins are off without it.",
+  autoStart: true,
+  provides: IResourceMonitor,
+  optional: [ITranslator, ISettingRegistry, INotebookTracker],
+  activate: (
+    app,
+    translator: ITranslator | null,
+    registry: ISettingRegistry | null,
+    notebooks: INotebookTracker | null,
+  ) => {
+    const api = new Api(app.serviceManager.serverSettings);
+    const monitor = new Monitor(api);
+    const trans = (translator ?? nullTranslator).load('jupyter_resource_monitor');
+    const pathsInUse = () => monitor.usage?.kernels.flatMap(kernel => kernel.paths) ?? [];
+    const words = new Words(trans, false, pathsInUse);
+    const settings = new Settings();
+    settings.changed.connect(() => (monitor.refreshSeconds = settings.current.refreshSeconds));
+    if (registry) {
+      settings.follow(registry, mainPlugin.id).catch(console.warn);
+    }
+    const runs = new CellRuns(notebooks);
+    const remote = new RemoteKernels(monitor, runs);
+    const context = { app, api, monitor, settings, words, runs, remote, extraSections: [] };
+    contexts.set(monitor, context);
+    askAfterRemoteKernels(context);
+    saveWhenAsked(app);
+    return monitor;
+  },
+};

@@ -1,0 +1,75 @@
+import { ILayoutRestorer } from '@jupyterlab/application';
+import { ICommandPalette, showErrorMessage } from '@jupyterlab/apputils';
+import { PromiseDelegate } from '@lumino/coreutils';
+import type { Message } from '@lumino/messaging';
+import { BoxPanel } from '@lumino/widgets';
+
+import { gaugeIcon } from '../components/icons';
+import { Commands, featurePlugin, type IContext } from '../model/context';
+
+export const panelPlugin = featurePlugin(
+  'panel',
+  'Adds the side panel, with what is using each resource and its history.',
+  [ILayoutRestorer, ICommandPalette],
+  (context, [restorer, palette]) => {
+    const { app, monitor, words } = context;
+    const host = new PanelHost(context);
+    app.shell.add(host, 'right', { rank: 900 });
+    restorer?.add(host, host.id);
+    app.commands.addCommand(Commands.show, {
+      label: words.trans.__('Show Resources'),
+      execute: ({ resource }) => {
+        monitor.refresh();
+        app.shell.activateById(host.id);
+        if (typeof resource === 'string') {
+          void host.filled.promise.then(reveal => reveal(resource));
+        }
+      },
+    });
+    palette?.addItem({ command: Commands.show, category: words.trans.__('Resources') });
+  },
+);
+
+/** The sidebar's tab. What is in it is fetched when it is first shown. */
+class PanelHost extends BoxPanel {
+  readonly filled = new PromiseDelegate<(key: string) => void>();
+  private loading = false;
+
+  constructor(private readonly context: IContext) {
+    super();
+    this.id = 'jupyter-resource-monitor-panel';
+    this.title.icon = gaugeIcon;
+    this.title.caption = context.words.trans.__('Resources');
+    this.node.tabIndex = -1;
+  }
+
+  protected onActivateRequest(): void {
+    this.node.focus();
+  }
+
+  protected onAfterShow(message: Message): void {
+    super.onAfterShow(message);
+    this.load();
+  }
+
+  protected onAfterAttach(message: Message): void {
+    super.onAfterAttach(message);
+    this.load();
+  }
+
+  private load(): void {
+    if (this.loading || !this.isVisible) {
+      return;
+    }
+    this.loading = true;
+    import('./content')
+      .then(({ fillPanel }) => fillPanel(this, this.context))
+      .then(
+        reveal => this.filled.resolve(reveal),
+        (error: Error) => {
+          this.loading = false;
+          return showErrorMessage(this.title.caption, error);
+        },
+      );
+  }
+}
