@@ -1,1 +1,3 @@
-export default { test: { environment: 'jsdom', include: ['test/*.test.ts'], testTimeout: 60_000 } };
+export default {
+  test: { environment: 'jsdom', include: ['test/**/*.test.ts'], testTimeout: 60_000 },
+};

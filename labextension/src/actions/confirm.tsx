@@ -10,8 +10,8 @@ export interface IQuestion {
 }
 
 /**
- * Asks before work is lost. `ask` words the question from the present figures, and is called again
- * with each reading. It gives null if the subject has gone, and then the answer is no.
+ * Asks before work is lost. `ask` is called again with each reading, so the question stays true. If
+ * it returns null, the subject has gone and the answer is no.
  */
 export async function confirm(
   { monitor, words }: IContext,

@@ -19,14 +19,14 @@ export interface IAction {
   run: () => void;
 }
 
-/** Those that were asked to stop, in any view. If they are still there, the next step is force. */
+/** These processes were asked to stop, from any view. The next step for them is force. */
 const askedToStop = new Set<string>();
 
-/** What a user can do about a consumer. Whatever loses work asks first. */
+/** Makes the buttons that act on a consumer. A button that would lose work asks first. */
 export class Actions {
   constructor(private readonly context: IContext) {}
 
-  /** Interrupt comes and goes, so it is first: the others keep their places at the right edge. */
+  /** Interrupt is first, so that the other buttons do not move when it appears. */
   for(consumer: Consumer, name = consumerName(consumer, this.context.words)): IAction[] {
     const { app, words } = this.context;
     const { kind, kernel_id: kernelId, terminal, pid, start_time } = consumer;
@@ -79,7 +79,7 @@ export class Actions {
   shutDownAll(label: string, chosen: (kernel: KernelUsage) => boolean): IAction {
     const { monitor, words } = this.context;
     return this.action('shut-down-all', label, async () => {
-      // The list only shrinks while the question stands, so nothing goes that the user has not read.
+      // The list only shrinks while the dialog is open, so the user has seen every kernel in it.
       let listed = monitor.usage?.kernels ?? [];
       const narrow = () =>
         (listed = listed.flatMap(({ id }) => this.kernel(id) ?? []).filter(chosen));
@@ -134,7 +134,7 @@ export class Actions {
   }
 
   private async endKernel(kernelId: string): Promise<void> {
-    // Through its session, or an open notebook would take it for a death.
+    // It is ended through its session, or an open notebook would report a death.
     const { sessions, kernels } = this.context.app.serviceManager;
     const [session] = await sessionsOf(this.context, kernelId);
     await (session ? sessions.shutdown(session.id) : kernels.shutdown(kernelId));

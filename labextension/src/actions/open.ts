@@ -53,7 +53,7 @@ export async function sessionsOf({ app }: IContext, kernelId: string): Promise<S
   return [...sessions.running()].filter(session => session.kernel?.id === kernelId);
 }
 
-/** Notebook 7's commands build a widget in this page and then dispose of it, so it gets a link. */
+/** Notebook 7's commands build a widget and dispose of it at once, so there we open a URL. */
 async function launch({ app, words }: IContext, route: string, path: string, command: string) {
   if (!PageConfig.getOption('notebookPage')) {
     await app.commands.execute(command, route === 'terminals' ? { name: path } : { path });

@@ -35,7 +35,7 @@ export function shutDownAllQuestion(kernels: KernelUsage[], words: Words): IQues
   };
 }
 
-/** What stopping a process and its descendants would lose. Null if it has ended. */
+/** Says what stopping a process and its descendants would lose. Returns null if it has ended. */
 export function stopSentences(
   { pid, start_time }: ProcessId,
   breakdown: Processes | null,

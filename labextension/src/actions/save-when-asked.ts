@@ -2,7 +2,7 @@ import type { JupyterFrontEnd } from '@jupyterlab/application';
 
 import { openWidgets } from '../model/open-widgets';
 
-/** How one tab's copy of a document stands. */
+/** A tab sends this for each document that it was asked to save. */
 export interface ISaveReport {
   request: number;
   copy: number;

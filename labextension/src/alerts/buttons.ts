@@ -6,7 +6,7 @@ import type { IMessage } from './messages';
 
 const LONGEST_NAME = 20;
 
-/** The buttons of a warning besides Details, for which a notification has room for two. */
+/** Chooses a warning's buttons. A notification has room for two besides Details. */
 export function buttonsFor(warning: IMessage, actions: Actions, words: Words): IAction[] {
   const { action, consumer, biggest, interruptIsUseless } = warning;
   if (action) {
@@ -15,7 +15,7 @@ export function buttonsFor(warning: IMessage, actions: Actions, words: Words): I
   if (!consumer) {
     return [];
   }
-  // Each list is in the order of how little is lost, and the first that applies is offered.
+  // Each list of IDs starts with the mildest action, and the first that applies is offered.
   const first = (subject: Consumer, ids: string[]) => {
     const all = actions.for(subject);
     return ids.flatMap(id => all.filter(action => action.id === id)).slice(0, 1);
@@ -24,7 +24,7 @@ export function buttonsFor(warning: IMessage, actions: Actions, words: Words): I
   if (!biggest) {
     return [...first(consumer, ['open']), ...first(consumer, remedies)];
   }
-  // With two subjects, each button says which it is for. Work that is not to blame is left running.
+  // With two consumers, each button names its own. If the biggest is at work, it is only opened.
   const named = (subject: Consumer, ids: string[]) => {
     const name = (subject.kind === 'background' && subject.program) || consumerName(subject, words);
     return first(subject, ids).map(action => ({

@@ -41,7 +41,7 @@ export function presentWarnings(usage: Usage, connection: Connection, words: Wor
 
 export function remoteWarningsOf(remote: IRemoteKernel, words: Words): IMessage[] {
   const { kernel, reading, closed } = remote;
-  // The page would never hear that such a warning had stopped being true.
+  // The page would get no report to tell it that the warning had stopped being true.
   if (!reading || closed || reading.state === 'unloaded') {
     return [];
   }

@@ -8,7 +8,7 @@ type Notifications = Pick<typeof Notification, 'emit' | 'update' | 'dismiss'>;
 
 interface IShown {
   level: Level;
-  /** Null if the level has fallen to this one, which is no news. */
+  /** This is null if the level fell from critical, because a fall brings no notification. */
   id: string | null;
   message: string;
   buttons: string;
@@ -20,7 +20,7 @@ interface IShown {
 /** A click that comes sooner than this after the buttons changed was meant for the old ones. */
 const REACTION_MS = 600;
 
-/** One notification for each rise in a level. It follows the figures, and goes when the level falls. */
+/** Shows a notification when a level rises, keeps its text current, and removes it on a fall. */
 export class Notifier {
   private readonly shown = new Map<string, IShown>();
 
@@ -28,7 +28,7 @@ export class Notifier {
     private readonly notifications: Notifications,
     private readonly actionsFor: (warning: IMessage) => IAction[],
   ) {
-    // A toast may be closed before the next reading.
+    // The user may close a toast before the next reading, so note on each click which were shown.
     document.addEventListener('click', () => this.shown.forEach(toastOf), true);
   }
 
@@ -74,7 +74,7 @@ export class Notifier {
     if (shown.id === null || (message === shown.message && buttons === shown.buttons)) {
       return;
     }
-    // The list of notifications moves the last one to change to its top, past the others.
+    // JupyterLab moves an updated notification to the top of its list, away from the pointer.
     const list = document.querySelector('.jp-Notification-Center');
     if (list?.matches(':hover') && list.querySelector('li + li')) {
       return;
@@ -114,7 +114,7 @@ function asButtons(actions: IAction[], shown: IShown): Notification.IAction[] {
   );
 }
 
-/** JupyterLab lets us set no class, so status.css knows our buttons by the space that ends the tooltip. */
+/** We cannot give a button a class, so status.css finds ours by the space after the tooltip. */
 export function notificationButton(
   label: string,
   callback: Notification.IAction['callback'],

@@ -16,7 +16,7 @@ export interface IHistoryRow {
   single: boolean;
 }
 
-/** When a cell ran, and the quiet on either side of it. */
+/** When a cell ran, when the cell before it ended, and when the next one started. */
 interface ISpan {
   start: number;
   end: number;
@@ -24,14 +24,14 @@ interface ISpan {
   nextStart: number;
 }
 
-/** Null wherever the samples do not tell. */
+/** A figure is null if the samples are too few to give it. */
 export interface ICellFigures {
   seconds: number;
   /** If it is not exact, the true peak may be higher. */
   peak: IFigure | null;
   /** If it is not exact, it is an estimate. */
   change: IFigure | null;
-  /** How far above its start the kernel is known to have gone: the room that the cell needs. */
+  /** The memory that the cell needs: how far the kernel is known to have risen above its start. */
   need: number | null;
   cores: number | null;
 }
@@ -41,7 +41,7 @@ interface IFigure {
   exact: boolean;
 }
 
-/** The sample that stands for a cell's start or end. */
+/** An edge is a cell's start or end. This is the sample that best shows the kernel at one. */
 interface IEdge extends IHistoryRow {
   /** How long another cell ran between the sample and the edge. */
   gap: number;
@@ -52,7 +52,7 @@ interface IEdge extends IHistoryRow {
 export const LONG_SECONDS = 2;
 export const NOTABLE_BYTES = 50 * MIB;
 const NEGLIGIBLE_BYTES = 4 * MIB;
-/** About as fast as one core can fill new memory. */
+/** One core can fill new memory about this fast. */
 const BYTES_PER_SECOND = 2 * GIB;
 /** A sample any later than this after a cell says little about that cell. */
 const LATEST_SECONDS = 2;
@@ -80,7 +80,7 @@ export function cellFigures(all: IHistoryRow[], span: ISpan): ICellFigures {
   const before = edgeAt(samples, start, previousEnd);
   const after = edgeAt(samples, end, quietUntil);
 
-  // A row that reaches into another cell may owe its peak to that cell.
+  // The peak of a row that overlaps another cell may have come from that cell.
   const rows = all.filter(({ from, time }) => time > start && from < end);
   const seen = rows.flatMap(({ from, time, peak, memory, single }) => {
     if (from >= previousEnd && time <= quietUntil) {
@@ -108,7 +108,7 @@ export function cellFigures(all: IHistoryRow[], span: ISpan): ICellFigures {
   };
 }
 
-/** No other cell ran between `time` and `quiet`, which may be earlier or later. */
+/** Picks the sample for the edge at `time`. No other cell ran between `time` and `quiet`. */
 function edgeAt(samples: IHistoryRow[], time: number, quiet: number): IEdge | null {
   const earlier = samples.filter(row => row.time <= time).at(-1);
   const later = samples.find(row => row.time >= time);
@@ -119,8 +119,8 @@ function edgeAt(samples: IHistoryRow[], time: number, quiet: number): IEdge | nu
   if (!earlier || !later) {
     return null;
   }
-  // Between cells that run back to back there is no quiet sample. The nearest one is off by no
-  // more than memory moved around it, nor by more than memory can move in so short a time.
+  // No sample falls between cells that run back to back, so take the nearest. Its error is bounded
+  // by how much memory moved around it, and by how fast memory can move.
   const nearest = time - earlier.time < later.time - time ? earlier : later;
   const gap = Math.abs(nearest.time - time);
   const moved = Math.max(earlier.memory, later.ceiling) - Math.min(earlier.memory, later.memory);
@@ -156,7 +156,7 @@ export function describeRun({ seconds, peak, change, cores }: ICellFigures, word
   return parts.join(' · ');
 }
 
-/** For a cell that is running again unchanged, and has taken `taken` bytes so far. */
+/** Describes the last run of a cell that is running again, and has taken `taken` bytes so far. */
 export function describeRerun(
   last: ICellFigures,
   { available, taken }: { available: number | null; taken: number },

@@ -9,7 +9,7 @@ interface INote {
   running?: boolean;
 }
 
-/** The lines under one notebook's cells. They live in the page only, never in its model. */
+/** Draws the notes under one notebook's cells. They are never written into the notebook. */
 export class Footers {
   private readonly notes = new Map<string, INote>();
   private readonly widgets = new WeakMap<Cell, Widget>();
@@ -51,7 +51,7 @@ export class Footers {
       (cell.layout as PanelLayout).addWidget(widget);
       cell.model.stateChanged.connect((_, { name, oldValue }) => {
         if (name === 'executionCount') {
-          // The run that the figures are of has been cleared or replaced.
+          // The run that the note describes has been cleared or replaced.
           if (oldValue !== null && !this.notes.get(cell.model.id)?.running) {
             this.notes.delete(cell.model.id);
           }

@@ -16,11 +16,11 @@ import {
 } from './figures';
 import { Footers } from './footers';
 
-/** A quiet server samples this seldom, so the sample before a cell can be this old. */
+/** An idle server samples rarely, so the last sample before a cell can be this old. */
 const LOOK_BACK_SECONDS = 22;
 const SAMPLE_DELAY_MS = 400;
 const MOST_READS = 5;
-/** After this long, the samples at a cell's start may be merged with others. */
+/** The server merges old samples, so those at a long cell's start are fetched after this time. */
 const KEEP_START_AFTER_MS = 60_000;
 
 interface INotebookNotes {
@@ -30,7 +30,7 @@ interface INotebookNotes {
 }
 
 interface IWatched {
-  /** The kernel as the poller last saw it before the cell began. */
+  /** The kernel's figures in the last reading before the cell began. */
   before: KernelUsage | undefined;
   early: IHistoryRow[];
 }
@@ -97,7 +97,7 @@ export class CellNotes {
     }
   }
 
-  /** A short cell costs a request only if the poller saw its kernel's memory move. */
+  /** A short cell's history is fetched only if the readings show that its kernel's memory moved. */
   private settleShortRuns(): void {
     const now = this.context.monitor.usage?.time ?? 0;
     const moved = new Map<string, ICellRun[]>();
@@ -121,7 +121,7 @@ export class CellNotes {
     moved.forEach(runs => void this.settle(runs));
   }
 
-  /** For runs of one kernel, oldest first. */
+  /** Fetches the history and writes the notes. The runs are of one kernel, oldest first. */
   private async settle(runs: ICellRun[]): Promise<void> {
     const early = runs.flatMap(run => this.watched.get(run)?.early ?? []);
     const wanted = runs.filter(run => this.watched.delete(run));
@@ -146,7 +146,7 @@ export class CellNotes {
       return;
     }
     if (run.completed) {
-      // The same spike a second time leaves no new high-water mark, and so may go unseen.
+      // A repeated spike does not raise the process's recorded peak, so keep the larger need.
       const earlier = last.get(run.cellId);
       const need =
         earlier?.code === run.code
@@ -163,7 +163,7 @@ export class CellNotes {
     }
   }
 
-  /** On a struggling server, the sample that follows a cell can be late. */
+  /** An overloaded server can be late with the sample after a cell, so this tries again. */
   private async readPastEnd(run: ICellRun): Promise<IHistoryRow[]> {
     for (let reads = 1; ; reads++) {
       const rows = await this.read(run);

@@ -1,7 +1,7 @@
-/** About what fits on one line of the table. */
+/** About this many characters fit on one line of the table. */
 const SHORT_ENOUGH = 14;
 
-/** Gives a function that leaves out of a long name the words that all the names begin or end with. */
+/** Returns a function that drops from a long name the words that begin or end every name. */
 export function withoutCommonWords(names: string[]): (name: string) => string {
   const split = (name: string) => name.split(/([-.])/);
   const all = [...new Set(names)].map(split);

@@ -1,6 +1,7 @@
 import * as React from 'react';
 
 import { LevelIcon } from '../components/icons';
+import { Note } from '../components/notes';
 import { fraction, UNKNOWN } from '../text/format';
 import type { Words } from '../text/words';
 import type { ClusterNode } from '../tokens';
@@ -9,7 +10,7 @@ import { fullness, gpuMemoryOf, levelOf } from './summary';
 
 const PAGE = 20;
 
-/** Only so many rows of each kind are drawn, so that a thousand nodes cost no more than twenty. */
+/** Draws one page of nodes at first, so that a large cluster costs no more than a small one. */
 export function Nodes({ nodes, words }: { nodes: ClusterNode[]; words: Words }): JSX.Element {
   const { trans } = words;
   const [count, setCount] = React.useState(PAGE);
@@ -75,11 +76,11 @@ function Node({ node, shorten, words }: INodeProps): JSX.Element {
       </tr>
       <tr>
         <td colSpan={3}>
-          <p className="jp-ResourcePanel-note">
+          <Note>
             {describe(node, words).map(part => (
               <span key={part}>{part} </span>
             ))}
-          </p>
+          </Note>
         </td>
       </tr>
     </tbody>

@@ -1,6 +1,6 @@
 import * as React from 'react';
 
-import { Problems } from '../components/problems';
+import { Note, Problems } from '../components/notes';
 import { Section } from '../components/section';
 import type { IContext } from '../model/context';
 import type { Cluster } from '../tokens';
@@ -10,7 +10,7 @@ import { Totals } from './totals';
 
 /** The server asks Ray no more often than this. */
 const EVERY_MS = 5000;
-/** By then a reading has been missed. */
+/** Figures this old have missed a reading, so their age is shown. */
 const OLD_SECONDS = 12;
 
 export class ClusterSection extends Section {
@@ -34,7 +34,7 @@ export class ClusterSection extends Section {
       return;
     }
     if (age > EVERY_MS + 60_000) {
-      // It has been out of sight, and the old figures must not pass for new ones.
+      // The section was hidden for a while, and its old figures must not look current.
       [this.problems, this.summary] = [[], null];
     }
     const { nodes, problems, time } = await this.context.api.cluster();
@@ -48,15 +48,10 @@ export class ClusterSection extends Section {
     const { monitor, words } = this.context;
     const { trans } = words;
     if (!summary) {
-      return problems.length ? (
-        <Problems problems={problems} />
-      ) : (
-        <p className="jp-ResourcePanel-note">
-          {this.failed
-            ? trans.__("The server did not give the cluster's figures.")
-            : trans.__("Asking Ray's dashboard.")}
-        </p>
-      );
+      const waiting = this.failed
+        ? trans.__("The server did not give the cluster's figures.")
+        : trans.__("Asking Ray's dashboard.");
+      return problems.length ? <Problems problems={problems} /> : <Note>{waiting}</Note>;
     }
     const now = monitor.usage?.time ?? 0;
     const seconds = now - (this.readAt ?? now);
@@ -71,7 +66,7 @@ export class ClusterSection extends Section {
     return (
       <>
         <p className="jp-ResourceCluster-count">{counts.join(', ')}</p>
-        {age && <p className="jp-ResourcePanel-note">{age}</p>}
+        <Note>{age}</Note>
         <Totals summary={summary} words={words} />
         <Nodes nodes={summary.ranked} words={words} />
       </>

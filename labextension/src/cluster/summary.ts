@@ -1,7 +1,7 @@
 import { fraction } from '../text/format';
 import type { ClusterNode, Level } from '../tokens';
 
-/** Use against capacity, over the nodes that report both. */
+/** Use and capacity, summed over the nodes that report both. */
 export interface ITotal {
   used: number | null;
   limit: number | null;
@@ -23,13 +23,13 @@ export interface IClusterSummary {
   head: ITraffic | null;
   /** The mean of the other nodes. */
   worker: ITraffic | null;
-  /** Whether the head's link carries a lot that no work explains. */
+  /** Whether the head node has heavy traffic while the workers are idle. */
   headIsFlooded: boolean;
-  /** The fullest first, and the dead last. */
+  /** The nodes, with the fullest first and the dead last. */
   ranked: ClusterNode[];
 }
 
-/** About a tenth of a gigabit link. Ray does not tell a link's capacity. */
+/** This is about a tenth of a gigabit link. Ray does not report a link's capacity. */
 const HEAVY_RATE = 10e6;
 const IDLE_FRACTION = 0.1;
 
@@ -38,7 +38,7 @@ export function summarise(nodes: ClusterNode[]): IClusterSummary {
   const gpus = alive.flatMap(node => node.gpus);
   const workers = alive.filter(node => !node.head);
   const head = meanTraffic(alive.filter(node => node.head));
-  // The head's own CPU goes into that very traffic.
+  // The head's CPU is left out, because the traffic itself keeps it busy.
   const work = cpuOf(workers);
   const gpuBusy = mean(gpus.map(gpu => gpu.utilization));
   const idle =
@@ -67,7 +67,7 @@ export function gpuMemoryOf(gpus: ClusterNode['gpus']): ITotal {
   return totalOf(gpus.map(gpu => [gpu.memory_used, gpu.memory_total]));
 }
 
-/** Of its memory or its fullest GPU, since those end work. A busy CPU is no alarm. */
+/** Gives how full a node's memory or fullest GPU is. A full CPU kills nothing, so it is ignored. */
 export function fullness(node: ClusterNode): number {
   const ofGpus = node.gpus.map(gpu => fraction(gpu.memory_used, gpu.memory_total));
   return Math.max(fraction(node.memory_used, node.memory_limit), ...ofGpus);

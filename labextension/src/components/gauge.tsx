@@ -1,6 +1,6 @@
 import * as React from 'react';
 
-/** A bar that repeats figures which stand beside it, so screen readers skip it. */
+/** Screen readers skip the bar, because it repeats the figures beside it. */
 export function Gauge({ fraction }: { fraction: number }): JSX.Element {
   return (
     <span className="jp-ResourceGauge" aria-hidden="true">

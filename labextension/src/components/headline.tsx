@@ -4,6 +4,7 @@ import type { Words } from '../text/words';
 import type { Level } from '../tokens';
 import { Gauge } from './gauge';
 import { LevelIcon } from './icons';
+import { Note } from './notes';
 
 /** What the panel shows of one resource: its name and figures, a gauge, and notes. */
 export interface IHeadline {
@@ -40,7 +41,7 @@ export function Headline({ line, words, children }: Props): JSX.Element {
           {aside && <em>{aside}</em>}
         </div>
       )}
-      {note && <p className="jp-ResourcePanel-note">{note}</p>}
+      <Note>{note}</Note>
       {children}
     </div>
   );

@@ -16,7 +16,7 @@ const LEVEL_SHAPES = {
   critical: 'M5 1h6l4 4v6l-4 4H5l-4-4V5zm2 3v5h2V4zm0 6.2v2h2v-2z',
 };
 
-/** A triangle or an octagon, so that a level never shows by colour alone. */
+/** Draws a triangle or an octagon, so that a level never shows by colour alone. */
 export function LevelIcon({ level }: { level: Level }): JSX.Element | null {
   return level === 'ok' ? null : (
     <svg className="jp-ResourceLevelIcon" viewBox="0 0 16 16" aria-hidden="true">

@@ -3,7 +3,7 @@ import type { Message } from '@lumino/messaging';
 
 import type { IContext, ISection } from '../model/context';
 
-/** A part of the panel. It follows the page's one poller, and asks for nothing while out of sight. */
+/** A part of the panel. It redraws with each reading, and makes no request while hidden. */
 export abstract class Section extends ReactWidget implements ISection {
   /** Whether the latest `fetch` failed. */
   protected failed = false;

@@ -70,7 +70,7 @@ export class Api {
   }
 }
 
-/** The HTTP status behind an error, or null if no reply came. */
+/** Returns an error's HTTP status, or null if no reply came. */
 export function statusOf(error: unknown): number | null {
   return error instanceof ServerConnection.ResponseError ? error.response.status : null;
 }

@@ -16,7 +16,7 @@ export interface ICellRun extends ICell {
   readonly start: number;
   /** When the notebook's previous cell ended or its kernel was replaced, or 0. */
   readonly previousEnd: number;
-  /** Null while it runs. */
+  /** This is null while the cell runs. */
   end: number | null;
   /** False if it raised, was interrupted, or lost its kernel. */
   completed: boolean;
@@ -26,7 +26,7 @@ export interface ICellRun extends ICell {
   guess?: { otherwise: ICell | undefined };
 }
 
-/** A cell that was sent to the kernel, and when the page saw it sent or begun. */
+/** A cell that was sent to the kernel. `seenAt` is when the page saw it sent, or begin. */
 interface IRequest {
   id: string;
   run: ICellRun;
@@ -40,7 +40,7 @@ const SLACK_SECONDS = 2;
 /** Code that holds only names, numbers and assignments calls nothing that could end a kernel. */
 const HARMLESS = /^(?![^]*\bimport\b)[\w\s=,.+-]*$/;
 
-/** Knows which cell runs when, by listening to the messages that the page exchanges anyway. */
+/** Records which cell ran when, from the messages that notebooks exchange with their kernels. */
 export class CellRuns {
   readonly started = new Signal<this, ICellRun>(this);
   readonly ended = new Signal<this, ICellRun>(this);
@@ -82,7 +82,7 @@ export class CellRuns {
       this.started.emit(current.run);
     };
     const loseKernel = () => {
-      // A kernel's last messages die with it, so it may have gone on to the next cell unannounced.
+      // A dying kernel's last messages can be lost, so it may already have been in the next cell.
       const unfinished = [current ?? [], ...waiting.values()].flat().filter(each => !each.answered);
       const suspects = unfinished.filter(({ run }) => !HARMLESS.test(run.code));
       const [likely, otherwise] = suspects.length ? suspects : unfinished;

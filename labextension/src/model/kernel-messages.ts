@@ -1,7 +1,7 @@
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import type { Kernel } from '@jupyterlab/services';
 
-/** Hears what a notebook exchanges with whichever kernel it has, for as long as it is open. */
+/** Passes on the messages between a notebook and its current kernel, until the notebook closes. */
 export function listenToKernel(
   panel: NotebookPanel,
   onMessage: (kernel: Kernel.IKernelConnection, message: Kernel.IAnyMessageArgs) => void,
@@ -12,8 +12,4 @@ export function listenToKernel(
     oldValue?.anyMessage.disconnect(onMessage, panel);
     newValue?.anyMessage.connect(onMessage, panel);
   }, panel);
-}
-
-export function kernelIn(panel: NotebookPanel | null | undefined): string | undefined {
-  return panel?.sessionContext.session?.kernel?.id;
 }

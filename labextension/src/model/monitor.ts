@@ -9,7 +9,7 @@ const LONGEST_BACKOFF_MS = 60_000;
 const STALLED_AFTER_MS = 15_000;
 const EVENTS_KEPT = 200;
 
-/** The page's one poller. It rests while the tab is hidden, and backs off while it fails. */
+/** Polls the server for the whole page. It pauses in a hidden tab, and backs off after failures. */
 export class Monitor implements IResourceMonitor, IDisposable {
   readonly changed = new Signal<this, void>(this);
   readonly eventAdded = new Signal<this, ResourceEvent>(this);
@@ -85,7 +85,7 @@ export class Monitor implements IResourceMonitor, IDisposable {
     if (newest === null || newest === known) {
       return [];
     }
-    // An ID that has fallen comes from a new server whose clock is behind the old one's.
+    // A lower ID than before comes from a new server whose clock is behind the old one's.
     return this.api.events(newest < known ? 0 : known);
   }
 

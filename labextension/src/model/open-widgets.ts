@@ -2,9 +2,9 @@ import type { JupyterFrontEnd } from '@jupyterlab/application';
 import type { ISessionContext } from '@jupyterlab/apputils';
 import type { Widget } from '@lumino/widgets';
 
-/** What a widget in the main area may have. Their classes are in packages that a host may lack. */
-type MainWidget = Widget & {
-  sessionContext?: ISessionContext;
+type WithKernel = Widget & { sessionContext?: ISessionContext };
+/** The members that we use of main-area widgets. A host may lack the packages with their classes. */
+type MainWidget = WithKernel & {
   content?: { session?: { name?: string } };
   context?: { path: string; model: { dirty: boolean }; save(): Promise<void> };
 };
@@ -14,7 +14,7 @@ export function openWidgets({ shell }: JupyterFrontEnd): MainWidget[] {
   return [...shell.widgets('main')];
 }
 
-export function kernelOf(widget: MainWidget | null): string | undefined {
+export function kernelOf(widget?: WithKernel | null): string | undefined {
   return widget?.sessionContext?.session?.kernel?.id;
 }
 

@@ -4,6 +4,7 @@ import * as React from 'react';
 import { Actions } from '../actions';
 import { explain, isIncident } from '../alerts/deaths/explain';
 import { ActionButton } from '../components/button';
+import { Note } from '../components/notes';
 import { Section } from '../components/section';
 import type { IContext } from '../model/context';
 import { chartsOf } from '../resources/list';
@@ -27,7 +28,7 @@ export class HistorySection extends Section {
     const now = monitor.usage?.time ?? 0;
     const { span } = this;
     const [from, to] = this.shown?.range ?? [0, 0];
-    // Not before the chart would move by a point, unless the span or the clock has changed.
+    // Fetch only when the chart would move by a point, or the span or the clock has changed.
     if (Math.round(to - from) !== span || Math.abs(now - to) >= Math.min(span / POINTS, 30) - 0.5) {
       const history = await api.history({ since: now - span, points: POINTS });
       const end = Math.max(now, history.time.at(-1) ?? 0);
@@ -96,9 +97,9 @@ export class HistorySection extends Section {
           .slice(-INCIDENTS_LISTED)
           .reverse()
           .map(event => (
-            <p className="jp-ResourcePanel-note" key={event.id}>
+            <Note key={event.id}>
               <strong>{clockTime(event.time)}</strong> {explain(event, words).headline}
-            </p>
+            </Note>
           ))}
       </>
     );

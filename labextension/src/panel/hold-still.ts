@@ -3,13 +3,13 @@ import * as React from 'react';
 interface ISteadiness {
   /** Whether the user is pointing at the table or tabbing through it, so nothing in it may move. */
   steady: boolean;
-  /** For the element around the table. */
+  /** These props go on the element around the table. */
   table: React.HTMLAttributes<HTMLDivElement> & React.RefAttributes<HTMLDivElement>;
-  /** For the element around everything whose buttons can go. */
+  /** This goes on an element around all the buttons that can disappear. */
   onFocus: React.FocusEventHandler;
 }
 
-/** Follows the pointer and the focus. When a button that had the focus goes, the table takes it. */
+/** Tracks the pointer and the focus. If the focused button disappears, the table takes the focus. */
 export function useSteadiness(): ISteadiness {
   const [pointing, setPointing] = React.useState(false);
   const [tabbing, setTabbing] = React.useState(false);

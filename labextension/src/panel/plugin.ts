@@ -30,7 +30,7 @@ export const panelPlugin = featurePlugin(
   },
 );
 
-/** The sidebar's tab. What is in it is fetched when it is first shown. */
+/** The sidebar's tab. The code for its content is fetched when it is first shown. */
 class PanelHost extends BoxPanel {
   readonly filled = new PromiseDelegate<(key: string) => void>();
   private loading = false;

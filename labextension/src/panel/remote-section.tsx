@@ -1,7 +1,7 @@
 import * as React from 'react';
 
 import { Headline } from '../components/headline';
-import { Problems } from '../components/problems';
+import { Note, Problems } from '../components/notes';
 import { Section } from '../components/section';
 import type { IContext } from '../model/context';
 import type { IRemoteKernel } from '../model/remote/kernels';
@@ -9,7 +9,7 @@ import { explainAge, howToMeasure } from '../model/remote/sentences';
 import { linesOf } from '../resources/list';
 import type { Words } from '../text/words';
 
-/** Each remote kernel against its own limits. */
+/** Shows each remote kernel's use against its own limits. */
 export class RemoteSection extends Section {
   constructor(context: IContext) {
     super(context, context.words.trans.__('Remote kernels'));
@@ -30,9 +30,7 @@ export class RemoteSection extends Section {
         {kernels.map(each => (
           <Kernel key={each.kernel.id} {...each} words={words} />
         ))}
-        {kernels.some(({ reading }) => !reading) && (
-          <p className="jp-ResourcePanel-note">{howToMeasure(words)}</p>
-        )}
+        {kernels.some(({ reading }) => !reading) && <Note>{howToMeasure(words)}</Note>}
       </>
     );
   }
@@ -50,7 +48,7 @@ function Kernel({ kernel, reading, words }: IRemoteKernel & { words: Words }): J
       </div>
       {reading && (
         <>
-          {age && <p className="jp-ResourcePanel-note">{age}</p>}
+          <Note>{age}</Note>
           {linesOf(reading, words).map((line, index) => (
             <Headline key={index} line={line} words={words} />
           ))}

@@ -49,7 +49,7 @@ export function sortRows(rows: IRow[], { key, descending }: ISort): IRow[] {
   return [...rows].sort((a, b) => isOther(a) - isOther(b) || compare(a, b) * (descending ? -1 : 1));
 }
 
-/** The items in the order that is on screen: those that have gone stay, and new ones come last. */
+/** Keeps the order that is on screen: items that have gone stay, and new ones come last. */
 export function keepOrder<T extends { gone?: boolean }>(
   shown: T[],
   fresh: T[],
@@ -76,7 +76,7 @@ export function isIdleWithNoTab(kernel: KernelUsage, openHere: KernelIds): boole
   return !kernel.active && hasNoTab(kernel, openHere);
 }
 
-/** Some server extensions keep the count of connections at 0, so this page's own word comes first. */
+/** Some server extensions keep `connections` at 0, so a notebook open here always counts. */
 function hasNoTab({ id, remote, connections }: KernelUsage, openHere: KernelIds): boolean {
   return !remote && connections === 0 && !openHere.has(id);
 }

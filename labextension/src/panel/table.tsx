@@ -157,7 +157,7 @@ interface IDetailProps {
 }
 
 function Detail(props: IDetailProps) {
-  // The text wraps, so a change in it would move the rows below.
+  // Fix the height while steady, or a change in the wrapped text would move the rows below.
   const line = React.useRef<HTMLDivElement>(null);
   React.useLayoutEffect(() => {
     if (line.current) {
@@ -181,7 +181,7 @@ function Detail(props: IDetailProps) {
   );
 }
 
-/** `items`, but in the order last shown while `steady`. A new `order` is always obeyed. */
+/** Keeps the order last shown while `steady` is set, unless the user picks a new `order`. */
 function useSteadyOrder<T extends { gone?: boolean }>(
   items: T[],
   steady: boolean,

@@ -3,7 +3,7 @@ import * as React from 'react';
 import { Actions } from '../actions';
 import { ActionButton } from '../components/button';
 import { Headline } from '../components/headline';
-import { Problems } from '../components/problems';
+import { Note, Problems } from '../components/notes';
 import { Section } from '../components/section';
 import type { IContext } from '../model/context';
 import { kernelOf, openWidgets } from '../model/open-widgets';
@@ -38,23 +38,13 @@ export class UseSection extends Section {
   }
 
   protected render(): JSX.Element {
-    const { monitor, words } = this.context;
+    const { breakdown, failed, wanted, actions, context } = this;
+    const { monitor, words } = context;
     const { usage, connection } = monitor;
     return (
       <>
-        {connection !== 'live' && (
-          <p className="jp-ResourcePanel-note">{words.connection(connection, usage?.time)}</p>
-        )}
-        {usage && (
-          <Use
-            usage={usage}
-            breakdown={this.breakdown}
-            failed={this.failed}
-            wanted={this.wanted}
-            actions={this.actions}
-            context={this.context}
-          />
-        )}
+        <Note>{words.connection(connection, usage?.time)}</Note>
+        {usage && <Use {...{ usage, breakdown, failed, wanted, actions, context }} />}
       </>
     );
   }
@@ -74,7 +64,7 @@ function Use({ usage, breakdown, failed, wanted, actions, context }: IUseProps) 
   const { trans, format } = words;
   const { steady, table, onFocus } = useSteadiness();
   const root = React.useRef<HTMLDivElement>(null);
-  // Again once the table has come, since it pushes the later lines down.
+  // This runs again when the table arrives, because the table pushes the later lines down.
   React.useEffect(() => {
     const lines = [...(root.current?.querySelectorAll<HTMLElement>('[data-resource]') ?? [])];
     const line = lines.find(each => each.dataset.resource === wanted?.key);
@@ -130,10 +120,10 @@ function Use({ usage, breakdown, failed, wanted, actions, context }: IUseProps) 
         )}
       </div>
       {failed && (
-        <p className="jp-ResourcePanel-note">
+        <Note>
           {trans.__('The server did not give its list of processes.')}{' '}
           {age && trans.__('This list is %1 old.', age)}
-        </p>
+        </Note>
       )}
       {usage.kernels.some(isUnused) && <ActionButton action={shutDownIdle} />}
       {rest.filter(line => line.main).map(headline)}

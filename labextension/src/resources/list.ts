@@ -20,7 +20,7 @@ type Resources = {
   >;
 };
 
-/** The views show the resources in this order. */
+/** The views show the resources in this order. The panel puts its table under the first. */
 const RESOURCES: Resources = { memory, cpu, gpus, deadline, disks, pids: threads, network };
 
 /** Pairs each resource with its value, and leaves out those that the figures lack. */

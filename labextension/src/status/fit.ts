@@ -1,7 +1,7 @@
 /** The item's forms, from the widest to the narrowest. status.css says what each leaves out. */
 const FORMS = ['full', 'brief', 'essential', 'single'];
 
-/** Keeps the item in the widest form that squeezes nothing else in its bar. Returns how to stop. */
+/** Keeps the item in the widest form that fits its bar. Returns a function that stops this. */
 export function keepFitting(item: HTMLElement): () => void {
   const bar = item.closest('.jp-StatusBar-Widget') ?? item.parentElement ?? item;
   const overflowIn = (form: string) => {
@@ -10,7 +10,7 @@ export function keepFitting(item: HTMLElement): () => void {
     return parts.reduce((sum, part) => sum + part.scrollWidth - part.clientWidth, 0);
   };
   const fit = () => {
-    // Whatever overflows beside the narrowest form is not our doing.
+    // Overflow that remains with our narrowest form is caused by other items.
     const least = overflowIn('single');
     item.dataset.form = FORMS.find(form => overflowIn(form) <= least);
   };

@@ -18,7 +18,9 @@ export function hoverText(
   if (usage && remote) {
     const ofServer = headlines(usage, words).map(({ text }) => text);
     paragraphs.push(
-      ...aboutRemote(remote, words),
+      remoteIntroduction(remote, words),
+      ...withNotes(remoteHeadlines(remote, words)),
+      remote.reading ? problemLines(remote.reading) : [],
       [words.trans.__('On the Jupyter server'), ...ofServer],
       problemLines(usage),
     );
@@ -55,14 +57,6 @@ export function remoteIntroduction({ kernel, reading }: IRemoteKernel, words: Wo
   return reading
     ? [trans.__('%1 runs on a remote kernel.', name), explainAge(reading, words)]
     : [trans.__('%1 runs on a remote kernel, which is not measured.', name), howToMeasure(words)];
-}
-
-function aboutRemote(remote: IRemoteKernel, words: Words): string[][] {
-  return [
-    remoteIntroduction(remote, words),
-    ...withNotes(remoteHeadlines(remote, words)),
-    remote.reading ? problemLines(remote.reading) : [],
-  ];
 }
 
 function withNotes(lines: ResourceLine[]): string[][] {

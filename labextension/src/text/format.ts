@@ -5,7 +5,7 @@ export const GIB = 2 ** 30;
 const TIB = 2 ** 40;
 export const UNKNOWN = '–';
 
-/** Figures in the user's words. */
+/** Formats figures, with units in the user's language. */
 export class Format {
   constructor(private readonly trans: TranslationBundle) {}
 
@@ -27,7 +27,7 @@ export class Format {
     return this.trans.__('%1 of %2', this.bytesBeside(used, limit), this.bytes(limit));
   }
 
-  /** Use, without its unit if the limit that follows has the same one. */
+  /** Formats `used`, without its unit if the limit that follows has the same one. */
   bytesBeside(used: number | null, limit: number | null): string {
     const sameUnit = used !== null && limit !== null && unitOf(used) === unitOf(limit);
     return sameUnit ? fixedSize(used, limit) : this.bytes(used);
@@ -64,7 +64,7 @@ export class Format {
     return whole < 3600 ? this.trans.__('%1 min', Math.floor(whole / 60)) : this.duration(whole);
   }
 
-  /** In decimal units, as networks are measured. */
+  /** Traffic is given in decimal units, as is customary. */
   rate(bytesPerSecond: number | null): string {
     if (bytesPerSecond === null) {
       return UNKNOWN;
@@ -102,7 +102,7 @@ export function fraction(used: number | null, limit: number | null): number {
   return used && limit ? Math.min(used / limit, 1) : 0;
 }
 
-/** TiB start late, since a tenth of one is too coarse for a single machine. */
+/** TiB are used only from 4 TiB, because a tenth of one is too coarse for a single machine. */
 function unitOf(bytes: number): number {
   return bytes >= 4 * TIB ? TIB : bytes >= 1023.5 * MIB ? GIB : MIB;
 }

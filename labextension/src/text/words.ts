@@ -8,13 +8,13 @@ export const NOTIFICATION_LENGTH = 140;
 /** A console's path ends in `console-1-` and a UUID. */
 const CONSOLE_PATH = /(?:^|\/)console-(\d+)-[0-9a-f-]{32,36}$/;
 
-/** Sentences about the figures, shared by every view. */
+/** Holds the translator, and the phrases that several views or resources use. */
 export class Words {
   readonly format: Format;
 
   /**
-   * `remote` is for figures that are a remote kernel's, and not this server's. `pathsInUse` gives
-   * the paths of all that have a kernel, from which a name must be told apart.
+   * `remote` makes sentences speak of a remote kernel instead of this server. `pathsInUse` gives
+   * the paths of all notebooks with a kernel, so that two with one name can be told apart.
    */
   constructor(
     readonly trans: TranslationBundle,
@@ -33,7 +33,7 @@ export class Words {
     return { ok: '', warning: trans.__('Warning'), critical: trans.__('Critical') }[level];
   }
 
-  /** A kernel by its notebooks' names, never by its ID. Beyond `most` of them, the rest are counted. */
+  /** Names a kernel by its notebooks. With more than `most`, it names one and counts the rest. */
   kernel({ paths, name }: Pick<KernelUsage, 'paths' | 'name'>, most = 2): string {
     const { trans } = this;
     const notebooks = paths.filter(path => !CONSOLE_PATH.test(path));
@@ -45,7 +45,7 @@ export class Words {
     return names.length ? trans.__('%1 and %2', names.join(', '), last) : last;
   }
 
-  /** A notebook or console, with as many of its folders as tell it from the others. */
+  /** Names a notebook or console, with as many folders as it takes to tell it from the others. */
   document(path: string, others: string[] = []): string {
     const consoleNumber = CONSOLE_PATH.exec(path)?.[1];
     if (consoleNumber) {
@@ -56,7 +56,7 @@ export class Words {
     return endings.find(end => !rivals.some(other => `/${other}`.endsWith(`/${end}`))) ?? path;
   }
 
-  /** For a resource that keeps its last level while it cannot be read. */
+  /** A resource keeps its last level while it cannot be read, and this sentence says so. */
   unmeasured(name: string): string {
     return this.trans.__(
       '%1 cannot be measured now. It was near its limit at the last reading.',
@@ -83,7 +83,7 @@ export class Words {
     return this.trans.__('%1 in, %2 out', this.format.rate(received), this.format.rate(sent));
   }
 
-  /** Why there are no fresh figures, and what to do. Empty while there are. */
+  /** Says why there are no fresh figures and what to do, or nothing if they are fresh. */
   connection(connection: Connection, lastReading: number | undefined): string {
     const { trans } = this;
     switch (connection) {

@@ -20,7 +20,7 @@ interface IBannerOptions {
   words: Words;
 }
 
-/** The whole story, above the notebook that it concerns. A notification has no room for it. */
+/** Shows a full explanation above a notebook, since a notification has too little room. */
 export class Banner extends ReactWidget {
   private run: ICellRun | undefined;
 

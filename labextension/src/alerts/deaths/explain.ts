@@ -4,14 +4,14 @@ import type { Words } from '../../text/words';
 import type { ResourceEvent, Usage } from '../../tokens';
 import { explainKernelDeath, guardCouldHaveSeen, lastSize } from './kernel';
 import { explainRemoteDeath } from './remote-kernel';
-import { type IExplanation, useLess } from './sentences';
+import type { EventOf, IExplanation } from './sentences';
+import { explainServerDeath } from './server';
 
 const TYPES = ['kernel_died', 'process_killed', 'kernel_interrupted', 'server_died'] as const;
-/** An event that is this much older than the last reading was no part of the server's end. */
+/** An event more than this long before the last reading is unrelated to the server's end. */
 const LAST_SECONDS = 10;
 
-type Of<Type> = Extract<ResourceEvent, { type: Type }>;
-type ServersIncident = Of<(typeof TYPES)[number]>;
+type ServersIncident = EventOf<(typeof TYPES)[number]>;
 export type Incident = ServersIncident | IRemoteDeath;
 
 export function isIncident(event: ResourceEvent): event is ServersIncident {
@@ -27,13 +27,13 @@ export function explain(event: Incident, words: Words): IExplanation {
     case 'kernel_interrupted':
       return interrupted(event, words);
     case 'server_died':
-      return serverDied(event, words);
+      return explainServerDeath(event, words);
     case 'remote_kernel_died':
       return explainRemoteDeath(event, words);
   }
 }
 
-/** Null if the server was stopped on request, or if nothing suggests that memory was the cause. */
+/** Returns null if the server was stopped on request, or if nothing points to memory. */
 export function explainVanishing(
   { time, memory }: Usage,
   events: ResourceEvent[],
@@ -56,7 +56,7 @@ export function explainVanishing(
     };
   }
   const calm = memory.level !== 'critical' && (memory.seconds_to_limit ?? Infinity) > 10;
-  // Well past a declared limit, and still alive: nothing enforces that one.
+  // A server that lived well past its limit shows that nothing enforces that limit.
   if (stop || calm || (memory.used ?? 0) > (memory.limit ?? 0) * 1.1) {
     return null;
   }
@@ -69,7 +69,7 @@ export function explainVanishing(
   };
 }
 
-function processKilled(event: Of<'process_killed'>, words: Words): IExplanation {
+function processKilled(event: EventOf<'process_killed'>, words: Words): IExplanation {
   const { trans, format } = words;
   const notebook = event.kernel_id === null ? null : nameOf(event.paths, words);
   const program = event.program ?? event.name;
@@ -105,7 +105,7 @@ function processKilled(event: Of<'process_killed'>, words: Words): IExplanation 
   return { headline, advice };
 }
 
-function interrupted(event: Of<'kernel_interrupted'>, words: Words): IExplanation {
+function interrupted(event: EventOf<'kernel_interrupted'>, words: Words): IExplanation {
   const { trans } = words;
   return {
     headline: trans.__(
@@ -117,39 +117,5 @@ function interrupted(event: Of<'kernel_interrupted'>, words: Words): IExplanatio
       ...lastSize(event, words),
       trans.__('Variables hold their memory until you delete them or restart the kernel.'),
     ],
-  };
-}
-
-function serverDied(event: Of<'server_died'>, words: Words): IExplanation {
-  const { trans, format } = words;
-  const { memory, server_memory: own } = event;
-  const figures = format.bytesOfInWords(memory.used, memory.limit);
-  let headline = event.certain
-    ? trans.__('Your last server was killed while using %1.', figures)
-    : trans.__('Your last server probably ran out of memory (%1).', figures);
-  if (event.stopped_after_oom_kill) {
-    headline = trans.__('Your last server was stopped after a process ran out of memory.');
-  }
-  // A notebook is named only if it held enough to matter, and more than the server itself.
-  const [biggest] = event.kernels;
-  const held = biggest?.memory ?? 0;
-  const matters = (memory.used ?? 0) / 4;
-  if (own && own > Math.max(held, matters)) {
-    const advice = [
-      trans.__('The server itself held %1.', format.bytes(own)),
-      trans.__('Large outputs can cause that.'),
-    ];
-    return { headline, advice };
-  }
-  if (!biggest || held <= matters) {
-    return { headline, advice: [] };
-  }
-  return {
-    headline,
-    advice: [
-      trans.__('%1 held %2.', nameOf(biggest.paths, words), format.bytes(held)),
-      useLess(words),
-    ],
-    guardWouldHelp: memory.level !== 'ok' && ['cgroup', 'host'].includes(memory.source),
   };
 }

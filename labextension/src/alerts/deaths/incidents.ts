@@ -4,7 +4,7 @@ import type { NotebookPanel } from '@jupyterlab/notebook';
 import type { Actions, IAction } from '../../actions';
 import type { ICellRun } from '../../model/cell-runs';
 import { Commands, type IContext } from '../../model/context';
-import { kernelIn } from '../../model/kernel-messages';
+import { kernelOf } from '../../model/open-widgets';
 import { nameOf } from '../../text/names';
 import { notificationButton } from '../notifier';
 import { Banner } from './banner';
@@ -15,16 +15,16 @@ import { inBrief } from './sentences';
 const MOST_AT_ONCE = 3;
 
 /**
- * Tells of each death or interrupt in one message: a banner in its notebook, or a notification
- * for as long as that notebook has not been in view.
+ * An incident is a death, or an interrupt by the guard. Each gets one message: a banner in its
+ * notebook, or a notification until that notebook is in view.
  */
 export class Incidents {
   private readonly announced: SeenEvents;
   private readonly dismissed: SeenEvents;
   private readonly banners = new WeakMap<NotebookPanel, { id: number; banner: Banner }>();
-  /** A notebook whose kernel is gone for good has none, and keeps the banner of its last. */
+  /** A notebook whose kernel could not be restarted has none, but must keep its banner. */
   private readonly lastKernels = new WeakMap<NotebookPanel, string | undefined>();
-  /** By the incident's ID. `offered` names the buttons that the notification has. */
+  /** The keys are the incidents' IDs. `offered` holds the labels of the buttons. */
   private readonly notifications = new Map<number, { id: string; offered: string }>();
 
   constructor(
@@ -37,14 +37,14 @@ export class Incidents {
   }
 
   update(): void {
-    // One for each kernel: a kernel that cannot start dies several times in a row.
+    // Only a kernel's latest incident counts, since one that cannot start dies many times.
     const { monitor, remote, runs } = this.context;
     const incidents: Incident[] = [...monitor.events.filter(isIncident), ...remote.deaths()];
-    const latest = new Map(incidents.map(event => [kernelOf(event) ?? event.type, event]));
+    const latest = new Map(incidents.map(event => [kernelIdOf(event) ?? event.type, event]));
     const open = new Set([...latest.values()].filter(({ id }) => !this.dismissed.has(id)));
     const outOfView = new Set(open);
     runs.notebooks?.forEach(panel => {
-      this.lastKernels.set(panel, kernelIn(panel) ?? this.lastKernels.get(panel));
+      this.lastKernels.set(panel, kernelOf(panel) ?? this.lastKernels.get(panel));
       const event = latest.get(this.lastKernels.get(panel) ?? '');
       this.showBanner(panel, event && open.has(event) ? event : undefined);
       if (event && panel.isVisible) {
@@ -115,7 +115,7 @@ export class Incidents {
       return event.run;
     }
     const { monitor, runs } = this.context;
-    const run = runs.at(kernelOf(event), event.time);
+    const run = runs.at(kernelIdOf(event), event.time);
     if (event.type !== 'kernel_died') {
       return run;
     }
@@ -128,11 +128,11 @@ export class Incidents {
   }
 
   private opening(event: Incident): IAction[] {
-    const kernel = this.context.monitor.usage?.kernels.find(({ id }) => id === kernelOf(event));
+    const kernel = this.context.monitor.usage?.kernels.find(({ id }) => id === kernelIdOf(event));
     return kernel?.paths.length ? [this.actions.open(kernel.id)] : [];
   }
 
-  /** What would help now, which may be less than would have helped then. */
+  /** Offers what would help now, which may be less than what would have helped at the time. */
   private offers(event: Incident): IAction[] {
     const { app, monitor, words } = this.context;
     const { trans } = words;
@@ -153,7 +153,7 @@ export class Incidents {
   }
 }
 
-function kernelOf(event: Incident): string | null {
+function kernelIdOf(event: Incident): string | null {
   return 'kernel_id' in event ? event.kernel_id : null;
 }
 

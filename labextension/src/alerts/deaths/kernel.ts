@@ -16,7 +16,7 @@ export function explainKernelDeath(event: KernelDied, words: Words): IExplanatio
   return event.failed_to_start ? failedToStart(event, words) : endedOtherwise(event, words);
 }
 
-/** Empty if the size is unknown. */
+/** Says how big the process last was. Returns no sentence if that is unknown. */
 export function lastSize(event: Measured, { trans, format }: Words): string[] {
   const { last_memory: last, limit } = event;
   if (last === null || limit === null) {

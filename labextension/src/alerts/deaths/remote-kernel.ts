@@ -4,7 +4,7 @@ import { nameOf } from '../../text/names';
 import type { Words } from '../../text/words';
 import { type IExplanation, useLess, variablesWereLost } from './sentences';
 
-/** Growth that would have reached the limit this soon after the last report. */
+/** Memory is the likely cause if the last report forecast the limit within this time. */
 const IMMINENT_SECONDS = 5;
 
 /** A gateway tells at most that the kernel died, so the last report is all the evidence. */

@@ -1,6 +1,6 @@
 const IDS_KEPT = 200;
 
-/** Event IDs that this browser remembers across reloads, and shares between its tabs. */
+/** Remembers event IDs across reloads, for all of this browser's tabs. */
 export class SeenEvents {
   private readonly inThisPage = new Set<number>();
 

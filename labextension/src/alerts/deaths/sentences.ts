@@ -1,8 +1,11 @@
 import { NOTIFICATION_LENGTH, type Words } from '../../text/words';
+import type { ResourceEvent } from '../../tokens';
 
-/** All of it is in the past tense or is advice, so that it stays true however long it is shown. */
+export type EventOf<Type> = Extract<ResourceEvent, { type: Type }>;
+
+/** Its sentences are advice or in the past tense, so they stay true however long they are shown. */
 export interface IExplanation {
-  /** Short enough for a notification, beside the time. */
+  /** It must fit a notification, beside the time. */
   headline: string;
   /** The most telling sentence comes first, since a notification has room for few. */
   advice: string[];
@@ -12,13 +15,13 @@ export interface IExplanation {
   crowdedOutBy?: string | null;
 }
 
-/** With its date, since a message can stay up for days. */
+/** The date is included, because a message can stay on the screen for days. */
 export function timeOf(seconds: number): string {
   const parts = { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' } as const;
   return new Date(seconds * 1000).toLocaleString([], parts);
 }
 
-/** As many whole sentences as JupyterLab shows of a notification. */
+/** Joins as many whole sentences as fit a notification. */
 export function inBrief({ headline, advice }: IExplanation, time: number, words: Words): string {
   let text = words.trans.__('%1: %2', timeOf(time), headline);
   for (const sentence of advice) {

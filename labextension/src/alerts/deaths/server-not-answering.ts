@@ -6,7 +6,7 @@ import { Banner } from './banner';
 import { explainVanishing, isIncident } from './explain';
 
 const SCHEMA_ID = 'urn:jupyter-resource-monitor:event:v1';
-const LONGER_THAN_A_BLIP_MS = 4000;
+const OUTAGE_MS = 4000;
 const EVENTS_KEPT = 20;
 
 /**
@@ -16,7 +16,7 @@ const EVENTS_KEPT = 20;
 export function explainIfServerVanishes({ app, monitor, words }: IContext): void {
   let banner: Banner | undefined;
   let timer: number | undefined;
-  // Polling misses what a server says as it stops.
+  // The events that a server sends as it stops come only over the event stream.
   let heard: ResourceEvent[] = [];
   app.serviceManager.events.stream.connect((_, event) => {
     if (event.schema_id === SCHEMA_ID) {
@@ -25,7 +25,7 @@ export function explainIfServerVanishes({ app, monitor, words }: IContext): void
   });
   const show = () => {
     const { usage, events } = monitor;
-    // An incident that was polled has a message of its own.
+    // An incident that the monitor also fetched already has a message of its own.
     const untold = heard.filter(
       event => !isIncident(event) || !events.some(({ id }) => id === event.id),
     );
@@ -45,7 +45,7 @@ export function explainIfServerVanishes({ app, monitor, words }: IContext): void
   };
   monitor.changed.connect(({ connection }) => {
     if (connection === 'stale') {
-      timer ??= window.setTimeout(show, LONGER_THAN_A_BLIP_MS);
+      timer ??= window.setTimeout(show, OUTAGE_MS);
     } else {
       window.clearTimeout(timer);
       banner?.dispose();

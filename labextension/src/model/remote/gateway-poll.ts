@@ -5,16 +5,16 @@ import { Poll } from '@lumino/polling';
 import type { IContext } from '../context';
 
 const INTERVAL_MS = 5000;
-/** One failure may be a gateway that is only busy. */
+/** A single failure may only mean that the gateway is busy. */
 const FAILURES_NEEDED = 2;
 
 /**
- * No message tells of a kernel that dies with its gateway, or with its notebook closed. So this asks
- * the server about kernels that may be in trouble. Such a request does not reach the kernel.
+ * No message reports a kernel that dies with its gateway, or while its notebook is closed. So this
+ * asks the server about kernels that may have died. The request does not reach them.
  */
 export function askAfterRemoteKernels({ app, monitor, remote }: IContext): Poll {
   const settings = app.serviceManager.serverSettings;
-  // The list, because for a single kernel the server answers without asking the gateway.
+  // Ask for the whole list, because for one kernel the server does not consult the gateway.
   const url = `${URLExt.join(settings.baseUrl, 'api/kernels')}?no_track_activity=1`;
   let failures = 0;
   const ask = async () => {

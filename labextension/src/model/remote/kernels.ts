@@ -4,14 +4,15 @@ import { Signal } from '@lumino/signaling';
 
 import type { IResourceMonitor, KernelUsage } from '../../tokens';
 import type { CellRuns, ICellRun } from '../cell-runs';
-import { kernelIn, listenToKernel } from '../kernel-messages';
+import { listenToKernel } from '../kernel-messages';
+import { kernelOf } from '../open-widgets';
 import { type IReading, Readings } from './readings';
 import { type IReport, parseReport, REPORT_TYPE } from './report';
-import { lastingReadings } from './stored-readings';
+import { storedReadings } from './stored-readings';
 
 export interface IRemoteKernel {
   kernel: KernelUsage;
-  /** Null until it has reported. */
+  /** This is null until the kernel has reported. */
   reading: IReading | null;
   /** Whether its notebook is closed, so that this page would not hear of a change. */
   closed?: boolean;
@@ -19,12 +20,12 @@ export interface IRemoteKernel {
 
 export interface IRemoteDeath {
   type: 'remote_kernel_died';
-  /** When it was heard of, in milliseconds. */
+  /** When the page learned of it, in Unix milliseconds. */
   id: number;
   time: number;
   /**
-   * `told` by the server as it happened, `found_restarted` after its notebook had been closed, or
-   * `no_gateway` for as long as its gateway does not answer.
+   * `told`: the server reported it as it happened. `found_restarted`: the kernel was replaced while
+   * its notebook was closed. `no_gateway`: its gateway is not answering.
    */
   how: 'told' | 'found_restarted' | 'no_gateway';
   kernel_id: string;
@@ -37,11 +38,11 @@ const REDRAW_MS = 250;
 const AGEING_MS = 1000;
 const SAME_DEATH_MS = 10_000;
 
-/** What the kernels of open notebooks say about themselves. It sends them nothing. */
+/** Collects the reports that remote kernels send about themselves. It sends them nothing. */
 export class RemoteKernels {
   readonly changed = new Signal<this, void>(this);
 
-  private readonly readings = lastingReadings();
+  private readonly readings = storedReadings();
   private readonly lastDeaths = new Map<string, IRemoteDeath>();
   private redraw: number | undefined;
   private ageing: number | undefined;
@@ -65,19 +66,19 @@ export class RemoteKernels {
     return kernel && this.ifRemote(kernel);
   }
 
-  /** That of the notebook which was last in front. */
+  /** Returns the kernel of the notebook that was last in front, if that kernel is remote. */
   active(): IRemoteKernel | undefined {
-    return this.find(kernelIn(this.runs.notebooks?.currentWidget));
+    return this.find(kernelOf(this.runs.notebooks?.currentWidget));
   }
 
-  /** The latest of each. Which are remote may be known only later, as a hidden tab does not poll. */
+  /** Gives each remote kernel's latest death. A hidden tab learns only later which are remote. */
   deaths(): IRemoteDeath[] {
     return [...this.lastDeaths.values()].filter(
       ({ kernel_id: id, last }) => last?.beside_server === false || this.find(id)?.kernel.remote,
     );
   }
 
-  /** Those that may have died unheard: they fell silent in a cell, or were short of memory. */
+  /** Lists the kernels that may have died unreported: silent during a cell, or short of memory. */
   inDoubt(): string[] {
     const doubtful = this.all().filter(
       ({ kernel, reading }) =>
@@ -107,7 +108,7 @@ export class RemoteKernels {
 
   private ifRemote(kernel: KernelUsage): IRemoteKernel | undefined {
     const readings = this.readings.get(kernel.id);
-    // One that was started through ssh or docker looks local to the server.
+    // A kernel that was started through ssh or Docker looks local to the server.
     const remote = kernel.remote || readings?.latest.beside_server === false;
     return remote
       ? { kernel, reading: readings?.current() ?? null, closed: !this.panelOf(kernel.id) }
@@ -123,7 +124,7 @@ export class RemoteKernels {
   }
 
   private panelOf(kernelId: string): NotebookPanel | undefined {
-    return this.runs.notebooks?.find(panel => !panel.isDisposed && kernelIn(panel) === kernelId);
+    return this.runs.notebooks?.find(panel => !panel.isDisposed && kernelOf(panel) === kernelId);
   }
 
   private onMessage(kernelId: string, message: KernelMessage.IMessage): void {
@@ -135,7 +136,7 @@ export class RemoteKernels {
     } else if (type === 'execute_request') {
       known?.expectFresh();
     } else if (type === 'status' && (state === 'restarting' || state === 'dead')) {
-      // Only a server says these, and only of an end that nobody asked for.
+      // Only a server sends these states, and only when a kernel ended unasked.
       this.onDeath(kernelId, 'told');
     } else if (type === 'status' && state === 'busy' && known) {
       if (session === known.session) {
@@ -163,7 +164,7 @@ export class RemoteKernels {
   private onDeath(kernelId: string, how: IRemoteDeath['how']): void {
     const path = this.panelOf(kernelId)?.context.path;
     const readings = this.readings.get(kernelId);
-    // Each view of a notebook hears of it, and failed restarts add nothing to the story.
+    // Each view of a notebook reports the same death, and each failed restart repeats it.
     if (!readings && Date.now() - (this.lastDeaths.get(kernelId)?.id ?? 0) < SAME_DEATH_MS) {
       return;
     }
@@ -176,7 +177,7 @@ export class RemoteKernels {
       paths: path ? [path] : (this.find(kernelId)?.kernel.paths ?? []),
       last: readings ? { ...readings.latest, seconds: readings.current().seconds } : null,
     };
-    // A cell that killed its kernel at once is known only when the notebook has heard the news.
+    // CellRuns marks the lost cell only after the notebook has handled this message, so wait.
     const finished = this.runs.recent.filter(run => run.end !== null);
     window.setTimeout(() => {
       death.run = this.runs.recent
@@ -197,7 +198,7 @@ export class RemoteKernels {
     }
   }
 
-  /** However fast a kernel reports, the page redraws only so often. */
+  /** Emits `changed` at a bounded rate, however often a kernel reports. */
   private announce(): void {
     this.redraw ??= window.setTimeout(() => {
       this.redraw = undefined;

@@ -5,8 +5,8 @@ import type { IReport } from './report';
 export interface IReading extends Pick<Usage, 'memory' | 'cpu' | 'gpus' | 'problems'> {
   seconds: number;
   /**
-   * `resting` since its last cell ended, `stale` if it fell silent in the middle of one, or
-   * `unloaded` if it will report no more.
+   * `resting`: its last cell has ended. `stale`: it stopped reporting during a cell. `unloaded`:
+   * its extension was unloaded, so it will report no more.
    */
   state: 'live' | 'resting' | 'stale' | 'unloaded';
 }
@@ -16,14 +16,14 @@ const STALE_AFTER_SECONDS = 12;
 
 /** The latest report of one kernel. */
 export class Readings {
-  /** On this page's clock, in Unix seconds. */
+  /** When the report was made, in Unix seconds on this page's clock. */
   takenAt = 0;
-  /** False from when the page stops listening to the kernel until it hears from it again. */
+  /** This is false after a reload or a closed notebook, until the kernel's next message. */
   heard = true;
 
   private offset = Infinity;
 
-  /** `session` tells the kernel's process from the one that a restart brings. */
+  /** `session` changes when the kernel restarts. */
   constructor(
     public latest: IReport,
     readonly session = '',
@@ -33,13 +33,13 @@ export class Readings {
   }
 
   add(report: IReport, heardAt = Date.now() / 1000): void {
-    // The quickest report ties the two clocks together, so one that was held up shows its true age.
+    // The least delayed report gives the offset between the clocks, so a late one shows its age.
     this.offset = Math.min(this.offset, heardAt - report.clock);
     this.takenAt = report.clock + this.offset;
     this.latest = report;
   }
 
-  /** For when the next report is sure to be fresh, since either clock may have jumped meanwhile. */
+  /** Call this when the next report is sure to be fresh, in case either clock has jumped. */
   expectFresh(): void {
     this.offset = Infinity;
   }
@@ -50,7 +50,7 @@ export class Readings {
     if (running && seconds < STALE_AFTER_SECONDS) {
       return { memory, cpu, gpus, problems, seconds, state: 'live' };
     }
-    // What was held is probably held still. A rate says nothing of later moments.
+    // Memory is probably still held, but old rates say nothing about the present.
     return {
       memory: { ...memory, seconds_to_limit: null },
       cpu: { ...cpu, used: null, throttled: null, level: 'ok' },

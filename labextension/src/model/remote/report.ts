@@ -2,7 +2,7 @@ import type { CpuUsage, GpuUsage, MemoryUsage, Usage } from '../../tokens';
 
 export const REPORT_TYPE = 'jupyter_resource_monitor_report';
 
-/** What a kernel says of itself. Any code in it can say anything, so every field is checked. */
+/** A kernel's report on itself. Any code in the kernel can send one, so every field is checked. */
 export interface IReport extends Pick<Usage, 'memory' | 'cpu' | 'gpus' | 'problems'> {
   version: typeof VERSION;
   /** Seconds on the kernel's own steady clock. */
@@ -22,7 +22,7 @@ const MOST_CORES = 1e6;
 const SOURCES = ['cgroup', 'affinity', 'host', 'config', 'environment', 'slurm'] as const;
 const LEVELS = ['ok', 'warning', 'critical'] as const;
 
-/** Null if it is no report that we can read. A figure that makes no sense is unknown. */
+/** Returns null if the content is not a report that we can read. An absurd figure becomes null. */
 export function parseReport(content: unknown): IReport | null {
   const report = new Fields(content);
   const clock = report.number('clock');
@@ -122,7 +122,7 @@ class Fields {
     return choices.find(choice => choice === this.values[name]);
   }
 
-  /** On one line, with nothing that could reorder the text around it. */
+  /** Removes line breaks and control characters, which could reorder the text around them. */
   text(name: string, longest: number): string | null {
     const value = this.values[name];
     return typeof value === 'string' ? value.slice(0, longest).replace(/\p{C}/gu, ' ') : null;

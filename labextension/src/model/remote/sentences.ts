@@ -8,7 +8,7 @@ export function howToMeasure({ trans }: Words): string {
   );
 }
 
-/** A few words on its age, for beside the figures. Empty while it is live. */
+/** Gives a reading's age in a few words, or an empty string while it is live. */
 export function briefAge({ state, seconds }: IReading, { trans, format }: Words): string {
   const age = format.roughly(Math.max(seconds, 1));
   if (state === 'live') {

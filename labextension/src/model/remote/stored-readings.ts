@@ -3,14 +3,14 @@ import { parseReport } from './report';
 
 const KEY = 'jupyter-resource-monitor:readings';
 
-/** By kernel ID. They outlast a reload, since an idle kernel would not report again. */
-export function lastingReadings(): Map<string, Readings> {
+/** Returns readings by kernel ID that survive a reload, as an idle kernel won't report again. */
+export function storedReadings(): Map<string, Readings> {
   const readings = new Map<string, Readings>();
   try {
     const storage = sessionStorage;
     window.addEventListener('pagehide', () => storage.setItem(KEY, JSON.stringify([...readings])));
     const stored = JSON.parse(storage.getItem(KEY) ?? '[]') as [string, Readings][];
-    storage.removeItem(KEY); // A tab that crashes stores nothing, and must not find these again.
+    storage.removeItem(KEY); // Otherwise a tab that later crashes would restore these old ones.
     for (const [id, { latest, session, takenAt }] of stored) {
       const report = parseReport(latest);
       if (report && takenAt > 0) {

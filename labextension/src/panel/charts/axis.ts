@@ -1,7 +1,7 @@
 import { highest, peakOf } from '../../resources/helpers';
 import type { IChart } from '../../resources/resource';
 
-/** The top of the axis. A far-off limit is left out, or it would flatten the line to nothing. */
+/** A distant limit is left off the axis, because it would flatten the line. */
 export function axisTop(spec: IChart): number {
   const { unit = () => 1 } = spec;
   const peak = peakOf(spec) ?? 0;
@@ -10,7 +10,7 @@ export function axisTop(spec: IChart): number {
   return (limitFits ? Math.max(limit, peak) * 1.08 : peak * 1.3) || unit(0);
 }
 
-/** Two to four round values from zero up. */
+/** Returns two to four round values, from zero up. */
 export function ticks(top: number, unit = 1): number[] {
   const rough = top / unit / 3;
   const power = 10 ** Math.floor(Math.log10(rough));

@@ -1,14 +1,13 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 
-import { explainRemoteDeath } from '../src/alerts/deaths/remote-kernel';
-import { remoteWarningsOf } from '../src/alerts/messages';
-import { summarise } from '../src/cluster/summary';
-import { Readings } from '../src/model/remote/readings';
-import { parseReport } from '../src/model/remote/report';
-import { briefAge } from '../src/model/remote/sentences';
-import { GIB } from '../src/text/format';
-import type { ClusterNode, MemoryUsage } from '../src/tokens';
-import { gpu, kernel, memory, usage, words } from './fixtures';
+import { explainRemoteDeath } from '../../src/alerts/deaths/remote-kernel';
+import { remoteWarningsOf } from '../../src/alerts/messages';
+import { Readings } from '../../src/model/remote/readings';
+import { parseReport } from '../../src/model/remote/report';
+import { briefAge } from '../../src/model/remote/sentences';
+import { GIB } from '../../src/text/format';
+import type { MemoryUsage } from '../../src/tokens';
+import { gpu, kernel, memory, usage, words } from '../fixtures';
 
 const sent = (fields: object = {}) => ({
   version: 1,
@@ -116,38 +115,5 @@ describe('a remote death', () => {
     expect(headline({ seconds_to_limit: 1 })).toBe(probably);
     expect(headline({})).toBe(`The remote kernel of a.ipynb died. ${reading}`);
     expect(headline(null)).toBe('The remote kernel of a.ipynb died. It was not being measured.');
-  });
-});
-
-describe('a cluster', () => {
-  const node = (id: string, fields: Partial<ClusterNode> = {}): ClusterNode => ({
-    ...{ id, name: id, address: null, head: false, alive: true, time: 1, gpus: [] },
-    ...{ cpu_used: 0.1, cpu_limit: 8, memory_used: GIB, memory_limit: 8 * GIB },
-    ...{ send_rate: 1000, receive_rate: 3000, ...fields },
-  });
-  const head = node('head', { head: true, cpu_used: 7, send_rate: 100e6 });
-
-  it('adds up the living that report, and ranks the fullest first', () => {
-    const fullGpu = { index: 0, name: null, memory_used: 9, memory_total: 10, utilization: 0.5 };
-    const summary = summarise([
-      node('dead', { alive: false }),
-      node('new', { memory_used: null, send_rate: null }),
-      head,
-      node('full', { memory_used: 6 * GIB }),
-      node('gpu', { gpus: [fullGpu] }),
-    ]);
-    expect(summary.ranked.map(({ id }) => id)).toEqual(['gpu', 'full', 'head', 'new', 'dead']);
-    expect(summary).toMatchObject({
-      ...{ alive: 4, dead: 1, gpuCount: 1, memory: { used: 8 * GIB, limit: 24 * GIB } },
-      ...{ head: { sent: 100e6 }, worker: { sent: 1000, received: 3000 } },
-    });
-  });
-
-  it("points to the head's traffic only where no work explains it", () => {
-    const flooded = (...nodes: ClusterNode[]) => summarise(nodes).headIsFlooded;
-    expect(flooded(head, node('a'))).toBe(true);
-    expect(flooded(head, node('a', { cpu_used: 4 }))).toBe(false);
-    expect(flooded(node('head', { head: true }), node('a'))).toBe(false);
-    expect(flooded(head)).toBe(false);
   });
 });

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 
-import { Settings } from '../src/model/settings';
-import { hoverText } from '../src/status/hover-text';
-import { mostUrgent, statusItems } from '../src/status/items';
-import { GIB, MIB } from '../src/text/format';
-import type { Usage } from '../src/tokens';
-import { consumer, gpu, kernel, memory, usage, words } from './fixtures';
+import { Settings } from '../../src/model/settings';
+import { hoverText } from '../../src/status/hover-text';
+import { mostUrgent, statusItems } from '../../src/status/items';
+import { GIB, MIB } from '../../src/text/format';
+import type { Usage } from '../../src/tokens';
+import { consumer, gpu, kernel, memory, usage, words } from '../fixtures';
 
 const items = (fields: Partial<Usage>) => statusItems(usage(fields), new Settings().current, words);
 const hover = (fields: Partial<Usage>) =>

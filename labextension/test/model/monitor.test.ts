@@ -1,8 +1,8 @@
 import { ServerConnection } from '@jupyterlab/services';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 
-import { Monitor } from '../src/model/monitor';
-import { usage } from './fixtures';
+import { Monitor } from '../../src/model/monitor';
+import { usage } from '../fixtures';
 
 const read = vi.fn();
 const events = vi.fn();

@@ -1,14 +1,12 @@
-import type { Notification } from '@jupyterlab/apputils';
-import { expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 
-import { Actions } from '../src/actions';
-import { buttonsFor } from '../src/alerts/buttons';
-import { presentWarnings, warningsOf } from '../src/alerts/messages';
-import { Notifier } from '../src/alerts/notifier';
-import type { IContext } from '../src/model/context';
-import { GIB, MIB } from '../src/text/format';
-import type { Usage } from '../src/tokens';
-import { consumer, disk, gpu, kernel, memory, usage, words } from './fixtures';
+import { Actions } from '../../src/actions';
+import { buttonsFor } from '../../src/alerts/buttons';
+import { presentWarnings, warningsOf } from '../../src/alerts/messages';
+import type { IContext } from '../../src/model/context';
+import { GIB, MIB } from '../../src/text/format';
+import type { MemoryUsage, Usage } from '../../src/tokens';
+import { consumer, disk, gpu, kernel, memory, usage, words } from '../fixtures';
 
 vi.mock('@jupyterlab/apputils', () => ({}));
 
@@ -98,26 +96,36 @@ test('with no fresh figures a warning gives its time, fits, and has no subject t
   expect(warning?.consumer).toBeNull();
 });
 
-test('a click just after a button changed under the pointer does nothing', () => {
-  vi.useFakeTimers();
-  const toast = document.body.appendChild(document.createElement('div'));
-  toast.id = 'toast';
-  vi.spyOn(toast, 'matches').mockReturnValue(true);
-  let buttons: Notification.IAction[] | undefined;
-  const interrupted: string[] = [];
-  const notifier = new Notifier(
-    { emit: () => toast.id, update: ({ actions }) => !!(buttons = actions), dismiss: vi.fn() },
-    ({ message: target }) => [
-      { id: 'interrupt', label: 'Interrupt', target, run: () => interrupted.push(target) },
+const LONG = [`${'a-very-long-name-'.repeat(9)}v2.ipynb`];
+
+function memoryWarnings(fields: Partial<MemoryUsage>) {
+  return warningsOf(usage({ memory: memory({ biggest_consumer: consumer(), ...fields }) }), words);
+}
+
+describe('the main warnings', () => {
+  test.each([
+    [{}, 'Memory is filling up: 1.6 of 2 GiB. train.ipynb holds 900 MiB.'],
+    [{ biggest_consumer: consumer({ kind: 'other' }) }, 'Other programs hold most of it.'],
+    [{ used: 100 * MIB, available: 90 * MIB }, 'Other programs leave only 90 MiB of memory free.'],
+    [
+      { used: 11 * GIB, limit: 16 * GIB, available: 2 * GIB },
+      'Memory is filling up: 11.0 of 16 GiB',
     ],
-  );
-  const click = () => buttons?.[0]?.callback(new MouseEvent('click'));
-  for (const message of ['a', 'b']) {
-    notifier.update([{ key: 'memory', level: 'warning', message }]);
-  }
-  click();
-  expect(interrupted).toEqual([]);
-  vi.advanceTimersByTime(1000);
-  click();
-  expect(interrupted).toEqual(['b']);
+  ])('memory: %#', (fields, text) => {
+    expect(memoryWarnings({ level: 'warning', ...fields })[0]?.message).toContain(text);
+  });
+
+  test('the longest still fits a notification, with its word on the whole server', () => {
+    const biggest_consumer = consumer({ paths: LONG });
+    const [warning] = memoryWarnings({ level: 'critical', oom_group: true, biggest_consumer });
+    expect(warning?.message).toMatch(/^(?=.{0,140}$).*v2\.ipynb.*the whole server is killed/);
+  });
+
+  test.each([
+    [16, 1, '16 busy threads are sharing 1 core. Fewer workers would be faster.'],
+    [1, 0.5, 'Work is being slowed down by the limit of 0.5 cores.'],
+  ])('%i threads on %f cores', (busy_threads, limit, text) => {
+    const cpu = { ...usage().cpu, level: 'warning' as const, busy_threads, limit };
+    expect(warningsOf(usage({ cpu }), words)[0]?.message).toBe(text);
+  });
 });

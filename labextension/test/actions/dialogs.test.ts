@@ -1,10 +1,10 @@
 import { Notification } from '@jupyterlab/apputils';
 import { expect, it, vi } from 'vitest';
 
-import { Actions } from '../src/actions';
-import { Incidents } from '../src/alerts/deaths/incidents';
-import type { IContext } from '../src/model/context';
-import { consumer, memory, usage, words } from './fixtures';
+import { Actions } from '../../src/actions';
+import { Incidents } from '../../src/alerts/deaths/incidents';
+import type { IContext } from '../../src/model/context';
+import { consumer, memory, usage, words } from '../fixtures';
 
 // These need a real browser to load. Here the user agrees to everything.
 vi.mock('@jupyterlab/apputils', () => ({
@@ -18,7 +18,7 @@ vi.mock('@lumino/widgets', () => ({
     node = document.createElement('div');
   },
 }));
-vi.mock('../src/alerts/deaths/banner', () => ({}));
+vi.mock('../../src/alerts/deaths/banner', () => ({}));
 
 function page() {
   const parts = {

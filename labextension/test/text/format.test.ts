@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 
-import { GIB, MIB } from '../src/text/format';
-import { words } from './fixtures';
+import { GIB, MIB } from '../../src/text/format';
+import { words } from '../fixtures';
 
 const { format } = words;
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 
-import { cellFigures, describeRerun, describeRun, isNotable } from '../src/cells/figures';
-import { GIB, MIB } from '../src/text/format';
-import { words } from './fixtures';
+import { cellFigures, describeRerun, describeRun, isNotable } from '../../src/cells/figures';
+import { GIB, MIB } from '../../src/text/format';
+import { words } from '../fixtures';
 
 /** Rows of [time, MiB, peak MiB, CPU seconds, ceiling MiB], for a cell from `start` to `end`. */
 function figures(rows: number[][], start: number, end: number, neighbours = {}) {

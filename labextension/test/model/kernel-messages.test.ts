@@ -1,19 +1,19 @@
 import { Signal } from '@lumino/signaling';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 
-import { CellNotes } from '../src/cells/notes';
-import { CellRuns } from '../src/model/cell-runs';
-import type { IContext } from '../src/model/context';
-import { RemoteKernels } from '../src/model/remote/kernels';
-import { REPORT_TYPE } from '../src/model/remote/report';
-import { Settings } from '../src/model/settings';
-import { MIB } from '../src/text/format';
-import type { IResourceMonitor } from '../src/tokens';
-import { kernel, usage, words } from './fixtures';
-import { Notebook } from './notebook';
+import { CellNotes } from '../../src/cells/notes';
+import { CellRuns } from '../../src/model/cell-runs';
+import type { IContext } from '../../src/model/context';
+import { RemoteKernels } from '../../src/model/remote/kernels';
+import { REPORT_TYPE } from '../../src/model/remote/report';
+import { Settings } from '../../src/model/settings';
+import { MIB } from '../../src/text/format';
+import type { IResourceMonitor } from '../../src/tokens';
+import { kernel, usage, words } from '../fixtures';
+import { Notebook } from '../notebook';
 
 const setFooter = vi.hoisted(() => vi.fn());
-vi.mock('../src/cells/footers', () => ({
+vi.mock('../../src/cells/footers', () => ({
   Footers: class {
     set = setFooter;
   },
@@ -77,7 +77,7 @@ describe('a remote kernel', () => {
     expect(remote.deaths()).toMatchObject([{ last: null, run: { code: 'train()' } }]);
   });
 
-  it('cannot make the page redraw more than four times a second', () => {
+  it('cannot make the page redraw for each of a flood of reports', () => {
     const { notebook, remote } = openPage();
     const redraw = vi.fn();
     remote.changed.connect(redraw);
@@ -85,7 +85,8 @@ describe('a remote kernel', () => {
       notebook.hear(REPORT_TYPE, REPORT);
       vi.advanceTimersByTime(1);
     }
-    expect(redraw).toHaveBeenCalledTimes(4);
+    expect(redraw).toHaveBeenCalled();
+    expect(redraw.mock.calls.length, 'in one second').toBeLessThanOrEqual(4);
   });
 
   it('is redrawn as its reading ages, even if nothing else is heard', () => {

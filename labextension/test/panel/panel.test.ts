@@ -1,12 +1,11 @@
 import { expect, test } from 'vitest';
 
-import { withoutCommonWords } from '../src/cluster/node-names';
-import { axisTop, ticks } from '../src/panel/charts/axis';
-import { describeRows, isIdleWithNoTab, keepOrder, sortRows } from '../src/panel/rows';
-import { chartsOf } from '../src/resources/list';
-import { GIB, MIB } from '../src/text/format';
-import type { ConsumerRow, KernelUsage } from '../src/tokens';
-import { consumer, kernel, usage, words } from './fixtures';
+import { axisTop, ticks } from '../../src/panel/charts/axis';
+import { describeRows, isIdleWithNoTab, keepOrder, sortRows } from '../../src/panel/rows';
+import { chartsOf } from '../../src/resources/list';
+import { GIB, MIB } from '../../src/text/format';
+import type { ConsumerRow, KernelUsage } from '../../src/tokens';
+import { consumer, kernel, usage, words } from '../fixtures';
 
 const row = (fields: Partial<ConsumerRow>) => ({
   ...consumer(),
@@ -44,20 +43,6 @@ test.each<[Partial<KernelUsage>, string]>([
   expect(describeRows([row({})], usage({ kernels: [kernel(fields)] }), words)[0]?.status).toBe(
     status,
   );
-});
-
-test.each([
-  ['ray-kuberay-head-5tq ray-kuberay-worker-x7k', '…head-5tq …worker-x7k'],
-  ['ip-10-0-1-23.ec2.internal ip-10-0-2-7.ec2.internal', '…1-23… …2-7…'],
-  ['a-long-cluster-name a-long-cluster-name-2', 'a-long-cluster-name …-2'],
-  [
-    'the-only-node-there-is the-only-node-there-is',
-    'the-only-node-there-is the-only-node-there-is',
-  ],
-  ['node-1 node-2', 'node-1 node-2'],
-])('the nodes %s keep what differs', (given, shown) => {
-  const names = given.split(' ');
-  expect(names.map(withoutCommonWords(names)).join(' ')).toBe(shown);
 });
 
 test('Other stays last, and unknown sorts below zero', () => {

@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
 
-import { warningsOf } from '../src/alerts/messages';
-import { Settings } from '../src/model/settings';
-import { chartsOf } from '../src/resources/list';
-import { hoverText } from '../src/status/hover-text';
-import { statusItems } from '../src/status/items';
-import { GIB, MIB } from '../src/text/format';
-import type { Level, Usage } from '../src/tokens';
-import { consumer, disk, gpu, usage, words } from './fixtures';
+import { warningsOf } from '../../src/alerts/messages';
+import { Settings } from '../../src/model/settings';
+import { chartsOf } from '../../src/resources/list';
+import { hoverText } from '../../src/status/hover-text';
+import { statusItems } from '../../src/status/items';
+import { GIB, MIB } from '../../src/text/format';
+import type { Level, Usage } from '../../src/tokens';
+import { consumer, disk, gpu, usage, words } from '../fixtures';
 
 const { time, pids, network } = usage();
 const ending = (seconds: number, level: Level, temporary_storage = false) => ({
