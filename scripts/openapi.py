@@ -18,7 +18,14 @@ from jupyter_resource_monitor._deaths.events import (
     ServerDied,
     ServerStopping,
 )
-from jupyter_resource_monitor._guard.guard import KernelInterrupted
+from jupyter_resource_monitor._guard.events import (
+    KernelInterrupted,
+    KernelPaused,
+    KernelResumed,
+    OutputDiscarded,
+    ProcessPaused,
+    ProcessResumed,
+)
 from jupyter_resource_monitor._sampling.level_changes import LevelChanged
 from jupyter_resource_monitor._server.handlers import API_ROOT
 from jupyter_resource_monitor._server.replies import Processes, Usage
@@ -26,6 +33,7 @@ from jupyter_resource_monitor._server.replies import Processes, Usage
 Json = dict[str, Any]
 
 EVENTS = [LevelChanged, KernelDied, ProcessKilled, KernelInterrupted, ServerDied, ServerStopping]
+EVENTS += [KernelPaused, KernelResumed, ProcessPaused, ProcessResumed, OutputDiscarded]
 _PUBLIC_NAMES = {"GuardState": "Guard", "ProcessRow": "Process", "ClusterReply": "Cluster"}
 _WORDS = {
     "Level": (Level, "How near to trouble a resource is."),
@@ -181,10 +189,19 @@ def _paths() -> Json:
             404: "It is gone, or its PID was reused.",
         },
     )
-    wanted = _json("The state wanted.", _object("The state wanted.", enabled={"type": "boolean"}))
+    switches = {"enabled": {"type": "boolean"}, "refuse_allocations": {"type": "boolean"}}
+    either = [{"required": [name]} for name in switches]
+    wanted = _json("The state wanted.", {"type": "object", "properties": switches, "anyOf": either})
+    end = _operation(
+        "endPaused",
+        "End a process that the guard has paused",
+        {"description": "It was sent SIGKILL."},
+        pid | {"in": "path", "required": True},
+        errors={404: "The guard has paused no such process."},
+    )
     switch = _operation(
         "putGuard",
-        "Switch the guard, until the server stops",
+        "Switch the guard until the server stops, or `refuse_allocations` for good",
         _json("Its new state.", _ref("Guard")),
         errors={
             400: "The message names the field.",
@@ -201,6 +218,7 @@ def _paths() -> Json:
         "/processes/{pid}": {"delete": stop},
         "/events": _get("Events", "What has happened", after),
         "/guard": _get("Guard", "Whether the guard is on") | {"put": switch},
+        "/guard/paused/{pid}": {"delete": end},
         "/cluster": _get("Cluster", "The nodes of the Ray cluster"),
         "/openapi.json": {"get": itself},
     }

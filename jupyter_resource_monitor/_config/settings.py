@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from traitlets import Any as AnyTrait
@@ -24,6 +25,7 @@ from .times import parse_duration, parse_moment
 
 _T = TypeVar("_T")
 _PREFIX = "ResourceMonitor."
+_GUARD_WAIT_SECONDS = 120
 
 
 class _Repeatable(AnyTrait):
@@ -79,14 +81,33 @@ class ResourceMonitorSettings(Configurable):
     ).tag(config=True)
 
     guard = AnyTrait(
-        False,
-        help="""Whether to interrupt a runaway cell just before the OOM killer would end its
-        kernel.""",
+        True,
+        help="""Whether to interrupt, pause and at last end what is about to fill the memory, before
+        the OOM killer acts. False also turns off refuse_allocations and enforce_declared_limit.""",
     ).tag(config=True)
 
-    allow_user_guard = AnyTrait(True, help="Whether a user may switch the guard on and off.").tag(
-        config=True
-    )
+    guard_wait = AnyTrait(
+        _GUARD_WAIT_SECONDS,
+        help="""How long a paused process waits for its user to free memory before it is ended:
+        seconds, or a duration such as "5min". With 0 it is ended at once.""",
+    ).tag(config=True)
+
+    refuse_allocations = AnyTrait(
+        False,
+        help="""Whether to have Linux refuse a Python or R kernel's allocation that is larger than
+        the free memory, so that the cell gets an error and the variables survive. It can refuse
+        work that would have fitted. A user's own choice replaces this.""",
+    ).tag(config=True)
+
+    enforce_declared_limit = AnyTrait(
+        False,
+        help="""Whether the guard treats a memory limit that is only declared, such as MEM_LIMIT,
+        as real.""",
+    ).tag(config=True)
+
+    allow_user_guard = AnyTrait(
+        True, help="Whether a user may switch guard and refuse_allocations on and off."
+    ).tag(config=True)
 
     limit_threads = AnyTrait(
         False,
@@ -103,10 +124,17 @@ class ResourceMonitorSettings(Configurable):
     ).tag(config=True)
 
 
+class GuardOptions(NamedTuple):
+    enabled: bool
+    changeable: bool
+    wait: float
+    refuse_allocations: bool
+    enforce_declared_limit: bool
+
+
 class Options(NamedTuple):
     plan: Plan
-    guard: bool
-    allow_user_guard: bool
+    guard: GuardOptions
     limit_threads: bool
     ray_dashboard: Address | None
 
@@ -148,17 +176,24 @@ def read_options(
         if target := parse("disk_quotas", item, _parse_quota):
             disks[target.path] = target
 
-    guard = read("guard", parse_switch) is True
-    # An admin who set this at all most likely meant to forbid, so a mistyped value forbids too.
-    allow_user_guard = (
-        is_unset(settings.get("allow_user_guard")) or read("allow_user_guard", parse_switch) is True
+    def on_by_default(name: str) -> bool:
+        """An admin who set it at all most likely meant to turn it off, so a mistyped value does."""
+        return is_unset(settings.get(name)) or read(name, parse_switch) is True
+
+    wait = read("guard_wait", partial(parse_duration, least=0))
+    guard = GuardOptions(
+        enabled=on_by_default("guard"),
+        changeable=on_by_default("allow_user_guard"),
+        wait=_GUARD_WAIT_SECONDS if wait is None else wait,
+        refuse_allocations=read("refuse_allocations", parse_switch) is True,
+        enforce_declared_limit=read("enforce_declared_limit", parse_switch) is True,
     )
     limit_threads = read("limit_threads", parse_switch) is True
     ray_dashboard = _ray_dashboard(settings.get("ray_dashboard_url"), problems)
     plan = Plan(
         limit("mem_limit"), limit("cpu_limit"), list(disks.values()), ends, problems=problems
     )
-    return Options(plan, guard, allow_user_guard, limit_threads, ray_dashboard)
+    return Options(plan, guard, limit_threads, ray_dashboard)
 
 
 def _ray_dashboard(value: object, problems: list[Problem]) -> Address | None:

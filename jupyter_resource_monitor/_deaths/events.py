@@ -19,7 +19,13 @@ class KernelDied(KernelEvent):
     type: Literal["kernel_died"] = field(default="kernel_died", init=False)
     kernel_id: Annotated[str, About("Jupyter's kernel ID.")]
     peak_memory: Annotated[int | None, About("The kernel's peak.", "bytes")]
-    cause: Annotated[Cause, About("`out_of_memory` only where the OOM killer's counter proves it.")]
+    cause: Annotated[
+        Cause,
+        About(
+            "`out_of_memory` only where the OOM killer's counter proves it, or with "
+            "`ended_by_guard` or `allocation_refused`."
+        ),
+    ]
     probably_out_of_memory: Annotated[
         bool,
         About(
@@ -38,11 +44,21 @@ class KernelDied(KernelEvent):
     biggest_other: Annotated[
         Consumer | None, About("The biggest holder of memory at the time, apart from this kernel.")
     ]
+    ended_by_guard: Annotated[
+        bool, About("The guard ended it, just before it would have filled the memory.")
+    ] = False
+    allocation_refused: Annotated[
+        bool,
+        About(
+            "It aborted under `refuse_allocations` with Polars loaded, which is what Polars does "
+            "when an allocation is refused."
+        ),
+    ] = False
 
 
 @dataclass(frozen=True)
 class ProcessKilled(KernelEvent):
-    """The OOM killer ended a process that is not a kernel, such as a pool's worker."""
+    """The OOM killer or the guard ended a process that is not a kernel, such as a pool's worker."""
 
     type: Literal["process_killed"] = field(default="process_killed", init=False)
     pid: Annotated[int | None, About("Null if it was never seen alive.")]
@@ -56,6 +72,9 @@ class ProcessKilled(KernelEvent):
         bool,
         About("False where the OOM killer ended something, and this is only its likeliest victim."),
     ]
+    ended_by_guard: Annotated[
+        bool, About("The guard ended it, just before it would have filled the memory.")
+    ] = False
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,7 @@ class Victim(NamedTuple):
 
 def find_victims(run: Sequence[Observation], ended: Sequence[Ended], kills: int) -> list[Victim]:
     """Return up to `kills` victims. `run` must span the rise in the OOM killer's counter."""
-    headroom = headroom_before_kill(run[0].sample)
-    room = headroom.left if headroom else 0
+    room = headroom_before_kill(run[0].sample)
     survivor = _biggest_survivor(run)
     stranger = _strangers_size(run, ended, room)
     counter = run[-1].oom_kills
@@ -71,5 +70,4 @@ def _strangers_size(run: Sequence[Observation], ended: Sequence[Ended], room: in
 
 def _left_for_strangers(now: Observation) -> int:
     """Return the headroom plus our own memory, which rises only when other programs free some."""
-    headroom = headroom_before_kill(now.sample)
-    return (headroom.left if headroom else 0) + (now.work.totals.memory or 0)
+    return headroom_before_kill(now.sample) + (now.work.totals.memory or 0)

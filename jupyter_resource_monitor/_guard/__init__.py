@@ -1,1 +1,1 @@
-"""Interrupts a runaway cell just before the OOM killer would end its kernel."""
+"""Interrupts, pauses or ends what is growing, just before the OOM killer would act."""

@@ -1,107 +1,129 @@
-"""Interrupts a runaway cell just before the OOM killer would end its kernel."""
+"""The guard's three steps: interrupt what is growing, pause it if it goes on, and then end it."""
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Annotated, Literal
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from typing import NamedTuple, Protocol
 
-from .._common.figures import About
-from .._resources.memory.limits import Headroom, headroom_before_kill, nearest_killer
-from .._sampling.events import KernelEvent, MemoryAtTheTime
+from .._os.system import Process, System
+from .._processes.workload import KernelInfo, Workload
+from .._sampling.events import Event
 from .._sampling.snapshot import Observation
-from .runaway import Approach, Blame
+from .blame import Blame, Culprit
+from .headroom import Headroom
+from .pauses import SETTLE_SECONDS, Pauses
+from .signals import CAN_PAUSE, Signals
+from .suspect import Suspect, describe
 
-_PAUSE_SECONDS, _PAUSE_WHEN_NEAR_SECONDS = 0.1, 0.025
-_NEAR_SECONDS = 1.0
+
+class Server(Protocol):
+    """What the guard needs of the Jupyter server. The guard's thread calls these."""
+
+    def latest(self) -> Observation: ...
+
+    def workload(self) -> Workload:
+        """Return what is running at this moment."""
+
+    def page_is_open(self) -> bool: ...
+
+    def interrupt(self, suspect: Suspect) -> Future[None]:
+        """Interrupt its kernel. The future is done once the server has finished with that."""
+
+    def discard_output(self, suspect: Suspect) -> None:
+        """Drop the output that is being kept for disconnected tabs."""
+
+    def announce(self, event: Event) -> None: ...
+
+    def expect_death(self, suspect: Suspect) -> None:
+        """Note that the guard is ending this process."""
 
 
-@dataclass(frozen=True)
-class KernelInterrupted(KernelEvent):
-    """The guard interrupted a kernel."""
+class _Hold(NamedTuple):
+    """Processes that are stopped for the moment that an interrupt takes to arrive."""
 
-    type: Literal["kernel_interrupted"] = field(default="kernel_interrupted", init=False)
-    kernel_id: Annotated[str, About("Jupyter's kernel ID.")]
+    stopped: list[Process]
+    until: Future[None]
 
 
 class Guard:
-    """Decides from samples, and from quick readings of the headroom (the memory left)."""
+    """For the guard's thread."""
 
-    def __init__(self, interrupt: Callable[[KernelInterrupted], None]) -> None:
-        self.enabled = False
-        self._interrupt, self._lock = interrupt, threading.Lock()
-        self._approach, self._blame = Approach(), Blame()
-        self._any_active = self._alarmed = self._memory_is_short = False
-        self._interrupted_in_cell: dict[str, int] = {}
+    def __init__(
+        self,
+        server: Server,
+        system: System,
+        read_processes: Callable[[], Mapping[int, Process]],
+        wait: float,
+    ) -> None:
+        self._server, self._system = server, system
+        self._root_pid = server.latest().sample.scan.root_pid
+        self._blame = Blame(self._root_pid, read_processes, system.bytes_written)
+        self._signals = Signals(system)
+        self.pauses = Pauses(system, self._signals, wait, server.announce, server.expect_death)
+        self._holds: list[_Hold] = []
+        self._interrupted_in_cell: dict[int, int] = {}
+        """By the kernel's PID: how many cells it had started when it was interrupted."""
 
-    def pause(self) -> float | None:
-        """Return the seconds until `check` is due, or None while there is nothing to watch."""
-        if not (self.enabled and self._any_active):
-            return None
-        with self._lock:
-            near = self._approach.seconds_left() < _NEAR_SECONDS
-        return _PAUSE_WHEN_NEAR_SECONDS if near else _PAUSE_SECONDS
+    @property
+    def is_interrupting(self) -> bool:
+        return bool(self._holds)
 
-    def needs_fresh_processes(self) -> bool:
-        """Return whether it may soon have to tell which kernel is growing."""
-        return self._any_active and self._memory_is_short
+    def check(self, headroom: Headroom) -> None:
+        for hold in [hold for hold in self._holds if hold.until.done()]:
+            self._holds.remove(hold)
+            self._signals.resume(each for each in hold.stopped if not self.pauses.holds(each))
+        self.pauses.review(headroom, self._server.page_is_open)
+        if headroom.left >= 2 * headroom.margin:
+            self._interrupted_in_cell.clear()
+            self._signals.rest()
+        if culprit := self._blame.find(headroom, time.monotonic()):
+            self._act(culprit, headroom)
 
-    def check(self, headroom: Headroom) -> bool:
-        """Return whether a kill is so near that a whole sample is needed now, to find the cause."""
-        with self._lock:
-            self._approach.add(headroom)
-            self._alarmed = self._approach.is_about_to_be_killed()
-            return self._alarmed
+    def close(self) -> None:
+        try:
+            self.pauses.resume_all("guard_off")
+        finally:
+            self._signals.close()
 
-    def observe(self, now: Observation) -> None:
-        with self._lock:
-            self._observe(now)
+    def _act(self, culprit: Culprit, headroom: Headroom) -> None:
+        workload = self._server.workload()
+        kernel = next((each for each in workload.kernels if each.pid == culprit.head), None)
+        was_interrupted = (
+            kernel is not None
+            and self._interrupted_in_cell.get(culprit.head) == kernel.cells_started
+        )
 
-    def _observe(self, now: Observation) -> None:
-        headroom = headroom_before_kill(now.sample) if self.enabled else None
-        if headroom is None:
-            self._any_active = False
-            return
-        kernels = now.snapshot.kernels
-        self._any_active = any(kernel.active for kernel in kernels)
-        self._memory_is_short = now.snapshot.memory.level != "ok"
-        self._rearm(now)
-        self._approach.add(headroom)
-        if now.sample.scan.age:  # Old sizes beside new headroom would blame the wrong one.
-            return
-        self._blame.add(headroom, kernels)
-        alarmed, self._alarmed = self._alarmed, False
-        if not (alarmed or self._approach.is_about_to_be_killed()):
-            return
-        culprit = self._blame.culprit()
-        for info, kernel in now.kernels:
-            if info.id == culprit and kernel.active and info.id not in self._interrupted_in_cell:
-                self._interrupted_in_cell[info.id] = info.cells_started
-                killer = nearest_killer(now.sample)
-                self._interrupt(
-                    KernelInterrupted(
-                        memory=MemoryAtTheTime.of(now.snapshot.memory),
-                        kernel_id=info.id,
-                        paths=info.paths,
-                        limit=headroom.limit,
-                        limit_source=killer.source if killer else None,
-                        last_memory=kernel.memory,
-                        last_memory_time=now.snapshot.processes_time,
-                    )
-                )
+        def suspect() -> Suspect:
+            return describe(culprit, headroom, workload, self._server.latest(), self._system)
 
-    def _rearm(self, now: Observation) -> None:
-        # A control message also turns the state to busy and back, but only a cell stays busy.
-        still_in_that_cell = {
-            info.id: cell
-            for info, kernel in now.kernels
-            if (cell := self._interrupted_in_cell.get(info.id)) is not None
-            and kernel.active
-            and (info.cells_started == cell or info.state != "busy")
-        }
-        if len(still_in_that_cell) < len(self._interrupted_in_cell):
-            # Forget the climb, or the next cell would be interrupted while it frees the memory.
-            self._approach.forget()
-            self._alarmed = False
-        self._interrupted_in_cell = still_in_that_cell
+        if culprit.head == self._root_pid:
+            self._server.discard_output(suspect())
+        elif self._signals.has_stopped(culprit.fastest):
+            # SIGSTOP waits for a system call to return, such as one read of a huge file.
+            if headroom.left < headroom.pause_below:
+                self._signals.kill(culprit.fastest)
+                self._server.expect_death(suspect())
+        elif kernel and not was_interrupted and _may_heed_an_interrupt(kernel, culprit):
+            stopped = self._stop(culprit.growing)
+            self._interrupted_in_cell[culprit.head] = kernel.cells_started
+            self._holds.append(_Hold(stopped, self._server.interrupt(suspect())))
+        elif CAN_PAUSE and (not was_interrupted or headroom.left < headroom.pause_below):
+            # A shell stops first, or it would take SIGSTOP for Ctrl-Z and run its next command.
+            stopped = self._stop(culprit.growing if kernel else culprit.with_ancestors())
+            self.pauses.add(suspect(), stopped, interrupted=was_interrupted)
+            if kernel and kernel.shutting_down:
+                self.pauses.end(culprit.fastest.pid)
+
+    def _stop(self, processes: list[Process]) -> list[Process]:
+        if not CAN_PAUSE:
+            return []
+        self._signals.stop(processes)
+        self._blame.ignore_growth_until(time.monotonic() + SETTLE_SECONDS)
+        return processes
+
+
+def _may_heed_an_interrupt(kernel: KernelInfo, culprit: Culprit) -> bool:
+    """An idle kernel's child is not interrupted, since that would most likely end it."""
+    return kernel.state == "busy" or culprit.fastest.pid == kernel.pid

@@ -58,6 +58,7 @@ class Procfs:
             self._cpu_count,
             len(os.sched_getaffinity(os.getpid())),
             find_kibibytes(meminfo, b"SwapFree:") or 0,
+            find_kibibytes(meminfo, b"Shmem:"),
         )
 
     def new_pids(self) -> list[int] | None:
@@ -103,6 +104,9 @@ class Procfs:
     def arguments(self, pid: int) -> list[str]:
         text = (read_process_file(f"{self._proc}/{pid}/cmdline") or b"").rstrip(b"\0")
         return text.decode(errors="replace").split("\0") if text else []
+
+    def bytes_written(self, pid: int) -> int:
+        return find_count(read_process_file(f"{self._proc}/{pid}/io", short=True), b"wchar:") or 0
 
     def huge_page_bytes_faulted(self) -> int:
         faults = find_count(self._vmstat.read(), b"thp_fault_alloc ")
@@ -161,4 +165,6 @@ class Procfs:
             stat.group,
             stat.reaped_faults,
             status.killed or stat.died_of_sigkill,
+            status.asked_to_end,
+            status.data,
         )

@@ -60,6 +60,9 @@ class Portable:
     def arguments(self, pid: int) -> list[str]:
         return _or_none(lambda: psutil.Process(pid).cmdline()) or []
 
+    def bytes_written(self, pid: int) -> int:
+        return 0
+
     def huge_page_bytes_faulted(self) -> int:
         return 0
 

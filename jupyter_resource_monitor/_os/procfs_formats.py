@@ -9,8 +9,9 @@ from typing import NamedTuple
 from .files import find_kibibytes, parse_count
 from .system import Pss
 
-# A mask in hexadecimal, in which 0x100 stands for signal 9.
-_SIGKILL_PENDING = re.compile(rb"[0-9a-f]*[13579bdf][0-9a-f]{2}")
+_MASK = re.compile(rb"[0-9a-f]+")
+# In a mask of signals, bit 0 stands for signal 1.
+_SIGKILL, _SIGHUP_SIGINT_SIGTERM = 0x100, 0x4003
 _FORKED_WITHOUT_EXEC = 0x40  # PF_FORKNOEXEC
 
 
@@ -42,6 +43,8 @@ class Status(NamedTuple):
     high_water: int
     killed: bool
     """It has been sent SIGKILL. Freeing a large process takes a while."""
+    asked_to_end: bool
+    data: int
 
 
 def parse_stat(text: bytes | None) -> Stat | None:
@@ -75,6 +78,8 @@ def parse_status(text: bytes | None) -> Status:
     anonymous = find_kibibytes(text, b"RssAnon:")
     if anonymous is None:  # Before Linux 4.5, and under gVisor.
         anonymous = find_kibibytes(text, b"VmRSS:")
+    mask = _first_word(text, b"\nShdPnd:")
+    pending = int(mask, 16) if _MASK.fullmatch(mask) else 0
     return Status(
         parse_count(_first_word(text, b"\nUid:")),
         anonymous,
@@ -82,7 +87,9 @@ def parse_status(text: bytes | None) -> Status:
         find_kibibytes(text, b"RssFile:") or 0,
         find_kibibytes(text, b"VmSwap:"),
         find_kibibytes(text, b"VmHWM:") or 0,
-        _SIGKILL_PENDING.fullmatch(_first_word(text, b"\nShdPnd:")) is not None,
+        bool(pending & _SIGKILL),
+        bool(pending & _SIGHUP_SIGINT_SIGTERM),
+        find_kibibytes(text, b"VmData:") or 0,
     )
 
 

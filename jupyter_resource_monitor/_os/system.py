@@ -16,6 +16,8 @@ class Machine(NamedTuple):
     cpu_count: int | None = None
     affinity_count: int | None = None
     swap_free: int = 0
+    shared: int | None = None
+    """Shared memory of all programs, with the files in /dev/shm and other tmpfs."""
 
 
 class Process(NamedTuple):
@@ -48,6 +50,10 @@ class Process(NamedTuple):
     """The page faults of the children that it has waited for."""
     killed: bool = False
     """Whether it is known to have been sent SIGKILL."""
+    asked_to_end: bool = False
+    """Whether a SIGHUP, SIGINT or SIGTERM is known to be waiting for it."""
+    data: int = 0
+    """The private memory that it has reserved, touched or not, as RLIMIT_DATA counts it."""
 
     @property
     def resident(self) -> int:
@@ -86,6 +92,9 @@ class System(Protocol):
 
     def arguments(self, pid: int) -> list[str]:
         """Its command line, which may hold a secret. Safe to call from another thread."""
+
+    def bytes_written(self, pid: int) -> int:
+        """Return its total of writes to files, pipes and sockets, or 0 if that is unknown."""
 
     def huge_page_bytes_faulted(self) -> int:
         """Return the machine's total of bytes faulted in as huge pages, at one fault each."""

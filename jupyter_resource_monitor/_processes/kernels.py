@@ -43,6 +43,7 @@ class Kernel:
             "cell."
         ),
     ]
+    paused: Annotated[bool, About("Whether the guard has paused it, or a process under it.")]
     remote: Annotated[bool, About("Whether it runs on another machine.")]
     memory: Annotated[int | None, About("With shared pages counted once.", "bytes")]
     peak_memory: Annotated[int | None, About("The highest `memory` since its last start.", "bytes")]
@@ -136,6 +137,7 @@ class _KernelModel:
         # Jupyter's state is only a hint: control messages reset it to idle in mid-cell.
         active = (
             info.state == "busy"
+            or info.paused
             or (totals.cpu or 0) >= ACTIVE_CORES
             or growth >= _ACTIVE_GROWTH
             or _keeps_a_gpu_busy(processes, holdings)
@@ -150,6 +152,7 @@ class _KernelModel:
             paths=info.paths,
             state=info.state,
             active=active,
+            paused=info.paused,
             remote=info.remote,
             memory=totals.memory,
             peak_memory=peak,

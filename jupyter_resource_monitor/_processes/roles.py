@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from .._os.system import Process
 from .command_lines import Kind, Program
 from .scan import ProcessUse
 
@@ -14,11 +15,21 @@ def roles(processes: Sequence[ProcessUse], programs: Mapping[int, Program]) -> d
     kinds: dict[int, Kind] = {}
     for pid, process in by_pid.items():
         kind: Kind = programs[pid].kind if pid in programs else "program"
-        parent = by_pid.get(process.parent)
-        if parent and process.address_space and parent.address_space == process.address_space:
+        if is_fork(process, by_pid.get(process.parent)):
             kind = "shell_command" if kind in ("shell", "shell_command") else "worker"
         kinds[pid] = kind
     return kinds
+
+
+def is_fork(process: Process, parent: Process | None) -> bool:
+    """Return whether it still runs its parent's program, and so may share its parent's pages."""
+    return parent is not None and 0 != process.address_space == parent.address_space
+
+
+def kernel_process(tree: Sequence[ProcessUse], programs: Mapping[int, Program]) -> int:
+    """Return the PID of the process that runs a kernel's cells. The head may be a wrapper."""
+    kinds = roles(tree, programs)
+    return next((pid for pid, kind in kinds.items() if kind == "kernel"), tree[0].process.pid)
 
 
 def main_process(

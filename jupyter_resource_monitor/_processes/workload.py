@@ -17,6 +17,10 @@ class KernelInfo(NamedTuple):
     connections: int | None = None
     last_message: float | None = None
     """When it last sent one, in Unix seconds."""
+    language: str = ""
+    """Its kernelspec's, in lower case."""
+    shutting_down: bool = False
+    paused: bool = False
 
 
 class KernelExit(NamedTuple):

@@ -84,7 +84,7 @@ class ProcessHandler(ResourcesHandler):
     @web.authenticated
     @authorized
     async def delete(self, pid: str) -> None:
-        number = parameters.parse_whole_number("pid", pid, lowest=1, highest=2**31 - 1)
+        number = _pid(pid)
         start_time = parameters.unix_time(self, "start_time")
         force = parameters.choice(self, "force", ["true", "false"]) == "true"
         tree = parameters.choice(self, "tree", ["true", "false"]) == "true"
@@ -104,17 +104,27 @@ class EventsHandler(ResourcesHandler):
 class GuardHandler(ResourcesHandler):
     @web.authenticated
     @authorized
-    def get(self) -> None:
-        self.finish(to_json(self.monitor.guard_state()))
+    async def get(self) -> None:
+        await self.monitor.observe()
+        self.finish(to_json(self.monitor.guard.state()))
 
     @web.authenticated
     @authorized
-    def put(self) -> None:
-        enabled = parameters.switch_in_body(self, "enabled")
-        if not self.monitor.guard_state().changeable:
+    async def put(self) -> None:
+        switches = parameters.switches_in_body(self, "enabled", "refuse_allocations")
+        if not self.monitor.guard.state().changeable:
             raise web.HTTPError(403, "The guard is fixed by ResourceMonitor.allow_user_guard.")
-        self.monitor.switch_guard(enabled)
-        self.finish(to_json(self.monitor.guard_state()))
+        await self.monitor.guard.switch(*switches)
+        self.finish(to_json(self.monitor.guard.state()))
+
+
+class PausedHandler(ResourcesHandler):
+    @web.authenticated
+    @authorized
+    async def delete(self, pid: str) -> None:
+        await self.monitor.guard.end_paused(_pid(pid))
+        self.set_status(204)
+        self.finish()
 
 
 class ClusterHandler(ResourcesHandler):
@@ -133,6 +143,10 @@ class OpenApiHandler(ResourcesHandler):
         self.finish(json.dumps(document))
 
 
+def _pid(text: str) -> int:
+    return parameters.parse_whole_number("pid", text, lowest=1, highest=2**31 - 1)
+
+
 ROUTES: dict[str, type[ResourcesHandler]] = {
     "usage": UsageHandler,
     "history": HistoryHandler,
@@ -140,6 +154,7 @@ ROUTES: dict[str, type[ResourcesHandler]] = {
     "processes/([^/]+)": ProcessHandler,
     "events": EventsHandler,
     "guard": GuardHandler,
+    "guard/paused/([^/]+)": PausedHandler,
     "cluster": ClusterHandler,
     r"openapi\.json": OpenApiHandler,
 }

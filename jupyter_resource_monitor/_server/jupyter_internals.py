@@ -1,4 +1,4 @@
-"""The four places where we reach into Jupyter Server, because it has no public way to ask."""
+"""The few places where we reach into Jupyter Server, because it has no public way to ask."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from typing import Any
 
 from jupyter_server.serverapp import ServerApp
 from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
+
+from .._common.units import MIB
 
 _BROWSER_START_SECONDS = 0.5
 
@@ -24,6 +26,23 @@ def connection_counts(serverapp: ServerApp) -> Mapping[str, int]:
     if isinstance(kind, type) and issubclass(kind, ZMQChannelsWebsocketConnection):
         return getattr(serverapp.kernel_manager, "_kernel_connections", {})
     return {}
+
+
+def discard_buffered_output(serverapp: ServerApp) -> str | None:
+    """Empty the largest buffer of messages for a disconnected tab, and return its kernel's ID.
+
+    Jupyter sets no bound on these buffers. One that holds under a megabyte is left alone.
+    """
+    buffers = getattr(serverapp.kernel_manager, "_kernel_buffers", {})
+    sizes = {
+        kernel_id: sum(len(part) for _, parts in each["buffer"] for part in parts)
+        for kernel_id, each in buffers.items()
+    }
+    largest = max(sizes, key=sizes.__getitem__, default=None)
+    if largest is None or sizes[largest] < MIB:
+        return None
+    buffers[largest]["buffer"].clear()
+    return str(largest)
 
 
 class SessionPaths:

@@ -8,22 +8,17 @@ import math
 import time
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from jupyter_core.utils import ensure_async
 from jupyter_server.serverapp import ServerApp
 
 from .._cluster.cluster import Cluster, ClusterReply
 from .._cluster.ray_dashboard import Dashboard
 from .._common.json_encoding import to_json
-from .._common.problems import describe
 from .._common.slow_calls import Worker
 from .._config.settings import Options
 from .._deaths.events import KernelDied, ServerStopping
 from .._deaths.kernel_deaths import KernelDeaths
 from .._deaths.server_record import ServerRecord
-from .._guard.guard import Guard, KernelInterrupted
-from .._guard.thread import GuardThread
 from .._history.history import History
 from .._os.native import native_system
 from .._sampling.collector import Collector
@@ -33,9 +28,10 @@ from .._sampling.sampler import Sampler
 from .._sampling.snapshot import Observation, Snapshot
 from .children import mark_children, pass_limits_on
 from .event_log import EventLog
+from .guard_service import GuardService
 from .process_list import ProcessList
 from .prometheus import Metrics
-from .replies import GuardState, Usage
+from .replies import Usage
 from .stop_requests import JobStopper
 from .thread_pools import limit_kernel_threads
 from .workload_tracker import WorkloadTracker
@@ -55,7 +51,12 @@ class Monitor:
         self._serverapp, self._log, self._options = serverapp, log, options
         assert serverapp.event_logger is not None
         self.events = EventLog(serverapp.event_logger, log)
-        self._workload = WorkloadTracker(serverapp, on_change=lambda: self._sampler.wake())
+        self._workload = WorkloadTracker(
+            serverapp,
+            on_change=self._on_workload_change,
+            on_interrupt=lambda kernel_id: self.guard.on_interrupt(kernel_id),
+            is_paused=lambda kernel_id: self.guard.is_paused(kernel_id),
+        )
         self._system = native_system()
         self.history = History()
         self.history_worker = Worker("history")
@@ -65,21 +66,29 @@ class Monitor:
             Cluster(Dashboard(options.ray_dashboard), log) if options.ray_dashboard else None
         )
         self._process_list = ProcessList(self._system)
+        marker = mark_children(serverapp)
         collector = Collector(
             system=self._system,
-            marker=mark_children(serverapp),
+            marker=marker,
             read_workload=self._workload.read,
             plan=options.plan,
         )
-        self._guard = Guard(partial(serverapp.io_loop.add_callback, self._interrupt))
-        self._guard.enabled = options.guard
         self._record = ServerRecord(
             Path(serverapp.data_dir, "resource_monitor"), log, self._announce
         )
         self._deaths = KernelDeaths()
         self._level_changes = LevelChanges()
         self._sampler: Sampler = Sampler(collector, log)
-        self._guard_thread = GuardThread(self._guard, self._sampler, log)
+        self.guard: GuardService = GuardService(
+            serverapp,
+            log,
+            options.guard,
+            marker,
+            self._sampler,
+            self._workload,
+            self._announce,
+            self._next_sample,
+        )
         self._sampler.add_listener(self._find_events)
         self._sampler.add_listener(self.history.observe)
         self._sampler.add_listener(self._record.observe)
@@ -106,12 +115,12 @@ class Monitor:
         if self._stopping:  # A second Ctrl-C stops the extensions again.
             return
         self._stopping = True
+        await self.guard.close()
         before_oom_kill = await self._find_oom_kill_behind_stop()
         self._record.close(before_oom_kill)
         self._sampler.stop()
         memory = MemoryAtTheTime.of(self.snapshot.memory)
         self.events.add(ServerStopping(memory, after_oom_kill=before_oom_kill is not None))
-        self._guard_thread.close()
         self._metrics.close()
         self._workload.close()
         self._process_list.close()
@@ -151,8 +160,9 @@ class Monitor:
         return self._sampler.latest
 
     async def usage_json(self) -> bytes:
+        self.guard.note_page()
         snapshot = (await self.observe()).snapshot
-        guard, has_cluster = self.guard_state(), self._cluster is not None
+        guard, has_cluster = self.guard.state(), self._cluster is not None
         return to_json(
             Usage(
                 **vars(snapshot),
@@ -184,15 +194,13 @@ class Monitor:
         self._sampler.want_scan()
         self._sampler.wake()
 
-    def guard_state(self) -> GuardState:
-        return GuardState(self._guard.enabled, self._options.allow_user_guard)
-
-    def switch_guard(self, enabled: bool) -> None:
-        self._guard.enabled = enabled
+    def _on_workload_change(self) -> None:
+        self.guard.on_change()
         self._sampler.wake()
 
     def _find_events(self, now: Observation) -> None:
-        for event in self._deaths.update(now):
+        for found in self._deaths.update(now):
+            event = self.guard.explain(found) if isinstance(found, KernelDied) else found
             # Whatever stops the server may send SIGTERM to its kernels too, which is no death.
             if not (self._stopping and isinstance(event, KernelDied) and event.cause == "killed"):
                 self._announce(event)
@@ -203,12 +211,3 @@ class Monitor:
     def _announce(self, event: Event) -> None:
         """Add the event to the log. Any thread may call this."""
         self._serverapp.io_loop.add_callback(self.events.add, event)
-
-    async def _interrupt(self, event: KernelInterrupted) -> None:
-        manager: Any = self._serverapp.kernel_manager  # Its methods may or may not be async.
-        try:
-            await ensure_async(manager.interrupt_kernel(event.kernel_id))
-        except Exception as error:  # It may have been killed in the meantime.
-            self._log.warning("Could not interrupt kernel %s: %s", event.kernel_id, describe(error))
-        else:
-            self.events.add(event)

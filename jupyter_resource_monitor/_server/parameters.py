@@ -57,11 +57,14 @@ def choice(handler: RequestHandler, name: str, choices: Sequence[str]) -> str | 
     return value and value.lower()
 
 
-def switch_in_body(handler: RequestHandler, name: str) -> bool:
+def switches_in_body(handler: RequestHandler, *names: str) -> list[bool | None]:
+    """Return each one's value, or None if it is left out. At least one must be there."""
     try:
-        value = json.loads(handler.request.body)[name]
-    except (ValueError, TypeError, KeyError, RecursionError):
-        value = None
-    if not isinstance(value, bool):
-        raise bad_request(name, f'true or false, in a JSON body such as {{"{name}": true}}')
-    return value
+        body = json.loads(handler.request.body)
+    except (ValueError, RecursionError):
+        body = None
+    given = {name: body[name] for name in names if isinstance(body, dict) and name in body}
+    for name in given or names:
+        if not isinstance(given.get(name), bool):
+            raise bad_request(name, f'true or false, in a JSON body such as {{"{name}": true}}')
+    return [given.get(name) for name in names]

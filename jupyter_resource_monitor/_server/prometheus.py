@@ -40,7 +40,8 @@ class Metrics:
         yield deaths
         for name, event, words in (
             ("guard_interrupts", "kernel_interrupted", "Cells that the guard interrupted."),
-            ("process_kills", "process_killed", "Other processes that the OOM killer ended."),
+            ("guard_pauses", "kernel_paused", "Times that the guard paused a kernel."),
+            ("process_kills", "process_killed", "Other processes that were ended for memory."),
             (
                 "kernel_deaths_probably_out_of_memory",
                 "probably_out_of_memory",

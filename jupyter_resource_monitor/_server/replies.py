@@ -6,16 +6,30 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from .._common.figures import About
+from .._guard.events import Pause
 from .._processes.consumers import Consumer, ConsumerKind
 from .._sampling.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
 class GuardState:
-    """The guard, which interrupts a runaway cell just before the kill."""
+    """The guard, which interrupts, pauses or ends what is about to fill the memory."""
 
     enabled: Annotated[bool, About("Whether it is on.")]
     changeable: Annotated[bool, About("Whether a user may switch it.")]
+    protects: Annotated[
+        bool,
+        About(
+            "Whether it can act on the limit that `memory` shows, whether or not it is on. It "
+            "cannot while swap is left, under `memory.high`, or under a limit that is only "
+            "declared, unless `enforce_declared_limit` is set."
+        ),
+    ]
+    refuse_allocations: Annotated[
+        bool, About("Whether allocations that cannot fit are refused while it is on.")
+    ]
+    can_refuse_allocations: Annotated[bool, About("Whether this system can do that.")]
+    paused: Annotated[tuple[Pause, ...], About("What it has paused.")]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import subprocess
 import threading
 import time
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -24,8 +24,15 @@ _QUICK_END_SECONDS = 4
 
 
 class WorkloadTracker:
-    def __init__(self, serverapp: ServerApp, on_change: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        serverapp: ServerApp,
+        on_change: Callable[[], object],
+        on_interrupt: Callable[[str], object],
+        is_paused: Callable[[str], bool],
+    ) -> None:
         self._serverapp, self._on_change = serverapp, on_change
+        self._on_interrupt, self._is_paused = on_interrupt, is_paused
         self._sessions = SessionPaths(serverapp.session_manager)
         self._observed: set[str] = set()
         self._cells_started: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
@@ -44,11 +51,7 @@ class WorkloadTracker:
         A kernel's exit is in every reading until it is acknowledged.
         """
         kernels = []
-        for kernel_id in self._serverapp.kernel_manager.list_kernel_ids():
-            try:
-                manager = self._serverapp.kernel_manager.get_kernel(kernel_id)
-            except Exception:  # Shut down since it was listed.
-                continue
+        for kernel_id, manager in self._managers():
             if kernel_id not in self._observed:
                 self._serverapp.io_loop.add_callback(self._observe, kernel_id, manager)
             kernels.append(self._describe_and_note_exit(kernel_id, manager))
@@ -56,6 +59,10 @@ class WorkloadTracker:
         with self._exits_lock:
             exits = list(self._exits)
         return Workload(kernels, exits, self._terminals())
+
+    def peek(self) -> Workload:
+        """Return what is running, without looking for exits. Any thread may call this."""
+        return Workload([self._describe(*each) for each in self._managers()], (), self._terminals())
 
     def acknowledge(self, exits: Sequence[KernelExit]) -> None:
         with self._exits_lock:
@@ -69,13 +76,21 @@ class WorkloadTracker:
     def close(self) -> None:
         self._events.remove_listener(schema_id=_KERNEL_ACTIONS, listener=self._on_action)
 
-    def _describe_and_note_exit(self, kernel_id: str, manager: Any) -> KernelInfo:
+    def _managers(self) -> Iterator[tuple[str, Any]]:
+        for kernel_id in self._serverapp.kernel_manager.list_kernel_ids():
+            try:
+                manager = self._serverapp.kernel_manager.get_kernel(kernel_id)
+            except Exception:  # Shut down since it was listed.
+                continue
+            yield kernel_id, manager
+
+    def _describe(self, kernel_id: str, manager: Any) -> KernelInfo:
         process = _local_process(manager)
         try:
             last_activity = manager.last_activity
         except (AttributeError, TraitError):  # It is set only once the kernel has started.
             last_activity = None
-        info = KernelInfo(
+        return KernelInfo(
             id=kernel_id,
             name=manager.kernel_name,
             paths=self._sessions.by_kernel.get(kernel_id, ()),
@@ -85,7 +100,13 @@ class WorkloadTracker:
             cells_started=self._cells_started.get(manager, 0),
             connections=connection_counts(self._serverapp).get(kernel_id),
             last_message=last_activity.timestamp() if last_activity else None,
+            language=manager.kernel_spec.language.lower() if process else "",
+            shutting_down=bool(process and manager.shutting_down),
+            paused=self._is_paused(kernel_id),
         )
+
+    def _describe_and_note_exit(self, kernel_id: str, manager: Any) -> KernelInfo:
+        process, info = _local_process(manager), self._describe(kernel_id, manager)
         if process is None:
             return info
         age = time.monotonic() - self._first_seen.setdefault(process, time.monotonic())
@@ -138,6 +159,8 @@ class WorkloadTracker:
 
     # Old jupyter_events insists on exactly these annotations, and not as strings.
     async def _on_action(self, logger: EventLogger, schema_id: str, data: dict) -> None:  # type: ignore[type-arg]
+        if data.get("action") == "interrupt" and "kernel_id" in data:
+            self._on_interrupt(data["kernel_id"])
         self._on_change()
 
 

@@ -1,10 +1,10 @@
 import itertools
 
 import pytest
+from jupyter_resource_monitor._guard.runaway import Approach
 
 from jupyter_resource_monitor._config.declared_limits import DeclaredLimit
 from jupyter_resource_monitor._guard.guard import Guard
-from jupyter_resource_monitor._guard.runaway import Approach
 from jupyter_resource_monitor._processes.workload import KernelInfo
 from jupyter_resource_monitor._resources.memory.limits import Headroom, headroom_before_kill
 from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder

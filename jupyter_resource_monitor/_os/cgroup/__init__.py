@@ -10,7 +10,7 @@ from ..mountinfo import Mount, parse_mounts
 from .cpu import CpuQuota, CpuV1, CpuV2
 from .folder import Folder
 from .hierarchy import locate, parse_memberships
-from .memory import MemoryLimit, MemoryV1, MemoryV2
+from .memory import Charge, MemoryLimit, MemoryV1, MemoryV2
 from .pids import ThreadLimit, thread_limits
 
 
@@ -41,6 +41,10 @@ class Cgroups:
 
     def memory_limits(self, problems: list[Problem]) -> list[MemoryLimit]:
         return self._memory.limits(problems) if self._memory else []
+
+    def memory_charge(self, where: str) -> Charge | None:
+        """Return the present use under one of those limits, or None if it cannot be read."""
+        return self._memory.charge(where) if self._memory else None
 
     def oom_kills(self) -> tuple[int, str] | None:
         """How many members of our cgroup any OOM killer has ended, and that cgroup's name."""

@@ -49,6 +49,10 @@ class MemoryV2:
                     limits.append(MemoryLimit(limit, kills, charge, f"{folder.path}/{name}"))
         return limits
 
+    def charge(self, where: str) -> Charge | None:
+        path = where.rpartition("/")[0]
+        return next((self._charge(each, []) for each in self._folders if each.path == path), None)
+
     def _charge(self, folder: Folder, problems: list[Problem]) -> Charge | None:
         try:
             total, stat = folder.count("memory.current"), folder.read("memory.stat")
@@ -109,6 +113,9 @@ class MemoryV1:
             if limit is not None:
                 limits.append(MemoryLimit(limit, True, self._charge(folder, problems), folder.path))
         return limits
+
+    def charge(self, where: str) -> Charge | None:
+        return next((self._charge(each, []) for each in self._folders if each.path == where), None)
 
     def _charge(self, folder: Folder, problems: list[Problem]) -> Charge | None:
         try:

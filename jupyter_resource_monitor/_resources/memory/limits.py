@@ -58,22 +58,15 @@ def nearest_killer(sample: Sample) -> MemoryCandidate | None:
     return min(killers, key=lambda candidate: candidate.headroom or 0, default=None)
 
 
-class Headroom(NamedTuple):
-    """What is left under the limit that would kill first, usable swap included."""
-
-    clock: float
-    left: int
-    limit: int
+def usable_swap(sample: Sample) -> int:
+    room = sample.reading(MemoryReader).swap_room
+    return sample.machine.swap_free if room is None else min(sample.machine.swap_free, room)
 
 
-def headroom_before_kill(sample: Sample) -> Headroom | None:
+def headroom_before_kill(sample: Sample) -> int:
+    """Return what is left under the limit that would kill first, usable swap included."""
     killer = nearest_killer(sample)
-    if killer is None:
-        return None
-    swap = sample.machine.swap_free
-    if (room := sample.reading(MemoryReader).swap_room) is not None:
-        swap = min(swap, room)
-    return Headroom(sample.clock, (killer.headroom or 0) + swap, killer.limit)
+    return (killer.headroom or 0) + usable_swap(sample) if killer else 0
 
 
 def _headroom(limit: int, used: int | None) -> int | None:

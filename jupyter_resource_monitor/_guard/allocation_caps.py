@@ -1,0 +1,155 @@
+"""Has Linux refuse a kernel's allocation that cannot fit, so that it gets a MemoryError.
+
+Each kernel's soft RLIMIT_DATA is kept a little above what it has reserved plus what is free.
+"""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+
+from .._common.units import KIB, MIB
+from .._os.files import read_file
+from .._os.system import Process, System
+from .._processes.roles import kernel_process
+from .._sampling.snapshot import Observation
+from .headroom import Headroom
+
+CAN_REFUSE = sys.platform == "linux"
+BLAS_BYTES_PER_THREAD = 41 * MIB
+"""What OpenBLAS reserves for each thread as it loads. It exits if that is refused."""
+BLAS_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "GOTO_NUM_THREADS", "OMP_NUM_THREADS")
+
+# Others, such as Julia and the JVM, reserve far more than they use, and cannot start without it.
+_LANGUAGES = ("python", "r")
+_SLACK = 128 * MIB
+"""For what is reserved and never touched, such as the stacks of threads."""
+_STEP = 8 * MIB
+_SIGNATURE = 613 * KIB
+"""Our caps leave this remainder in `_STEP`, so we know one wherever it has been inherited."""
+_UPDATE_SECONDS = 0.04
+_UNLIMITED = -1
+
+
+@dataclass
+class _Capped:
+    kernel_id: str
+    blas_bytes: int
+    own_limit: int = _UNLIMITED
+    """The soft limit that it would have without us."""
+    mapped_files: int = 0
+    """How much of its libraries was in memory when they were last looked through."""
+
+
+class AllocationCaps:
+    """For the guard's thread. Any thread may use `aborts_when_refused` and `update_soon`."""
+
+    def __init__(self) -> None:
+        self.aborts_when_refused: set[str] = set()
+        """The IDs of the kernels that have loaded Polars under a cap."""
+        self._capped: dict[int, _Capped] = {}
+        self._seen: set[int] = set()
+        self._update_due = 0.0
+
+    def update(
+        self,
+        headroom: Headroom,
+        latest: Observation,
+        read_processes: Callable[[], Mapping[int, Process]],
+        system: System,
+    ) -> None:
+        if not CAN_REFUSE or time.monotonic() < self._update_due:
+            return
+        self._update_due = time.monotonic() + _UPDATE_SECONDS
+        processes = read_processes()
+        kernels = {pid: name for pid, name in _kernels(latest).items() if pid in processes}
+        for pid, kernel_id in kernels.items():
+            if pid not in self._capped:
+                threads = blas_threads(system.environment(pid) or {}, latest)
+                self._capped[pid] = _Capped(kernel_id, threads * BLAS_BYTES_PER_THREAD)
+                self.aborts_when_refused.discard(kernel_id)
+            self._cap(processes[pid], self._capped[pid], headroom.left)
+        # A child is not capped: if it fills the memory, ending it loses no variables.
+        for pid in processes.keys() - kernels.keys() - self._seen:
+            self._lift_from(pid, processes)
+        self._seen = processes.keys() - kernels.keys()
+        self._capped = {pid: each for pid, each in self._capped.items() if pid in kernels}
+
+    def update_soon(self) -> None:
+        self._update_due = 0
+
+    def lift(self, read_processes: Callable[[], Mapping[int, Process]]) -> None:
+        """Put back every limit that we changed."""
+        if self._capped or self._seen:
+            # The kernels come first, so that no child can inherit a cap after it was looked for.
+            for pid, capped in self._capped.items():
+                _restore(pid, capped.own_limit)
+            processes = read_processes()
+            for pid in processes:
+                self._lift_from(pid, processes)
+            self._capped, self._seen, self.aborts_when_refused = {}, set(), set()
+
+    def _cap(self, process: Process, capped: _Capped, left: int) -> None:
+        wanted = process.data + max(left, capped.blas_bytes) + _SLACK
+        wanted += _SIGNATURE - wanted % _STEP
+        with suppress(psutil.Error, OSError, ValueError):
+            kernel = psutil.Process(process.pid)
+            soft, hard = kernel.rlimit(psutil.RLIMIT_DATA)
+            if not _is_ours(soft):
+                capped.own_limit = soft
+            if capped.own_limit != _UNLIMITED:
+                wanted = min(wanted, capped.own_limit)
+            if wanted != soft:
+                kernel.rlimit(psutil.RLIMIT_DATA, (wanted, hard))
+        if abs(process.mapped_files - capped.mapped_files) > MIB:
+            capped.mapped_files = process.mapped_files
+            if b"polars" in (read_file(f"/proc/{process.pid}/maps") or b""):
+                self.aborts_when_refused.add(capped.kernel_id)
+
+    def _lift_from(self, pid: int, processes: Mapping[int, Process]) -> None:
+        ancestor = pid
+        for _ in processes:  # Bounded, since reused PIDs can make parents form a loop.
+            if ancestor in self._capped or ancestor not in processes:
+                break
+            ancestor = processes[ancestor].parent
+        if capped := self._capped.get(ancestor):
+            _restore(pid, capped.own_limit)
+        else:  # An orphan's kernel is unknown, and kernels start with the server's limit.
+            _restore(pid, psutil.Process().rlimit(psutil.RLIMIT_DATA)[0])
+
+
+def blas_threads(environment: Mapping[str, str], latest: Observation) -> int:
+    """Return how many threads OpenBLAS would start in a process with this environment."""
+    machine = latest.sample.machine
+    cores = machine.affinity_count or machine.cpu_count or 1
+    asked = (environment.get(name, "").strip() for name in BLAS_THREAD_VARIABLES)
+    return min(
+        next((int(n) for n in asked if n.isdecimal() and len(n) < 9 and int(n)), cores), cores
+    )
+
+
+def _kernels(latest: Observation) -> dict[int, str]:
+    """Return the IDs of the kernels to cap, by the PID of the process that runs their cells."""
+    return {
+        kernel_process(tree.processes, latest.sample.scan.programs): tree.kernel.id
+        for tree in latest.work.trees.values()
+        if tree.kind == "kernel" and tree.kernel and tree.kernel.language in _LANGUAGES
+    }
+
+
+def _is_ours(limit: int) -> bool:
+    return limit % _STEP == _SIGNATURE
+
+
+def _restore(pid: int, limit: int) -> None:
+    with suppress(psutil.Error, OSError, ValueError):
+        process = psutil.Process(pid)
+        soft, hard = process.rlimit(psutil.RLIMIT_DATA)
+        if _is_ours(soft):
+            is_within_hard = hard == _UNLIMITED or 0 <= limit <= hard
+            process.rlimit(psutil.RLIMIT_DATA, (limit if is_within_hard else hard, hard))

@@ -1,0 +1,152 @@
+"""Keeps what the guard has paused, until it is resumed or ended."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from .._common.units import MIB
+from .._os.system import Process, System
+from .._sampling.events import Event
+from .events import KernelPaused, KernelResumed, Pause, ProcessPaused, ProcessResumed, ResumeReason
+from .headroom import Headroom
+from .signals import Signals
+from .suspect import Suspect
+
+_LOOK_SECONDS = 0.05
+SETTLE_SECONDS = 0.005
+"""How long a process may take to come to a stop after SIGSTOP."""
+
+
+@dataclass
+class _Paused:
+    suspect: Suspect
+    pause: Pause
+    clock: float
+    stopped: list[Process]
+    left: int
+    """The headroom once it had come to a stop."""
+
+
+class Pauses:
+    """For the guard's thread. Any thread may read `current`."""
+
+    def __init__(
+        self,
+        system: System,
+        signals: Signals,
+        wait: float,
+        announce: Callable[[Event], None],
+        on_end: Callable[[Suspect], None],
+    ) -> None:
+        self.current: tuple[Pause, ...] = ()
+        self._system, self._signals, self._wait = system, signals, wait
+        self._announce, self._on_end = announce, on_end
+        self._by_head: dict[int, _Paused] = {}
+        self._look_due = 0.0
+
+    def holds(self, process: Process) -> bool:
+        stopped = (each for paused in self._by_head.values() for each in paused.stopped)
+        return any(each.pid == process.pid for each in stopped)
+
+    def add(self, suspect: Suspect, stopped: Sequence[Process], *, interrupted: bool) -> None:
+        """Take charge of processes that have just been stopped."""
+        if paused := self._by_head.get(suspect.head):
+            paused.stopped += stopped
+            return
+        pause = Pause(
+            pid=suspect.process.pid,
+            program=suspect.program,
+            kernel_id=suspect.kernel.id if suspect.kernel else None,
+            paths=suspect.kernel.paths if suspect.kernel else (),
+            is_kernel=suspect.is_kernel,
+            terminal=suspect.terminal,
+            interrupted=interrupted,
+            limit=suspect.headroom.limit,
+            since=suspect.time,
+            ends_at=round(suspect.time + self._wait, 3),
+        )
+        self._by_head[suspect.head] = _Paused(
+            suspect, pause, time.monotonic(), list(stopped), suspect.headroom.left
+        )
+        self._publish()
+        fields = suspect.event_fields()
+        self._announce(
+            KernelPaused(**fields)
+            if suspect.kernel
+            else ProcessPaused(**fields, pid=pause.pid, program=pause.program)
+        )
+
+    def review(self, headroom: Headroom, page_is_open: Callable[[], bool]) -> None:
+        """Resume or end whatever is due for it."""
+        if not self._by_head:
+            return
+        if headroom.left >= 2 * headroom.margin:
+            self.resume_all("room")
+            return
+        clock = time.monotonic()
+        looks = clock >= self._look_due
+        if looks:
+            self._look_due = clock + _LOOK_SECONDS
+        for paused in sorted(self._by_head.values(), key=lambda each: -each.suspect.memory):
+            if clock - paused.clock < SETTLE_SECONDS:
+                paused.left = headroom.left
+            if looks and self._was_signalled_or_ended(paused, headroom):
+                return
+            rest_is_going = headroom.left < min(headroom.last_resort, paused.left - MIB)
+            if (
+                rest_is_going
+                or clock >= paused.clock + self._wait
+                or (looks and not page_is_open())
+            ):
+                self.end(paused.pause.pid)
+                return  # That may make room for the others.
+
+    def end(self, pid: int) -> None:
+        """End the growing process of a pause, and let the others go on."""
+        for paused in [each for each in self._by_head.values() if each.pause.pid == pid]:
+            self._on_end(paused.suspect)
+            self._signals.kill(paused.suspect.process)
+            self._release(paused, "process_ended")
+
+    def on_interrupt(self, kernel_id: str, headroom: Headroom) -> None:
+        for paused in [
+            each for each in self._by_head.values() if each.pause.kernel_id == kernel_id
+        ]:
+            self._let_it_answer(paused, headroom)
+
+    def resume_all(self, reason: ResumeReason) -> None:
+        for paused in list(self._by_head.values()):
+            self._release(paused, reason)
+
+    def _was_signalled_or_ended(self, paused: _Paused, headroom: Headroom) -> bool:
+        """Release it if so. A stopped process would not act on Ctrl-C, or on its pool's SIGTERM."""
+        then = paused.suspect.process
+        now = self._system.process(then.pid)
+        if not (now and now.alive and now.start_time == then.start_time):
+            self._release(paused, "process_ended")
+            return True
+        return now.asked_to_end and not then.asked_to_end and self._let_it_answer(paused, headroom)
+
+    def _let_it_answer(self, paused: _Paused, headroom: Headroom) -> bool:
+        # With next to nothing left, it could reach the limit before it was stopped again.
+        if has_room := headroom.left >= headroom.last_resort:
+            self._release(paused, "interrupted")
+        return has_room
+
+    def _release(self, paused: _Paused, reason: ResumeReason) -> None:
+        suspect, pause = paused.suspect, paused.pause
+        self._signals.resume(paused.stopped)
+        del self._by_head[suspect.head]
+        self._publish()
+        fields = suspect.event_fields()
+        if suspect.kernel is None:
+            self._announce(
+                ProcessResumed(**fields, pid=pause.pid, program=pause.program, reason=reason)
+            )
+        elif not (suspect.is_kernel and reason == "process_ended"):
+            self._announce(KernelResumed(**fields, reason=reason))
+
+    def _publish(self) -> None:
+        self.current = tuple(paused.pause for paused in self._by_head.values())
