@@ -5,22 +5,19 @@ Each kernel's soft RLIMIT_DATA is kept a little above what it has reserved plus 
 
 from __future__ import annotations
 
-import sys
+import os
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 
-import psutil
-
 from .._common.units import KIB, MIB
+from .._os.data_limit import CAN_LIMIT, UNLIMITED, lower_limit, read_data_limit, set_data_limit
 from .._os.files import read_file
 from .._os.system import Process, System
 from .._processes.roles import kernel_process
 from .._sampling.snapshot import Observation
 from .headroom import Headroom
 
-CAN_REFUSE = sys.platform == "linux"
 BLAS_BYTES_PER_THREAD = 41 * MIB
 """What OpenBLAS reserves for each thread as it loads. It exits if that is refused."""
 BLAS_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "GOTO_NUM_THREADS", "OMP_NUM_THREADS")
@@ -33,14 +30,13 @@ _STEP = 8 * MIB
 _SIGNATURE = 613 * KIB
 """Our caps leave this remainder in `_STEP`, so we know one wherever it has been inherited."""
 _UPDATE_SECONDS = 0.04
-_UNLIMITED = -1
 
 
 @dataclass
 class _Capped:
     kernel_id: str
     blas_bytes: int
-    own_limit: int = _UNLIMITED
+    own_limit: int = UNLIMITED
     """The soft limit that it would have without us."""
     mapped_files: int = 0
     """How much of its libraries was in memory when they were last looked through."""
@@ -58,12 +54,16 @@ class AllocationCaps:
 
     def update(
         self,
-        headroom: Headroom,
+        headroom: Headroom | None,
         latest: Observation,
         read_processes: Callable[[], Mapping[int, Process]],
         system: System,
     ) -> None:
-        if not CAN_REFUSE or time.monotonic() < self._update_due:
+        """With no `headroom`, the caps are lifted."""
+        if headroom is None or not CAN_LIMIT:
+            self.lift(read_processes)
+            return
+        if time.monotonic() < self._update_due:
             return
         self._update_due = time.monotonic() + _UPDATE_SECONDS
         processes = read_processes()
@@ -97,15 +97,12 @@ class AllocationCaps:
     def _cap(self, process: Process, capped: _Capped, left: int) -> None:
         wanted = process.data + max(left, capped.blas_bytes) + _SLACK
         wanted += _SIGNATURE - wanted % _STEP
-        with suppress(psutil.Error, OSError, ValueError):
-            kernel = psutil.Process(process.pid)
-            soft, hard = kernel.rlimit(psutil.RLIMIT_DATA)
-            if not _is_ours(soft):
-                capped.own_limit = soft
-            if capped.own_limit != _UNLIMITED:
-                wanted = min(wanted, capped.own_limit)
-            if wanted != soft:
-                kernel.rlimit(psutil.RLIMIT_DATA, (wanted, hard))
+        if (present := read_data_limit(process.pid)) is None:
+            return
+        if not _is_ours(present):
+            capped.own_limit = present
+        if (wanted := lower_limit(wanted, capped.own_limit)) != present:
+            set_data_limit(process.pid, wanted)
         if abs(process.mapped_files - capped.mapped_files) > MIB:
             capped.mapped_files = process.mapped_files
             if b"polars" in (read_file(f"/proc/{process.pid}/maps") or b""):
@@ -120,7 +117,7 @@ class AllocationCaps:
         if capped := self._capped.get(ancestor):
             _restore(pid, capped.own_limit)
         else:  # An orphan's kernel is unknown, and kernels start with the server's limit.
-            _restore(pid, psutil.Process().rlimit(psutil.RLIMIT_DATA)[0])
+            _restore(pid, read_data_limit(os.getpid()) or UNLIMITED)
 
 
 def blas_threads(environment: Mapping[str, str], latest: Observation) -> int:
@@ -147,9 +144,5 @@ def _is_ours(limit: int) -> bool:
 
 
 def _restore(pid: int, limit: int) -> None:
-    with suppress(psutil.Error, OSError, ValueError):
-        process = psutil.Process(pid)
-        soft, hard = process.rlimit(psutil.RLIMIT_DATA)
-        if _is_ours(soft):
-            is_within_hard = hard == _UNLIMITED or 0 <= limit <= hard
-            process.rlimit(psutil.RLIMIT_DATA, (limit if is_within_hard else hard, hard))
+    if _is_ours(read_data_limit(pid) or 0):
+        set_data_limit(pid, limit)

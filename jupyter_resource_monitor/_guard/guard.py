@@ -12,7 +12,9 @@ from .._processes.workload import KernelInfo, Workload
 from .._sampling.events import Event
 from .._sampling.snapshot import Observation
 from .blame import Blame, Culprit
+from .events import Pause
 from .headroom import Headroom
+from .interrupts import Interrupts
 from .pauses import SETTLE_SECONDS, Pauses
 from .signals import CAN_PAUSE, Signals
 from .suspect import Suspect, describe
@@ -59,12 +61,13 @@ class Guard:
     ) -> None:
         self._server, self._system = server, system
         self._root_pid = server.latest().sample.scan.root_pid
-        self._blame = Blame(self._root_pid, read_processes, system.bytes_written)
+        self._blame = Blame(
+            self._root_pid, read_processes, lambda pid: system.io_totals(pid).written
+        )
         self._signals = Signals(system)
         self.pauses = Pauses(system, self._signals, wait, server.announce, server.expect_death)
         self._holds: list[_Hold] = []
-        self._interrupted_in_cell: dict[int, int] = {}
-        """By the kernel's PID: how many cells it had started when it was interrupted."""
+        self.interrupts = Interrupts(system)
 
     @property
     def is_interrupting(self) -> bool:
@@ -74,15 +77,17 @@ class Guard:
         for hold in [hold for hold in self._holds if hold.until.done()]:
             self._holds.remove(hold)
             self._signals.resume(each for each in hold.stopped if not self.pauses.holds(each))
-        self.pauses.review(headroom, self._server.page_is_open)
+        self.interrupts.lift_finished(self._server.workload)
+        self.pauses.review(headroom, self._is_awaited)
         if headroom.left >= 2 * headroom.margin:
-            self._interrupted_in_cell.clear()
+            self.interrupts.clear()
             self._signals.rest()
         if culprit := self._blame.find(headroom, time.monotonic()):
             self._act(culprit, headroom)
 
     def close(self) -> None:
         try:
+            self.interrupts.clear()
             self.pauses.resume_all("guard_off")
         finally:
             self._signals.close()
@@ -90,10 +95,7 @@ class Guard:
     def _act(self, culprit: Culprit, headroom: Headroom) -> None:
         workload = self._server.workload()
         kernel = next((each for each in workload.kernels if each.pid == culprit.head), None)
-        was_interrupted = (
-            kernel is not None
-            and self._interrupted_in_cell.get(culprit.head) == kernel.cells_started
-        )
+        interrupted = kernel is not None and self.interrupts.has(kernel)
 
         def suspect() -> Suspect:
             return describe(culprit, headroom, workload, self._server.latest(), self._system)
@@ -103,18 +105,29 @@ class Guard:
         elif self._signals.has_stopped(culprit.fastest):
             # SIGSTOP waits for a system call to return, such as one read of a huge file.
             if headroom.left < headroom.pause_below:
-                self._signals.kill(culprit.fastest)
-                self._server.expect_death(suspect())
-        elif kernel and not was_interrupted and _may_heed_an_interrupt(kernel, culprit):
+                self.pauses.end_at_once(suspect())
+        elif kernel and not interrupted and _may_heed_an_interrupt(kernel, culprit):
             stopped = self._stop(culprit.growing)
-            self._interrupted_in_cell[culprit.head] = kernel.cells_started
+            self.interrupts.add(kernel, culprit.fastest)
             self._holds.append(_Hold(stopped, self._server.interrupt(suspect())))
-        elif CAN_PAUSE and (not was_interrupted or headroom.left < headroom.pause_below):
+        elif kernel and interrupted and self._may_finish(kernel, culprit, headroom):
+            return
+        elif CAN_PAUSE:
             # A shell stops first, or it would take SIGSTOP for Ctrl-Z and run its next command.
             stopped = self._stop(culprit.growing if kernel else culprit.with_ancestors())
-            self.pauses.add(suspect(), stopped, interrupted=was_interrupted)
-            if kernel and kernel.shutting_down:
-                self.pauses.end(culprit.fastest.pid)
+            self.pauses.add(suspect(), stopped, interrupted=interrupted)
+
+    def _may_finish(self, kernel: KernelInfo, culprit: Culprit, headroom: Headroom) -> bool:
+        """Return whether an interrupted kernel may go on, to finish its step and its traceback."""
+        return headroom.left >= headroom.pause_below or (
+            self.interrupts.cap_traceback(kernel, culprit.fastest)
+            and headroom.left >= headroom.last_resort
+        )
+
+    def _is_awaited(self, pause: Pause) -> bool:
+        """Return whether anyone can still free memory for it, and wants it to go on."""
+        leaving = [each.id for each in self._server.workload().kernels if each.shutting_down]
+        return pause.kernel_id not in leaving and self._server.page_is_open()
 
     def _stop(self, processes: list[Process]) -> list[Process]:
         if not CAN_PAUSE:

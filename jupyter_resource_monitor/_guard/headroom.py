@@ -34,11 +34,11 @@ class Headroom(NamedTuple):
     @property
     def margin(self) -> int:
         """The guard acts only when less than this is left. Work that stays under 96% never is."""
-        return int(max(min(24 * MIB, self.limit * 0.035), self.limit * 0.01))
+        return int(max(min(32 * MIB, self.limit * 0.038), self.limit * 0.01))
 
     @property
     def pause_below(self) -> int:
-        """Down to here, an interrupted cell may finish its step and print its traceback."""
+        """Down to here, an interrupted cell may finish the step that it is in."""
         return self.margin // 4
 
     @property

@@ -78,7 +78,7 @@ class Pauses:
             else ProcessPaused(**fields, pid=pause.pid, program=pause.program)
         )
 
-    def review(self, headroom: Headroom, page_is_open: Callable[[], bool]) -> None:
+    def review(self, headroom: Headroom, is_awaited: Callable[[Pause], bool]) -> None:
         """Resume or end whatever is due for it."""
         if not self._by_head:
             return
@@ -92,22 +92,25 @@ class Pauses:
         for paused in sorted(self._by_head.values(), key=lambda each: -each.suspect.memory):
             if clock - paused.clock < SETTLE_SECONDS:
                 paused.left = headroom.left
-            if looks and self._was_signalled_or_ended(paused, headroom):
-                return
-            rest_is_going = headroom.left < min(headroom.last_resort, paused.left - MIB)
             if (
-                rest_is_going
+                headroom.left < min(headroom.last_resort, paused.left - MIB)
                 or clock >= paused.clock + self._wait
-                or (looks and not page_is_open())
+                or (looks and not is_awaited(paused.pause))
             ):
-                self.end(paused.pause.pid)
+                self.end_at_once(paused.suspect)
                 return  # That may make room for the others.
+            if looks:
+                self._release_if_signalled_or_gone(paused, headroom)
 
     def end(self, pid: int) -> None:
-        """End the growing process of a pause, and let the others go on."""
         for paused in [each for each in self._by_head.values() if each.pause.pid == pid]:
-            self._on_end(paused.suspect)
-            self._signals.kill(paused.suspect.process)
+            self.end_at_once(paused.suspect)
+
+    def end_at_once(self, suspect: Suspect) -> None:
+        """End the growing process, and let the rest of its tree go on."""
+        self._on_end(suspect)
+        self._signals.kill(suspect.process)
+        if paused := self._by_head.get(suspect.head):
             self._release(paused, "process_ended")
 
     def on_interrupt(self, kernel_id: str, headroom: Headroom) -> None:
@@ -120,20 +123,19 @@ class Pauses:
         for paused in list(self._by_head.values()):
             self._release(paused, reason)
 
-    def _was_signalled_or_ended(self, paused: _Paused, headroom: Headroom) -> bool:
-        """Release it if so. A stopped process would not act on Ctrl-C, or on its pool's SIGTERM."""
+    def _release_if_signalled_or_gone(self, paused: _Paused, headroom: Headroom) -> None:
+        """A stopped process would not act on Ctrl-C in its terminal, or on its pool's SIGTERM."""
         then = paused.suspect.process
         now = self._system.process(then.pid)
         if not (now and now.alive and now.start_time == then.start_time):
             self._release(paused, "process_ended")
-            return True
-        return now.asked_to_end and not then.asked_to_end and self._let_it_answer(paused, headroom)
+        elif now.asked_to_end and not then.asked_to_end:
+            self._let_it_answer(paused, headroom)
 
-    def _let_it_answer(self, paused: _Paused, headroom: Headroom) -> bool:
+    def _let_it_answer(self, paused: _Paused, headroom: Headroom) -> None:
         # With next to nothing left, it could reach the limit before it was stopped again.
-        if has_room := headroom.left >= headroom.last_resort:
+        if headroom.left >= headroom.last_resort:
             self._release(paused, "interrupted")
-        return has_room
 
     def _release(self, paused: _Paused, reason: ResumeReason) -> None:
         suspect, pause = paused.suspect, paused.pause

@@ -129,10 +129,9 @@ class GuardThread:
                     guard.check(headroom)
                 else:
                     guard.pauses.resume_all("room")
-                if headroom and self.refuses_allocations:
-                    self.caps.update(headroom, latest, processes, system)
-                else:
-                    self.caps.lift(processes)
+                if not guard.interrupts.any_capped:  # Both set the same limit.
+                    wanted = headroom if self.refuses_allocations else None
+                    self.caps.update(wanted, latest, processes, system)
                 hurry(headroom is not None and headroom.left < 8 * headroom.margin)
                 request = None
                 with suppress(queue.Empty):

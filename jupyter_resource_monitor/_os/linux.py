@@ -10,7 +10,7 @@ from contextlib import suppress
 from .files import KeptFile, find_count, find_kibibytes, parse_count, read_file, read_process_file
 from .network import LinuxNetwork, NetworkReading
 from .procfs_formats import parse_environment, parse_smaps, parse_stat, parse_status
-from .system import Machine, Process, Pss
+from .system import IoTotals, Machine, Process, Pss
 
 _MOST_PIDS_TRIED = 1000
 _MOST_FAULTS_BEFORE_EXEC = 100
@@ -105,8 +105,9 @@ class Procfs:
         text = (read_process_file(f"{self._proc}/{pid}/cmdline") or b"").rstrip(b"\0")
         return text.decode(errors="replace").split("\0") if text else []
 
-    def bytes_written(self, pid: int) -> int:
-        return find_count(read_process_file(f"{self._proc}/{pid}/io", short=True), b"wchar:") or 0
+    def io_totals(self, pid: int) -> IoTotals:
+        text = read_process_file(f"{self._proc}/{pid}/io", short=True)
+        return IoTotals(find_count(text, b"rchar:") or 0, find_count(text, b"wchar:") or 0)
 
     def huge_page_bytes_faulted(self) -> int:
         faults = find_count(self._vmstat.read(), b"thp_fault_alloc ")

@@ -10,7 +10,7 @@ from typing import TypeVar
 import psutil
 
 from .network import Counters, NetworkReading
-from .system import Machine, Process, Pss
+from .system import IoTotals, Machine, Process, Pss
 
 _T = TypeVar("_T")
 # Loopback, and tunnels and bridges, whose bytes also pass through another interface.
@@ -60,8 +60,8 @@ class Portable:
     def arguments(self, pid: int) -> list[str]:
         return _or_none(lambda: psutil.Process(pid).cmdline()) or []
 
-    def bytes_written(self, pid: int) -> int:
-        return 0
+    def io_totals(self, pid: int) -> IoTotals:
+        return IoTotals()
 
     def huge_page_bytes_faulted(self) -> int:
         return 0

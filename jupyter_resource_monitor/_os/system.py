@@ -68,6 +68,13 @@ class Pss(NamedTuple):
     shmem: int
 
 
+class IoTotals(NamedTuple):
+    """The bytes that a process has read from and written to files, pipes and terminals."""
+
+    read: int = 0
+    written: int = 0
+
+
 class System(Protocol):
     """A process that is gone, or hidden from us, gives None. Any other failure raises."""
 
@@ -93,8 +100,8 @@ class System(Protocol):
     def arguments(self, pid: int) -> list[str]:
         """Its command line, which may hold a secret. Safe to call from another thread."""
 
-    def bytes_written(self, pid: int) -> int:
-        """Return its total of writes to files, pipes and sockets, or 0 if that is unknown."""
+    def io_totals(self, pid: int) -> IoTotals:
+        """Zeros where the system does not tell."""
 
     def huge_page_bytes_faulted(self) -> int:
         """Return the machine's total of bytes faulted in as huge pages, at one fault each."""

@@ -24,7 +24,6 @@ from .._deaths.events import KernelDied
 from .._guard.allocation_caps import (
     BLAS_BYTES_PER_THREAD,
     BLAS_THREAD_VARIABLES,
-    CAN_REFUSE,
     blas_threads,
 )
 from .._guard.deaths import GuardDeaths
@@ -34,6 +33,7 @@ from .._guard.stored_choice import read_choice, write_choice
 from .._guard.suspect import Suspect
 from .._guard.thread import GuardThread
 from .._os.allocator import return_freed_memory
+from .._os.data_limit import CAN_LIMIT
 from .._processes.workload import Workload
 from .._sampling.events import Event
 from .._sampling.sampler import Sampler
@@ -79,14 +79,14 @@ class GuardService:
             enabled=self._thread.enabled,
             changeable=self._options.changeable,
             protects=can_protect(self.latest(), self._options.enforce_declared_limit),
-            refuse_allocations=self._thread.refuses_allocations and CAN_REFUSE,
-            can_refuse_allocations=CAN_REFUSE,
+            refuse_allocations=self._thread.refuses_allocations and CAN_LIMIT,
+            can_refuse_allocations=CAN_LIMIT,
             paused=self._thread.paused,
         )
 
     async def switch(self, enabled: bool | None, refuse_allocations: bool | None) -> None:
         """None leaves a switch as it is."""
-        if refuse_allocations and not CAN_REFUSE:
+        if refuse_allocations and not CAN_LIMIT:
             raise HTTPError(400, "refuse_allocations works only on Linux.")
         if enabled is not None:
             self._thread.enabled = enabled
