@@ -1,6 +1,6 @@
 import { guardPlugin } from './actions/guard-plugin';
-import { deathsPlugin, warningsPlugin } from './alerts/plugins';
-import { cellFiguresPlugin } from './cells/plugin';
+import { deathsPlugin, pausesPlugin, warningsPlugin } from './alerts/plugins';
+import { cellFiguresPlugin, refusalsPlugin } from './cells/plugin';
 import { clusterPlugin } from './cluster/plugin';
 import { mainPlugin } from './main-plugin';
 import { panelPlugin } from './panel/plugin';
@@ -17,4 +17,6 @@ export default [
   deathsPlugin,
   cellFiguresPlugin,
   guardPlugin,
+  pausesPlugin,
+  refusalsPlugin,
 ];

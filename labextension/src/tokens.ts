@@ -21,6 +21,7 @@ export type History = Schemas['History'];
 export type Cluster = Schemas['Cluster'];
 export type ClusterNode = Schemas['Node'];
 export type GuardState = Schemas['Guard'];
+export type Pause = Schemas['Pause'];
 
 /** One item of `GET events`. Later releases may add types. */
 export type ResourceEvent = Schemas['Event'];

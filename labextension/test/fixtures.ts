@@ -2,7 +2,16 @@ import { nullTranslator } from '@jupyterlab/translation';
 
 import { GIB, MIB } from '../src/text/format';
 import { Words } from '../src/text/words';
-import type { Consumer, DiskUsage, GpuUsage, KernelUsage, MemoryUsage, Usage } from '../src/tokens';
+import type {
+  Consumer,
+  DiskUsage,
+  GpuUsage,
+  GuardState,
+  KernelUsage,
+  MemoryUsage,
+  Pause,
+  Usage,
+} from '../src/tokens';
 
 export const words = new Words(nullTranslator.load('test'));
 
@@ -37,6 +46,7 @@ export function kernel(fields: Partial<KernelUsage> = {}): KernelUsage {
     paths: ['work/train.ipynb'],
     state: 'idle',
     active: false,
+    paused: false,
     remote: false,
     memory: 900 * MIB,
     peak_memory: GIB,
@@ -113,6 +123,34 @@ export function disk(fields: Partial<DiskUsage> = {}): DiskUsage {
   };
 }
 
+export function guard(fields: Partial<GuardState> = {}): GuardState {
+  return {
+    enabled: true,
+    changeable: true,
+    protects: true,
+    refuse_allocations: false,
+    can_refuse_allocations: true,
+    paused: [],
+    ...fields,
+  };
+}
+
+export function pause(fields: Partial<Pause> = {}): Pause {
+  return {
+    pid: 7,
+    program: 'ipykernel_launcher',
+    kernel_id: 'k1',
+    paths: ['work/train.ipynb'],
+    is_kernel: true,
+    terminal: null,
+    interrupted: true,
+    limit: 2 * GIB,
+    since: 1_800_000_000 - 20,
+    ends_at: 1_800_000_000 + 100,
+    ...fields,
+  };
+}
+
 export function usage(fields: Partial<Usage> = {}): Usage {
   return {
     time: 1_800_000_000,
@@ -136,7 +174,7 @@ export function usage(fields: Partial<Usage> = {}): Usage {
     deadline: null,
     pids: { used: 20, limit: null, scope: 'processes', level: 'ok', biggest_consumer: null },
     network: { send_rate: 0, receive_rate: 0, scope: 'namespace', unexplained: false, level: 'ok' },
-    guard: { enabled: false, changeable: true },
+    guard: guard(),
     last_event_id: null,
     has_cluster: false,
     ...fields,

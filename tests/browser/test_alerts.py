@@ -43,7 +43,7 @@ def test_a_death_is_followed_to_the_words_on_the_screen(start_server, page):
         set_theme(page, theme)
         assert accessibility_faults(page, BANNER) == []
     # The guard never acts on a limit that is only declared.
-    expect(banner.get_by_role("button", name="Interrupt such cells in time")).to_have_count(0)
+    expect(banner.locator(".jp-ResourceBanner-actions button")).to_have_count(0)
 
     # A hidden tab catches up.
     kernel.disconnect()

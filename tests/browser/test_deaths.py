@@ -52,13 +52,14 @@ def test_a_crash_in_run_all_is_one_message_that_names_the_likely_cell(server, pa
             event.update(
                 cause="out_of_memory", limit=event.get("last_memory"), limit_source="cgroup"
             )
-            event["memory"]["available"] = 0
+            event["memory"]["available"], event["biggest_other"] = 0, None
         route.fulfill(json=reply)
 
+    server.call(API + "guard", "PUT", {"enabled": False})
     page.route(re.compile(API + "events"), as_oom_kill)
     visit(page, server)
     run_command(page, "docmanager:open", path="a.ipynb")
-    offer = banner.get_by_role("button", name="Interrupt such cells in time")
+    offer = banner.get_by_role("button", name="Turn on the guard")
     offer.click()
     expect(offer).to_have_count(0)
     assert server.call(API + "guard")["enabled"]

@@ -196,8 +196,8 @@ def test_little_is_loaded_at_start_and_a_closed_panel_asks_for_nothing(start_ser
     assert routes_asked() == {"usage"}
 
 
-@pytest.mark.xfail(strict=True, reason="With the warnings and deaths, it is about 95 kB.")
-def test_start_up_javascript_is_no_more_than_the_incumbents(server, page):
+def test_start_up_javascript_is_no_more_than_the_incumbents(start_server, page):
+    server = start_server(app="jupyterlab")
     scripts = []
     page.on(
         "response", lambda r: "/extensions/jupyter-resource-monitor/" in r.url and scripts.append(r)

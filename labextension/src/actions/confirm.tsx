@@ -17,8 +17,8 @@ export async function confirm(
   { monitor, words }: IContext,
   verb: string,
   ask: () => IQuestion | null | Promise<IQuestion | null>,
+  gone = words.trans.__('It has already ended, so there is nothing left to do.'),
 ): Promise<boolean> {
-  const gone = words.trans.__('It has already ended, so there is nothing left to do.');
   let question = await ask();
   let shown = question ?? { title: verb, sentences: [gone] };
   const views = new Set<() => void>();

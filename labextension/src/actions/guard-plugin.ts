@@ -1,36 +1,44 @@
 import { ICommandPalette, Notification, showErrorMessage } from '@jupyterlab/apputils';
 
+import type { Api } from '../model/api';
 import { Commands, featurePlugin, type IContext } from '../model/context';
+import { guardSwitch, type ISwitch, refusalSwitch } from './guard-switches';
 
 export const guardPlugin = featurePlugin(
   'guard',
-  "Adds the command that turns the server's guard on and off.",
+  "Adds the commands that switch the server's guard, and its refusal of allocations.",
   [ICommandPalette],
-  addGuardCommand,
+  (context, [palette]) => {
+    addSwitch(context, Commands.toggleGuard, guardSwitch, enabled => ({ enabled }));
+    addSwitch(context, Commands.toggleRefusal, refusalSwitch, on =>
+      on ? { enabled: true, refuse_allocations: true } : { refuse_allocations: false },
+    );
+    for (const command of [Commands.toggleGuard, Commands.toggleRefusal]) {
+      palette?.addItem({ command, category: context.words.trans.__('Resources') });
+    }
+  },
 );
 
-function addGuardCommand(context: IContext, [palette]: [ICommandPalette | null]): void {
-  const { app, api, monitor } = context;
-  const { trans } = context.words;
-  app.commands.addCommand(Commands.toggleGuard, {
-    label: trans.__('Interrupt Cells Before They Run Out of Memory'),
-    caption: trans.__('The guard interrupts a runaway cell, so that its variables survive.'),
-    isToggled: () => monitor.usage?.guard.enabled ?? false,
-    isEnabled: () => monitor.usage?.guard.changeable ?? false,
-    execute: async ({ enabled = !monitor.usage?.guard.enabled }) => {
+function addSwitch(
+  { app, api, monitor, words }: IContext,
+  command: string,
+  describe: typeof guardSwitch,
+  request: (on: boolean) => Parameters<Api['setGuard']>[0],
+): void {
+  const now = (): ISwitch => describe(monitor.usage?.guard, words);
+  app.commands.addCommand(command, {
+    label: () => now().label,
+    caption: () => now().caption,
+    isToggled: () => now().isOn,
+    isEnabled: () => now().canSwitch,
+    execute: async ({ enabled = !now().isOn }) => {
       try {
-        const guard = await api.setGuard(enabled === true);
+        const guard = await api.setGuard(request(enabled === true));
         monitor.refresh();
-        Notification.info(
-          guard.enabled
-            ? trans.__('The guard is on: it interrupts a cell that is about to run out of memory.')
-            : trans.__('The guard is off.'),
-          { autoClose: 5000 },
-        );
+        Notification.info(describe(guard, words).state, { autoClose: 5000 });
       } catch (error) {
-        await showErrorMessage(trans.__('Could not switch the guard'), error as Error);
+        await showErrorMessage(words.trans.__('Could not switch the guard'), error as Error);
       }
     },
   });
-  palette?.addItem({ command: Commands.toggleGuard, category: trans.__('Resources') });
 }

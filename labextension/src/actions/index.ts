@@ -4,11 +4,17 @@ import { KernelAPI } from '@jupyterlab/services';
 import { statusOf } from '../model/api';
 import type { IContext } from '../model/context';
 import { kernelOf, terminalOf } from '../model/open-widgets';
-import { consumerName } from '../text/names';
-import type { Consumer, KernelUsage, Processes, ProcessUsage } from '../tokens';
+import { consumerName, shortened } from '../text/names';
+import type { Consumer, KernelUsage, Pause, Processes, ProcessUsage } from '../tokens';
 import { confirm } from './confirm';
 import { openKernel, openTerminal, sessionsOf } from './open';
-import { type ProcessId, shutDownAllQuestion, shutDownQuestion, stopSentences } from './questions';
+import {
+  endPausedQuestion,
+  type ProcessId,
+  shutDownAllQuestion,
+  shutDownQuestion,
+  stopSentences,
+} from './questions';
 import { saveAll } from './save-all';
 
 export interface IAction {
@@ -33,7 +39,9 @@ export class Actions {
     if (kind === 'kernel' && kernelId !== null) {
       const canOpen = consumer.paths.length && kernelOf(app.shell.currentWidget) !== kernelId;
       return [
-        ...(this.isWorking(kernelId) ? [this.interrupt(kernelId)] : []),
+        ...(this.isWorking(kernelId) && !this.ignoredAnInterrupt(kernelId)
+          ? [this.interrupt(kernelId)]
+          : []),
         ...(canOpen ? [this.open(kernelId)] : []),
         this.shutDown(kernelId),
       ];
@@ -71,6 +79,28 @@ export class Actions {
     return this.action('shut-down', trans.__('Shut down'), act, kernelId);
   }
 
+  /** Ends what the guard has paused. It asks first only if a kernel's variables would be lost. */
+  endPaused({ pid, program, is_kernel: isKernel, kernel_id: kernelId }: Pause): IAction {
+    const { context } = this;
+    const { api, monitor, words } = context;
+    const { trans } = words;
+    const ask = () => {
+      const kernel = this.kernel(kernelId ?? '');
+      const isPaused = monitor.usage?.guard.paused.some(pause => pause.pid === pid);
+      return kernel && isPaused ? endPausedQuestion(kernel, words) : null;
+    };
+    const gone = trans.__('It is no longer paused, so there is nothing left to do.');
+    const act = async () => {
+      if (!isKernel || (await confirm(context, trans.__('End Kernel'), ask, gone))) {
+        await api.endPaused(pid).catch(ignoreIfGone);
+      }
+    };
+    const label = isKernel
+      ? trans.__('End this kernel')
+      : trans.__('End %1', shortened(program, 20));
+    return this.action('end', label, act, String(pid));
+  }
+
   saveAll(): IAction {
     const label = this.context.words.trans.__('Save all');
     return this.action('save-all', label, () => saveAll(this.context));
@@ -103,7 +133,7 @@ export class Actions {
     return this.action('interrupt', words.trans.__('Interrupt'), act, kernelId);
   }
 
-  private stop(process: ProcessId, name: string): IAction {
+  stop(process: ProcessId, name: string): IAction {
     const { api, words } = this.context;
     const { trans } = words;
     const key = `${process.pid} ${process.start_time}`;
@@ -131,6 +161,11 @@ export class Actions {
     const elsewhere = this.context.remote.find(kernelId);
     // The server learns a remote kernel's state only now and then.
     return elsewhere ? elsewhere.reading?.state !== 'resting' : !!this.kernel(kernelId)?.active;
+  }
+
+  private ignoredAnInterrupt(kernelId: string): boolean {
+    const paused = this.context.monitor.usage?.guard.paused ?? [];
+    return paused.some(pause => pause.kernel_id === kernelId && pause.interrupted);
   }
 
   private async endKernel(kernelId: string): Promise<void> {

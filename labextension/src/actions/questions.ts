@@ -19,6 +19,11 @@ export function shutDownQuestion(kernel: KernelUsage, words: Words): IQuestion {
   };
 }
 
+export function endPausedQuestion(kernel: KernelUsage, words: Words): IQuestion {
+  const title = words.trans.__('End the kernel of %1?', words.kernel(kernel));
+  return { ...shutDownQuestion({ ...kernel, active: false }, words), title };
+}
+
 export function shutDownAllQuestion(kernels: KernelUsage[], words: Words): IQuestion {
   const { trans, format } = words;
   return {

@@ -1,19 +1,68 @@
-import { featurePlugin } from '../model/context';
-
-// The code is fetched at once, without holding up the page. A server that is short of memory
-// might not be able to send it later.
-const load = () => import('./start');
+import { featurePlugin, type IContext } from '../model/context';
+import { isProtecting } from '../model/guard';
+import { resourcesIn } from '../resources/list';
 
 export const warningsPlugin = featurePlugin(
   'warnings',
   'Notifies when a resource nears its limit.',
   [],
-  async context => (await load()).startWarnings(context),
+  async context => (await loadAlerts(context)).startWarnings(context),
 );
 
 export const deathsPlugin = featurePlugin(
   'deaths',
   'Explains why a kernel, a process or the server died.',
   [],
-  async context => (await load()).startDeaths(context),
+  async context => (await loadAlerts(context)).startDeaths(context),
 );
+
+export const pausesPlugin = featurePlugin(
+  'pauses',
+  'Says what the guard has paused, and offers to free memory or to end it.',
+  [],
+  async context => (await loadAlerts(context)).startPauses(context),
+);
+
+/**
+ * Fetches the alerts' code. A server that runs out of memory cannot send it any more, so the fetch
+ * waits for the first sign of trouble only while the guard is keeping the server alive.
+ */
+async function loadAlerts(context: IContext) {
+  const { monitor, remote } = context;
+  for (;;) {
+    if (mayBeNeeded(context)) {
+      try {
+        return await import('./start');
+      } catch (error) {
+        console.warn(error); // The next reading brings another try.
+      }
+    }
+    await new Promise<void>(resolve => {
+      const wake = () => {
+        monitor.changed.disconnect(wake);
+        remote.changed.disconnect(wake);
+        resolve();
+      };
+      monitor.changed.connect(wake);
+      remote.changed.connect(wake);
+    });
+  }
+}
+
+function mayBeNeeded({ monitor: { usage, events }, remote, words }: IContext): boolean {
+  if (!usage) {
+    return false;
+  }
+  const warnings = resourcesIn(usage).flatMap(([each, value]) =>
+    each.warnings(value, words, usage),
+  );
+  return (
+    !isProtecting(usage.guard) ||
+    usage.guard.paused.length > 0 ||
+    usage.memory.seconds_to_limit !== null ||
+    warnings.some(({ level }) => level !== 'ok') ||
+    events.length > 0 ||
+    remote.all().length > 0 ||
+    remote.deaths().length > 0
+  );
+}

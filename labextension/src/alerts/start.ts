@@ -7,6 +7,11 @@ import { Incidents } from './deaths/incidents';
 import { explainIfServerVanishes } from './deaths/server-not-answering';
 import { presentWarnings, remoteWarningsOf } from './messages';
 import { Notifier } from './notifier';
+import { PauseMessages } from './pauses/messages';
+
+/** The figures show what the end of a pause has freed only after this long. */
+const SETTLE_SECONDS = 2;
+const PAUSES_PLUGIN_ID = 'jupyter-resource-monitor:pauses';
 
 export function startWarnings(context: IContext): void {
   const { app, monitor, remote, settings, words } = context;
@@ -18,11 +23,19 @@ export function startWarnings(context: IContext): void {
     const buttons = buttonsFor(warning, actions, words);
     return app.commands.hasCommand(Commands.show) ? [...buttons, details] : buttons;
   });
+  let pausedAt = -Infinity;
   follow(context, () => {
     const { usage, connection } = monitor;
     if (usage) {
+      if (usage.guard.paused.length && app.hasPlugin(PAUSES_PLUGIN_ID)) {
+        pausedAt = usage.time;
+      }
+      // A pause has its own message about memory, with the only buttons that can help.
+      const isAboutPause = Math.abs(usage.time - pausedAt) < SETTLE_SECONDS;
       const ofRemote = remote.all().flatMap(each => remoteWarningsOf(each, words));
-      const ofServer = presentWarnings(usage, connection, words);
+      const ofServer = presentWarnings(usage, connection, words).filter(
+        ({ key }) => key !== 'memory' || !isAboutPause,
+      );
       notifier.update(settings.current.warnings ? [...ofServer, ...ofRemote] : []);
     }
   });
@@ -32,6 +45,11 @@ export function startDeaths(context: IContext): void {
   const incidents = new Incidents(context, new Actions(context));
   explainIfServerVanishes(context);
   follow(context, () => incidents.update());
+}
+
+export function startPauses(context: IContext): void {
+  const messages = new PauseMessages(context);
+  follow(context, () => messages.update());
 }
 
 function follow({ app, monitor, remote, settings }: IContext, update: () => void): void {

@@ -2,8 +2,13 @@ import type { Cell, ICodeCellModel } from '@jupyterlab/cells';
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import { type PanelLayout, Widget } from '@lumino/widgets';
 
-interface INote {
+import type { IAction } from '../actions';
+
+export interface INote {
   text: string;
+  /** Follows the text. It may change often, so screen readers are not told when it does. */
+  aside?: string;
+  action?: Pick<IAction, 'label' | 'run'>;
   warning?: boolean;
   /** The cell is running, and so may have no execution count yet. */
   running?: boolean;
@@ -14,7 +19,11 @@ export class Footers {
   private readonly notes = new Map<string, INote>();
   private readonly widgets = new WeakMap<Cell, Widget>();
 
-  constructor(private readonly panel: NotebookPanel) {
+  /** `draw` fills a cell's footer. The default shows the note's text alone. */
+  constructor(
+    private readonly panel: NotebookPanel,
+    private readonly draw = drawText,
+  ) {
     // Moving a cell makes a new widget for it.
     panel.model?.cells.changed.connect(() => requestAnimationFrame(() => this.render()), panel);
   }
@@ -26,6 +35,10 @@ export class Footers {
       return;
     }
     this.render();
+  }
+
+  has(cellId: string): boolean {
+    return this.notes.has(cellId);
   }
 
   clear(): void {
@@ -63,6 +76,10 @@ export class Footers {
     const hasRun = typeof (cell.model as Partial<ICodeCellModel>).executionCount === 'number';
     widget.setHidden(!note || !(hasRun || (note.running && cell.model.type === 'code')));
     widget.toggleClass('jp-mod-warn', note?.warning ?? false);
-    widget.node.textContent = note?.text ?? '';
+    this.draw(widget.node, note);
   }
+}
+
+function drawText(node: HTMLElement, note: INote | undefined): void {
+  node.textContent = note?.text ?? '';
 }

@@ -51,8 +51,12 @@ export class Api {
     return this.json('cluster');
   }
 
-  setGuard(enabled: boolean): Promise<GuardState> {
-    return this.json('guard', { method: 'PUT', body: JSON.stringify({ enabled }) });
+  setGuard(switches: { enabled?: boolean; refuse_allocations?: boolean }): Promise<GuardState> {
+    return this.json('guard', { method: 'PUT', body: JSON.stringify(switches) });
+  }
+
+  async endPaused(pid: number): Promise<void> {
+    await this.request(`guard/paused/${pid}`, { method: 'DELETE' });
   }
 
   private async json<T>(route: string, options: RequestInit = {}): Promise<T> {

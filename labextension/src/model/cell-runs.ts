@@ -20,6 +20,8 @@ export interface ICellRun extends ICell {
   end: number | null;
   /** False if it raised, was interrupted, or lost its kernel. */
   completed: boolean;
+  /** What it raised, as `name: message`. */
+  error?: string;
   /** True if its end was never reported, as when its kernel died. */
   lost: boolean;
   /** Set if it is only a guess that the kernel was lost in this cell. */
@@ -35,6 +37,7 @@ interface IRequest {
 }
 
 const RUNS_KEPT = 50;
+const ERROR_LENGTH = 500;
 /** The server may notice a death or an interrupt a little after the page does. */
 const SLACK_SECONDS = 2;
 /** Code that holds only names, numbers and assignments calls nothing that could end a kernel. */
@@ -118,7 +121,9 @@ export class CellRuns {
       } else if (request && request !== current && content.execution_state === 'busy') {
         begin(request, time);
       } else if (request && header.msg_type === 'error') {
+        const { ename, evalue } = msg.content as KernelMessage.IErrorMsg['content'];
         request.run.completed = false;
+        request.run.error = `${ename}: ${evalue}`.slice(0, ERROR_LENGTH);
       } else if (request === current && content.execution_state === 'idle') {
         finish(time);
       }

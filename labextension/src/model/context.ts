@@ -34,6 +34,7 @@ export interface ISection extends Widget {
 export const Commands = {
   show: 'jupyter-resource-monitor:show',
   toggleGuard: 'jupyter-resource-monitor:toggle-guard',
+  toggleRefusal: 'jupyter-resource-monitor:toggle-refuse-allocations',
 };
 
 /** The context is kept beside the public service, so that other extensions cannot depend on it. */

@@ -1,10 +1,11 @@
 import type { JupyterFrontEnd } from '@jupyterlab/application';
 import type { ISessionContext } from '@jupyterlab/apputils';
-import type { Widget } from '@lumino/widgets';
+import type { BoxPanel, Widget } from '@lumino/widgets';
 
 type WithKernel = Widget & { sessionContext?: ISessionContext };
 /** The members that we use of main-area widgets. A host may lack the packages with their classes. */
-type MainWidget = WithKernel & {
+export type MainWidget = WithKernel & {
+  contentHeader?: BoxPanel;
   content?: { session?: { name?: string } };
   context?: { path: string; model: { dirty: boolean }; save(): Promise<void> };
 };

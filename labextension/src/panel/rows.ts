@@ -1,3 +1,4 @@
+import { isPauseOf } from '../model/guard';
 import { consumerName } from '../text/names';
 import type { Words } from '../text/words';
 import type { ConsumerRow, KernelUsage, Usage } from '../tokens';
@@ -98,6 +99,12 @@ function status(
   openHere: KernelIds,
 ): string {
   const { trans } = words;
+  const pause = usage.guard.paused.find(each => isPauseOf(each, consumer));
+  if (pause && consumer.kind !== 'kernel') {
+    return consumer.kind === 'terminal'
+      ? trans.__('%1, paused', pause.program)
+      : trans.__('paused');
+  }
   switch (consumer.kind) {
     case 'kernel':
       return kernel ? kernelStatus(kernel, usage.time, words, openHere) : '';
@@ -131,6 +138,8 @@ function kernelStatus(
     parts.push(trans.__('remote'));
   } else if (kernel.memory === null) {
     parts.push(kernel.state === 'dead' ? trans.__('dead') : trans.__('starting'));
+  } else if (kernel.paused) {
+    parts.push(trans.__('paused'));
   } else if (kernel.active) {
     parts.push(trans.__('busy'));
   } else {

@@ -1,6 +1,8 @@
+import { isProtecting } from '../model/guard';
 import { fraction } from '../text/format';
+import { pausedName } from '../text/names';
 import type { Words } from '../text/words';
-import type { MemoryUsage } from '../tokens';
+import type { GuardState, MemoryUsage } from '../tokens';
 import { column, holds, inBytes, oneLine, sizeFigure, unlessSame } from './helpers';
 import type { IResource, IWarning } from './resource';
 
@@ -11,24 +13,33 @@ const NOTICEABLE_LAG_SECONDS = 2.5;
 export const memory: IResource<MemoryUsage> = {
   main: { setting: 'showMemory' },
 
-  lines(memory, words, { time = 0, processes_time: processesTime = time }) {
+  lines(memory, words, { time = 0, processes_time: processesTime = time, guard }) {
     const { used, limit, level } = memory;
     const name = words.trans.__('Memory');
     const figures = words.format.bytesOfInWords(used, limit);
-    const aside = forecast(memory, words);
+    const aside = outlook(memory, guard, words);
     const summary = `${name}: ${[figures, aside].filter(Boolean).join(', ')}`;
-    const notes = [aboutLimit(memory, words), ...caveats(memory, time - processesTime, words)];
+    const notes = [
+      ...(guard?.paused ?? []).map(pause =>
+        words.trans.__(
+          '%1 is paused, because memory was about to run out.',
+          pausedName(pause, words),
+        ),
+      ),
+      ...aboutLimitAndGuard(memory, guard, words),
+      ...caveats(memory, time - processesTime, words),
+    ];
     const line = { key: 'memory', name, figures, level, aside, summary, notes };
     return [{ ...line, fraction: fraction(used, limit), matters: true }];
   },
 
-  statusItem: (memory, words) => ({
+  statusItem: (memory, words, { guard }) => ({
     key: 'memory',
     label: words.trans.__('Mem'),
     level: memory.level,
     gauge: fraction(memory.used, memory.limit),
     figures: [sizeFigure(memory.used, memory.limit, words.format)],
-    note: (memory.seconds_to_limit ?? Infinity) <= SOON_SECONDS ? forecast(memory, words) : '',
+    note: outlook(memory, guard, words, SOON_SECONDS),
   }),
 
   warnings(memory, words) {
@@ -68,8 +79,32 @@ export const memory: IResource<MemoryUsage> = {
   ],
 };
 
-function forecast({ seconds_to_limit: seconds }: MemoryUsage, { trans, format }: Words): string {
-  return seconds === null ? '' : trans.__('full in about %1', format.roughly(seconds));
+/** A pause takes the place of the forecast, which comes from the growth that the pause stopped. */
+function outlook(
+  { seconds_to_limit: seconds }: MemoryUsage,
+  guard: GuardState | undefined,
+  { trans, format }: Words,
+  within = Infinity,
+): string {
+  if (guard?.paused.length) {
+    return trans.__('work paused');
+  }
+  return seconds === null || seconds > within
+    ? ''
+    : trans.__('full in about %1', format.roughly(seconds));
+}
+
+function aboutLimitAndGuard(memory: MemoryUsage, guard: GuardState | undefined, words: Words) {
+  const { trans } = words;
+  if (!isProtecting(guard)) {
+    return [aboutLimit(memory, words)];
+  }
+  return [
+    memory.enforced
+      ? aboutLimit(memory, words)
+      : trans.__('This server enforces the limit itself.'),
+    trans.__('The guard stops work that is about to reach the limit.'),
+  ];
 }
 
 function aboutLimit({ source, kills }: MemoryUsage, words: Words): string {

@@ -75,6 +75,9 @@ function biggestKernels({ kernels }: Usage, words: Words): string[] {
     .filter(kernel => kernel.memory !== null)
     .sort((a, b) => (b.memory ?? 0) - (a.memory ?? 0))
     .slice(0, BIGGEST_SHOWN)
-    .map(kernel => `${words.kernel(kernel)}: ${words.format.bytes(kernel.memory)}`);
+    .map(kernel => {
+      const line = `${words.kernel(kernel)}: ${words.format.bytes(kernel.memory)}`;
+      return kernel.paused ? words.trans.__('%1, paused', line) : line;
+    });
   return lines.length ? [words.trans.__('Using the most memory'), ...lines] : [];
 }

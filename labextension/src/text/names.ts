@@ -1,4 +1,4 @@
-import type { Consumer } from '../tokens';
+import type { Consumer, Pause } from '../tokens';
 import type { Words } from './words';
 
 export function consumerName(consumer: Consumer, words: Words): string {
@@ -25,6 +25,21 @@ export function shortened(name: string, longest = 32): string {
   return characters.length <= longest
     ? name
     : `${characters.slice(0, longest - 11).join('')}…${characters.slice(-10).join('')}`;
+}
+
+/** Names what the guard has paused: a notebook, or a program and where it runs. */
+export function pausedName(pause: Pause, words: Words, longest = 32): string {
+  const { trans } = words;
+  const kernel = () =>
+    shortened(words.kernel({ paths: pause.paths, name: pause.program }), longest);
+  if (pause.is_kernel) {
+    return kernel();
+  }
+  const program = shortened(pause.program, longest);
+  if (pause.terminal !== null) {
+    return trans.__('%1 (in Terminal %2)', program, pause.terminal);
+  }
+  return pause.paths.length ? trans.__('%1 (from %2)', program, kernel()) : program;
 }
 
 export function nameOf(paths: string[], words: Words): string {

@@ -56,6 +56,12 @@ describe('an explanation', () => {
     [worker, 'often just hangs'],
     [script, 'train.py (from train.ipynb) was killed for lack of memory.', /pool|worker/],
     [{ ...script, certain: false }, 'was probably killed'],
+    [{ ended_by_guard: true }, 'The guard ended the kernel of train.ipynb', /killed/],
+    [{ allocation_refused: true, ...jump }, 'most likely ran out of memory', /jumped|crashed/],
+    [{ ...worker, ended_by_guard: true }, 'The guard ended a worker of train.ipynb'],
+    [{ ...script, ended_by_guard: true }, "The notebook's variables were kept."],
+    [{ ...script, ended_by_guard: true, kernel_id: null }, 'ended train.py as', /variables/],
+    [{ type: 'output_discarded' }, 'Its kernel was not stopped.', /using/],
     [{ type: 'kernel_interrupted' }, 'Its variables were kept.'],
     [{ ...server, certain: false }, 'probably ran out of memory'],
     [server, 'train.ipynb held 1 GiB'],
@@ -71,9 +77,8 @@ describe('an explanation', () => {
 
   test('offers the guard only where it would have helped', () => {
     const helps = (fields: object) => Boolean(explain(incident(fields), words).guardWouldHelp);
-    expect([{}, worker].map(helps)).toEqual([true, true]);
-    const declared = { limit_source: 'environment' };
-    expect([jump, small, sigterm, declared, script, bigServer].filter(helps)).toEqual([]);
+    expect([{}, jump, worker, script].every(helps)).toBe(true);
+    expect([small, sigterm, { ended_by_guard: true }, bigServer].filter(helps)).toEqual([]);
   });
 });
 

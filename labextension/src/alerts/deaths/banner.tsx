@@ -1,12 +1,13 @@
-import { Button, closeIcon, ReactWidget } from '@jupyterlab/ui-components';
+import { Button, closeIcon } from '@jupyterlab/ui-components';
 import * as React from 'react';
 
-import type { IAction } from '../../actions';
 import { ActionButton } from '../../components/button';
 import { LevelIcon } from '../../components/icons';
 import type { ICell, ICellRun } from '../../model/cell-runs';
 import type { Words } from '../../text/words';
 import type { Level } from '../../tokens';
+import { Strip } from '../strip';
+import type { IOffer } from './offers';
 import { type IExplanation, timeOf } from './sentences';
 
 interface IBannerOptions {
@@ -15,33 +16,23 @@ interface IBannerOptions {
   time: number;
   level: Level;
   findRun?: () => ICellRun | undefined;
-  actions?: () => IAction[];
+  offers?: () => IOffer[];
   onDismiss: () => void;
   words: Words;
 }
 
 /** Shows a full explanation above a notebook, since a notification has too little room. */
-export class Banner extends ReactWidget {
+export class Banner extends Strip {
   private run: ICellRun | undefined;
-
-  // The notebook lays its header out from minimum heights, and ours depends on the width.
-  private readonly resizing = new ResizeObserver(([entry]) => {
-    this.node.style.minHeight = `${entry?.target.getBoundingClientRect().height ?? 0}px`;
-    this.parent?.fit();
-  });
 
   constructor(private readonly options: IBannerOptions) {
     super();
     this.node.setAttribute('role', 'alert');
   }
 
-  dispose(): void {
-    this.resizing.disconnect();
-    super.dispose();
-  }
-
   protected render(): JSX.Element {
-    const { explanation, time, level, findRun, actions, onDismiss, words } = this.options;
+    const { explanation, time, level, findRun, onDismiss, words } = this.options;
+    const offers = this.options.offers?.() ?? [];
     const run = (this.run ??= findRun?.());
     const { trans } = words;
     return (
@@ -68,8 +59,9 @@ export class Banner extends ReactWidget {
             </CellLine>
           )}
           <div>{explanation.advice.join(' ')}</div>
+          <div>{offers.flatMap(({ note }) => note ?? []).join(' ')}</div>
           <div className="jp-ResourceBanner-actions">
-            {actions?.().map(action => (
+            {offers.map(action => (
               <ActionButton key={action.id} action={action} />
             ))}
           </div>
@@ -85,12 +77,6 @@ export class Banner extends ReactWidget {
       </section>
     );
   }
-
-  private readonly measure = (element: HTMLElement | null) => {
-    if (element) {
-      this.resizing.observe(element);
-    }
-  };
 }
 
 function CellLine(props: { cell: ICell; words: Words; children: string }): JSX.Element {

@@ -2,12 +2,18 @@ import type { IRemoteDeath } from '../../model/remote/kernels';
 import { nameOf, shortened } from '../../text/names';
 import type { Words } from '../../text/words';
 import type { ResourceEvent, Usage } from '../../tokens';
-import { explainKernelDeath, guardCouldHaveSeen, lastSize } from './kernel';
+import { explainKernelDeath, lastSize } from './kernel';
 import { explainRemoteDeath } from './remote-kernel';
 import type { EventOf, IExplanation } from './sentences';
 import { explainServerDeath } from './server';
 
-const TYPES = ['kernel_died', 'process_killed', 'kernel_interrupted', 'server_died'] as const;
+const TYPES = [
+  'kernel_died',
+  'process_killed',
+  'kernel_interrupted',
+  'output_discarded',
+  'server_died',
+] as const;
 /** An event more than this long before the last reading is unrelated to the server's end. */
 const LAST_SECONDS = 10;
 
@@ -18,6 +24,10 @@ export function isIncident(event: ResourceEvent): event is ServersIncident {
   return TYPES.some(type => type === event.type);
 }
 
+export function kernelIdOf(event: Incident): string | null {
+  return 'kernel_id' in event ? event.kernel_id : null;
+}
+
 export function explain(event: Incident, words: Words): IExplanation {
   switch (event.type) {
     case 'kernel_died':
@@ -26,6 +36,8 @@ export function explain(event: Incident, words: Words): IExplanation {
       return processKilled(event, words);
     case 'kernel_interrupted':
       return interrupted(event, words);
+    case 'output_discarded':
+      return outputDiscarded(event, words);
     case 'server_died':
       return explainServerDeath(event, words);
     case 'remote_kernel_died':
@@ -76,22 +88,31 @@ function processKilled(event: EventOf<'process_killed'>, words: Words): IExplana
   const worker = event.worker && notebook !== null;
   let victim = program ? shortened(program) : trans.__('A process');
   if (worker) {
-    victim = trans.__('A worker of %1', notebook);
+    victim = event.ended_by_guard
+      ? trans.__('a worker of %1', notebook)
+      : trans.__('A worker of %1', notebook);
   } else if (notebook) {
     victim = trans.__('%1 (from %2)', shortened(victim, 24), shortened(notebook, 24));
   }
-  const headline = event.certain
+  let headline = event.certain
     ? trans.__('%1 was killed for lack of memory.', victim)
     : trans.__('%1 was probably killed for lack of memory.', victim);
+  if (event.ended_by_guard) {
+    headline = trans.__('The guard ended %1 as it ran out of memory.', victim);
+  }
+  const guardWouldHelp = event.certain && !event.ended_by_guard;
+  const kept =
+    notebook && event.ended_by_guard ? [trans.__("The notebook's variables were kept.")] : [];
   if (worker) {
     return {
       headline,
       advice: [
         trans.__('A pool that loses a worker often just hangs.'),
+        ...kept,
         trans.__('All workers share the limit of %1.', format.bytes(event.limit)),
         trans.__('If the cell hangs, interrupt it, then try fewer workers or smaller tasks.'),
       ],
-      guardWouldHelp: event.certain && guardCouldHaveSeen(event),
+      guardWouldHelp,
     };
   }
   const advice = lastSize(event, words);
@@ -99,10 +120,28 @@ function processKilled(event: EventOf<'process_killed'>, words: Words): IExplana
     advice.push(trans.__('The limit was %1.', format.bytes(event.limit)));
   }
   advice.push(
+    ...kept,
     trans.__('What it was writing may be incomplete.'),
     trans.__('Give it less data at a time, or free other memory before you run it again.'),
   );
-  return { headline, advice };
+  return { headline, advice, guardWouldHelp };
+}
+
+function outputDiscarded(event: EventOf<'output_discarded'>, words: Words): IExplanation {
+  const { trans } = words;
+  return {
+    headline: trans.__(
+      'Some output of %1 was discarded to save memory.',
+      nameOf(event.paths, words),
+    ),
+    advice: [
+      trans.__('Its kernel was not stopped.'),
+      trans.__(
+        'The server was keeping that output for a tab that had disconnected, and memory was about to run out.',
+      ),
+      trans.__('Print less, or write long output to a file.'),
+    ],
+  };
 }
 
 function interrupted(event: EventOf<'kernel_interrupted'>, words: Words): IExplanation {

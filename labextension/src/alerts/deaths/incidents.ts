@@ -3,20 +3,21 @@ import type { NotebookPanel } from '@jupyterlab/notebook';
 
 import type { Actions, IAction } from '../../actions';
 import type { ICellRun } from '../../model/cell-runs';
-import { Commands, type IContext } from '../../model/context';
+import type { IContext } from '../../model/context';
 import { kernelOf } from '../../model/open-widgets';
-import { nameOf } from '../../text/names';
 import { notificationButton } from '../notifier';
 import { Banner } from './banner';
-import { explain, type Incident, isIncident } from './explain';
+import { explain, type Incident, isIncident, kernelIdOf } from './explain';
+import { offersAfter } from './offers';
+import { isOvertaken } from './overtaken';
 import { SeenEvents } from './seen-events';
 import { inBrief } from './sentences';
 
 const MOST_AT_ONCE = 3;
 
 /**
- * An incident is a death, or an interrupt by the guard. Each gets one message: a banner in its
- * notebook, or a notification until that notebook is in view.
+ * An incident is a death, or the guard's interrupt or discarding of output. Each gets one message:
+ * a banner in its notebook, or a notification until that notebook is in view.
  */
 export class Incidents {
   private readonly announced: SeenEvents;
@@ -41,7 +42,12 @@ export class Incidents {
     const { monitor, remote, runs } = this.context;
     const incidents: Incident[] = [...monitor.events.filter(isIncident), ...remote.deaths()];
     const latest = new Map(incidents.map(event => [kernelIdOf(event) ?? event.type, event]));
-    const open = new Set([...latest.values()].filter(({ id }) => !this.dismissed.has(id)));
+    const withheld = [...latest.values()].filter(event => isOvertaken(event, monitor));
+    const open = new Set(
+      [...latest.values()].filter(
+        event => !this.dismissed.has(event.id) && !withheld.includes(event),
+      ),
+    );
     const outOfView = new Set(open);
     runs.notebooks?.forEach(panel => {
       this.lastKernels.set(panel, kernelOf(panel) ?? this.lastKernels.get(panel));
@@ -52,7 +58,7 @@ export class Incidents {
       }
     });
     this.notify([...outOfView]);
-    incidents.forEach(event => this.announced.add(event.id));
+    incidents.forEach(event => withheld.includes(event) || this.announced.add(event.id));
   }
 
   private showBanner(panel: NotebookPanel, event: Incident | undefined): void {
@@ -70,7 +76,7 @@ export class Incidents {
         time: timeOfIncident(event),
         level: event.type.endsWith('kernel_died') ? 'critical' : 'warning',
         findRun: () => this.runOf(event),
-        actions: () => this.offers(event),
+        offers: () => offersAfter(event, this.context, this.actions),
         onDismiss: () => {
           this.dismissed.add(event.id);
           this.update();
@@ -93,12 +99,14 @@ export class Incidents {
     const news = events.filter(({ id }) => !this.announced.has(id)).slice(-MOST_AT_ONCE);
     for (const event of events) {
       const shown = this.notifications.get(event.id);
-      const offers = [...this.opening(event), ...this.offers(event)];
+      const remedies = offersAfter(event, this.context, this.actions);
+      const offers = [...this.opening(event), ...remedies.filter(each => !each.needsNote)];
       const offered = offers.map(({ label }) => label).join();
       const actions = offers.map(({ label, run }) => notificationButton(label, run));
       if (news.includes(event)) {
         const message = inBrief(explain(event, words), timeOfIncident(event), words);
-        const type = event.type === 'kernel_interrupted' ? 'warning' : 'error';
+        const isMild = event.type === 'kernel_interrupted' || event.type === 'output_discarded';
+        const type = isMild ? 'warning' : 'error';
         const id = Notification.emit(message, type, { autoClose: false, actions });
         this.notifications.set(event.id, { id, offered });
       } else if (shown && shown.offered !== offered) {
@@ -131,30 +139,6 @@ export class Incidents {
     const kernel = this.context.monitor.usage?.kernels.find(({ id }) => id === kernelIdOf(event));
     return kernel?.paths.length ? [this.actions.open(kernel.id)] : [];
   }
-
-  /** Offers what would help now, which may be less than what would have helped at the time. */
-  private offers(event: Incident): IAction[] {
-    const { app, monitor, words } = this.context;
-    const { trans } = words;
-    const { usage } = monitor;
-    const { guardWouldHelp, crowdedOutBy } = explain(event, words);
-    const offers: IAction[] = [];
-    const other = usage?.kernels.find(({ id }) => id === crowdedOutBy);
-    if (other && (other.memory ?? 0) > (usage?.memory.limit ?? Infinity) / 4) {
-      const label = trans.__('Shut down %1', nameOf(other.paths, words));
-      offers.push({ ...this.actions.shutDown(other.id), label });
-    }
-    const canTurnOn = usage?.guard.changeable && !usage.guard.enabled;
-    if (guardWouldHelp && canTurnOn && app.commands.hasCommand(Commands.toggleGuard)) {
-      const run = () => void app.commands.execute(Commands.toggleGuard, { enabled: true });
-      offers.push({ id: 'guard', label: trans.__('Interrupt such cells in time'), run });
-    }
-    return offers;
-  }
-}
-
-function kernelIdOf(event: Incident): string | null {
-  return 'kernel_id' in event ? event.kernel_id : null;
 }
 
 /** A server's death is reported only when the next server starts. */

@@ -10,6 +10,9 @@ type Measured = Extract<ResourceEvent, { last_memory: unknown }>;
 const OLD_SECONDS = 5;
 
 export function explainKernelDeath(event: KernelDied, words: Words): IExplanation {
+  if (event.allocation_refused) {
+    return abortedWhenRefused(event, words);
+  }
   if (event.cause === 'out_of_memory' || event.probably_out_of_memory) {
     return ranOutOfMemory(event, words);
   }
@@ -41,12 +44,6 @@ export function lastSize(event: Measured, { trans, format }: Words): string[] {
       ? trans.__("It was using %1 of this machine's %2.", ...sizes)
       : trans.__('It was using %1 of the %2 that this server allows.', ...sizes),
   ];
-}
-
-/** The guard acts only on growth that it sees, towards a limit that Linux enforces. */
-export function guardCouldHaveSeen(event: Measured): boolean {
-  const enforced = event.limit_source === 'cgroup' || event.limit_source === 'host';
-  return enforced && event.last_memory !== null && !jumped(event);
 }
 
 function ageOf({ time, last_memory_time: measured }: Measured): number {
@@ -82,7 +79,9 @@ function ranOutOfMemory(event: KernelDied, words: Words): IExplanation {
     small ? trans.__('Make sure that memory is free before you run it again.') : useLess(words),
   );
   let headline = trans.__('%1 was killed, probably for lack of memory.', name);
-  if (certain) {
+  if (event.ended_by_guard) {
+    headline = trans.__('The guard ended the kernel of %1 as it ran out of memory.', name);
+  } else if (certain) {
     headline = small
       ? trans.__('%1 was killed because memory ran out.', name)
       : trans.__('%1 ran out of memory.', name);
@@ -90,8 +89,23 @@ function ranOutOfMemory(event: KernelDied, words: Words): IExplanation {
   return {
     headline,
     advice,
-    guardWouldHelp: certain && !small && guardCouldHaveSeen(event),
+    guardWouldHelp: certain && !small && !event.ended_by_guard,
+    // The guard ends only what is growing, but the OOM killer may choose a kernel that is not.
+    refusalWouldHelp: event.ended_by_guard || (certain && !small),
     crowdedOutBy: crowded ? other?.kernel_id : null,
+  };
+}
+
+/** An abort has other causes too, so this is worded as a guess. */
+function abortedWhenRefused(event: KernelDied, words: Words): IExplanation {
+  const { trans } = words;
+  return {
+    headline: trans.__('%1 most likely ran out of memory.', nameOf(event.paths, words)),
+    advice: [
+      variablesWereLost(words),
+      trans.__('Its kernel aborted, which is what Polars does when an allocation is refused.'),
+      useLess(words),
+    ],
   };
 }
 

@@ -11,6 +11,8 @@ export interface IExplanation {
   advice: string[];
   /** Whether the guard might have prevented it. */
   guardWouldHelp?: boolean;
+  /** Whether `refuse_allocations` might have prevented it, if the kernel is one that it covers. */
+  refusalWouldHelp?: boolean;
   /** Another kernel, which held so much that shutting it down would have helped. */
   crowdedOutBy?: string | null;
 }

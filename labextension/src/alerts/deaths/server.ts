@@ -32,6 +32,6 @@ export function explainServerDeath(event: EventOf<'server_died'>, words: Words):
       trans.__('%1 held %2.', nameOf(biggest.paths, words), format.bytes(held)),
       useLess(words),
     ],
-    guardWouldHelp: memory.level !== 'ok' && ['cgroup', 'host'].includes(memory.source),
+    guardWouldHelp: memory.level !== 'ok',
   };
 }
