@@ -8,7 +8,8 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import cluster, cost, guard, sizing, threads
+from . import cluster, cost, sizing, threads
+from .guard import at_full_speed, under_real_limits
 
 
 def print_table(rows: Iterable[list[str]]) -> None:
@@ -26,23 +27,28 @@ parser.add_argument(
     "what",
     nargs="*",
     default=["cost"],
-    help=f"cost, or any of its cases ({', '.join(cost.CASES)}); or cluster, guard, threads, sizing",
+    help=f"cost, or any of its cases ({', '.join(cost.CASES)}); "
+    "guard, or any of guard_limits, guard_speed and guard_cost; or cluster, threads, sizing",
 )
 parser.add_argument("--seconds", type=int, default=60, help="how long each case is measured")
 parser.add_argument("--settle", type=int, default=120, help="seconds before a case at rest")
-parser.add_argument("--runs", type=int, default=20, help="runaway cells at each rate")
+parser.add_argument(
+    "--runs", type=int, default=20, help="runaway cells of each kind in guard_speed"
+)
 arguments = parser.parse_args()
 cases = [case for case in cost.CASES if case in arguments.what or "cost" in arguments.what]
 with tempfile.TemporaryDirectory() as folder:
     tables = {
         "cost": cost.table(Path(folder), arguments.seconds, arguments.settle, cases),
         "cluster": cluster.table(Path(folder, "cluster"), arguments.seconds // 2),
-        "guard": guard.table(arguments.runs),
+        "guard_limits": under_real_limits.table(),
+        "guard_speed": at_full_speed.overshoot_table(Path(folder, "speed"), arguments.runs),
+        "guard_cost": at_full_speed.cost_table(Path(folder, "guard"), arguments.seconds),
         "threads": threads.table(),
         "sizing": sizing.table(Path(folder, "notebooks")),
     }
-    if unknown := set(arguments.what) - {*tables, *cost.CASES}:
+    if unknown := set(arguments.what) - {*tables, *cost.CASES, "guard"}:
         parser.error(f"there is no benchmark called {', '.join(sorted(unknown))}")
     for name, table in tables.items():
-        if name in arguments.what or (name == "cost" and cases):
+        if {name, name.partition("_")[0]} & set(arguments.what) or (name == "cost" and cases):
             print_table(table)

@@ -190,8 +190,8 @@ def _paths() -> Json:
         },
     )
     switches = {"enabled": {"type": "boolean"}, "refuse_allocations": {"type": "boolean"}}
-    either = [{"required": [name]} for name in switches]
-    wanted = _json("The state wanted.", {"type": "object", "properties": switches, "anyOf": either})
+    either = [{"type": "object", "properties": switches, "required": [name]} for name in switches]
+    wanted = _json("The state wanted.", {"anyOf": either})
     end = _operation(
         "endPaused",
         "End a process that the guard has paused",

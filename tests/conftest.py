@@ -13,8 +13,8 @@ settings.load_profile("seeded")
 # What needs neither /proc nor Unix, and so runs on macOS and Windows too.
 PORTABLE = (
     *("test_model", "test_declared", "test_parser_properties", "test_forecast", "test_history"),
-    *("test_breakdown", "test_runaway", "test_sampler", "test_shares", "test_last_state"),
-    *("test_routes", "test_portable"),
+    *("test_breakdown", "test_blame", "test_sampler", "test_shares", "test_last_state"),
+    *("test_routes", "test_portable", "test_guard_headroom"),
 )
 
 

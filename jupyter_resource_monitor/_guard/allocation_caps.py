@@ -18,6 +18,7 @@ from .._processes.roles import kernel_process
 from .._sampling.snapshot import Observation
 from .headroom import Headroom
 
+UPDATE_SECONDS = 0.05
 BLAS_BYTES_PER_THREAD = 41 * MIB
 """What OpenBLAS reserves for each thread as it loads. It exits if that is refused."""
 BLAS_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "GOTO_NUM_THREADS", "OMP_NUM_THREADS")
@@ -29,7 +30,6 @@ _SLACK = 128 * MIB
 _STEP = 8 * MIB
 _SIGNATURE = 613 * KIB
 """Our caps leave this remainder in `_STEP`, so we know one wherever it has been inherited."""
-_UPDATE_SECONDS = 0.04
 
 
 @dataclass
@@ -65,7 +65,7 @@ class AllocationCaps:
             return
         if time.monotonic() < self._update_due:
             return
-        self._update_due = time.monotonic() + _UPDATE_SECONDS
+        self._update_due = time.monotonic() + UPDATE_SECONDS
         processes = read_processes()
         kernels = {pid: name for pid, name in _kernels(latest).items() if pid in processes}
         for pid, kernel_id in kernels.items():

@@ -24,6 +24,8 @@ class Culprit(NamedTuple):
     """The member that is growing the most at present."""
     growing: list[Process]
     """Every member that has grown lately."""
+    server_grows: bool
+    """Whether the server's own process has a large part in the growth."""
     processes: Mapping[int, Process]
     """All of ours."""
 
@@ -66,30 +68,40 @@ class Blame:
         """Return the culprit, if the headroom is within its margin and has just shrunk."""
         if not self._mark(headroom, clock) or headroom.left >= headroom.margin:
             return None
-        now, step = self._marks[-1], headroom.margin // _STEPS_IN_MARGIN
+        now, present = self._marks[-1], self._present_growth()
+        if not present:
+            return None
         start = self._before(headroom.margin) or max(self._marks, key=lambda m: m.headroom.left)
         lately = self._growth_since(start)
-        least = min(headroom.margin / 4, (start.headroom.left - headroom.left) / 2)
+        trees = _trees(present | lately, now.processes, self._root_pid)
+        paces = {head: sum(present[pid] for pid in tree) for head, tree in trees.items()}
+        growths = {head: sum(lately[pid] for pid in tree) for head, tree in trees.items()}
+        # Of those that are growing now, it is the one that has taken the most lately.
+        quickest = max(paces.values())
+        head = max((h for h in trees if paces[h] >= quickest / 2), key=growths.__getitem__)
+        # The less is left, the less growth it takes to be blamed.
+        if growths[head] < min(headroom.left / 4, (start.headroom.left - headroom.left) / 2):
+            return None
+        fastest = max(trees[head], key=present.__getitem__)
+        growing = [pid for pid in trees[head] if pid == fastest or lately[pid] >= _step(headroom)]
+        return Culprit(
+            head,
+            now.processes[fastest],
+            [now.processes[pid] for pid in growing],
+            server_grows=lately[self._root_pid] >= growths[head] / 2,
+            processes=now.processes,
+        )
+
+    def _present_growth(self) -> Counter[int]:
+        """Return the growth over the last step, or nothing if most of it was another program's."""
+        headroom = self._marks[-1].headroom
         # Linux updates a process's size in batches, so one step may be too little to tell by.
-        for recent in (self._before(step), self._before(4 * step)):
-            if recent is None or recent.clock < self._counts_from:
-                continue
-            present = self._growth_since(recent)
-            if sum(present.values()) < (recent.headroom.left - headroom.left) / 2:
-                continue  # Most of the growth is another program's.
-            trees = _trees(present | lately, now.processes, self._root_pid)
-            growths = {
-                head: sum(lately[pid] for pid in members)
-                for head, members in trees.items()
-                if sum(present[pid] for pid in members) >= step / 2
-            }
-            head = max(growths, key=growths.__getitem__, default=None)
-            if head is not None and growths[head] >= least:
-                fastest = max(trees[head], key=present.__getitem__)
-                growing = [pid for pid in trees[head] if pid == fastest or lately[pid] >= step]
-                found = now.processes
-                return Culprit(head, found[fastest], [found[pid] for pid in growing], found)
-        return None
+        for then in (self._before(_step(headroom)), self._before(4 * _step(headroom))):
+            if then and then.clock >= self._counts_from:
+                growth = self._growth_since(then)
+                if growth.total() >= (then.headroom.left - headroom.left) / 2:
+                    return growth
+        return Counter()
 
     def _mark(self, headroom: Headroom, clock: float) -> bool:
         """Add a mark if one is due: they come closer together as the margin comes nearer."""
@@ -98,7 +110,7 @@ class Blame:
         last = self._marks[-1] if self._marks else None
         if last and not last.clock < self._counts_from <= clock:
             to_margin = last.headroom.left - headroom.margin
-            step = max(headroom.margin // _STEPS_IN_MARGIN, to_margin // 2)
+            step = max(_step(headroom), to_margin // 2)
             if abs(last.headroom.left - headroom.left) < step:
                 return False
         processes = self._read_processes()
@@ -139,6 +151,10 @@ class Blame:
         writer = max(written, key=written.__getitem__)
         files = (now.headroom.shared or 0) - (then.headroom.shared or 0)
         return writer if written[writer] >= files / 2 > 0 else None
+
+
+def _step(headroom: Headroom) -> int:
+    return headroom.margin // _STEPS_IN_MARGIN
 
 
 def _line_up_from(pid: int, processes: Mapping[int, Process], root_pid: int) -> list[int]:

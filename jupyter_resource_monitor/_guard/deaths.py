@@ -6,6 +6,7 @@ import time
 from collections.abc import Collection
 from dataclasses import replace
 
+from .._deaths.ended_processes import KILLED_STATUSES
 from .._deaths.events import KernelDied, ProcessKilled
 from .suspect import Suspect
 
@@ -36,7 +37,8 @@ class GuardDeaths:
     def explain(self, death: KernelDied, aborts_when_refused: Collection[str]) -> KernelDied:
         clock, suspect = self._ended.pop(death.kernel_id, (0, None))
         as_memory = replace(death, cause="out_of_memory", probably_out_of_memory=False)
-        if suspect and time.monotonic() - clock < _EXPECTED_FOR_SECONDS:
+        was_killed = death.signal_name == "SIGKILL" or death.exit_code in KILLED_STATUSES
+        if suspect and was_killed and time.monotonic() - clock < _EXPECTED_FOR_SECONDS:
             peak = max(death.peak_memory or 0, suspect.tree_memory)
             return replace(
                 as_memory, **suspect.event_fields(), peak_memory=peak, ended_by_guard=True

@@ -88,7 +88,7 @@ class ProcessResumed(KernelEvent):
 class OutputDiscarded(KernelEvent):
     """The guard discarded output that the server was keeping for a tab that had disconnected.
 
-    The kernel goes on. `last_memory` is the server's.
+    The kernel goes on. `last_memory` is null.
     """
 
     type: Literal["output_discarded"] = field(default="output_discarded", init=False)

@@ -33,7 +33,7 @@ class Server(Protocol):
     def interrupt(self, suspect: Suspect) -> Future[None]:
         """Interrupt its kernel. The future is done once the server has finished with that."""
 
-    def discard_output(self, suspect: Suspect) -> None:
+    def discard_output(self, headroom: Headroom) -> None:
         """Drop the output that is being kept for disconnected tabs."""
 
     def announce(self, event: Event) -> None: ...
@@ -70,20 +70,25 @@ class Guard:
         self.interrupts = Interrupts(system)
 
     @property
-    def is_interrupting(self) -> bool:
-        return bool(self._holds)
+    def has_stopped_any(self) -> bool:
+        return bool(self._holds or self.pauses.current)
 
-    def check(self, headroom: Headroom) -> None:
+    def check(self, headroom: Headroom | None) -> None:
         for hold in [hold for hold in self._holds if hold.until.done()]:
             self._holds.remove(hold)
             self._signals.resume(each for each in hold.stopped if not self.pauses.holds(each))
         self.interrupts.lift_finished(self._server.workload)
-        self.pauses.review(headroom, self._is_awaited)
-        if headroom.left >= 2 * headroom.margin:
+        if headroom is None or headroom.left >= 2 * headroom.margin:
+            self.pauses.resume_all("room")
             self.interrupts.clear()
             self._signals.rest()
-        if culprit := self._blame.find(headroom, time.monotonic()):
-            self._act(culprit, headroom)
+        else:
+            self.pauses.review(headroom, self._is_awaited)
+        if headroom and (culprit := self._blame.find(headroom, time.monotonic())):
+            if culprit.head != self._root_pid:
+                self._act(culprit, headroom)
+            if culprit.server_grows:
+                self._server.discard_output(headroom)
 
     def close(self) -> None:
         try:
@@ -100,9 +105,7 @@ class Guard:
         def suspect() -> Suspect:
             return describe(culprit, headroom, workload, self._server.latest(), self._system)
 
-        if culprit.head == self._root_pid:
-            self._server.discard_output(suspect())
-        elif self._signals.has_stopped(culprit.fastest):
+        if self._signals.has_stopped(culprit.fastest):
             # SIGSTOP waits for a system call to return, such as one read of a huge file.
             if headroom.left < headroom.pause_below:
                 self.pauses.end_at_once(suspect())
@@ -138,5 +141,8 @@ class Guard:
 
 
 def _may_heed_an_interrupt(kernel: KernelInfo, culprit: Culprit) -> bool:
-    """An idle kernel's child is not interrupted, since that would most likely end it."""
-    return kernel.state == "busy" or culprit.fastest.pid == kernel.pid
+    """An interrupt would end a kernel that is starting, or the child of one that is idle.
+
+    The kernel's own growth counts even while it is idle, since its state can say so in mid-cell.
+    """
+    return kernel.state == "busy" or (kernel.state == "idle" and culprit.fastest.pid == kernel.pid)

@@ -25,7 +25,7 @@ class _Paused:
     pause: Pause
     clock: float
     stopped: list[Process]
-    left: int
+    left: int | None = None
     """The headroom once it had come to a stop."""
 
 
@@ -45,6 +45,7 @@ class Pauses:
         self._announce, self._on_end = announce, on_end
         self._by_head: dict[int, _Paused] = {}
         self._look_due = 0.0
+        self._may_resume = False
 
     def holds(self, process: Process) -> bool:
         stopped = (each for paused in self._by_head.values() for each in paused.stopped)
@@ -67,9 +68,7 @@ class Pauses:
             since=suspect.time,
             ends_at=round(suspect.time + self._wait, 3),
         )
-        self._by_head[suspect.head] = _Paused(
-            suspect, pause, time.monotonic(), list(stopped), suspect.headroom.left
-        )
+        self._by_head[suspect.head] = _Paused(suspect, pause, time.monotonic(), list(stopped))
         self._publish()
         fields = suspect.event_fields()
         self._announce(
@@ -79,18 +78,17 @@ class Pauses:
         )
 
     def review(self, headroom: Headroom, is_awaited: Callable[[Pause], bool]) -> None:
-        """Resume or end whatever is due for it."""
+        """End what cannot wait any longer, and release what has been signalled or is gone."""
         if not self._by_head:
             return
-        if headroom.left >= 2 * headroom.margin:
-            self.resume_all("room")
-            return
+        # With next to nothing left, a process could reach the limit before it was stopped again.
+        self._may_resume = headroom.left >= headroom.last_resort
         clock = time.monotonic()
         looks = clock >= self._look_due
         if looks:
             self._look_due = clock + _LOOK_SECONDS
         for paused in sorted(self._by_head.values(), key=lambda each: -each.suspect.memory):
-            if clock - paused.clock < SETTLE_SECONDS:
+            if paused.left is None or clock - paused.clock < SETTLE_SECONDS:
                 paused.left = headroom.left
             if (
                 headroom.left < min(headroom.last_resort, paused.left - MIB)
@@ -100,7 +98,7 @@ class Pauses:
                 self.end_at_once(paused.suspect)
                 return  # That may make room for the others.
             if looks:
-                self._release_if_signalled_or_gone(paused, headroom)
+                self._release_if_signalled_or_gone(paused)
 
     def end(self, pid: int) -> None:
         for paused in [each for each in self._by_head.values() if each.pause.pid == pid]:
@@ -113,28 +111,24 @@ class Pauses:
         if paused := self._by_head.get(suspect.head):
             self._release(paused, "process_ended")
 
-    def on_interrupt(self, kernel_id: str, headroom: Headroom) -> None:
+    def on_interrupt(self, kernel_id: str) -> None:
         for paused in [
             each for each in self._by_head.values() if each.pause.kernel_id == kernel_id
         ]:
-            self._let_it_answer(paused, headroom)
+            if self._may_resume:
+                self._release(paused, "interrupted")
 
     def resume_all(self, reason: ResumeReason) -> None:
         for paused in list(self._by_head.values()):
             self._release(paused, reason)
 
-    def _release_if_signalled_or_gone(self, paused: _Paused, headroom: Headroom) -> None:
+    def _release_if_signalled_or_gone(self, paused: _Paused) -> None:
         """A stopped process would not act on Ctrl-C in its terminal, or on its pool's SIGTERM."""
         then = paused.suspect.process
         now = self._system.process(then.pid)
         if not (now and now.alive and now.start_time == then.start_time):
             self._release(paused, "process_ended")
-        elif now.asked_to_end and not then.asked_to_end:
-            self._let_it_answer(paused, headroom)
-
-    def _let_it_answer(self, paused: _Paused, headroom: Headroom) -> None:
-        # With next to nothing left, it could reach the limit before it was stopped again.
-        if headroom.left >= headroom.last_resort:
+        elif now.asked_to_end and not then.asked_to_end and self._may_resume:
             self._release(paused, "interrupted")
 
     def _release(self, paused: _Paused, reason: ResumeReason) -> None:

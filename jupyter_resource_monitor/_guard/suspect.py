@@ -72,7 +72,7 @@ def describe(
         memory=sizes[process.pid],
         tree_memory=sum(sizes[pid] for pid in _tree_of(culprit.head, processes)),
         headroom=headroom,
-        memory_then=_memory_then(latest, headroom),
+        memory_then=memory_then(latest, headroom),
     )
 
 
@@ -86,7 +86,7 @@ def _tree_of(head: int, processes: Mapping[int, Process]) -> list[int]:
     return tree
 
 
-def _memory_then(latest: Observation, headroom: Headroom) -> MemoryAtTheTime:
+def memory_then(latest: Observation, headroom: Headroom) -> MemoryAtTheTime:
     """The latest sample can be a second old, which is long enough to fill the memory."""
     memory = latest.snapshot.memory
     fall = (memory.available or 0) - headroom.left

@@ -28,9 +28,9 @@ from .._guard.allocation_caps import (
 )
 from .._guard.deaths import GuardDeaths
 from .._guard.events import KernelInterrupted, OutputDiscarded
-from .._guard.headroom import can_protect
+from .._guard.headroom import Headroom, can_protect
 from .._guard.stored_choice import read_choice, write_choice
-from .._guard.suspect import Suspect
+from .._guard.suspect import Suspect, memory_then
 from .._guard.thread import GuardThread
 from .._os.allocator import return_freed_memory
 from .._os.data_limit import CAN_LIMIT
@@ -144,15 +144,16 @@ class GuardService:
         loop: Any = self._serverapp.io_loop
         return asyncio.run_coroutine_threadsafe(self._interrupt(suspect), loop.asyncio_loop)
 
-    def discard_output(self, suspect: Suspect) -> None:
-        self._serverapp.io_loop.add_callback(self._discard_output, suspect)
+    def discard_output(self, headroom: Headroom) -> None:
+        self._serverapp.io_loop.add_callback(self._discard_output, headroom)
 
     def announce(self, event: Event) -> None:
         self._announce(event)
         self._sampler.wake()
 
     def expect_death(self, suspect: Suspect) -> None:
-        if event := self._deaths.expect(suspect):
+        leaving = [each.pid for each in self.workload().kernels if each.shutting_down]
+        if suspect.head not in leaving and (event := self._deaths.expect(suspect)):
             self.announce(event)
 
     async def _interrupt(self, suspect: Suspect) -> None:
@@ -171,16 +172,12 @@ class GuardService:
         finally:
             self._interrupting.discard(kernel_id)
 
-    def _discard_output(self, server: Suspect) -> None:
-        if kernel_id := discard_buffered_output(self._serverapp):
+    def _discard_output(self, headroom: Headroom) -> None:
+        kernel_id = discard_buffered_output(self._serverapp)
+        for kernel in (each for each in self.workload().kernels if each.id == kernel_id):
             return_freed_memory()
-            paths = next((k.paths for k in self.workload().kernels if k.id == kernel_id), ())
-            fields: dict[str, Any] = server.event_fields(whole_tree=False)
-            fields |= {
-                "kernel_id": kernel_id,
-                "paths": paths,
-            }
-            self.announce(OutputDiscarded(**fields))
+            memory, limit = memory_then(self.latest(), headroom), (headroom.limit, headroom.source)
+            self.announce(OutputDiscarded(memory, kernel.id, kernel.paths, *limit, None, None))
 
     def _observe(self, now: Observation) -> None:
         self._thread.observe(now)

@@ -1,5 +1,6 @@
 """The OpenAPI document that the server gives out."""
 
+import jsonschema
 import pytest
 
 from tests.support.server import API
@@ -77,4 +78,4 @@ def test_a_route_keeps_its_parameters_and_requires_no_more(document, route):
 def test_the_guard_is_switched_with_the_same_body(document):
     body = json_schema(operation(document, "put /guard")["requestBody"], document)
     assert changes("GuardChange", body, document) == []
-    assert follow(body, document)["required"] == ["enabled"]
+    jsonschema.validate({"enabled": True}, follow(body, document))

@@ -19,6 +19,7 @@ REQUESTS = [
     ("GET", "events?after=1", "read", 200),
     ("GET", "guard", "read", 200),
     ("PUT", "guard", "write", 200),
+    ("DELETE", "guard/paused/4194305", "write", 404),
     ("GET", "cluster", "read", 200),
     ("GET", "openapi.json", "read", 200),
 ]

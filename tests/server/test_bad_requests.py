@@ -43,17 +43,22 @@ def test_a_bad_body_is_named(server):
     for body in (b"", b"{", b"[]", b"\xff", b"[" * 10**5, {}, {"enabled": 1}, {"enabled": "true"}):
         status, reply = server.request(API + "guard", "PUT", body)
         assert (status, reply["message"].split()[0]) == (400, "enabled")
+    status, reply = server.request(
+        API + "guard", "PUT", {"enabled": False, "refuse_allocations": 1}
+    )
+    assert (status, reply["message"].split()[0]) == (400, "refuse_allocations")
+    assert server.call(API + "guard")["enabled"] is True
 
 
 @pytest.mark.parametrize("chunked", [False, True])
 def test_a_large_body_is_refused_and_changes_nothing(server, chunked):
-    body = b'{"enabled": true}' + b" " * 21_000_000
+    body = b'{"enabled": false}' + b" " * 21_000_000
     with closing(HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE)) as connection:
         headers = {"Authorization": f"token {server.token}"}
         connection.request("PUT", f"/{API}guard", iter([body]) if chunked else body, headers)
         reply = connection.getresponse()
         assert (reply.status, b"at most 1 MiB" in reply.read()) == (413, True)
-    assert server.call(API + "guard")["enabled"] is False
+    assert server.call(API + "guard")["enabled"] is True
 
 
 def test_a_large_body_is_refused_before_it_is_sent(server):

@@ -107,19 +107,19 @@ def test_each_crossing_is_one_event_that_names_the_biggest_consumer(server, kern
     assert (up["consumer"]["kind"], up["consumer"]["paths"]) == ("kernel", ["train.ipynb"])
 
 
-def test_the_guard_never_acts_on_a_declared_limit(server, kernel):
-    assert server.call(API + "guard", "PUT", {"enabled": True})["enabled"] is True
-    assert server.usage()["guard"] == {"enabled": True, "changeable": True}
+def test_the_guard_is_on_but_leaves_a_declared_limit_alone(server, kernel):
+    guard = server.usage()["guard"]
+    assert (guard["enabled"], guard["protects"]) == (True, False)
     kernel.run("held = []; grow(held, 1000, until=2200)")
     assert kernel.events() == []
-    server.call(API + "guard", "PUT", {"enabled": False})
 
 
 def test_an_admin_can_fix_the_guard(start_server):
     server = start_server("--ResourceMonitor.guard=yes", "--ResourceMonitor.allow_user_guard=False")
     status, reply = server.request(API + "guard", "PUT", {"enabled": False})
     assert (status, "allow_user_guard" in reply["message"]) == (403, True)
-    assert server.call(API + "guard") == {"enabled": True, "changeable": False}
+    guard = server.call(API + "guard")
+    assert (guard["enabled"], guard["changeable"]) == (True, False)
 
 
 def test_a_killed_server_is_reported_once_and_a_stopped_one_never(start_server):

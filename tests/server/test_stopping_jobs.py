@@ -1,16 +1,15 @@
 """`DELETE processes/{pid}?tree=true` on real jobs: no next step, and no survivor."""
 
-import json
 import os
 import secrets
 import sys
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import psutil
 import pytest
-import websocket
 
 from tests.support.server import API
+from tests.support.terminal import terminal
 from tests.support.waiting import eventually
 
 JOB = f'{sys.executable} -c \'import time; open("started", "a").write("x"); time.sleep(600)\''
@@ -125,21 +124,16 @@ def test_a_job_that_ignores_the_request_runs_on_whole_until_it_is_forced(server,
 def test_a_terminals_shell_does_not_take_a_job_that_runs_on_for_one_that_has_ended(
     server, tmp_path
 ):
-    name = server.call("api/terminals", "POST", {})["name"]
-    url = f"ws{server.url[4:]}terminals/websocket/{name}?token={server.token}"
     line = f"cd {tmp_path}; env --ignore-signal=TERM sleep 602; echo x > results.txt\r"
 
     def listed():
         processes = server.call(API + "processes")["processes"]
         return next((each for each in processes if each["command"] == "sleep 602"), None)
 
-    with closing(websocket.create_connection(url)) as terminal:
-        terminal.send(json.dumps(["stdin", line]))
-        try:
-            job = eventually(listed)
-            route = f"{API}processes/{job['pid']}?start_time={job['start_time']}&tree=true"
-            server.call(route, "DELETE")
-            server.fresh_usage()
-            assert (os.listdir(tmp_path), listed()["pid"]) == ([], job["pid"])
-        finally:
-            server.call(f"api/terminals/{name}", "DELETE")
+    with terminal(server) as type_in:
+        type_in(line)
+        job = eventually(listed)
+        route = f"{API}processes/{job['pid']}?start_time={job['start_time']}&tree=true"
+        server.call(route, "DELETE")
+        server.fresh_usage()
+        assert (os.listdir(tmp_path), listed()["pid"]) == ([], job["pid"])

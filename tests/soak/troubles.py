@@ -13,12 +13,21 @@ from tests.support.workloads import HELPERS, MIB
 def kernels_are_started_killed_and_restarted(victim):
     server = victim.server
     kernel = _kernel(server)
+    server.call(API + "guard", "PUT", {"enabled": False})
     death = kernel.die("allocate(2000)")
     assert death["cause"] == "out_of_memory", death
+    server.call(API + "guard", "PUT", {"enabled": True})
     assert kernel.die("import os; os.kill(os.getpid(), 9)")["signal"] == 9
     server.call(f"api/kernels/{kernel.id}/restart", "POST", {})
     eventually(kernel.answers)
     server.shut_down_kernels()
+
+
+def the_guard_pauses_and_ends_a_kernel(victim):
+    deaf = "signal.signal(signal.SIGINT, lambda *_: None)"
+    death = _kernel(victim.server).die(f"{deaf}; held = [allocate(500)]; grow(held, 50)")
+    assert death["ended_by_guard"], death
+    victim.server.shut_down_kernels()
 
 
 def short_lived_processes_come_in_storms(victim):
@@ -97,6 +106,7 @@ def _kernel(server):
 
 TROUBLES = [
     kernels_are_started_killed_and_restarted,
+    the_guard_pauses_and_ends_a_kernel,
     short_lived_processes_come_in_storms,
     memory_stands_at_99_percent,
     a_busy_kernel_has_a_tenth_of_a_core,

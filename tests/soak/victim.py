@@ -29,6 +29,7 @@ def faulty(name, call):
 os.statvfs = faulty("disk", os.statvfs)
 SnapshotBuilder.observe = faulty("sampler", SnapshotBuilder.observe)
 c.ResourceMonitor.mem_limit = faulty("setting", lambda: "2G")
+c.ResourceMonitor.guard_wait = 2
 """
 
 

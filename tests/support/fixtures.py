@@ -8,9 +8,11 @@ from .workloads import HELPERS
 
 @pytest.fixture
 def server(shared_server):
+    guard = shared_server.call(API + "guard")
     yield shared_server
-    shared_server.call(API + "guard", "PUT", {"enabled": False})
     shared_server.shut_down_kernels()
+    switches = {name: guard[name] for name in ("enabled", "refuse_allocations")}
+    shared_server.call(API + "guard", "PUT", switches)
     assert shared_server.our_tracebacks == []
 
 

@@ -57,6 +57,7 @@ class Kernel:
     def wait(self, message_id, timeout=3 * PATIENCE):
         """Returns the value of the cell's last line, which must be a literal."""
         result = error = None
+        awaited = {"idle", "execute_reply"}
         deadline = time.monotonic() + timeout
         while True:
             message = self.receive(deadline - time.monotonic())
@@ -70,9 +71,10 @@ class Kernel:
                 continue
             if message["msg_type"] == "execute_result":
                 result = content["data"]["text/plain"]
-            elif message["msg_type"] == "error":
+            elif message["msg_type"] == "execute_reply" and content["status"] == "error":
                 error = f"{content['ename']}: {content['evalue']}"
-            elif state == "idle":
+            awaited -= {state, message["msg_type"]}
+            if not awaited:
                 if error:
                     raise CellError(error)
                 return result and ast.literal_eval(result)

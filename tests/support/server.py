@@ -38,6 +38,7 @@ from jupyter_resource_monitor._processes.measuring.budget import Budget
 Budget.allows = lambda *_: False
 scanner._OLDEST_SECONDS = 10**6
 """
+NO_GUARD = "--ResourceMonitor.guard=False"  # For tests in which the OOM killer is to act.
 _WITHOUT_FRONTENDS = """
 c.ServerApp.jpserver_extensions = dict.fromkeys(
     ["jupyterlab", "notebook", "notebook_shim", "jupyter_lsp"], False

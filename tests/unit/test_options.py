@@ -87,6 +87,9 @@ def test_ways_to_write_a_path(paths):
         *[("disk_quotas", value) for value in ("/home", "/home=lots", {"/home": 4}, 7, "=1G")],
         *[("disk_paths", value) for value in (7, [b"x"], "a\0b")],
         ("guard", "maybe"),
+        *[("guard_wait", value) for value in ("soon", -1)],
+        ("refuse_allocations", "maybe"),
+        ("enforce_declared_limit", "maybe"),
     ],
     ids=repr,
 )

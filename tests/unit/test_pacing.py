@@ -1,9 +1,7 @@
 """What is skipped to save CPU, and that it never passes for fresh."""
 
-from jupyter_resource_monitor._guard.guard import Guard
 from jupyter_resource_monitor._processes.measuring.budget import Budget
 from jupyter_resource_monitor._processes.measuring.scanner import Scanner
-from jupyter_resource_monitor._processes.workload import KernelInfo
 from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
 from tests.support.samples import MACHINE, SERVER, cgroup, process, sample, use
 from tests.support.trees import Clock
@@ -78,30 +76,6 @@ def test_a_cgroups_totals_stay_fresh_beside_old_processes_whose_spike_counts_onc
         100 * MIB,
         GIB,
     )
-
-
-def test_the_guard_blames_nobody_from_old_figures_and_asks_for_new_ones():
-    interrupted, builder = [], SnapshotBuilder()
-    guard = Guard(interrupted.append)
-    guard.enabled = True
-
-    def at(clock, used, a, b, age=0):
-        fields = {
-            "processes": [use(SERVER, MIB, parent=1), use(1, a * MIB), use(2, b * MIB)],
-            "kernels": [
-                KernelInfo(name, "", state="busy", pid=n) for n, name in enumerate("ab", 1)
-            ],
-            "memory_limits": [cgroup(8 * GIB, used * MIB)],
-        }
-        guard.observe(builder.observe(sample(clock, processes_age=age, **fields)))
-
-    at(0, 5000, a=4000, b=1000)
-    assert not guard.needs_fresh_processes()
-    at(1, 7000, a=4000, b=1000, age=1)
-    assert guard.needs_fresh_processes()
-    at(2, 7500, a=6000, b=1500)
-    at(3, 8150, a=6000, b=2150)
-    assert [event.kernel_id for event in interrupted] == ["b"]
 
 
 def test_many_nearly_idle_orphans_add_up():

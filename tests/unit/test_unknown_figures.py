@@ -5,13 +5,11 @@ import os
 
 import pytest
 
-from jupyter_resource_monitor._guard.guard import Guard
 from jupyter_resource_monitor._os.disks import FileSystem
 from jupyter_resource_monitor._os.gpu.reading import GpuReading
-from jupyter_resource_monitor._processes.workload import KernelInfo
 from jupyter_resource_monitor._resources.disks.reader import DiskReading
 from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
-from tests.support.samples import SERVER, cgroup, sample, use
+from tests.support.samples import sample
 from tests.support.workloads import GIB, MIB
 
 
@@ -38,19 +36,6 @@ def test_a_full_cgroup_keeps_its_levels_while_its_files_cannot_be_read(tree):
     now = snapshot()
     assert (now.memory.level, now.pids.level, now.pids.used) == ("critical", "critical", None)
     assert len(now.problems) == 2
-
-
-def test_the_guard_does_not_blame_a_steady_kernel_that_could_not_be_measured_once():
-    interrupted, builder = [], SnapshotBuilder()
-    guard = Guard(interrupted.append)
-    guard.enabled = True
-    kernels = [KernelInfo("steady", "", state="busy", pid=1)]
-    for clock, used, measured in [(0, 800, True), (1, 900, False), (2, 1015, True)]:
-        processes = [use(SERVER, MIB, parent=0), *[use(1, 500 * MIB)] * measured]
-        limits = [cgroup(GIB, used * MIB)]
-        now = sample(clock, processes=processes, kernels=kernels, memory_limits=limits)
-        guard.observe(builder.observe(now))
-    assert interrupted == []
 
 
 @pytest.mark.parametrize("file", ["stat", "status"])

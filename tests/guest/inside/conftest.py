@@ -3,7 +3,7 @@ import os
 import pytest
 
 from tests.support.fixtures import kernel, server  # noqa: F401
-from tests.support.server import LiveServer
+from tests.support.server import NO_GUARD, LiveServer
 
 # The guest's system calls are so slow that a handful of processes can cost as much as thousands.
 UNPACED = """
@@ -19,5 +19,7 @@ if not os.environ.get("IN_GUEST"):
 def shared_server(tmp_path_factory):
     """Limited from one level up, as under Slurm. Shared, since a start here is slow."""
     prefix = ["confine", "--memory", "800M", "--cpus", "4", "--pids", "500", "--on-parent", "--"]
-    with LiveServer(tmp_path_factory.mktemp("server"), config=UNPACED, prefix=prefix) as shared:
+    with LiveServer(
+        tmp_path_factory.mktemp("server"), NO_GUARD, config=UNPACED, prefix=prefix
+    ) as shared:
         yield shared

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support.server import LiveServer
+from tests.support.server import NO_GUARD, LiveServer
 from tests.support.waiting import PATIENCE, eventually
 from tests.support.workloads import HELPERS, MIB
 
@@ -40,7 +40,7 @@ def test_a_bus_error_in_a_full_dev_shm_is_put_down_to_that(server, kernel):
 @pytest.mark.only_v1
 def test_a_stop_that_answers_an_oom_kill_is_logged_and_told_by_the_next_server(tmp_path):
     """By default systemd sends SIGTERM to the rest of a unit as soon as one member is killed."""
-    with LiveServer(tmp_path, prefix=["confine", "--memory", "500M", "--"]) as server:
+    with LiveServer(tmp_path, NO_GUARD, prefix=["confine", "--memory", "500M", "--"]) as server:
         kernel = server.start_kernel("train.ipynb")
         pid = kernel.run(HELPERS + "os.getpid()")
         kernel.send("grow([], 100)")
@@ -92,7 +92,7 @@ def test_a_kernel_behind_a_wrapper_script(server):
 @pytest.mark.only_v2
 def test_a_kill_of_the_whole_group_is_reported_by_the_next_server(tmp_path):
     prefix = ["confine", "--memory", "500M", "--oom-group", "--container", "--"]
-    with LiveServer(tmp_path, prefix=prefix) as server:
+    with LiveServer(tmp_path, NO_GUARD, prefix=prefix) as server:
         assert server.usage()["memory"]["oom_group"] is True
         server.start_kernel("train.ipynb").send(HELPERS + "grow([], 60)")
         assert server.process.wait(120) == -9

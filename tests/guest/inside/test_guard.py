@@ -1,39 +1,75 @@
+"""The guard as installed, under a real limit whose OOM kill would take the whole server on v2."""
+
+import os
+import subprocess
+import sys
+
 import pytest
 
 from tests.support.kernel import CellError
-from tests.support.server import API
+from tests.support.server import LiveServer
 from tests.support.waiting import eventually
 from tests.support.workloads import HELPERS, MIB
 
+from .limits import V2, limit_file
 
-@pytest.fixture(autouse=True)
-def guard(server):
-    server.call(API + "guard", "PUT", {"enabled": True})
+DEAF = "signal.signal(signal.SIGINT, lambda *_: None)\n"
 
 
-def test_a_runaway_is_saved_each_time_and_a_bigger_bystander_is_left_alone(server, kernel):
-    bystander = server.start_kernel("big.ipynb")
-    bystander.run(HELPERS + "held = allocate(380)")
-    bystander.send("time.sleep(600)")
-    kernel.run("precious = 42")
-    for _ in range(2):
+@pytest.fixture(scope="module")
+def shared_server(tmp_path_factory):
+    prefix = ["confine", "--memory", "800M", *["--oom-group"] * V2, "--"]
+    flag = "--ResourceMonitor.guard_wait=1"
+    with LiveServer(tmp_path_factory.mktemp("server"), flag, prefix=prefix) as shared:
+        yield shared
+        counter = limit_file(shared, "memory", f"task/memory.{'events' if V2 else 'oom_control'}")
+        assert "oom_kill 0" in counter.read_text()
+
+
+def nearly_fill(server, kernel, leaving=60):
+    room = server.fresh_usage()["memory"]["available"] // MIB
+    kernel.run(f"answer = 42; held = [allocate({room - leaving})]")
+
+
+def test_a_loop_costs_a_cell_and_one_that_goes_on_costs_only_its_kernel(server, kernel):
+    bystander = server.start_kernel("other.ipynb")
+    bystander.run("answer = 42")
+    nearly_fill(server, kernel)
+    with pytest.raises(CellError, match="KeyboardInterrupt"):
+        kernel.run("grow(held, 30)")
+    assert kernel.run("held.clear(); answer") == 42
+    nearly_fill(server, kernel)
+    death = kernel.die(DEAF + "grow(held, 30)")
+    assert (death["cause"], death["ended_by_guard"]) == ("out_of_memory", True)
+    assert len(kernel.events("kernel_paused")) == 1
+    assert (bystander.run("answer"), bystander.events()) == (42, [])
+
+
+def test_a_cell_that_writes_to_dev_shm_is_interrupted(server, kernel):
+    nearly_fill(server, kernel, leaving=100)
+    try:
         with pytest.raises(CellError, match="KeyboardInterrupt"):
-            kernel.run("held = []; grow(held, 30)")
-        assert kernel.run("time.sleep(0.5); held.clear(); precious") == 42
-    eventually(lambda: [event["type"] for event in kernel.events()] == ["kernel_interrupted"] * 2)
-    assert bystander.events() == []
-    assert bystander.usage()["state"] == "busy"
+            kernel.run("""
+                with open("/dev/shm/filler", "wb") as file:
+                    while True: file.write(bytes(2**20)); time.sleep(0.02)
+            """)
+    finally:
+        os.unlink("/dev/shm/filler")
+    assert kernel.run("answer") == 42
 
 
-def test_a_gentle_climb_to_90_percent_is_never_interrupted(server, kernel):
-    memory = server.fresh_usage()["memory"]
-    room = (memory["limit"] * 0.9 - memory["used"]) / MIB
-    kernel.run(f"held = []; grow(held, 100, until={room}); time.sleep(2)")
+def test_a_strangers_growth_into_the_margin_touches_no_kernel(server, kernel):
+    nearly_fill(server, kernel, leaving=100)
+    cell = kernel.send("while not os.path.exists('done'): time.sleep(0.1)")
+    room = server.fresh_usage()["memory"]["available"] // MIB
+    members = limit_file(server, "memory", "task/cgroup.procs")
+    join = f"open('{members}', 'w').write(str(os.getpid()))\n"
+    code = HELPERS + join + f"held = []; grow(held, 40, until={room - 15}); time.sleep(600)"
+    with subprocess.Popen([sys.executable, "-S", "-c", code]) as stranger:
+        try:
+            eventually(lambda: server.usage()["memory"]["available"] < 20 * MIB)
+            (server.root / "done").touch()
+            kernel.wait(cell)
+        finally:
+            stranger.kill()
     assert kernel.events() == []
-
-
-def test_a_cell_that_ignores_the_interrupt_gets_only_one(kernel):
-    climb = "held = []; grow(held, 100, until=500); grow(held, 30)"
-    death = kernel.die("signal.signal(signal.SIGINT, lambda *_: None)\n" + climb)
-    assert death["cause"] == "out_of_memory"
-    assert len(kernel.events("kernel_interrupted")) == 1

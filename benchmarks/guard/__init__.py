@@ -1,0 +1,1 @@
+"""What the guard saves, how near the limit it lets work come, and what it costs."""
