@@ -57,6 +57,7 @@ describe('an explanation', () => {
     [script, 'train.py (from train.ipynb) was killed for lack of memory.', /pool|worker/],
     [{ ...script, certain: false }, 'was probably killed'],
     [{ ended_by_guard: true }, 'The guard ended the kernel of train.ipynb', /killed/],
+    [{ ended_by_guard: true, last_memory_time: NOW - 120 }, 'It was using 1.9', /earlier/],
     [{ allocation_refused: true, ...jump }, 'most likely ran out of memory', /jumped|crashed/],
     [{ ...worker, ended_by_guard: true }, 'The guard ended a worker of train.ipynb'],
     [{ ...script, ended_by_guard: true }, "The notebook's variables were kept."],

@@ -154,6 +154,7 @@ function interrupted(event: EventOf<'kernel_interrupted'>, words: Words): IExpla
     advice: [
       trans.__('Its variables were kept.'),
       ...lastSize(event, words),
+      trans.__("The cell's output may end in KeyboardInterrupt or MemoryError."),
       trans.__('Variables hold their memory until you delete them or restart the kernel.'),
     ],
   };

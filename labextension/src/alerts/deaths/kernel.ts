@@ -46,8 +46,10 @@ export function lastSize(event: Measured, { trans, format }: Words): string[] {
   ];
 }
 
-function ageOf({ time, last_memory_time: measured }: Measured): number {
-  return time - (measured ?? time);
+/** What the guard ends has been paused since it was measured, so its size is not out of date. */
+function ageOf(event: Measured): number {
+  const wasPaused = 'ended_by_guard' in event && event.ended_by_guard;
+  return wasPaused ? 0 : event.time - (event.last_memory_time ?? event.time);
 }
 
 /** Whether the last reading was far from the limit, so that quoting it alone would make no sense. */
@@ -75,7 +77,8 @@ function ranOutOfMemory(event: KernelDied, words: Words): IExplanation {
     advice.push(trans.__('It got SIGTERM, which programs such as earlyoom send to free memory.'));
   }
   advice.push(
-    variablesWereLost(words),
+    // After a sentence about another notebook, "its" would seem to mean that one.
+    crowded ? trans.__('The variables of %1 were lost.', name) : variablesWereLost(words),
     small ? trans.__('Make sure that memory is free before you run it again.') : useLess(words),
   );
   let headline = trans.__('%1 was killed, probably for lack of memory.', name);

@@ -55,7 +55,9 @@ export function offersAfter(event: Incident, context: IContext, actions: Actions
   if (event.type === 'kernel_died' && event.allocation_refused && isRefusing(guard)) {
     offerSwitch(Commands.toggleRefusal, false, {
       label: trans.__('Allow large allocations'),
-      note: trans.__('If you think that it would have fitted, allow it and run it again.'),
+      note: trans.__(
+        'If you think that the work would have fitted, allow large allocations and run it again.',
+      ),
       needsNote: true,
     });
   }

@@ -32,7 +32,7 @@ export function pauseAdvice(
     pause.interrupted && trans.__('The cell was also interrupted, so it may stop once it resumes.'),
     pause.is_kernel
       ? trans.__('If the kernel is ended, its variables are lost.')
-      : trans.__("Ending it does not lose this kernel's variables."),
+      : trans.__('If %1 is ended, this kernel keeps its variables.', shortened(pause.program)),
   ]
     .filter(Boolean)
     .join(' ');

@@ -1,0 +1,145 @@
+"""Each of the guard's steps as a user meets it, under a limit that only the guard enforces."""
+
+import json
+import re
+import shlex
+import sys
+
+import pytest
+import websocket
+from playwright.sync_api import expect
+
+from tests.support.browser import (
+    STATUS,
+    THEMES,
+    accessibility_faults,
+    open_notebook,
+    run_cell,
+    run_command,
+    set_theme,
+    visit,
+    wait_for_kernel,
+    write_notebook,
+)
+from tests.support.server import API, LiveServer
+from tests.support.waiting import eventually
+from tests.support.workloads import HELPERS
+
+TOAST, BANNER = ".Toastify__toast", ".jp-ResourceBanner"
+PAUSE, REFUSAL = f"{BANNER}.jp-mod-paused", ".jp-ResourceCellNote.jp-mod-refusal"
+SETUP = "import numpy as np; answer = 42"
+LOOP = "parts = []\nwhile True: parts.append(np.ones(500_000))"
+HUGE = "a = np.ones((16000, 16000))"
+
+
+@pytest.fixture(scope="module")
+def shared_server(tmp_path_factory):
+    settings = ["enforce_declared_limit=True", "mem_limit=1G", "guard_wait=280"]
+    arguments = [f"--ResourceMonitor.{setting}" for setting in settings]
+    with LiveServer(tmp_path_factory.mktemp("server"), *arguments, app="notebook") as shared:
+        yield shared
+
+
+@pytest.fixture(autouse=True)
+def _guard_as_installed(server):
+    server.call(API + "guard", "PUT", {"enabled": True, "refuse_allocations": False})
+
+
+def button(parent, name):
+    return parent.get_by_role("button", name=name, exact=True)
+
+
+def test_a_loop_is_interrupted_and_a_paused_call_resumes_once_memory_is_freed(server, page):
+    visit(page, server)
+    kernel = open_notebook(page, server, "a.ipynb", LOOP, "a = np.ones(75_000_000)")
+    kernel.run(SETUP)
+    banner, pause = page.locator(BANNER), page.locator(PAUSE)
+    run_cell(page, 0)
+    expect(banner).to_contain_text(["The guard interrupted a.ipynb"])
+    assert kernel.run("del parts; answer") == 42
+
+    server.start_kernel("old.ipynb").run(HELPERS + "held = allocate(450)")
+    run_cell(page, 1)
+    expect(pause).to_contain_text(re.compile(r"old\.ipynb holds \d+ MiB and is idle"))
+    expect(banner).to_have_count(1)
+    expect(page.locator(TOAST)).to_have_count(0)
+    timer = pause.get_by_role("timer")
+    expect(timer).to_have_text(re.compile(r"The kernel will be ended in \d:\d\d\."))
+    expect(timer).not_to_have_text(timer.inner_text())
+    expect(page.locator(STATUS)).to_contain_text("paused")
+    for theme in reversed(THEMES[:2]):
+        set_theme(page, theme)
+        assert accessibility_faults(page, BANNER) == []
+
+    # Out of view it is a notification, until the notebook comes back.
+    run_command(page, "launcher:create")
+    expect(page.locator(TOAST)).to_contain_text(["a.ipynb was paused"])
+    button(page.locator(TOAST), "Open").click()
+    expect(page.locator(TOAST)).to_have_count(0)
+
+    button(pause, "Shut down old.ipynb").click()
+    button(page.get_by_role("dialog"), "Shut Down").click()
+    expect(pause).to_have_count(0)
+    eventually(lambda: not kernel.usage()["active"])
+    assert kernel.run("answer") == 42
+
+
+def test_in_notebook_7_a_paused_kernel_is_ended_and_the_next_allocation_is_refused(server, page):
+    kernel = server.start_kernel("b.ipynb")
+    kernel.run(SETUP)
+    write_notebook(server, "b.ipynb", f"{SETUP}\n{HUGE}")
+    other = server.start_kernel("other.ipynb")
+    other.run(HELPERS + "spare = allocate(20)")
+    kernel.send(HUGE)
+    eventually(lambda: kernel.usage()["paused"])
+    # Serving a page takes memory, and the guard ends what is paused if the rest is taken.
+    other.run("del spare")
+
+    # The page is loaded while the kernel cannot answer it.
+    visit(page, server, "notebooks/b.ipynb")
+    banner, dialog = page.locator(BANNER), page.get_by_role("dialog")
+    expect(banner).to_contain_text(["This kernel was paused"])
+    button(banner, "End this kernel").click()
+    expect(dialog).to_contain_text("Its variables will be lost.")
+    button(dialog, "End Kernel").click()
+    expect(banner).to_contain_text(["The guard ended the kernel of b.ipynb"])
+    expect(banner).to_have_count(1)
+    kernel.disconnect()
+    eventually(kernel.answers)
+
+    visit(page, server, "notebooks/b.ipynb")
+    wait_for_kernel(page, server, "b.ipynb")
+    offer = button(banner, "Refuse allocations that cannot fit")
+    offer.click()
+    expect(offer).to_have_count(0)
+    run_cell(page, 0)
+    note = page.locator(REFUSAL)
+    expect(note).to_contain_text(re.compile(r"refused this allocation.*\d+ MiB is free now"))
+    assert kernel.run("answer") == 42
+    assert accessibility_faults(page, REFUSAL) == []
+    assert "refused" not in page.evaluate("jupyterapp.shell.currentWidget.model.toString()")
+    button(note, "Allow large allocations").press("Enter")
+    expect(note).to_contain_text("now allowed")
+    assert not server.call(API + "guard")["refuse_allocations"]
+    run_command(page, "notebook:clear-all-cell-outputs")
+    expect(note).to_be_hidden()
+
+
+def test_a_paused_job_in_a_terminal_is_a_notification_that_can_end_it(server, page):
+    (server.root / "grow.py").write_text(f"{SETUP}\n{HUGE}")
+    visit(page, server)
+    name = server.call("api/terminals", "POST", {})["name"]
+    terminal = websocket.create_connection(
+        f"ws{server.url[4:]}terminals/websocket/{name}",
+        header={"Authorization": f"token {server.token}"},
+        http_no_proxy=["127.0.0.1"],
+    )
+    terminal.send(json.dumps(["stdin", f"{shlex.quote(sys.executable)} grow.py\r"]))
+    toast = page.locator(TOAST, has_text="grow.py")
+    expect(toast).to_contain_text([f"grow.py (in Terminal {name}) was paused"])
+    page.locator(STATUS).click()
+    expect(page.locator(".jp-ResourceTable")).to_contain_text("grow.py, paused")
+    button(toast, "End grow.py").click()
+    expect(toast).to_have_text([re.compile("The guard ended grow.py")])
+    terminal.shutdown()
+    server.call(f"api/terminals/{name}", "DELETE")
