@@ -92,7 +92,8 @@ FITTING = [
     Cell("Up to 96% and down, 3 times", "for _ in range(3): np.ones(ROOM // 8)"),
     Cell(
         "A pool that shares 96%",
-        "parts = np.ones((ROOM - 2**25) // 8)\nwith fork.Pool(3) as pool: pool.map(total, range(3))",
+        "parts = np.ones((ROOM - 2**25) // 8)\n"
+        "with fork.Pool(3) as pool: pool.map(total, range(3))",
         _POOL,
     ),
     Cell(
