@@ -7,9 +7,16 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import STATUS, open_notebook, visit, wait_for_kernel, write_notebook
+from tests.support.browser import (
+    STATUS,
+    open_notebook,
+    run_command,
+    visit,
+    wait_for_kernel,
+    write_notebook,
+)
 from tests.support.replies import alter
-from tests.support.server import LiveServer
+from tests.support.server import API, LiveServer
 from tests.support.waiting import eventually
 from tests.support.workloads import HELPERS
 
@@ -141,3 +148,48 @@ def test_stop_by_keyboard_ends_the_whole_job_and_keeps_the_focus(server, page):
 
     page.route("**/resources/v1/processes*", lambda route: route.fulfill(status=500))
     expect(page.locator(".jp-ResourcePanel")).to_contain_text(re.compile(r"list is \d+ s old"))
+
+
+def test_stop_in_a_terminal_says_what_its_shell_will_do(server, page):
+    (server.root / "job.sh").write_text("sleep 600; true\n")
+    run_command(visit(page, server), "terminal:create-new")
+    expect(page.locator(".xterm-helper-textarea")).to_be_focused()
+    page.keyboard.type("sh job.sh; echo x > next.txt\n")
+    page.locator(STATUS).click()
+    row, dialog = page.locator(ROWS, has_text="Terminal 1"), page.get_by_role("dialog")
+    expect(row).to_contain_text("job.sh")
+    row.get_by_role("button", name="Terminal 1").click()
+    expect(row).to_contain_text("sleep")
+    pid = {each["program"]: each["pid"] for each in server.call(API + "processes")["processes"]}
+
+    row.get_by_role("button", name=f"Stop: PID {pid['job.sh']}").click()
+    expect(dialog).to_contain_text("Terminal 1's shell keeps running and may run its next command.")
+    dialog.get_by_role("button", name="Cancel").click()
+
+    # An interactive shell ignores SIGTERM, so a plain Stop would do nothing.
+    row.get_by_role("button", name="Force stop").click()
+    expect(dialog).to_contain_text("Terminal 1 will close.")
+    dialog.get_by_role("button", name="Force stop").click()
+    eventually(lambda: not server.call("api/terminals"))
+    assert not (server.root / "next.txt").exists()
+
+
+def test_only_our_notifications_wrap_their_buttons(server, page):
+    def growing(usage):
+        if biggest := usage["memory"]["biggest_consumer"]:
+            job = {"kind": "background", "program": "job.py", "start_time": 1}
+            usage["memory"] |= {
+                "level": "warning",
+                "biggest_consumer": biggest | job | {"pid": -1},
+                "fastest_growing": biggest | job | {"pid": -2},
+            }
+
+    alter(page, "usage", growing)
+    visit(page, server)
+    actions = [{"label": label, "commandId": "none", "caption": f"{label} "} for label in "abc"]
+    options = {"autoClose": False, "actions": actions}
+    run_command(page, "apputils:notify", message="Not ours", type="warning", options=options)
+    for text, wrap in (("job.py", "wrap"), ("Not ours", "nowrap")):
+        buttons = page.locator(TOAST, has_text=text).locator(".jp-toast-buttonBar")
+        expect(buttons.get_by_role("button")).to_have_count(3)
+        expect(buttons).to_have_css("flex-wrap", wrap)

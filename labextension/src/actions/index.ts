@@ -25,6 +25,8 @@ export interface IAction {
   run: () => void;
 }
 
+const SHELL = /^(ba|da|a|z|k|c|tc|fi)?sh$/;
+
 /** These processes were asked to stop, from any view. The next step for them is force. */
 const askedToStop = new Set<string>();
 
@@ -59,7 +61,12 @@ export class Actions {
   forProcess(process: ProcessUsage, { consumers }: Processes): IAction[] {
     const isHead = consumers.some(consumer => consumer.pid === process.pid);
     const name = this.context.words.trans.__('%1 (PID %2)', process.program, process.pid);
-    return isHead && ['kernel', 'server'].includes(process.kind) ? [] : [this.stop(process, name)];
+    if (isHead && ['kernel', 'server'].includes(process.kind)) {
+      return [];
+    }
+    // An interactive shell ignores SIGTERM, so only force would end it.
+    const needsForce = isHead && process.kind === 'terminal' && SHELL.test(process.program);
+    return [this.stop(process, name, needsForce)];
   }
 
   open(kernelId: string): IAction {
@@ -133,11 +140,11 @@ export class Actions {
     return this.action('interrupt', words.trans.__('Interrupt'), act, kernelId);
   }
 
-  stop(process: ProcessId, name: string): IAction {
+  stop(process: ProcessId, name: string, needsForce = false): IAction {
     const { api, words } = this.context;
     const { trans } = words;
     const key = `${process.pid} ${process.start_time}`;
-    const force = askedToStop.has(key);
+    const force = needsForce || askedToStop.has(key);
     const label = force ? trans.__('Force stop') : trans.__('Stop');
     const title = force ? trans.__('Force %1 to stop?', name) : trans.__('Stop %1?', name);
     const ask = async () => {

@@ -44,34 +44,75 @@ export function shutDownAllQuestion(kernels: KernelUsage[], words: Words): IQues
 export function stopSentences(
   { pid, start_time }: ProcessId,
   breakdown: Processes | null,
-  { trans, format }: Words,
+  words: Words,
 ): string[] | null {
+  const { trans, format } = words;
   const isIt = (each: { pid: number | null; start_time: number | null }) =>
     each.pid === pid && each.start_time === start_time;
   const { consumers = [], processes = [], omitted } = breakdown ?? {};
   const row = consumers.find(isIt);
-  const tree = new Set(processes.filter(isIt));
-  tree.forEach(parent => processes.forEach(each => each.parent === parent.pid && tree.add(each)));
+  const process = processes.find(isIt);
+  const tree = new Set(process && [process]);
+  tree.forEach(above => processes.forEach(each => each.parent === above.pid && tree.add(each)));
   const loss = trans.__('Whatever it has not saved will be lost.');
+  const parent = process && breakdown && !row ? parentGoesOn(process, breakdown, words) : '';
   if (!row && omitted !== 0) {
-    return [trans.__('The processes that it started will be stopped too.'), loss];
+    return [trans.__('The processes that it started will be stopped too.'), loss, parent];
   }
   if (!row && !tree.size) {
     return null;
   }
   const children = (row?.process_count ?? tree.size) - 1;
   const memory = row ? row.memory : sum([...tree].map(each => each.memory));
-  return [
-    children > 0
-      ? trans._n(
+  // The row of `sh -c` is named after the command that it runs, which did not start the shell.
+  const others =
+    process && row?.program && row.program !== process.program
+      ? trans.__('All %1 processes of this job will be stopped.', children + 1)
+      : trans._n(
           '%1 process that it started will be stopped too.',
           '%1 processes that it started will be stopped too.',
           children,
-        )
-      : '',
+        );
+  return [
+    children > 0 ? others : '',
+    row?.kind === 'terminal' ? trans.__('Terminal %1 will close.', row.terminal) : '',
     loss,
     memory ? trans.__('This frees up to %1.', format.bytes(memory)) : '',
+    parent,
   ];
+}
+
+/** A shell or script that sees its child end runs its next command, so the user is told first. */
+function parentGoesOn(
+  process: ProcessUsage,
+  { consumers, processes }: Processes,
+  { trans }: Words,
+): string {
+  const row = consumers.find(each => each.id === process.consumer_id);
+  const parent = processes.find(each => each.pid === process.parent);
+  const parentIsHead = row?.pid === process.parent;
+  // Behind a wrapper script, the kernel is the process that was given the connection file.
+  const parentIsKernel =
+    process.kind === 'kernel' &&
+    (parentIsHead || parent?.command.includes(`kernel-${process.kernel_id}.json`));
+  if (parentIsHead && process.kind === 'terminal') {
+    return trans.__(
+      "Terminal %1's shell keeps running and may run its next command.",
+      process.terminal,
+    );
+  }
+  if (parentIsKernel || parent?.kind === 'server') {
+    return '';
+  }
+  if (parent) {
+    return trans.__(
+      'Its parent, %1 (PID %2), keeps running and may run its next command. To prevent that, stop the parent instead.',
+      parent.program,
+      parent.pid,
+    );
+  }
+  // A long list leaves out the smallest processes. Within a tree, only the head has no parent.
+  return row?.pid ? trans.__('Its parent keeps running and may run its next command.') : '';
 }
 
 /** A shutdown ends the kernel's process group, so children that left the group may survive. */

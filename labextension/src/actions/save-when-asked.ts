@@ -19,6 +19,8 @@ export function saveChannel(app: JupyterFrontEnd): BroadcastChannel {
 /** Saves this page's documents when Save all is clicked in any tab, this one included. */
 export function saveWhenAsked(app: JupyterFrontEnd): void {
   const channel = saveChannel(app);
+  // Jupyter would take an overlapping save for a change on disk, and offer to reload the document.
+  const underWay = new Map<object, Promise<void>>();
   channel.onmessage = ({ data }: MessageEvent<{ request: number } | ISaveReport>) => {
     if ('state' in data) {
       return;
@@ -29,7 +31,10 @@ export function saveWhenAsked(app: JupyterFrontEnd): void {
       // Saving an unchanged copy could overwrite the changes made in another tab.
       if (context.model.dirty) {
         report('saving');
-        context.save().then(
+        const saving =
+          underWay.get(context) ?? context.save().finally(() => underWay.delete(context));
+        underWay.set(context, saving);
+        saving.then(
           () => report('saved'),
           () => report('failed'),
         );

@@ -3,7 +3,7 @@ import { briefAge } from '../model/remote/sentences';
 import { resourcesIn } from '../resources/list';
 import type { Figures, IWarning } from '../resources/resource';
 import { consumerName, nameOf, shortened } from '../text/names';
-import { NOTIFICATION_LENGTH, type Words } from '../text/words';
+import { namesakes, NOTIFICATION_LENGTH, type Words } from '../text/words';
 import type { Connection, Consumer, Usage } from '../tokens';
 
 /** A resource's warning, with its sentences joined into a message that fits a notification. */
@@ -13,8 +13,17 @@ const NAME_LENGTHS = [48, 32, 24, 18, 14];
 
 /** `room` is how many characters a message may take. Names are shortened until it fits. */
 export function warningsOf(figures: Figures, words: Words, room = NOTIFICATION_LENGTH): IMessage[] {
-  const name = (subject: Consumer | string, length: number) =>
-    shortened(typeof subject === 'string' ? subject : consumerName(subject, words), length);
+  const name = (subject: Consumer | string, length: number) => {
+    if (typeof subject === 'string') {
+      return shortened(subject, length);
+    }
+    const text = shortened(consumerName(subject, words), length);
+    // The name starts a sentence whose verb is singular. Only the shortest draft skips this.
+    const isShared = subject.kind === 'kernel' && namesakes(subject.paths).length > 1;
+    return isShared && length !== NAME_LENGTHS.at(-1)
+      ? words.trans.__('The kernel of %1', text)
+      : text;
+  };
   return resourcesIn(figures)
     .flatMap(([resource, value]) => resource.warnings(value, words, figures))
     .filter(({ level }) => level !== 'ok')

@@ -114,10 +114,10 @@ function asButtons(actions: IAction[], shown: IShown): Notification.IAction[] {
   );
 }
 
-/** We cannot give a button a class, so status.css finds ours by the space after the tooltip. */
+/** We cannot give a button a class, so status.css finds ours by an invisible mark in the tooltip. */
 export function notificationButton(
   label: string,
   callback: Notification.IAction['callback'],
 ): Notification.IAction {
-  return { label, caption: `${label} `, callback };
+  return { label, caption: `${label} \u200b`, callback };
 }

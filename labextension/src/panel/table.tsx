@@ -112,7 +112,7 @@ function Processes({ row, ...props }: ITableProps & { row: IRow }): JSX.Element 
         <React.Fragment key={process.pid}>
           <tr className="jp-ResourceTable-process">
             <th scope="row" title={process.command}>
-              <span className="jp-ResourceTable-name">{process.program}</span>
+              <span className="jp-ResourceTable-name">{breakable(process.program)}</span>
             </th>
             <td>{format.bytes(process.gone ? null : process.memory)}</td>
             <td>{format.cores(process.gone ? null : process.cpu)}</td>

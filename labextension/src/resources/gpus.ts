@@ -37,6 +37,8 @@ export const gpus: IResource<GpuUsage[]> = {
       state = words.unmeasured(trans.__('GPU %1', label));
     } else if (count > 1) {
       state = trans.__('%1 GPUs are filling up. GPU %2 is at %3.', count, label, figures);
+    } else if (level === 'critical') {
+      state = trans.__('The memory of GPU %1 is almost full: %2.', label, figures);
     }
     const sentences: IWarning['sentences'] = name => [
       state,

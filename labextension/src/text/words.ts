@@ -8,6 +8,12 @@ export const NOTIFICATION_LENGTH = 140;
 /** A console's path ends in `console-1-` and a UUID. */
 const CONSOLE_PATH = /(?:^|\/)console-(\d+)-[0-9a-f-]{32,36}$/;
 
+/** A kernel is named after its notebooks, or after its consoles if it has no notebook. */
+export function namesakes(paths: string[]): string[] {
+  const notebooks = paths.filter(path => !CONSOLE_PATH.test(path));
+  return notebooks.length ? notebooks : paths;
+}
+
 /** Holds the translator, and the phrases that several views or resources use. */
 export class Words {
   readonly format: Format;
@@ -36,8 +42,7 @@ export class Words {
   /** Names a kernel by its notebooks. With more than `most`, it names one and counts the rest. */
   kernel({ paths, name }: Pick<KernelUsage, 'paths' | 'name'>, most = 2): string {
     const { trans } = this;
-    const notebooks = paths.filter(path => !CONSOLE_PATH.test(path));
-    const names = (notebooks.length ? notebooks : paths).map(path => this.document(path, paths));
+    const names = namesakes(paths).map(path => this.document(path, paths));
     if (names.length > most) {
       return trans._n('%2 and %1 other', '%2 and %1 others', names.length - 1, names[0]);
     }

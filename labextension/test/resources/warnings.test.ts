@@ -40,6 +40,23 @@ test.each<[string, Partial<Usage>, string, string[]]>([
     ['Open', 'Interrupt'],
   ],
   [
+    'a kernel that two notebooks share',
+    {
+      memory: memory({
+        level: 'warning',
+        biggest_consumer: consumer({ paths: ['a.ipynb', 'b.ipynb'] }),
+      }),
+    },
+    'The kernel of a.ipynb and b.ipynb holds 900 MiB.',
+    ['Open', 'Shut down'],
+  ],
+  [
+    'a GPU that is almost full',
+    { gpus: [fullGpu] },
+    'The memory of GPU 0 is almost full: 14.0 of 15 GiB.',
+    [],
+  ],
+  [
     'the big holder of a GPU as well as the idle one',
     { gpus: [{ ...fullGpu, best_to_free: idle, biggest_consumer: busy }] },
     'busy.ipynb holds 12 GiB. train.ipynb is idle and holds 1 GiB.',
