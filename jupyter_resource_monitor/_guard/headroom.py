@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from .._common.figures import Source
-from .._common.units import MIB
+from .._common.units import GIB, MIB
 from .._os.cgroup import Cgroups
 from .._os.system import Process, System
 from .._processes.scan import Scan
@@ -18,7 +18,8 @@ from .._resources.resource import Sample
 from .._sampling.snapshot import Observation
 from .sizes import present_sizes
 
-_SEARCH_SECONDS = 0.5
+_SEARCH_SECONDS = 1.0
+_FASTEST_BYTES_A_SECOND = 12 * GIB
 
 
 class Headroom(NamedTuple):
@@ -35,6 +36,11 @@ class Headroom(NamedTuple):
     def margin(self) -> int:
         """The guard acts only when less than this is left. Work that stays under 96% never is."""
         return int(max(min(32 * MIB, self.limit * 0.038), self.limit * 0.01))
+
+    @property
+    def seconds_to_margin(self) -> float:
+        """How long the fastest growth that we allow for would take to reach the margin."""
+        return (self.left - self.margin) / _FASTEST_BYTES_A_SECOND
 
     @property
     def pause_below(self) -> int:
@@ -68,16 +74,28 @@ class HeadroomReader:
         self._read_processes = read_processes
         self._enforce_declared_limit = enforce_declared_limit
         self._nearest: MemoryCandidate | None = None
-        self._search_due = -math.inf
+        self._real: Headroom | None = None
+        self._search_due = self._reread_due = -math.inf
+        self._sizes: Mapping[int, int] = {}
+        self._size_stamp: object | None = None
 
     def read(self, latest: Sample) -> Headroom | None:
-        real = self._search() if time.monotonic() >= self._search_due else self._reread()
+        clock = time.monotonic()
+        searches = clock >= self._search_due
         declared = latest.declared_memory if self._enforce_declared_limit else None
+        # A near declared limit brings many looks, of which a far real limit needs few.
+        if searches or declared is None or clock >= self._reread_due:
+            self._real = self._search() if searches else self._reread()
+            self._reread_due = clock + (self._real.seconds_to_margin if self._real else 0)
         if declared is None:
-            return real
-        own = sum(present_sizes(latest.scan, self._read_processes()).values())
-        headroom = Headroom(int(declared.amount) - own, int(declared.amount), declared.source)
-        return real if real and real.left < headroom.left else headroom
+            return self._real
+        stamp = self._system.size_stamp(self._sizes.keys())
+        if searches or stamp is None or stamp != self._size_stamp:
+            self._size_stamp = stamp
+            self._sizes = present_sizes(latest.scan, self._read_processes())
+        limit = int(declared.amount)
+        headroom = Headroom(limit - sum(self._sizes.values()), limit, declared.source)
+        return self._real if self._real and self._real.left < headroom.left else headroom
 
     def close(self) -> None:
         self._cgroups.close()

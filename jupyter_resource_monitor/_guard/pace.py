@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import math
 
-from .._common.units import GIB, KIB
+from .._common.units import KIB
 from .._processes.kernels import ACTIVE_CORES
 from .._sampling.snapshot import Observation
 from .headroom import Headroom
 
-_FASTEST_GROWTH = 12 * GIB
-"""In bytes a second. The next look comes before that pace could reach the margin."""
 _LONGEST_SECONDS = 2.0
 # The shortest waits. Near the limit they trade the cost of looking against the chance of a miss.
-_WHILE_RISING, _WHILE_BUSY, _WHILE_IDLE = 0.0005, 0.005, 0.1
+_WHILE_RISING, _WHILE_BUSY, _WHILE_IDLE = 0.0005, 0.01, 0.1
 _RISE, _RISING_FOR_SECONDS, _BUSY_FOR_SECONDS = 256 * KIB, 0.1, 2.5
 
 
@@ -36,14 +34,14 @@ class Pace:
             if headroom.left < self._left:
                 self._rising_until = clock + _RISING_FOR_SECONDS
             self._left = headroom.left
-        to_margin = headroom.left - headroom.margin
+        to_margin = headroom.seconds_to_margin
         if clock < self._rising_until:
             shortest = _WHILE_RISING
         elif self.is_busy(clock):
             shortest = _WHILE_BUSY if to_margin > 0 else 2 * _WHILE_RISING
         else:
-            shortest = _WHILE_IDLE if to_margin > 0 else _WHILE_BUSY
-        return min(max(to_margin / _FASTEST_GROWTH, shortest), _LONGEST_SECONDS)
+            shortest = _WHILE_IDLE if to_margin > 0 else _WHILE_BUSY / 2
+        return min(max(to_margin, shortest), _LONGEST_SECONDS)
 
 
 def shows_work(now: Observation) -> bool:

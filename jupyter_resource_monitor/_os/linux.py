@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 
 from .files import KeptFile, find_count, find_kibibytes, parse_count, read_file, read_process_file
@@ -13,6 +13,7 @@ from .procfs_formats import parse_environment, parse_smaps, parse_stat, parse_st
 from .system import IoTotals, Machine, Process, Pss
 
 _MOST_PIDS_TRIED = 1000
+_MOST_PIDS_STAMPED = 16
 _MOST_FAULTS_BEFORE_EXEC = 100
 
 
@@ -62,9 +63,8 @@ class Procfs:
         )
 
     def new_pids(self) -> list[int] | None:
-        # The last field is the newest PID, or 0 under gVisor. A PID is handed out just before
-        # its process can be read, so each is looked for twice.
-        newest = parse_count((self._loadavg.read() or b"").rpartition(b" ")[2]) or 0
+        # A PID is handed out just before its process can be read, so each is looked for twice.
+        newest = self._newest_pid()
         oldest, middle = self._recent_last_pids
         self._recent_last_pids = (middle, newest)
         if not 0 < oldest <= middle <= newest <= oldest + _MOST_PIDS_TRIED:
@@ -83,6 +83,12 @@ class Procfs:
         if previous and previous.cpu_seconds == cpu_seconds and _is_exact(previous.cpu_seconds):
             return previous
         return self._read(pid, cpu_seconds)
+
+    def size_stamp(self, pids: Collection[int]) -> object | None:
+        newest = self._newest_pid()
+        if not newest or len(pids) > _MOST_PIDS_STAMPED:
+            return None
+        return newest, [read_process_file(f"{self._proc}/{pid}/statm", short=True) for pid in pids]
 
     def pss(self, pid: int) -> Pss | None:
         folder = f"{self._proc}/{pid}"
@@ -134,6 +140,10 @@ class Procfs:
         self._vmstat.close()
         self._meminfo.close()
         self._loadavg.close()
+
+    def _newest_pid(self) -> int:
+        """It is 0 under gVisor."""
+        return parse_count((self._loadavg.read() or b"").rpartition(b" ")[2]) or 0
 
     def _read(self, pid: int, cpu_seconds: float | None) -> Process | None:
         stat = parse_stat(read_process_file(f"{self._proc}/{pid}/stat", short=True))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import TypeVar
 
 import psutil
@@ -44,6 +44,9 @@ class Portable:
             return self._read(psutil.Process(pid))
         except (psutil.NoSuchProcess, psutil.AccessDenied):
             return None
+
+    def size_stamp(self, pids: Collection[int]) -> None:
+        return None
 
     def pss(self, pid: int) -> Pss | None:
         memory = _or_none(lambda: psutil.Process(pid).memory_full_info())

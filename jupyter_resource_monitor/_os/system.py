@@ -89,6 +89,12 @@ class System(Protocol):
     def process(self, pid: int, previous: Process | None = None) -> Process | None:
         """With `previous`, a process that has not run since may be given back unread."""
 
+    def size_stamp(self, pids: Collection[int]) -> object | None:
+        """Return a value that differs once one of these has changed size, or any process has begun.
+
+        It is None where reading the processes again would cost no more.
+        """
+
     def pss(self, pid: int) -> Pss | None:
         """Slow: about 13 ms for each GiB mapped. Safe to call from another thread."""
 
