@@ -16,6 +16,9 @@ APPEND = "parts = []\nwhile True: parts.append(np.ones(2_000_000))"
 ONES = "a = np.ones((16000, 16000))"
 RANGE = "n = list(range(250_000_000))"
 _PANDAS = "import numpy as np, pandas as pd"
+# user-mode-linux kills a process that has 256 MiB in scattered pages, since each takes one of the
+# host's 65,530 mappings. A cell that scatters its pages must therefore meet the limit sooner.
+_BALLAST = "ballast = b'x' * 260 * 2**20"
 _POOL = f"""import multiprocessing, numpy as np
 def work(_): exec({APPEND!r})
 def total(_): return float(parts.sum())
@@ -43,7 +46,7 @@ MISTAKES = [
         f"import sys; _ = open('grow.py', 'w').write('import numpy as np\\n' + {APPEND!r})",
         is_loop=True,
     ),
-    Cell("`!tail /dev/zero`", "!tail /dev/zero", ""),
+    Cell("`!tail /dev/zero`", "!tail /dev/zero", _BALLAST),
     Cell(
         "Loop that writes to `/dev/shm`",
         "parts = np.ones(40_000_000)\n"
@@ -62,7 +65,7 @@ MISTAKES = [
     Cell(
         "pandas self-merge",
         "t = pd.DataFrame({'k': np.zeros(14000, int)}); m = t.merge(t, on='k')",
-        _PANDAS,
+        f"{_PANDAS}\n{_BALLAST}",
     ),
     Cell(
         "scikit-learn `pairwise_distances`",

@@ -93,6 +93,7 @@ def _run_all(server: LiveServer, cells: list[Cell]) -> None:
             if bystander is None:
                 bystander = server.start_kernel("bystander.ipynb")
                 bystander.run("answer = 42")
+            bystander.disconnect()  # The server would close a socket that answers no pings.
             outcomes = _measure(server, cell)
             if bystander.run("answer") != 42 or bystander.events():
                 raise RuntimeError("the other notebook was disturbed")
