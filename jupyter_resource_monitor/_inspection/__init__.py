@@ -1,0 +1,1 @@
+"""Shows what holds the memory inside a kernel, and frees it."""
