@@ -26,6 +26,8 @@ from jupyter_resource_monitor._guard.events import (
     ProcessPaused,
     ProcessResumed,
 )
+from jupyter_resource_monitor._inspection.answers import LEFTOVER_KINDS
+from jupyter_resource_monitor._inspection.replies import Freed, Inspection
 from jupyter_resource_monitor._sampling.level_changes import LevelChanged
 from jupyter_resource_monitor._server.handlers import API_ROOT
 from jupyter_resource_monitor._server.replies import Processes, Usage
@@ -75,7 +77,7 @@ def _object(description: str, **properties: Json) -> Json:
 
 
 def _schemas() -> Json:
-    replies = [Usage, Processes, ClusterReply, *EVENTS]
+    replies = [Usage, Processes, ClusterReply, Inspection, Freed, *EVENTS]
     _, generated = TypeAdapter.json_schemas(
         [(reply, "serialization", TypeAdapter(reply)) for reply in replies],
         ref_template="#/components/schemas/{model}",
@@ -157,6 +159,45 @@ def _get(name: str, summary: str, *parameters: Json, errors: dict[int, str] | No
     return {"get": _operation(f"get{name}", summary, reply, *parameters, errors=errors)}
 
 
+def _in_a_kernel(name: str, summary: str, reply: str, errors: dict[int, str]) -> Json:
+    kernel_id = _parameter("id", "Jupyter's kernel ID.", type="string")
+    return _operation(
+        name,
+        summary,
+        _json(f"{summary}.", _ref(reply)),
+        kernel_id | {"in": "path", "required": True},
+        errors={
+            403: "Not authorized to write `resources` and to execute `kernels`.",
+            404: "There is no such kernel.",
+            409: "The kernel is busy, and nothing was done.",
+            413: "The body is larger than 1 MiB.",
+            422: "This kind of kernel is not supported.",
+            502: "The kernel failed, or its answer could not be read.",
+            504: "The kernel did not answer within 30 seconds.",
+        }
+        | errors,
+    )
+
+
+def _kernel_paths() -> Json:
+    def names(description: str, **item: object) -> Json:
+        items = {"type": "string", **item}
+        return {"type": "array", "maxItems": 100, "items": items, "description": description}
+
+    wanted = {
+        "leftovers": names("The kinds to clear.", enum=LEFTOVER_KINDS),
+        "variables": names("Each is deleted under all its names."),
+    }
+    body = _json("Garbage and caches are always freed.", {"type": "object", "properties": wanted})
+    inspect = _in_a_kernel("inspectKernel", "What holds a kernel's memory", "Inspection", {})
+    missing = {404: "There is no such kernel or variable, and nothing was done."}
+    free = _in_a_kernel("freeKernel", "Free some of a kernel's memory", "Freed", missing)
+    return {
+        "/kernels/{id}/inspect": {"post": inspect},
+        "/kernels/{id}/free": {"post": free | {"requestBody": body | {"required": True}}},
+    }
+
+
 def _paths() -> Json:
     time = {"type": "number", "minimum": 0, "maximum": 10**11}
     history = _get(
@@ -219,6 +260,7 @@ def _paths() -> Json:
         "/events": _get("Events", "What has happened", after),
         "/guard": _get("Guard", "Whether the guard is on") | {"put": switch},
         "/guard/paused/{pid}": {"delete": end},
+        **_kernel_paths(),
         "/cluster": _get("Cluster", "The nodes of the Ray cluster"),
         "/openapi.json": {"get": itself},
     }

@@ -1,1 +1,1 @@
-"""Shows what holds the memory inside a kernel, and frees it."""
+"""Asks a kernel what holds its memory, and has it give some back."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 from pathlib import Path
+from typing import Any
 
 from jupyter_server.auth.decorator import authorized
 from jupyter_server.utils import url_path_join
@@ -12,12 +13,14 @@ from tornado import web
 
 from .._common.json_encoding import to_json
 from .._history.formats import as_csv, as_json
+from .._inspection.answers import LEFTOVER_KINDS
 from . import parameters
 from .body_limit import SmallBodyHandler
 from .monitor import Monitor
 
 API_ROOT = "/api/resources/v1"
 _MOST_POINTS = 5000
+_may_run_cells: Any = authorized(action="execute", resource="kernels")
 
 
 class ResourcesHandler(SmallBodyHandler):
@@ -127,6 +130,24 @@ class PausedHandler(ResourcesHandler):
         self.finish()
 
 
+class InspectHandler(ResourcesHandler):
+    @web.authenticated
+    @authorized
+    @_may_run_cells
+    async def post(self, kernel_id: str) -> None:
+        self.finish(to_json(await self.monitor.inspector.inspect(kernel_id)))
+
+
+class FreeHandler(ResourcesHandler):
+    @web.authenticated
+    @authorized
+    @_may_run_cells
+    async def post(self, kernel_id: str) -> None:
+        leftovers = parameters.names_in_body(self, "leftovers", LEFTOVER_KINDS)
+        variables = parameters.names_in_body(self, "variables")
+        self.finish(to_json(await self.monitor.inspector.free(kernel_id, leftovers, variables)))
+
+
 class ClusterHandler(ResourcesHandler):
     @web.authenticated
     @authorized
@@ -155,6 +176,8 @@ ROUTES: dict[str, type[ResourcesHandler]] = {
     "events": EventsHandler,
     "guard": GuardHandler,
     "guard/paused/([^/]+)": PausedHandler,
+    "kernels/([^/]+)/inspect": InspectHandler,
+    "kernels/([^/]+)/free": FreeHandler,
     "cluster": ClusterHandler,
     r"openapi\.json": OpenApiHandler,
 }

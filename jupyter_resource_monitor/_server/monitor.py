@@ -20,6 +20,7 @@ from .._deaths.events import KernelDied, ServerStopping
 from .._deaths.kernel_deaths import KernelDeaths
 from .._deaths.server_record import ServerRecord
 from .._history.history import History
+from .._inspection.languages import LANGUAGES
 from .._os.native import native_system
 from .._sampling.collector import Collector
 from .._sampling.events import Event, MemoryAtTheTime
@@ -29,6 +30,7 @@ from .._sampling.snapshot import Observation, Snapshot
 from .children import mark_children, pass_limits_on
 from .event_log import EventLog
 from .guard_service import GuardService
+from .inspector import Inspector
 from .process_list import ProcessList
 from .prometheus import Metrics
 from .replies import Usage
@@ -61,6 +63,7 @@ class Monitor:
         self.history = History()
         self.history_worker = Worker("history")
         self._jobs = JobStopper(self._system)
+        self.inspector = Inspector(serverapp, self._new_snapshot)
         self._stopping = False
         self._cluster = (
             Cluster(Dashboard(options.ray_dashboard), log) if options.ray_dashboard else None
@@ -148,6 +151,13 @@ class Monitor:
             next_sample = asyncio.wrap_future(self._sampler.wake(urgent=True))
             await asyncio.wait([next_sample], timeout=_WAIT_FOR_PROCESSES_SECONDS)
 
+    async def _new_snapshot(self) -> Snapshot:
+        asked_at = time.time()
+        for _ in range(2):  # A sample that is under way has begun too early.
+            if self.snapshot.processes_time < asked_at:
+                await self._next_sample()
+        return self.snapshot
+
     async def observe(self) -> Observation:
         """Return the latest observation, after a short wait for a new one if it is old."""
         next_sample = self._sampler.watch()
@@ -169,6 +179,7 @@ class Monitor:
                 guard=guard,
                 last_event_id=self.events.last_id,
                 has_cluster=has_cluster,
+                inspectable_languages=tuple(LANGUAGES),
             )
         )
 

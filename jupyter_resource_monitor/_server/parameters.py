@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from tornado.web import HTTPError, RequestHandler
 
@@ -12,6 +13,7 @@ _WHOLE = re.compile(r"[0-9]{1,18}")
 _DECIMAL = re.compile(r"[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,3})?")
 _LATEST_TIME = 1e11  # A time in milliseconds is far beyond this.
 _LONGEST_VALUE = 200
+_MOST_NAMES = 100
 
 
 def bad_request(field: str, expected: str) -> HTTPError:
@@ -59,12 +61,31 @@ def choice(handler: RequestHandler, name: str, choices: Sequence[str]) -> str | 
 
 def switches_in_body(handler: RequestHandler, *names: str) -> list[bool | None]:
     """Return each one's value, or None if it is left out. At least one must be there."""
-    try:
-        body = json.loads(handler.request.body)
-    except (ValueError, RecursionError):
-        body = None
-    given = {name: body[name] for name in names if isinstance(body, dict) and name in body}
+    body = _json_body(handler) or {}
+    given = {name: body[name] for name in names if name in body}
     for name in given or names:
         if not isinstance(given.get(name), bool):
             raise bad_request(name, f'true or false, in a JSON body such as {{"{name}": true}}')
     return [given.get(name) for name in names]
+
+
+def names_in_body(handler: RequestHandler, field: str, choices: Sequence[str] = ()) -> list[str]:
+    """Return a list of names, which is empty if it is left out."""
+    body = _json_body(handler)
+    if body is None:
+        raise bad_request("The body", f'a JSON object such as {{"{field}": []}}')
+    names = body.get(field, [])
+    is_list = isinstance(names, list) and len(names) <= _MOST_NAMES
+    if not (is_list and all(isinstance(name, str) for name in names)):
+        raise bad_request(field, f"a list of at most {_MOST_NAMES} names")
+    if choices and not set(names) <= set(choices):
+        raise bad_request(field, f"a list of some of {', '.join(choices)}")
+    return list(names)
+
+
+def _json_body(handler: RequestHandler) -> dict[str, Any] | None:
+    try:
+        body = json.loads(handler.request.body)
+    except (ValueError, RecursionError):
+        return None
+    return body if isinstance(body, dict) else None

@@ -41,6 +41,9 @@ class Usage(Snapshot):
         int | None, About("The newest event's ID, so that a client knows when to ask for events.")
     ]
     has_cluster: Annotated[bool, About("Whether `GET cluster` has a dashboard to ask.")]
+    inspectable_languages: Annotated[
+        tuple[str, ...], About("In lower case, those whose kernels `inspect` and `free` support.")
+    ]
 
 
 @dataclass(frozen=True, kw_only=True)

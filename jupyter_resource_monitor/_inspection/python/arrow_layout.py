@@ -65,7 +65,9 @@ def _buffers(schema: Any, array: Any) -> Iterator[tuple[int, int]]:
     bits = next(bits for starts, bits in _BITS if layout.startswith(starts))
     yield from zip(addresses, (rows // 8, rows * bits // 8))
     if layout.startswith("v") and addresses[2:-1]:  # Long strings, and last of all their sizes.
-        yield from zip(addresses[2:-1], (c_int64 * len(addresses[2:-1])).from_address(addresses[-1]))
+        yield from zip(
+            addresses[2:-1], (c_int64 * len(addresses[2:-1])).from_address(addresses[-1])
+        )
     for index in range(array.n_children):
         child = _Schema.from_address(schema.children[index])
         yield from _buffers(child, _Array.from_address(array.children[index]))

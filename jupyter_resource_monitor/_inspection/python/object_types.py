@@ -14,7 +14,7 @@ from .classes import find_base, type_field
 from .libraries import READERS
 
 _HAS_GC, _HAS_MANAGED_DICT = 1 << 14, 1 << 4
-_SCALARS = (str, bytes, bytearray, int, float, complex, bool, type(None))
+_SCALAR_IDS = set(map(id, (str, bytes, bytearray, int, float, complex, bool, type(None))))
 _CONTAINERS = (list, tuple, dict, set, frozenset, deque)
 PROGRAM_TYPES = (type, types.ModuleType, types.CodeType, types.BuiltinFunctionType)
 """Their objects are part of the program, and stay whatever is deleted."""
@@ -22,7 +22,7 @@ PROGRAM_TYPES = (type, types.ModuleType, types.CodeType, types.BuiltinFunctionTy
 
 class ObjectType:
     def __init__(self, kind: type) -> None:
-        self.is_scalar = any(kind is scalar for scalar in _SCALARS)
+        self.is_scalar = is_scalar(kind)
         self.is_program = issubclass(kind, PROGRAM_TYPES)
         self.container: Any = next((each for each in _CONTAINERS if issubclass(kind, each)), None)
         self.library = find_base(kind, READERS)
@@ -52,6 +52,10 @@ class ObjectType:
         if base in (list, tuple):
             return base.__getitem__(instance, slice(None, None, step)), count
         return list(itertools.islice(base.__iter__(instance), 0, None, step)), count
+
+
+def is_scalar(kind: type) -> bool:
+    return id(kind) in _SCALAR_IDS
 
 
 def sampling_step(count: int, most: int) -> int:

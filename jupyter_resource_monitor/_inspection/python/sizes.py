@@ -19,8 +19,9 @@ from .pages import Pages
 _STEPS = 400_000
 """After these, samples are as small as they can be. After as many again, nothing is opened."""
 _STEPS_FOR_OBJECT, _STEPS_FOR_LIBRARY = 4, 12
-_PART_FOR_A_CONTAINER = 8
-"""One large container may take this part of the steps that are left."""
+_RENEWED_STEPS = 150_000
+_PART_FOR_A_CONTAINER, _PART_FOR_A_HOLDER = 8, 3
+"""One large container, and one holder, may take this part of the steps that are left."""
 _LEAST_SAMPLE, _MOST_SAMPLE, _MOST_NEVER_SAMPLED = 32, 20_000, 1000
 _DEEPEST = 100
 _MOST_REMEMBERED = 50_000
@@ -49,6 +50,9 @@ class Sizer:
         self._pages = pages
         self._outside = set(map(id, outside))
         self._steps_left = _STEPS
+        self._last_step = 0
+        """Once `_steps_left` is down to this, nothing more of the present holder is opened."""
+        self._most_remembered = _MOST_REMEMBERED
         self._types: dict[int, ObjectType] = {}
         self._seen: dict[int, tuple[Holder, float, object]] = {}
         """By ID: who holds it, its size, and itself, so that no other object takes that ID."""
@@ -67,7 +71,7 @@ class Sizer:
     def holder_of(self, value: object) -> Holder | None:
         return self._seen[id(value)][0] if id(value) in self._seen else None
 
-    def type_of(self, value: object) -> ObjectType:
+    def _type_of(self, value: object) -> ObjectType:
         kind = type(value)
         if id(kind) not in self._types:
             self._types[id(kind)] = ObjectType(kind)
@@ -75,23 +79,32 @@ class Sizer:
 
     def measure(self, holder: Holder, *, is_shared: bool = True) -> None:
         """Fill in its sizes. `is_shared` is false if nothing else can refer to its value."""
+        if self.holder_of(holder.value) is holder:  # It was reserved, and has been come across.
+            return
         if self._reserved.get(id(holder.value)) is holder:
             del self._reserved[id(holder.value)]
-        elif not holder.size or id(holder.value) not in self._seen:
-            pass
-        self._holder = holder
+        self._begin(holder)
         holder.size = int(self._object(holder.value, is_shared, 0)[0])
 
     def measure_all(self, holder: Holder, objects: Sequence[object]) -> None:
         """For objects that are nothing alike, so that a sample would say little about the rest."""
-        self._holder = holder
+        self._begin(holder)
         holder.size = int(sum(self._object(each, True, 0)[0] for each in objects[:_MOST_SAMPLE]))
         holder.estimated = True
+
+    def renew_steps(self) -> None:
+        """Allow some more work, however much has been done."""
+        self._steps_left = max(self._steps_left, _RENEWED_STEPS - _STEPS)
+        self._most_remembered += _MOST_REMEMBERED // 10
+
+    def _begin(self, holder: Holder) -> None:
+        self._holder = holder
+        self._last_step = self._steps_left - max(self._steps_left + _STEPS, 0) // _PART_FOR_A_HOLDER
 
     def _object(self, value: Any, is_shared: bool, depth: int) -> tuple[float, float]:
         """Return its size, and the part that another object like it would be expected to add."""
         self._steps_left -= _STEPS_FOR_OBJECT
-        kind, key = self._types.get(id(type(value))) or self.type_of(value), id(value)
+        kind, key = self._types.get(id(type(value))) or self._type_of(value), id(value)
         if kind.is_program or key in self._outside:
             return 0, 0
         if is_shared:
@@ -100,7 +113,7 @@ class Sizer:
             if key in self._seen:
                 self._note_shared(*self._seen[key][:2])
                 return 0, 0
-            if is_shared := len(self._seen) < _MOST_REMEMBERED:
+            if is_shared := len(self._seen) < self._most_remembered:
                 self._seen[key] = (self._holder, 0, value)
         size = repeatable = (kind.size_of(value) + kind.overhead + 15) & ~15
         if kind.is_scalar:
@@ -120,7 +133,8 @@ class Sizer:
         self._holder = outer
 
     def _inside(self, value: Any, kind: ObjectType, depth: int) -> tuple[float, float]:
-        if depth > _DEEPEST or (self._steps_left < -_STEPS and not (kind.library and depth < 2)):
+        is_late = self._steps_left < self._last_step
+        if depth > _DEEPEST or (is_late and not (kind.library and depth < 3)):
             self._holder.estimated = True
             return 0, 0
         most = max(min(self._steps_left // _PART_FOR_A_CONTAINER, _MOST_SAMPLE), _LEAST_SAMPLE)
@@ -145,7 +159,7 @@ class Sizer:
         """Measure these, and allow for the rest of the `count` children."""
         references = list(map(sys.getrefcount, children))
         order: Sequence[int] = range(len(children))
-        stop_at = -_STEPS if count <= _LEAST_SAMPLE else 0
+        stop_at = self._last_step
         if count > _LEAST_SAMPLE:
             order = self._in_any_order(len(children))
             if count > _MOST_NEVER_SAMPLED:
@@ -158,7 +172,11 @@ class Sizer:
             visited += 1
             child, holders = children[index], references[index] - _OWN_REFERENCES or 1
             kind = self._types.get(id(type(child)))
-            if kind and kind.is_scalar and (small := kind.size_of(child)) < _LEAST_REMEMBERED_SCALAR:
+            if (
+                kind
+                and kind.is_scalar
+                and (small := kind.size_of(child)) < _LEAST_REMEMBERED_SCALAR
+            ):
                 # There can be too many of these to remember, so each reference counts for a part.
                 self._steps_left -= 1
                 added = again = ((small + 15) & ~15) / holders

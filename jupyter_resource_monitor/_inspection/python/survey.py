@@ -1,0 +1,113 @@
+"""Measures the variables and then the leftovers, so that what both hold counts as a variable's."""
+
+from __future__ import annotations
+
+import heapq
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from . import leftovers
+from .leftovers import Piece
+from .pages import Pages
+from .sizes import Holder, Sizer
+from .variables import has_identity, kernel_machinery, names_of_variables
+
+_MOST_KEPT = 2000
+"""Of more variables than this, only the biggest are kept after they have been measured."""
+_FIRST_BY_AGE = 1000
+_LEAST_PART_SHARED = 0.1
+
+
+class Variable(Holder):
+    __slots__ = ("names",)
+
+    def __init__(self, value: object, names: list[str]) -> None:
+        super().__init__(value)
+        self.names = names
+
+
+class Survey:
+    def __init__(self, shell: Any, wanted: Iterable[str] = ()) -> None:
+        """The `wanted` variables are measured first, so that all that they hold is theirs."""
+        self.pages = Pages()
+        self._garbage = leftovers.garbage()  # Before our own work can set off a collection.
+        self._sizer = Sizer(self.pages, kernel_machinery(shell))
+        self.variables: list[Variable] = []
+        self.count = self.size = 0
+        """Of all the variables, kept or not."""
+        self._measure_variables(shell.user_ns, names_of_variables(shell), list(wanted))
+        pool = leftovers.idle_joblib_pool()
+        self.pool = None if self._is_in_a_variable(pool) else pool
+        self.pieces = {
+            kind: self._measure_pieces(find(shell)) for kind, find in leftovers.FINDERS.items()
+        }
+        # A figure that a variable holds is in use. A result or an error is only held twice.
+        self.pieces["figures"] = [
+            each for each in self.pieces["figures"] if not self._is_in_a_variable(each[0].value)
+        ]
+
+    def measure_garbage(self) -> Holder:
+        holder = Holder(None)
+        self._sizer.renew_steps()
+        self._sizer.measure_all(holder, self._garbage)
+        return holder
+
+    def sharers_of(self, variable: Variable) -> list[Variable]:
+        return [other for other in self.variables if other.shares and holds(other, variable)]
+
+    def _is_in_a_variable(self, value: object) -> bool:
+        return type(self._sizer.holder_of(value)) is Variable
+
+    def _measure_variables(self, namespace: Any, names: list[str], wanted: list[str]) -> None:
+        # The oldest is the likeliest to be the source of what several share. But a loop that has
+        # made thousands of variables must not leave the newest with no time.
+        names = list(dict.fromkeys([*wanted, *names[:_FIRST_BY_AGE], *names[::-1]]))
+        first: dict[object, Variable] = {}
+        for name in names[:_MOST_KEPT]:
+            value = namespace.get(name)
+            key = id(value) if has_identity(value) else name
+            first.setdefault(key, Variable(value, [])).names.append(name)
+        for variable in first.values():
+            if not wanted:  # A list of frames that each have a name of their own holds little.
+                self._sizer.reserve(variable)
+        for variable in first.values():
+            self._sizer.measure(variable)
+        self.variables, self.count = list(first.values()), len(first)
+        self.size = sum(each.size for each in self.variables)
+        self._measure_the_rest(namespace, names[_MOST_KEPT:], first)
+
+    def _measure_the_rest(
+        self, namespace: Any, names: list[str], known: dict[object, Variable]
+    ) -> None:
+        biggest: list[tuple[int, str, Variable]] = []
+        for name in names:
+            variable = Variable(namespace.get(name), [name])
+            # One reference is the namespace's, one is `variable`'s, and one is the call's.
+            is_shared = sys.getrefcount(variable.value) > 3
+            if is_shared and has_identity(variable.value):
+                if alias := known.get(id(variable.value)):
+                    alias.names.append(name)
+                    continue
+                if len(known) < 2 * _MOST_KEPT:
+                    known[id(variable.value)] = variable
+            self._sizer.measure(variable, is_shared=is_shared)
+            self.count, self.size = self.count + 1, self.size + variable.size
+            keep = heapq.heappush if len(biggest) < _MOST_KEPT else heapq.heappushpop
+            keep(biggest, (variable.size + variable.gpu_size, name, variable))
+        self.variables += [variable for _, _, variable in biggest]
+
+    def _measure_pieces(self, pieces: Iterable[Piece]) -> list[tuple[Piece, Holder]]:
+        self._sizer.renew_steps()
+        measured = [(piece, Holder(piece.value)) for piece in pieces]
+        for _, holder in reversed(measured):
+            self._sizer.measure(holder)
+        return measured
+
+
+def holds(holder: Holder, variable: Variable) -> bool:
+    """Return whether it would keep a good part of the variable in memory."""
+    if holder.value is variable.value:
+        return holder is not variable and has_identity(variable.value)
+    shared = holder.shares.get(variable, 0)
+    return shared > _LEAST_PART_SHARED * (variable.size + variable.gpu_size)

@@ -1,0 +1,83 @@
+"""What the routes that look inside a kernel give."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from .._common.figures import About
+
+LeftoverKind = Literal[
+    "outputs", "traceback", "figures", "garbage", "idle_workers", "allocator", "gpu_cache"
+]
+_GpuSize = Annotated[int | None, About("Its GPU memory. Null where it has none.", "bytes")]
+_Estimated = Annotated[bool, About("Whether the size was worked out from a sample, or may be low.")]
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One object, with all that it holds. What several hold counts under only one of them."""
+
+    names: Annotated[tuple[str, ...], About("All its names, up to 20.")]
+    type: Annotated[str, About("Its class's name.")]
+    description: Annotated[str | None, About("Its shape or length, in words.")]
+    size: Annotated[int, About("What deleting it would free, unless it is shared.", "bytes")]
+    gpu_size: _GpuSize
+    estimated: _Estimated
+    shared_with: Annotated[
+        tuple[str, ...],
+        About("Up to 20 other variables that hold a tenth of it or more, and would keep that."),
+    ]
+    pinned_by: Annotated[
+        tuple[LeftoverKind, ...],
+        About("The leftovers that hold it too. Deleting it clears as much of them as it must."),
+    ]
+
+
+@dataclass(frozen=True)
+class Leftover:
+    """Memory that no variable holds, and that can be freed."""
+
+    kind: Annotated[LeftoverKind, About("What it is.")]
+    size: Annotated[int | None, About("Null where only freeing it would tell.", "bytes")]
+    gpu_size: _GpuSize
+    estimated: _Estimated
+    count: Annotated[int | None, About("How many results, figures or workers.", "count")]
+    names: Annotated[
+        tuple[str, ...], About("For `outputs`, up to 20 such as `Out[3]`, biggest first.")
+    ]
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """What holds a kernel's memory."""
+
+    memory: Annotated[int | None, About("The kernel's, with its descendants.", "bytes")]
+    variables: Annotated[tuple[Variable, ...], About("The 100 biggest, biggest first.")]
+    omitted: Annotated[int, About("How many more variables there are.", "count")]
+    omitted_size: Annotated[int, About("What those hold together.", "bytes")]
+    leftovers: Annotated[tuple[Leftover, ...], About("Those of 1 MiB or more, biggest first.")]
+    unexplained: Annotated[
+        int | None,
+        About("The rest: the interpreter, libraries, other processes and what we missed.", "bytes"),
+    ]
+
+
+@dataclass(frozen=True)
+class Freed:
+    """What came of freeing."""
+
+    freed: Annotated[
+        int | None,
+        About(
+            "How far the kernel's memory fell. It is measured from outside, unless the kernel is "
+            "on another machine.",
+            "bytes",
+        ),
+    ]
+    gpu_freed: Annotated[
+        int | None, About("The same for its GPU memory, where that is known.", "bytes")
+    ]
+    still_held: Annotated[
+        tuple[str, ...], About("The deleted variables that something else still holds.")
+    ]

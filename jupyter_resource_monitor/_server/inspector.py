@@ -1,0 +1,136 @@
+"""Looks inside a kernel, or frees its memory, when its user asks."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import AsyncExitStack, contextmanager
+from dataclasses import replace
+from typing import Any
+
+from jupyter_client.jsonutil import parse_date
+from jupyter_core.utils import ensure_async
+from jupyter_server.serverapp import ServerApp
+from tornado.httpclient import HTTPClientError
+from tornado.web import HTTPError
+from tornado.websocket import WebSocketError
+
+from .._inspection.answers import BadAnswerError, read_freed, read_inspection
+from .._inspection.languages import LANGUAGES
+from .._inspection.replies import Freed, Inspection
+from .._processes.kernels import Kernel
+from .._sampling.snapshot import Snapshot
+from .kernel_channel import shell_channel
+
+_IDLE_CHECKS, _IDLE_CHECK_SECONDS = 10, 0.025
+_CONNECT_SECONDS = 10
+_PROBE_SECONDS = 2
+_START_WITHIN_SECONDS = 3
+_ANSWER_SECONDS = 30
+_BUSY = 409, "The kernel is busy. Try again when its cell has ended."
+_UNSUPPORTED = (
+    422,
+    "Looking inside this kind of kernel is not supported, only IPython and IRkernel.",
+)
+_FAILURES = {
+    "late": _BUSY,
+    "unsupported": _UNSUPPORTED,
+    "no_such_variable": (404, "variables names one that the kernel lacks, so nothing was freed."),
+    "MemoryError": (502, "The kernel has too little memory left to answer."),
+}
+
+
+class Inspector:
+    def __init__(self, serverapp: ServerApp, measure: Callable[[], Awaitable[Snapshot]]) -> None:
+        """`measure` gives a snapshot that was taken after it was called."""
+        self._serverapp, self._measure = serverapp, measure
+
+    async def inspect(self, kernel_id: str) -> Inspection:
+        await self._require_idle(kernel_id)
+        kernel = await self._kernel(kernel_id)
+        with _errors_as_statuses():
+            answer = await self._ask(kernel_id, {"action": "inspect"})
+            return read_inspection(answer, kernel and kernel.memory)
+
+    async def free(
+        self, kernel_id: str, leftovers: Sequence[str], variables: Sequence[str]
+    ) -> Freed:
+        await self._require_idle(kernel_id)
+        before = await self._kernel(kernel_id)
+        request = {"action": "free", "leftovers": leftovers, "variables": variables}
+        with _errors_as_statuses():
+            reported = read_freed(await self._ask(kernel_id, request))
+        after = await self._kernel(kernel_id)
+        if not (before and after and before.memory):
+            return reported
+        return replace(
+            reported,
+            freed=_fall(before.memory, after.memory),
+            gpu_freed=_fall(before.gpu_memory, after.gpu_memory),
+        )
+
+    async def _kernel(self, kernel_id: str) -> Kernel | None:
+        return next((k for k in (await self._measure()).kernels if k.id == kernel_id), None)
+
+    def _manager(self, kernel_id: str) -> Any:
+        if kernel_id not in self._serverapp.kernel_manager:
+            raise HTTPError(404, "There is no such kernel.")
+        return self._serverapp.kernel_manager.get_kernel(kernel_id)
+
+    async def _require_idle(self, kernel_id: str) -> None:
+        """A kernel says that it is idle a moment after it has replied, so this waits a moment."""
+        for _ in range(_IDLE_CHECKS):
+            self._manager(kernel_id)
+            model: Any = await ensure_async(self._serverapp.kernel_manager.kernel_model(kernel_id))
+            if model and model["execution_state"] != "busy":
+                return
+            await asyncio.sleep(_IDLE_CHECK_SECONDS)
+        raise HTTPError(*_BUSY)
+
+    async def _ask(self, kernel_id: str, request: dict[str, Any]) -> object:
+        async with AsyncExitStack() as stack:
+            channel = stack.enter_async_context(shell_channel(self._manager(kernel_id)))
+            ask = await asyncio.wait_for(channel, _CONNECT_SECONDS)
+            try:
+                # Jupyter can say `idle` in mid-cell. Only an answer shows that nothing is running.
+                info = await asyncio.wait_for(ask("kernel_info_request", {}), _PROBE_SECONDS)
+            except asyncio.TimeoutError:
+                raise HTTPError(409, "The kernel is busy, or is not answering.") from None
+            language = LANGUAGES.get(info["content"]["language_info"]["name"].lower())
+            if language is None:
+                raise HTTPError(*_UNSUPPORTED)
+            # A cell may still get in first. The time is the kernel's, whose clock may be off.
+            now: Any = info["header"]["date"]
+            now = parse_date(now) if isinstance(now, str) else now
+            request = request | {"not_after": now.timestamp() + _START_WITHIN_SECONDS}
+            content = {
+                **dict.fromkeys(["store_history", "allow_stdin", "stop_on_error"], False),
+                "silent": True,
+                "user_expressions": {},
+                **language.execute_request(request),
+            }
+            reply = await asyncio.wait_for(ask("execute_request", content), _ANSWER_SECONDS)
+        if reply["content"]["status"] == "aborted":  # It was behind a cell that failed.
+            raise HTTPError(*_BUSY)
+        answer = json.loads(language.answer_in(reply["content"]))
+        if failure := answer.get("failure"):
+            name = failure[:50] if failure.isidentifier() else "an error"
+            raise HTTPError(*_FAILURES.get(failure, (502, f"The kernel failed with {name}.")))
+        return answer
+
+
+@contextmanager
+def _errors_as_statuses() -> Iterator[None]:
+    try:
+        yield
+    except asyncio.TimeoutError:
+        raise HTTPError(504, "The kernel did not answer in time.") from None
+    except (OSError, HTTPClientError, WebSocketError):
+        raise HTTPError(502, "The connection to the kernel failed.") from None
+    except (BadAnswerError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
+        raise HTTPError(502, "The kernel's answer could not be read.") from None
+
+
+def _fall(before: int | None, after: int | None) -> int | None:
+    return None if before is None or after is None else max(before - after, 0)
