@@ -29,7 +29,7 @@ def _jupyter_server_extension_points() -> list[dict[str, object]]:
 
 
 def load_ipython_extension(shell: object) -> None:
-    """For `%load_ext`: makes a kernel on another machine report its figures to the page."""
+    """For `%load_ext`: adds `%resources`, and has a remote kernel report to the page."""
     from ._ipython.extension import load
 
     load(shell)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast, get_args
+from typing import Any, TypeVar, get_args
 
 from .replies import Freed, Inspection, Leftover, LeftoverKind, Variable
 
@@ -103,4 +103,4 @@ def _count(value: object) -> int:
 def _kind(value: object) -> LeftoverKind:
     if value not in LEFTOVER_KINDS:
         raise BadAnswerError
-    return cast(LeftoverKind, value)
+    return value

@@ -1,26 +1,36 @@
-"""Joins the reporter to IPython."""
+"""Joins the reporter and `%resources` to IPython."""
 
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from .magic import ResourcesMagic
 from .reporter import Reporter
 
 _MESSAGE_TYPE = "jupyter_resource_monitor_report"
-_loaded: list[Reporter] = []
+_undo: list[Callable[[], object]] = []
 
 
 def load(shell: Any) -> None:
-    kernel = getattr(shell, "kernel", None)
-    if kernel is None:
-        from IPython.core.error import UsageError
+    unload(shell)
+    magic = ResourcesMagic(shell)
+    shell.register_magic_function(magic.resources, "line", "resources")
+    _undo.extend(
+        [magic.stop_watching, lambda: shell.magics_manager.magics["line"].pop("resources")]
+    )
+    if kernel := getattr(shell, "kernel", None):  # IPython in a terminal has no page to report to.
+        _start_reporting(shell, kernel)
 
-        raise UsageError(
-            "jupyter_resource_monitor reports to a notebook, so it needs a Jupyter kernel. "
-            "Here, call jupyter_resource_monitor.usage() instead."
-        )
 
+def unload(shell: Any) -> None:
+    while _undo:
+        _undo.pop()()
+
+
+def _start_reporting(shell: Any, kernel: Any) -> None:
     def send(report: dict[str, object]) -> None:
         # Not a comm or an output: nothing answers this, and with no parent it belongs to no cell.
         kernel.session.send(kernel.iopub_socket, _MESSAGE_TYPE, report)
@@ -30,18 +40,10 @@ def load(shell: Any) -> None:
         # a count of them that went wrong would keep the kernel from being culled for good.
         return sys.displayhook is shell.displayhook
 
-    unload(shell)
     reporter = Reporter(send, cell_is_running, kernel.log)
-    shell.events.register("pre_run_cell", reporter.cell_begins)
-    shell.events.register("post_run_cell", reporter.cell_ends)
-    _loaded.append(reporter)
+    _undo.append(reporter.stop)
+    for event in ("pre_run_cell", reporter.cell_begins), ("post_run_cell", reporter.cell_ends):
+        shell.events.register(*event)
+        _undo.append(partial(shell.events.unregister, *event))
     if cell_is_running():
         reporter.cell_begins()
-
-
-def unload(shell: Any) -> None:
-    while _loaded:
-        reporter = _loaded.pop()
-        shell.events.unregister("pre_run_cell", reporter.cell_begins)
-        shell.events.unregister("post_run_cell", reporter.cell_ends)
-        reporter.stop()

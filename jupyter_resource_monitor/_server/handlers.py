@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 from pathlib import Path
-from typing import Any
+from typing import TypeVar, cast
 
 from jupyter_server.auth.decorator import authorized
 from jupyter_server.utils import url_path_join
@@ -20,7 +20,11 @@ from .monitor import Monitor
 
 API_ROOT = "/api/resources/v1"
 _MOST_POINTS = 5000
-_may_run_cells: Any = authorized(action="execute", resource="kernels")
+_Method = TypeVar("_Method")
+
+
+def _may_run_cells(method: _Method) -> _Method:
+    return cast(_Method, authorized(action="execute", resource="kernels")(method))
 
 
 class ResourcesHandler(SmallBodyHandler):

@@ -44,14 +44,15 @@ _FAILURES = {
 class Inspector:
     def __init__(self, serverapp: ServerApp, measure: Callable[[], Awaitable[Snapshot]]) -> None:
         """`measure` gives a snapshot that was taken after it was called."""
-        self._serverapp, self._measure = serverapp, measure
+        self._kernels: Any = serverapp.kernel_manager
+        self._measure = measure
 
     async def inspect(self, kernel_id: str) -> Inspection:
         await self._require_idle(kernel_id)
         kernel = await self._kernel(kernel_id)
         with _errors_as_statuses():
             answer = await self._ask(kernel_id, {"action": "inspect"})
-            return read_inspection(answer, kernel and kernel.memory)
+            return read_inspection(answer, kernel.memory if kernel else None)
 
     async def free(
         self, kernel_id: str, leftovers: Sequence[str], variables: Sequence[str]
@@ -74,15 +75,15 @@ class Inspector:
         return next((k for k in (await self._measure()).kernels if k.id == kernel_id), None)
 
     def _manager(self, kernel_id: str) -> Any:
-        if kernel_id not in self._serverapp.kernel_manager:
+        if kernel_id not in self._kernels:
             raise HTTPError(404, "There is no such kernel.")
-        return self._serverapp.kernel_manager.get_kernel(kernel_id)
+        return self._kernels.get_kernel(kernel_id)
 
     async def _require_idle(self, kernel_id: str) -> None:
         """A kernel says that it is idle a moment after it has replied, so this waits a moment."""
         for _ in range(_IDLE_CHECKS):
             self._manager(kernel_id)
-            model: Any = await ensure_async(self._serverapp.kernel_manager.kernel_model(kernel_id))
+            model = await ensure_async(self._kernels.kernel_model(kernel_id))
             if model and model["execution_state"] != "busy":
                 return
             await asyncio.sleep(_IDLE_CHECK_SECONDS)

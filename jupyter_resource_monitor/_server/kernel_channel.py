@@ -58,7 +58,8 @@ async def _through_gateway(manager: Any) -> AsyncIterator[Ask]:
     url = url_path_join(
         gateway.ws_url or "", gateway.kernels_endpoint, url_escape(manager.kernel_id), "channels"
     )
-    request = HTTPRequest(url, **gateway.load_connection_args())
+    options = gateway.load_connection_args()  # type: ignore[no-untyped-call]
+    request = HTTPRequest(url, **options)
     socket = await websocket_connect(request, max_message_size=_LARGEST_REPLY)
 
     async def ask(message_type: str, content: dict[str, Any]) -> Message:

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.command import size
 from tests.support.gateway import LOAD, reports_until_rest
+from tests.support.inspection import Inside
 from tests.support.server import API
 from tests.support.tiers import require
 from tests.support.waiting import eventually
@@ -96,3 +97,13 @@ def test_sizing_finds_a_notebooks_gpu_memory(tmp_path):
         tmp_path, {"a.ipynb": [HOLD.format(gibibytes=4), "import time; time.sleep(1)"]}
     )
     assert 4 * GIB < report["notebooks"][0]["gpu_memory"] < 5.5 * GIB
+
+
+def test_a_tensor_and_the_cache_are_what_freeing_them_gives_back(start_server):
+    server = start_server()
+    inside = Inside(server, server.start_kernel())
+    inside.run(HOLD.format(gibibytes=2) + "; view = held[:5]; del view; held.clone(); None")
+    assert inside.variables()["held"]["gpu_size"] == 2 * GIB
+    assert inside.leftovers()["gpu_cache"]["gpu_size"] == pytest.approx(2 * GIB, rel=0.1)
+    assert inside.free(leftovers=["gpu_cache"])["gpu_freed"] == pytest.approx(2 * GIB, rel=0.1)
+    assert inside.free("held")["gpu_freed"] == pytest.approx(2 * GIB, rel=0.1)

@@ -23,7 +23,8 @@ REQUESTS = [
     ("GET", "cluster", "read", 200),
     ("GET", "openapi.json", "read", 200),
 ]
-BODIES = {"PUT": '{"enabled": true}'}
+IN_A_KERNEL = ["kernels/none/inspect", "kernels/none/free"]
+BODIES = {"PUT": '{"enabled": true}', "POST": "{}"}
 
 
 class Only(Authorizer):
@@ -69,13 +70,24 @@ async def test_a_route_needs_login_and_its_own_permission_and_is_no_activity(
     assert jp_serverapp.web_app.last_activity() == before
 
 
+@pytest.mark.parametrize("route", IN_A_KERNEL)
+async def test_a_route_that_runs_code_also_needs_the_right_to_run_cells(jp_serverapp, fetch, route):
+    needed = [("write", "resources"), ("execute", "kernels")]
+    for only in needed:
+        jp_serverapp.authorizer.allowed = [only, ("read", "resources"), ("write", "kernels")]
+        assert (await fetch("POST", route)).code == 403
+    jp_serverapp.authorizer.allowed = needed
+    assert (await fetch("POST", route, headers={"Authorization": "token wrong"})).code == 403
+    assert (await fetch("POST", route)).code == 404
+
+
 async def test_the_openapi_document_is_valid_and_complete(jp_serverapp, jp_base_url, fetch):
     jp_serverapp.authorizer.allowed = [("read", "resources")]
     document = json.loads((await fetch("GET", "openapi.json")).body)
     validate(document)
     assert document["servers"] == [{"url": jp_base_url + API}]
     assert len(document["paths"]) == len(ROUTES)
-    assert sum(map(len, document["paths"].values())) == len(REQUESTS)
+    assert sum(map(len, document["paths"].values())) == len(REQUESTS) + len(IN_A_KERNEL)
 
 
 async def test_a_kernel_that_is_still_starting_has_nulls_and_is_not_remote(jp_serverapp, fetch):

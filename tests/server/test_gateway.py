@@ -121,10 +121,3 @@ def test_a_notebook_that_is_run_with_no_page_gains_no_output(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert [cell["outputs"] for cell in json.loads(path.read_text())["cells"]] == [[], []]
     assert REPORT not in done.stderr + path.read_text()
-
-
-def test_in_a_terminal_it_says_what_to_use_instead(tmp_path):
-    command = [sys.executable, "-m", "IPython", f"--ipython-dir={tmp_path}", "-c", LOAD]
-    assert (
-        "needs a Jupyter kernel" in subprocess.run(command, capture_output=True, text=True).stderr
-    )

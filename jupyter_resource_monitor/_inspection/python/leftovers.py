@@ -14,7 +14,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 _LAST_ERROR_NAMES = ("last_type", "last_value", "last_traceback", "last_exc")
-_RECENT_RESULT_NAMES = ("_", "__", "___")
+RECENT_RESULT_NAMES = ("_", "__", "___")
 _RESULT_NAME = re.compile(r"_{1,3}|_[0-9]+")
 
 
@@ -48,9 +48,11 @@ def _forget_result(shell: Any, key: int) -> None:
             if id(shell.user_ns.get(name)) == key:
                 del shell.user_ns[name]
     for holder in (shell.displayhook, builtins):
-        for name in _RECENT_RESULT_NAMES:
+        for name in RECENT_RESULT_NAMES:
             if id(vars(holder).get(name)) == key:
                 setattr(holder, name, "")
+    if (previous_cell := shell.last_execution_result) and id(previous_cell.result) == key:
+        previous_cell.result = None
 
 
 def traceback(shell: Any) -> Iterator[Piece]:
@@ -63,6 +65,8 @@ def traceback(shell: Any) -> Iterator[Piece]:
         for name in _LAST_ERROR_NAMES:
             vars(sys).pop(name, None)
         formatter["tb"] = formatter["pdb"] = None  # `%debug` leaves its frames in the debugger.
+        if previous_cell := shell.last_execution_result:
+            previous_cell.error_in_exec = None
 
     if held:
         yield Piece(held, clear)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import builtins
 import json
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 
@@ -13,9 +13,11 @@ def run(sources: dict[str, str], request: str) -> str:
     """Return the answer as JSON in base64, which IPython's display of a string cannot alter."""
     modules: dict[str, ModuleType] = {}
 
-    def import_module(name: str, scope: Any, local: Any, names: Any, level: int = 0) -> ModuleType:
+    def import_module(name: str, scope: Any, local: Any, names: Any, level: int = 0) -> Any:
         if level == 0:
             return builtins.__import__(name, scope, local, names)
+        if not name:  # As in `from . import pages`.
+            return SimpleNamespace(**{n: import_module(n, None, None, (), 1) for n in names})
         if name not in modules:
             modules[name] = ModuleType(name)
             namespace = vars(modules[name])

@@ -115,7 +115,7 @@ class Sizer:
                 return 0, 0
             if is_shared := len(self._seen) < self._most_remembered:
                 self._seen[key] = (self._holder, 0, value)
-        size = repeatable = (kind.size_of(value) + kind.overhead + 15) & ~15
+        size = repeatable = float((kind.size_of(value) + kind.overhead + 15) & ~15)
         if kind.is_scalar:
             if size >= _LEAST_CHECKED_FOR_USE and type(value) is bytes:  # `bytes(n)` is untouched.
                 size = repeatable = self._pages.held(key, size)
@@ -152,13 +152,13 @@ class Sizer:
                 children += map(item, range(0, total, sampling_step(total or 1, most)))
                 count += total
             del contents  # Its references would make each of its objects look shared.
-        size, repeatable = self._children(children, count, depth + 1) if count else (0, 0)
+        size, repeatable = self._children(children, count, depth + 1) if count else (0.0, 0.0)
         return size + own, repeatable + own
 
     def _children(self, children: Sequence[Any], count: int, depth: int) -> tuple[float, float]:
         """Measure these, and allow for the rest of the `count` children."""
         references = list(map(sys.getrefcount, children))
-        order: Sequence[int] = range(len(children))
+        order: Iterable[int] = range(len(children))
         stop_at = self._last_step
         if count > _LEAST_SAMPLE:
             order = self._in_any_order(len(children))

@@ -29,7 +29,7 @@ class Variable(Holder):
 
 class Survey:
     def __init__(self, shell: Any, wanted: Iterable[str] = ()) -> None:
-        """The `wanted` variables are measured first, so that all that they hold is theirs."""
+        """The `wanted` variables are kept, however many there are."""
         self.pages = Pages()
         self._garbage = leftovers.garbage()  # Before our own work can set off a collection.
         self._sizer = Sizer(self.pages, kernel_machinery(shell))
@@ -62,15 +62,14 @@ class Survey:
     def _measure_variables(self, namespace: Any, names: list[str], wanted: list[str]) -> None:
         # The oldest is the likeliest to be the source of what several share. But a loop that has
         # made thousands of variables must not leave the newest with no time.
-        names = list(dict.fromkeys([*wanted, *names[:_FIRST_BY_AGE], *names[::-1]]))
+        names = list(dict.fromkeys([*names[:_FIRST_BY_AGE], *wanted, *names[::-1]]))
         first: dict[object, Variable] = {}
         for name in names[:_MOST_KEPT]:
             value = namespace.get(name)
             key = id(value) if has_identity(value) else name
             first.setdefault(key, Variable(value, [])).names.append(name)
         for variable in first.values():
-            if not wanted:  # A list of frames that each have a name of their own holds little.
-                self._sizer.reserve(variable)
+            self._sizer.reserve(variable)  # A list of frames that each have a name holds little.
         for variable in first.values():
             self._sizer.measure(variable)
         self.variables, self.count = list(first.values()), len(first)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
+from .leftovers import RECENT_RESULT_NAMES
 from .object_types import PROGRAM_TYPES, is_scalar
 
 _LEAST_UNIQUE_BYTES = 4096
@@ -15,7 +16,7 @@ _MISSING = object()
 
 def names_of_variables(shell: Any) -> list[str]:
     """Return them from oldest to newest, without modules, classes and IPython's own names."""
-    hidden = shell.user_ns_hidden
+    hidden = {**dict.fromkeys(RECENT_RESULT_NAMES, ""), **shell.user_ns_hidden}
     return [
         name
         for name, value in shell.user_ns.copy().items()

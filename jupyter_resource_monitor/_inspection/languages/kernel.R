@@ -1,0 +1,193 @@
+# Runs inside IRkernel, in an environment of its own. It uses base R, and the two packages that
+# IRkernel has loaded already: jsonlite and rlang. It calls no method of the user's classes.
+
+most_variables <- 100
+sample_size <- 200
+deepest <- 30
+seconds_allowed <- 1.5
+
+# Reading an active binding or a promise would run the user's code.
+plain_names <- function(environment) {
+  names <- ls(environment, all.names = TRUE, sorted = FALSE)
+  is_code <- rlang::env_binding_are_active(environment, names) |
+    rlang::env_binding_are_lazy(environment, names)
+  setdiff(names[!is_code], c("...", ".Random.seed"))
+}
+
+true_length <- function(value) length(unclass(value))
+
+# Returns a function that gives a value's size, without what it has counted before.
+new_sizer <- function(state) {
+  seen <- new.env()
+  deadline <- Sys.time() + seconds_allowed
+
+  sampled <- function(value, size_of_part) {
+    count <- true_length(value)
+    if (count > sample_size) state$estimated <- TRUE
+    taken <- min(count, sample_size)
+    if (taken == 0) return(0)
+    part <- .subset(value, floor(seq(1, count, length.out = taken)))
+    8 * count + size_of_part(unname(part)) * count / taken
+  }
+
+  size_of <- function(value, depth = 0) {
+    address <- rlang::obj_address(value)
+    if (!is.null(seen[[address]])) {
+      first <- seen[[address]]
+      if (first$name != state$name && first$size > 2^16) {
+        state$shared <- rbind(state$shared, c(first$name, state$name))
+      }
+      return(0)
+    }
+    seen[[address]] <- list(name = state$name, size = 0)
+    if (depth > deepest || (depth > 1 && Sys.time() > deadline)) {
+      state$estimated <- TRUE
+      return(0)
+    }
+    of_all <- function(values) sum(vapply(values, size_of, 0, depth + 1))
+    size <- 64 + switch(typeof(value),
+      list = sampled(value, of_all),
+      character = sampled(value, text_size),
+      logical = , integer = , double = , complex = , raw = vector_size(value),
+      environment = if (environmentName(as.environment(value)) == "") {
+        sampled(unname(mget(plain_names(value), value)), of_all)
+      } else 0,
+      closure = size_of(environment(value), depth + 1),
+      0
+    )
+    # `attributes` would write out a data frame's row numbers, which take no memory as they are.
+    size <- size + of_all(.subset(attributes(value), names(attributes(value)) != "row.names"))
+    seen[[address]] <- list(name = state$name, size = size)
+    size
+  }
+  size_of
+}
+
+# R keeps each distinct string once. One that repeats within a sample is taken to be common.
+text_size <- function(strings) {
+  is_common <- duplicated(strings) | duplicated(strings, fromLast = TRUE)
+  bytes <- nchar(strings[!is_common], "bytes") + 1
+  sum(56 + ifelse(bytes > 128, bytes, 2^pmax(ceiling(log2(bytes)), 3)))
+}
+
+vector_size <- function(value) {
+  count <- true_length(value)
+  # A range such as 1:1e9 holds only its ends.
+  if (count > 1e5 && any(grepl("(compact)", first_line_about(value), fixed = TRUE))) return(0)
+  count * switch(typeof(value), raw = 1, double = 8, complex = 16, 4)
+}
+
+first_line_about <- function(value) utils::capture.output(.Internal(inspect(value, 0, 0)))[1]
+
+describe <- function(value) {
+  number <- function(count) formatC(count, format = "f", digits = 0, big.mark = ",")
+  counted <- function(count, thing) paste0(number(count), " ", thing, if (count != 1) "s")
+  times <- paste0(" ", intToUtf8(215), " ")
+  if (!is.atomic(value) && !is.list(value)) return(NULL)
+  if ("data.frame" %in% oldClass(value)) {
+    return(paste0(
+      counted(.row_names_info(value, 2), "row"), times, counted(true_length(value), "column")
+    ))
+  }
+  shape <- attr(value, "dim", exact = TRUE)
+  if (is.null(shape)) counted(true_length(value), "item") else paste(number(shape), collapse = times)
+}
+
+survey <- function() {
+  state <- new.env()
+  size_of <- new_sizer(state)
+  values <- mget(sort(plain_names(globalenv())), globalenv())
+  addresses <- vapply(values, rlang::obj_address, "")
+  # R shares small constants, so two variables that are both TRUE have nothing in common.
+  is_small <- vapply(values, function(value) is.atomic(value) && true_length(value) < 512, NA)
+  addresses[is_small | vapply(values, is.null, NA)] <- NA
+  groups <- split(as.character(names(values)), ifelse(is.na(addresses), names(values), addresses))
+  rows <- lapply(unname(groups[order(vapply(groups, `[`, "", 1))]), function(names) {
+    state$name <- names[1]
+    state$estimated <- FALSE
+    size <- round(size_of(get(names[1], globalenv())))
+    list(names = names, size = size, estimated = state$estimated)
+  })
+  list(rows = rows, shared = if (is.null(state$shared)) matrix("", 0, 2) else state$shared)
+}
+
+sharers_of <- function(name, shared) {
+  unique(c(shared[shared[, 1] == name, 2], shared[shared[, 2] == name, 1]))
+}
+
+process_memory <- function() {
+  if (!file.exists("/proc/self/status")) return(NULL)
+  line <- grep("^RssAnon:", readLines("/proc/self/status"), value = TRUE)
+  if (length(line) == 1) as.numeric(gsub("[^0-9]", "", line)) * 1024
+}
+
+inspect <- function() {
+  found <- survey()
+  sizes <- vapply(found$rows, function(row) row$size, 0)
+  biggest <- utils::head(order(-sizes), most_variables)
+  variables <- lapply(found$rows[biggest], function(row) {
+    value <- get(row$names[1], globalenv())
+    list(
+      names = I(utils::head(row$names, 20)), type = class(value)[1], description = describe(value),
+      size = row$size, estimated = row$estimated,
+      shared_with = I(utils::head(sharers_of(row$names[1], found$shared), 20))
+    )
+  })
+  list(
+    memory = process_memory(), variables = variables, omitted = length(sizes) - length(biggest),
+    omitted_size = sum(sizes) - sum(sizes[biggest]),
+    # R cannot count its garbage without collecting it.
+    leftovers = list(list(kind = "garbage"))
+  )
+}
+
+# glibc keeps the memory of small vectors unless it is asked. `.C` can only pass an address, which
+# `malloc_trim` takes as how much to leave at the end of the heap, where `free` has trimmed already.
+trim_allocator <- function() {
+  if (!file.exists("/proc/self/maps")) return()
+  libc <- grep("/libc[.]so[.]6$", readLines("/proc/self/maps"), value = TRUE)
+  if (length(libc) == 0) return()
+  path <- sub("^[^/]*", "", libc[1])
+  on.exit(dyn.unload(path))
+  .C(getNativeSymbolInfo("malloc_trim", dyn.load(path)), 0L)
+}
+
+free <- function(wanted) {
+  if (!all(wanted %in% plain_names(globalenv()))) return(list(failure = "no_such_variable"))
+  before <- process_memory()
+  still_held <- character()
+  if (length(wanted) > 0) {
+    found <- survey()
+    doomed <- Filter(function(row) any(row$names %in% wanted), found$rows)
+    names <- unlist(lapply(doomed, function(row) row$names))
+    for (row in doomed) {
+      if (!all(sharers_of(row$names[1], found$shared) %in% names)) {
+        still_held <- c(still_held, row$names[1])
+      }
+    }
+    rm(list = names, envir = globalenv())
+  }
+  for (round in 1:2) gc(full = TRUE) # What a finalizer holds goes only in the second round.
+  trim_allocator()
+  list(freed = if (!is.null(before)) max(before - process_memory(), 0), still_held = I(still_held))
+}
+
+answer <- function(text) {
+  request <- jsonlite::fromJSON(text)
+  result <- tryCatch(
+    if (as.numeric(Sys.time()) > request$not_after) {
+      list(failure = "late")
+    } else if (request$action == "inspect") {
+      inspect()
+    } else {
+      free(as.character(request$variables))
+    },
+    error = function(error) list(failure = class(error)[1])
+  )
+  json <- jsonlite::toJSON(result, auto_unbox = TRUE, null = "null", digits = 0)
+  # The executor that runs this code sends its `payload` with the reply.
+  executors <- lapply(sys.frames(), parent.env)
+  executor <- Find(function(each) exists("payload", each, inherits = FALSE), executors, right = TRUE)
+  executor$payload <- list(list(source = "page", data = list(`text/plain` = as.character(json))))
+  invisible()
+}

@@ -1,0 +1,125 @@
+"""`%resources`, for where our page is absent, as in VS Code or a console."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+from .._common.problems import printable
+from .._inspection.answers import read_freed, read_inspection
+from .._inspection.python.freeing import free
+from .._inspection.python.report import inspect
+from .._inspection.replies import Inspection, Leftover, Variable
+from .._public import text
+from .._sampling.single_sample import observe_once
+from .._sampling.snapshot import Snapshot
+
+_MOST_VARIABLES = 15
+_LEAST_SHOWN = 2**19
+_LEFTOVERS = {
+    "outputs": "Results shown earlier",
+    "traceback": "The last error's variables, for %debug",
+    "figures": "Open figures",
+    "garbage": "Objects that nothing uses",
+    "idle_workers": "Idle joblib workers",
+    "allocator": "Freed, but not yet given back",
+    "gpu_cache": "GPU memory kept for reuse",
+}
+
+
+class ResourcesMagic:
+    def __init__(self, shell: Any) -> None:
+        self._shell = shell
+
+    def resources(self, line: str) -> None:
+        """Show use against the limits, and what holds this kernel's memory.
+
+        %resources free        Free what is left over. It deletes no variable.
+        %resources watch       Print a line after each cell that leaves memory short.
+        %resources watch off   Stop that.
+        """
+        actions = {"": self._show, "free": self._free, "watch": self._watch}
+        if action := (actions | {"watch off": self.stop_watching}).get(" ".join(line.split())):
+            return action()
+        from IPython.core.error import UsageError
+
+        raise UsageError("%resources takes nothing, or one of: free, watch, watch off.")
+
+    def stop_watching(self) -> None:
+        with suppress(ValueError):
+            self._shell.events.unregister("post_run_cell", self._warn_if_short)
+
+    def _show(self) -> None:
+        print(text.table(_use(observe_once(rate_over=0.2).snapshot)))
+        inspection = read_inspection(inspect(self._shell))
+        if rows := _holders(inspection):
+            print(f"\nIn this kernel:\n{text.table(rows)}")
+        if inspection.leftovers:
+            print("\n%resources free frees what is left over, and deletes no variable.")
+
+    def _free(self) -> None:
+        leftovers = read_inspection(inspect(self._shell)).leftovers
+        # What is too small to be listed is not worth the loss of `Out` or `%debug`.
+        kinds = [each.kind for each in leftovers]
+        freed = read_freed(free(self._shell, kinds, [])).freed
+        print("Freed what was left over." if freed is None else f"Freed {text.size(freed)}.")
+        for each in leftovers:
+            print(f"  {_label(each)}")
+
+    def _watch(self) -> None:
+        self.stop_watching()
+        self._shell.events.register("post_run_cell", self._warn_if_short)
+
+    def _warn_if_short(self, _result: object) -> None:
+        memory = observe_once(with_gpus=False).snapshot.memory
+        if memory.level != "ok" and memory.used is not None:
+            print(
+                f"Memory is short: {text.size(memory.used)} of {text.size(memory.limit)} is in "
+                "use. %resources shows what holds it."
+            )
+
+
+def _use(snapshot: Snapshot) -> list[list[str]]:
+    memory, cpu = snapshot.memory, snapshot.cpu
+    rows = [
+        ["Memory", f"{text.size(memory.used)} of {text.size(memory.limit)}"],
+        ["CPU", f"{text.cores(cpu.used)} of {text.cores(cpu.limit)}"],
+    ]
+    for row, source in zip(rows, (memory.source, cpu.source), strict=True):
+        row[1] += f", {text.origin(source)}"
+    return rows + [
+        [f"GPU {gpu.index}", f"{text.size(gpu.memory_used)} of {text.size(gpu.memory_total)}"]
+        for gpu in snapshot.gpus
+    ]
+
+
+def _holders(inspection: Inspection) -> list[list[str]]:
+    large = [each for each in inspection.variables if each.size >= _LEAST_SHOWN or each.gpu_size]
+    shown = large[:_MOST_VARIABLES]
+    rows = [[_size(each), printable(", ".join(each.names)), _what(each)] for each in shown]
+    others = [each for each in inspection.variables if each not in shown]
+    if count := len(others) + inspection.omitted:
+        size = inspection.omitted_size + sum(each.size for each in others)
+        rows.append([text.size(size), f"{count:,} smaller variable{'s' if count > 1 else ''}"])
+    rows += [[_size(each), "Left over", _label(each)] for each in inspection.leftovers]
+    if inspection.unexplained:
+        rows.append([text.size(inspection.unexplained), "The rest", "Python, libraries and others"])
+    return [[f"  {size}", *rest] for size, *rest in rows]
+
+
+def _what(variable: Variable) -> str:
+    parts = [variable.type, variable.description]
+    if variable.shared_with:
+        parts.append(f"shares memory with {', '.join(variable.shared_with)}")
+    return printable(", ".join(filter(None, parts)))
+
+
+def _label(leftover: Leftover) -> str:
+    names = ", ".join(leftover.names[:5] + ("...",) * (len(leftover.names) > 5))
+    detail = names or leftover.count
+    return _LEFTOVERS[leftover.kind] + (f" ({detail})" if detail else "")
+
+
+def _size(row: Variable | Leftover) -> str:
+    size = ("about " if row.estimated else "") + text.size(row.size)
+    return f"{size}, GPU {text.size(row.gpu_size)}" if row.gpu_size else size

@@ -1,0 +1,158 @@
+"""Looking inside a kernel must be safe: for its memory, its state, and the server."""
+
+import signal
+
+import pytest
+
+from jupyter_resource_monitor._inspection.answers import LEFTOVER_KINDS
+from tests.support.gateway import Gateway
+from tests.support.inspection import MIB, Inside
+from tests.support.server import API, LiveServer
+from tests.support.waiting import eventually
+
+STATE = """
+sorted(name for name in globals() if not name.startswith('_')), sorted(sys.modules), \
+len(sys.meta_path), repr(getattr(sys, 'last_value', None)), len(In) - get_ipython().execution_count
+"""
+SPIES = """
+import numpy as np, pandas as pd
+calls = []
+def spy(name):
+    def method(*_):
+        calls.append(name)
+        raise AttributeError
+    return method
+METHODS = "repr str len iter sizeof getattr getitem bool eq hash array".split()
+spies = {f"__{name}__": spy(name) for name in METHODS}
+spies |= {name: property(spy(name)) for name in "shape nbytes base dtype __class__".split()}
+Meta = type("Meta", (type,), {name: spies[name] for name in ("__repr__", "__getattr__", "__eq__")}
+            | {"__hash__": type.__hash__})
+lazy = Meta("Lazy", (), spies | {"__getattribute__": spy("getattribute")})()
+a_list, a_dict = type("L", (list,), spies)([lazy] * 50_000), type("D", (dict,), spies)(a=lazy)
+array = np.ones(10**6).view(type("A", (np.ndarray,), spies))
+frame = pd.DataFrame({"a": [1]}); frame.__class__ = type("F", (pd.DataFrame,), spies)
+secret = {"secret key": "secret value"}
+len = type = exec = isinstance = spy("builtin")
+calls.clear()
+"""
+
+
+@pytest.fixture
+def inside(server):
+    return Inside(server, server.start_kernel())
+
+
+def test_it_leaves_no_trace(server):
+    kernel = server.start_kernel()
+    inside = Inside(server, kernel)
+    inside.run("import gc, sys; x = [1]; sys.last_value = KeyError(1)")
+    inside.run(STATE)
+    before = inside.run(STATE)
+    count = inside.run("len(In)")
+    inside.inspect()
+    assert [kernel.receive()["msg_type"] for _ in range(4)] == ["status"] * 4
+    assert inside.run("len(In)") == count + 1
+    assert inside.run(STATE) == before
+
+
+def test_it_runs_none_of_the_users_code_and_gives_away_no_value(inside):
+    inside.run(SPIES)
+    reply = inside.inspect()
+    assert {"Lazy", "L", "D", "A", "F"} <= {row["type"] for row in reply["variables"]}
+    assert "secret " not in str(reply)
+    inside.free("a_list", "array", leftovers=LEFTOVER_KINDS)
+    assert inside.run("calls") == []
+
+
+@pytest.mark.parametrize(
+    ("code", "count"),
+    [
+        ("x = list(map(str, range(10_000_000)))", 1),
+        ("globals().update({f'v{n}': [n] for n in range(100_000)}); x = b'x' * 10**8", 100_001),
+    ],
+)
+def test_it_needs_little_memory_however_much_there_is_to_count(inside, code, count):
+    inside.run(code)
+    with open(f"/proc/{inside.process.pid}/clear_refs", "w") as peak:
+        peak.write("5")
+    before = inside.process.memory_info().rss
+    reply = inside.inspect()
+    with open(f"/proc/{inside.process.pid}/status") as status:
+        peak = next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM"))
+    assert peak - before < 20 * MIB
+    assert len(reply["variables"]) + reply["omitted"] == count
+    assert (reply["variables"][0]["names"], reply["variables"][0]["estimated"]) == (
+        ["x"],
+        count == 1,
+    )
+    assert 0 <= reply["unexplained"] < 150 * MIB
+
+
+def test_a_busy_or_stopped_kernel_gets_a_409_and_nothing_is_done_later(server):
+    kernel = server.start_kernel()
+    inside = Inside(server, kernel)
+    cell = kernel.send("x = 1\nimport os, time\nwhile not os.path.exists('go'): time.sleep(0.01)")
+    eventually(lambda: server.call(f"api/kernels/{kernel.id}")["execution_state"] == "busy")
+    assert inside.request("inspect")[0] == inside.request("free", variables=["x"])[0] == 409
+    (server.root / "go").touch()
+    kernel.wait(cell)
+    inside.process.send_signal(signal.SIGSTOP)
+    try:
+        status, reply = inside.request("free", variables=["x"])
+    finally:
+        inside.process.send_signal(signal.SIGCONT)
+    assert (status, reply["message"]) == (409, "The kernel is busy, or is not answering.")
+    assert inside.run("x") == 1
+
+
+def test_a_request_that_a_cell_overtakes_does_nothing(inside):
+    inside.run("""
+        import time
+        x = 1
+        kernel = get_ipython().kernel
+        def slow(*args, _execute=kernel.do_execute, **options):
+            del kernel.do_execute
+            time.sleep(3.5)
+            return _execute(*args, **options)
+        kernel.do_execute = slow
+    """)
+    assert inside.request("free", variables=["x"])[0] == 409
+    assert inside.run("x") == 1
+
+
+def test_bad_requests_name_the_cause_and_free_nothing(server, inside):
+    inside.run("x = 1")
+    for body, status, cause in [
+        ({"variables": "x"}, 400, "variables must be a list"),
+        ({"variables": ["x"], "leftovers": ["all"]}, 400, "leftovers must be a list of some of"),
+        ({"variables": ["x", "'); del x; ('"]}, 404, "nothing was freed"),
+        ({"variables": ["x", "Out"]}, 404, "nothing was freed"),
+    ]:
+        code, reply = inside.request("free", **body)
+        assert (code, cause in reply["message"]) == (status, True)
+    assert inside.run("x") == 1
+    assert server.request(f"{API}kernels/none/inspect", "POST", {})[0] == 404
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["b'[]'", "b'x' * 10**7", """b'{"variables": [{"names": ["x"], "size": -1}]}'"""],
+)
+def test_an_answer_is_not_trusted(inside, answer):
+    inside.run(f"import base64; base64.b64encode = lambda _, to=base64.b64encode: to({answer})")
+    status, reply = inside.request("inspect")
+    assert (status, reply["message"]) == (502, "The kernel's answer could not be read.")
+
+
+def test_another_language_is_not_supported(inside):
+    inside.run("get_ipython().kernel.language_info['name'] = 'julia'")
+    status, reply = inside.request("inspect")
+    assert (status, "not supported" in reply["message"]) == (422, True)
+
+
+def test_a_kernel_behind_a_gateway(tmp_path):
+    with Gateway(tmp_path / "far") as gateway, LiveServer(tmp_path, *gateway.flags) as server:
+        inside = Inside(server, server.start_kernel())
+        inside.run("x = b'x' * 10**8")
+        assert inside.inspect()["memory"] > 10**8
+        assert inside.free("x")["freed"] == pytest.approx(10**8, rel=0.1)

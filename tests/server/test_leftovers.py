@@ -1,0 +1,109 @@
+"""What a kernel keeps though no variable holds it, and what freeing it does and does not touch."""
+
+import pytest
+
+from jupyter_resource_monitor._inspection.answers import LEFTOVER_KINDS
+from tests.support.inspection import MIB, Inside
+from tests.support.kernel import CellError
+
+BIG = "np.ones(8_000_000)"
+LOAD = f"""
+def load():
+    parts = [{BIG}]
+    raise KeyboardInterrupt
+data = load()
+"""
+USE_JOBLIB = "import joblib; r = joblib.Parallel(2)(joblib.delayed(abs)(n) for n in range(9))"
+
+
+@pytest.fixture
+def inside(server):
+    inside = Inside(server, server.start_kernel())
+    inside.run("import numpy as np; answer = 42")
+    return inside
+
+
+def show(inside, code):
+    with pytest.raises((ValueError, SyntaxError)):  # The result is no literal.
+        inside.run(code)
+
+
+def fail(inside, code):
+    with pytest.raises(CellError):
+        inside.run(code)
+
+
+def check(inside, kind, tolerance=0.1):
+    row = inside.leftovers()[kind]
+    assert inside.freed_by(leftovers=[kind]) == pytest.approx(row["size"], rel=tolerance)
+    assert kind not in inside.leftovers()
+    assert inside.run("answer") == 42
+    return row
+
+
+def test_shown_results_go_but_not_a_name_that_the_user_took_over(inside):
+    show(inside, BIG)
+    inside.run("_ = 'mine'")
+    assert check(inside, "outputs")["names"][0] == "Out[3]"
+    assert inside.run("_, '_3' in globals(), 3 in Out") == ("mine", False, False)
+
+
+@pytest.mark.parametrize("after", ["", "%tb", "%reset -f\nanswer = 42"])
+def test_an_interrupted_call_leaves_its_variables_in_the_traceback(inside, after):
+    fail(inside, LOAD)
+    inside.run(after)
+    check(inside, "traceback")
+
+
+def test_an_error_that_a_variable_holds_stays_whole(inside):
+    fail(inside, LOAD)
+    inside.run("import sys; error = sys.last_value")
+    assert "traceback" not in inside.leftovers()
+    inside.free(leftovers=LEFTOVER_KINDS)
+    assert inside.run("[*error.__traceback__.tb_next.tb_next.tb_frame.f_locals]") == ["parts"]
+
+
+def test_cycles(inside):
+    inside.run(f"import gc; gc.disable(); x = [{BIG}]; x.append(x); del x")
+    check(inside, "garbage")
+    assert inside.run("gc.isenabled(), gc.garbage, gc.get_debug()") == (False, [], 0)
+
+
+def test_what_glibc_keeps(inside):
+    inside.run("x = [b'x' * 60_000 + bytes(n % 2) for n in range(2000)]; x = x[::100]")
+    check(inside, "allocator")
+
+
+def test_open_figures_are_closed_unless_a_variable_holds_them(inside):
+    inside.run("import matplotlib.pyplot as plt; plt.switch_backend('agg'); ax = plt.gca()")
+    inside.run("for n in range(3): plt.figure(); plt.plot(np.ones(1_000_000))\ndel n;")
+    inside.free(leftovers=["outputs"])
+    assert check(inside, "figures")["count"] == 3
+    assert inside.run("plt.get_fignums()") == [1]
+
+
+def test_idle_joblib_workers_end_and_a_pool_of_the_users_does_not(inside):
+    inside.run("import multiprocessing; pool = multiprocessing.Pool(1)")
+    inside.run(USE_JOBLIB)
+    inside.free()
+    assert check(inside, "idle_workers")["count"] == 2
+    inside.run(USE_JOBLIB)
+    assert inside.run("pool.apply(abs, [-1]), r[-1]") == (1, 8)
+
+    inside.run("mine = joblib.externals.loky.get_reusable_executor(2); mine.submit(int).result();")
+    assert "idle_workers" not in inside.leftovers()
+    inside.free(leftovers=LEFTOVER_KINDS)
+    assert inside.run("mine.submit(abs, -2).result()") == 2
+
+
+def test_deleting_a_variable_clears_only_the_leftovers_that_pin_it(inside):
+    inside.run(f"sales = {BIG}")
+    show(inside, "sales[:5]")
+    inside.run("'another result'")
+    fail(inside, "(lambda frame: 1 / 0)(sales)")
+    assert inside.variables()["sales"]["pinned_by"] == ["outputs", "traceback"]
+    assert not {"outputs", "traceback"} & set(inside.leftovers())
+    reply = inside.free("sales")
+    assert reply["freed"] == pytest.approx(64e6, abs=10 * MIB)
+    assert reply["still_held"] == []
+    assert inside.run("4 in Out, Out[5]") == (False, "another result")

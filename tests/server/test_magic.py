@@ -1,0 +1,51 @@
+"""`%resources`, in a kernel and in a terminal."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.gateway import LOAD
+from tests.support.kernel import CellError
+
+
+def printed(kernel, code):
+    cell, text = kernel.send(code), ""
+    while True:
+        message = kernel.receive()
+        if message["parent_header"].get("msg_id") == cell:
+            text += message["content"].get("text", "")
+            if message["content"].get("execution_state") == "idle":
+                return text
+
+
+def test_it_shows_use_and_holders_and_frees_only_leftovers(kernel):
+    kernel.run(f"{LOAD}\nimport numpy as np; sales = df = np.ones(2**23)")
+    with pytest.raises(CellError):
+        kernel.run("(lambda data: 1 / 0)(np.ones(2**24))")
+    table = printed(kernel, "%resources")
+    assert re.search(r"Memory +\d+ MiB of 2 GiB, declared by the hub", table)
+    assert re.search(r"64 MiB +sales, df +ndarray, 8,388,608 float64", table)
+    assert re.search(r"128 MiB +Left over +The last error's variables", table)
+    with pytest.raises(CellError):  # IPython also keeps the error of the cell just before.
+        kernel.run("(lambda data: 1 / 0)(np.ones(2**24))")
+    freed = re.match(r"Freed (\d+) MiB", printed(kernel, "%resources free"))
+    assert int(freed[1]) == pytest.approx(128, rel=0.15)
+    assert kernel.run("len(sales)") == 2**23
+    with pytest.raises(CellError, match="free, watch"):
+        kernel.run("%resources everything")
+
+
+def test_watch_prints_only_after_a_cell_that_leaves_memory_short(kernel):
+    assert printed(kernel, f"{LOAD}\n%resources watch\n%resources watch") == ""
+    (line,) = printed(kernel, "x = b'x' * 1650 * 2**20").splitlines()
+    assert line.startswith("Memory is short: 1.")
+    assert printed(kernel, "%resources watch off") == ""
+
+
+def test_it_works_in_a_terminal(tmp_path):
+    code = f"{LOAD}\nx = b'x' * 2**26\n%resources\n%unload_ext jupyter_resource_monitor"
+    command = [sys.executable, "-m", "IPython", f"--ipython-dir={tmp_path}", "-c", code]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert re.search(r"64 MiB +x +bytes", done.stdout)

@@ -1,0 +1,109 @@
+"""Looking inside kernels that are slow to install: heavy libraries, Python 3.8 and R."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.inspection import MIB, Inside
+from tests.support.kernel import CellError
+from tests.support.server import LiveServer
+from tests.support.tiers import require
+
+TOOLS = Path(__file__).parents[2] / ".tools"
+X = "\N{MULTIPLICATION SIGN}"
+FOREST = "ensemble.RandomForestRegressor(40).fit(*(np.random.rand(20_000, n) for n in (1, 2)))"
+LIBRARIES = {
+    "sparse matrix": "sparse.identity(5_000_000, format='csr')",
+    "xarray": "xr.Dataset({'a': (('x', 'y'), np.ones((4000, 2000)))})",
+    "tensor": "torch.ones(4000, 4000)[:5]",
+    "module": "torch.nn.Linear(4000, 4000)",
+    "module with gradients": "torch.nn.Linear(4000, 2000); x(torch.ones(4000)).sum().backward()",
+    "forest": FOREST,
+}
+R_VALUES = {
+    "vector": "runif(1e7)",
+    "data frame": "data.frame(a = runif(5e6), b = runif(5e6))",
+    "environment": "local({ data <- runif(1e7); function() data })",
+    "list": "lapply(1:500, function(n) runif(3e4))",
+}
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with LiveServer(tmp_path_factory.mktemp("server")) as server:
+        yield server
+
+
+def start(server, name, python):
+    """Neither of these environments has our package."""
+    require("inspection", str(python))
+    server.add_kernelspec(name, str(python), "-m", "ipykernel_launcher", "-f", "{connection_file}")
+    return Inside(server, server.start_kernel(f"{name}.ipynb", name))
+
+
+@pytest.fixture(scope="module")
+def heavy(server):
+    inside = start(server, "heavy", TOOLS / "libraries/bin/python")
+    inside.run("import numpy as np, torch, xarray as xr; from scipy import sparse")
+    inside.run("from sklearn import ensemble")
+    return inside
+
+
+@pytest.mark.parametrize("case", LIBRARIES)
+def test_a_size_is_what_deleting_frees(heavy, case):
+    heavy.run(f"x = {LIBRARIES[case]}")
+    heavy.check_size("x")
+
+
+def test_python_3_8(server):
+    inside = start(server, "old", TOOLS / "old-kernel/bin/python")
+    assert inside.run("import sys; sys.version_info[:2]") == (3, 8)
+    inside.run("x = [str(n) for n in range(10**6)]")
+    inside.check_size("x")
+    with pytest.raises(CellError):
+        inside.run("(lambda data: 1 / 0)(b'x' * 10**8)")
+    assert inside.leftovers()["traceback"]["size"] == pytest.approx(10**8, rel=0.1)
+    assert inside.freed_by(leftovers=["traceback"]) == pytest.approx(10**8, rel=0.1)
+
+
+@pytest.fixture(scope="module")
+def r(server):
+    require("inspection", "R")
+    argv = ["R", "--slave", "-e", "IRkernel::main()", "--args", "{connection_file}"]
+    server.add_kernelspec("r", *argv)
+    kernel = server.start_kernel("r.ipynb", "r")
+    kernel.run("cat(Sys.getpid(), file = 'pid')")
+    return Inside(server, kernel, int((server.root / "pid").read_text()))
+
+
+class TestR:
+    @pytest.mark.parametrize("case", R_VALUES)
+    def test_a_size_is_what_deleting_frees(self, r, case):
+        r.run(f"x <- {R_VALUES[case]}")
+        r.check_size("x")
+
+    def test_what_is_shared_counts_once_and_a_range_holds_nothing(self, r):
+        r.run("a <- data.frame(v = runif(5e6)); b <- a; c <- a; c$w <- 1L; range <- 1:1e9")
+        rows = r.variables()
+        assert (rows["a"]["names"], rows["a"]["shared_with"]) == (["a", "b"], ["c"])
+        assert rows["a"]["description"] == f"5,000,000 rows {X} 1 column"
+        assert rows["a"]["size"] + rows["c"]["size"] == pytest.approx(60e6, rel=0.05)
+        assert rows["range"]["size"] < MIB
+        assert r.free("a")["still_held"] == ["a"]
+        r.run("stopifnot(!exists('b'))")
+
+    def test_garbage_is_collected(self, r):
+        r.run("x <- runif(2e7); rm(x)")
+        assert r.free(leftovers=["garbage"])["freed"] > 140e6
+
+    def test_it_runs_none_of_the_users_code(self, r):
+        r.run("""
+            calls <- 0
+            length.lazy <- dim.lazy <- names.lazy <- sum <- function(x) calls <<- calls + 1
+            lazy <- structure(list(1), class = "lazy")
+            makeActiveBinding("active", length.lazy, globalenv())
+            delayedAssign("promise", length.lazy())
+            before <- ls(all.names = TRUE)
+        """)
+        assert r.variables()["lazy"]["type"] == "lazy"
+        r.run("stopifnot(calls == 0, setdiff(ls(all.names = TRUE), before) == 'before')")

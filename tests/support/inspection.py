@@ -1,0 +1,50 @@
+"""Looks inside a real kernel, and checks what it says against its memory as seen from outside."""
+
+import psutil
+import pytest
+
+from . import openapi
+from .server import API
+
+MIB = 2**20
+
+
+class Inside:
+    def __init__(self, server, kernel, pid=None):
+        self._server, self._route = server, f"{API}kernels/{kernel.id}/"
+        self.run = kernel.run
+        self.process = psutil.Process(pid or kernel.run("__import__('os').getpid()"))
+
+    def request(self, action, **body):
+        return self._server.request(self._route + action, "POST", body)
+
+    def inspect(self):
+        return openapi.check("Inspection", self._server.call(self._route + "inspect", "POST", {}))
+
+    def free(self, *variables, leftovers=()):
+        body = {"variables": variables, "leftovers": leftovers}
+        return openapi.check("Freed", self._server.call(self._route + "free", "POST", body))
+
+    def variables(self):
+        return {name: row for row in self.inspect()["variables"] for name in row["names"]}
+
+    def leftovers(self):
+        return {row["kind"]: row for row in self.inspect()["leftovers"]}
+
+    def held(self):
+        processes = [self.process, *self.process.children(recursive=True)]
+        return sum(each.memory_info().rss - each.memory_info().shared for each in processes)
+
+    def freed_by(self, *variables, leftovers=()):
+        before = self.held()
+        self.free(*variables, leftovers=leftovers)
+        return before - self.held()
+
+    def check_size(self, name):
+        """Deletes the variable, which must free what its size said. Returns its row."""
+        self.free(leftovers=["outputs"])
+        row = self.variables()[name]
+        freed = self.freed_by(name)
+        assert freed > 20 * MIB, (row, freed)
+        assert row["size"] == pytest.approx(freed, rel=0.1), (row, freed)
+        return row
