@@ -30,6 +30,9 @@ class Server(Protocol):
 
     def page_is_open(self) -> bool: ...
 
+    def is_inspecting(self, kernel_id: str) -> bool:
+        """Return whether that kernel is finding or freeing its memory, at its user's request."""
+
     def interrupt(self, suspect: Suspect) -> Future[None]:
         """Interrupt its kernel. The future is done once the server has finished with that."""
 
@@ -109,6 +112,8 @@ class Guard:
             # SIGSTOP waits for a system call to return, such as one read of a huge file.
             if headroom.left < headroom.pause_below:
                 self.pauses.end_at_once(suspect())
+        elif kernel and self._is_making_room(kernel, headroom):
+            return
         elif kernel and not interrupted and _may_heed_an_interrupt(kernel, culprit):
             stopped = self._stop(culprit.growing)
             self.interrupts.add(kernel, culprit.fastest)
@@ -119,6 +124,10 @@ class Guard:
             # A shell stops first, or it would take SIGSTOP for Ctrl-Z and run its next command.
             stopped = self._stop(culprit.growing if kernel else culprit.with_ancestors())
             self.pauses.add(suspect(), stopped, interrupted=interrupted)
+
+    def _is_making_room(self, kernel: KernelInfo, headroom: Headroom) -> bool:
+        """Freeing memory takes a few megabytes first, and is most wanted within the margin."""
+        return self._server.is_inspecting(kernel.id) and headroom.left >= headroom.last_resort
 
     def _may_finish(self, kernel: KernelInfo, culprit: Culprit, headroom: Headroom) -> bool:
         """Return whether an interrupted kernel may go on, to finish its step and its traceback."""

@@ -59,10 +59,12 @@ class GuardService:
         tracker: WorkloadTracker,
         announce: Callable[[Event], None],
         next_sample: Callable[[], Awaitable[None]],
+        is_inspecting: Callable[[str], bool],
     ) -> None:
         self._serverapp, self._log, self._options = serverapp, log, options
         self._sampler, self._tracker = sampler, tracker
         self._announce, self._next_sample = announce, next_sample
+        self._is_inspecting = is_inspecting
         self._thread = GuardThread(self, options, marker, log)
         self._deaths = GuardDeaths()
         self._interrupting: set[str] = set()
@@ -139,6 +141,9 @@ class GuardService:
         return time.monotonic() - self._page_seen_at < _PAGE_OPEN_SECONDS or any(
             kernel.connections for kernel in self.workload().kernels
         )
+
+    def is_inspecting(self, kernel_id: str) -> bool:
+        return self._is_inspecting(kernel_id)
 
     def interrupt(self, suspect: Suspect) -> Future[None]:
         loop: Any = self._serverapp.io_loop

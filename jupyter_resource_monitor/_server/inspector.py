@@ -37,6 +37,7 @@ _FAILURES = {
     "late": _BUSY,
     "unsupported": _UNSUPPORTED,
     "no_such_variable": (404, "variables names one that the kernel lacks, so nothing was freed."),
+    "KeyboardInterrupt": (502, "The kernel was interrupted before it could answer."),
     "MemoryError": (502, "The kernel has too little memory left to answer."),
 }
 
@@ -46,6 +47,11 @@ class Inspector:
         """`measure` gives a snapshot that was taken after it was called."""
         self._kernels: Any = serverapp.kernel_manager
         self._measure = measure
+        self._answering: list[str] = []
+
+    def is_inspecting(self, kernel_id: str) -> bool:
+        """Any thread may call this."""
+        return kernel_id in self._answering
 
     async def inspect(self, kernel_id: str) -> Inspection:
         await self._require_idle(kernel_id)
@@ -111,6 +117,8 @@ class Inspector:
                 "user_expressions": {},
                 **language.execute_request(request),
             }
+            self._answering.append(kernel_id)
+            stack.callback(self._answering.remove, kernel_id)
             reply = await asyncio.wait_for(ask("execute_request", content), _ANSWER_SECONDS)
         if reply["content"]["status"] == "aborted":  # It was behind a cell that failed.
             raise HTTPError(*_BUSY)

@@ -91,6 +91,7 @@ class Monitor:
             self._workload,
             self._announce,
             self._next_sample,
+            self.inspector.is_inspecting,
         )
         self._sampler.add_listener(self._find_events)
         self._sampler.add_listener(self.history.observe)

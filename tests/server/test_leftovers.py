@@ -107,3 +107,16 @@ def test_deleting_a_variable_clears_only_the_leftovers_that_pin_it(inside):
     assert reply["freed"] == pytest.approx(64e6, abs=10 * MIB)
     assert reply["still_held"] == []
     assert inside.run("4 in Out, Out[5]") == (False, "another result")
+
+
+@pytest.mark.parametrize("refusing", [False, True])
+def test_memory_can_be_freed_at_the_brink_after_the_guard_has_interrupted(start_server, refusing):
+    flags = ["mem_limit=600M", "enforce_declared_limit=True", f"refuse_allocations={refusing}"]
+    server = start_server(*(f"--ResourceMonitor.{flag}" for flag in flags))
+    inside = Inside(server, server.start_kernel())
+    inside.run("import time, numpy as np, pandas as pd; answer = 42")
+    inside.run("words = [{'word': str(n)} for n in range(200_000)]")
+    grow = "while True: parts.append(pd.DataFrame(np.ones(200_000))); time.sleep(0.002)"
+    fail(inside, f"def load():\n    parts = []\n    {grow}\ndata = load()")
+    assert check(inside, "traceback")["size"] > 250 * MIB
+    assert [e["type"] for e in server.events() if "level" not in e] == ["kernel_interrupted"]

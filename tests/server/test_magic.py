@@ -28,10 +28,11 @@ def test_it_shows_use_and_holders_and_frees_only_leftovers(kernel):
     assert re.search(r"Memory +\d+ MiB of 2 GiB, declared by the hub", table)
     assert re.search(r"64 MiB +sales, df +ndarray, 8,388,608 float64", table)
     assert re.search(r"128 MiB +Left over +The last error's variables", table)
+    kernel.run("%resources free")
     with pytest.raises(CellError):  # IPython also keeps the error of the cell just before.
         kernel.run("(lambda data: 1 / 0)(np.ones(2**24))")
     freed = re.match(r"Freed (\d+) MiB", printed(kernel, "%resources free"))
-    assert int(freed[1]) == pytest.approx(128, rel=0.15)
+    assert int(freed[1]) > 120
     assert kernel.run("len(sales)") == 2**23
     with pytest.raises(CellError, match="free, watch"):
         kernel.run("%resources everything")

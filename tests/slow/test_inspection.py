@@ -92,6 +92,14 @@ class TestR:
         assert r.free("a")["still_held"] == ["a"]
         r.run("stopifnot(!exists('b'))")
 
+    def test_the_last_value_goes_with_its_variable_or_is_left_over(self, r):
+        r.run("x <- runif(1e7)")
+        assert r.variables()["x"]["pinned_by"] == ["outputs"]
+        assert r.freed_by("x") > 70e6
+        r.run("invisible(runif(1e7))")
+        assert r.leftovers()["outputs"]["names"] == [".Last.value"]
+        assert r.freed_by(leftovers=["outputs"]) > 70e6
+
     def test_garbage_is_collected(self, r):
         r.run("x <- runif(2e7); rm(x)")
         assert r.free(leftovers=["garbage"])["freed"] > 140e6

@@ -44,6 +44,7 @@ class Inside:
         """Deletes the variable, which must free what its size said. Returns its row."""
         self.free(leftovers=["outputs"])
         row = self.variables()[name]
+        self.free()  # What the inspection itself left is not the variable's.
         freed = self.freed_by(name)
         assert freed > 20 * MIB, (row, freed)
         assert row["size"] == pytest.approx(freed, rel=0.1), (row, freed)

@@ -5,6 +5,7 @@ most_variables <- 100
 sample_size <- 200
 deepest <- 30
 seconds_allowed <- 1.5
+last_result <- ".Last.value" # IRkernel keeps the value of a cell's last line there.
 
 # Reading an active binding or a promise would run the user's code.
 plain_names <- function(environment) {
@@ -108,7 +109,14 @@ survey <- function() {
     size <- round(size_of(get(names[1], globalenv())))
     list(names = names, size = size, estimated = state$estimated)
   })
-  list(rows = rows, shared = if (is.null(state$shared)) matrix("", 0, 2) else state$shared)
+  state$name <- last_result
+  last_size <- round(size_of(get(last_result, baseenv())))
+  shared <- if (is.null(state$shared)) matrix("", 0, 2) else state$shared
+  is_pin <- shared[, 2] == last_result
+  list(
+    rows = rows, last_size = last_size,
+    shared = shared[!is_pin, , drop = FALSE], pinned = shared[is_pin, 1]
+  )
 }
 
 sharers_of <- function(name, shared) {
@@ -130,14 +138,19 @@ inspect <- function() {
     list(
       names = I(utils::head(row$names, 20)), type = class(value)[1], description = describe(value),
       size = row$size, estimated = row$estimated,
-      shared_with = I(utils::head(sharers_of(row$names[1], found$shared), 20))
+      shared_with = I(utils::head(sharers_of(row$names[1], found$shared), 20)),
+      pinned_by = I(if (row$names[1] %in% found$pinned) "outputs" else character())
     )
   })
   list(
     memory = process_memory(), variables = variables, omitted = length(sizes) - length(biggest),
     omitted_size = sum(sizes) - sum(sizes[biggest]),
-    # R cannot count its garbage without collecting it.
-    leftovers = list(list(kind = "garbage"))
+    leftovers = c(
+      if (found$last_size >= 2^20) {
+        list(list(kind = "outputs", size = found$last_size, count = 1, names = I(last_result)))
+      },
+      list(list(kind = "garbage")) # R cannot count it without collecting it.
+    )
   )
 }
 
@@ -152,7 +165,7 @@ trim_allocator <- function() {
   .C(getNativeSymbolInfo("malloc_trim", dyn.load(path)), 0L)
 }
 
-free <- function(wanted) {
+free <- function(kinds, wanted) {
   if (!all(wanted %in% plain_names(globalenv()))) return(list(failure = "no_such_variable"))
   before <- process_memory()
   still_held <- character()
@@ -166,7 +179,9 @@ free <- function(wanted) {
       }
     }
     rm(list = names, envir = globalenv())
+    if (any(names %in% found$pinned)) kinds <- "outputs"
   }
+  if ("outputs" %in% kinds) IRkernel:::set_last_value(NULL)
   for (round in 1:2) gc(full = TRUE) # What a finalizer holds goes only in the second round.
   trim_allocator()
   list(freed = if (!is.null(before)) max(before - process_memory(), 0), still_held = I(still_held))
@@ -180,7 +195,7 @@ answer <- function(text) {
     } else if (request$action == "inspect") {
       inspect()
     } else {
-      free(as.character(request$variables))
+      free(as.character(request$leftovers), as.character(request$variables))
     },
     error = function(error) list(failure = class(error)[1])
   )

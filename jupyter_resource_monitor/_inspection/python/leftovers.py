@@ -85,7 +85,9 @@ def idle_joblib_pool() -> Any:
     """joblib keeps one pool between calls, and starts another when that one has been shut down."""
     module = sys.modules.get("joblib.externals.loky.reusable_executor")
     pool = module and vars(module).get("_executor")
-    return pool if pool and pool._processes and not pool._pending_work_items else None
+    if type(pool).__name__ != "MemmappingExecutor":  # Any other kind is the user's own.
+        return None
+    return pool if pool._processes and not pool._pending_work_items else None
 
 
 def garbage() -> list[object]:

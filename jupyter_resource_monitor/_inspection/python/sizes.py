@@ -118,7 +118,7 @@ class Sizer:
         size = repeatable = float((kind.size_of(value) + kind.overhead + 15) & ~15)
         if kind.is_scalar:
             if size >= _LEAST_CHECKED_FOR_USE and type(value) is bytes:  # `bytes(n)` is untouched.
-                size = repeatable = self._pages.held(key, size)
+                size = repeatable = self._pages.held(key, int(size))
         else:
             inner, inner_repeatable = self._inside(value, kind, depth)
             size, repeatable = size + inner, repeatable + inner_repeatable
@@ -144,15 +144,15 @@ class Sizer:
             self._steps_left -= _STEPS_FOR_LIBRARY
             contents = self._contents(value, *kind.library)
             own += contents.size + sum(self._buffer(*each) for each in contents.buffers)
-            for address, size in contents.gpu_buffers:
-                self._gpu_buffer(address, size)
+            for buffer in contents.gpu_buffers:
+                self._gpu_buffer(*buffer)
             children, count = [*children, *contents.objects], count + len(contents.objects)
             if contents.items:
                 total, item = contents.items
                 children += map(item, range(0, total, sampling_step(total or 1, most)))
                 count += total
             del contents  # Its references would make each of its objects look shared.
-        size, repeatable = self._children(children, count, depth + 1) if count else (0.0, 0.0)
+        size, repeatable = self._children(children, count, depth + 1) if count else (0, 0)
         return size + own, repeatable + own
 
     def _children(self, children: Sequence[Any], count: int, depth: int) -> tuple[float, float]:
