@@ -76,10 +76,11 @@ def test_what_glibc_keeps(inside):
 
 def test_open_figures_are_closed_unless_a_variable_holds_them(inside):
     inside.run("import matplotlib.pyplot as plt; plt.switch_backend('agg'); ax = plt.gca()")
+    inside.run("plots = {n: plt.subplots(2, 2)[1] for n in range(12)}")
     inside.run("for n in range(3): plt.figure(); plt.plot(np.ones(1_000_000))\ndel n;")
     inside.free(leftovers=["outputs"])
     assert check(inside, "figures")["count"] == 3
-    assert inside.run("plt.get_fignums()") == [1]
+    assert inside.run("plt.get_fignums()") == [*range(1, 14)]
 
 
 def test_idle_joblib_workers_end_and_a_pool_of_the_users_does_not(inside):
@@ -90,10 +91,11 @@ def test_idle_joblib_workers_end_and_a_pool_of_the_users_does_not(inside):
     inside.run(USE_JOBLIB)
     assert inside.run("pool.apply(abs, [-1]), r[-1]") == (1, 8)
 
-    inside.run("mine = joblib.externals.loky.get_reusable_executor(2); mine.submit(int).result();")
+    inside.run("joblib.kept = joblib.Parallel(2).__enter__()  # As in a thread, between two calls.")
+    inside.run("r = joblib.kept([joblib.delayed(int)()])")
     assert "idle_workers" not in inside.leftovers()
     inside.free(leftovers=LEFTOVER_KINDS)
-    assert inside.run("mine.submit(abs, -2).result()") == 2
+    assert inside.run("joblib.kept([joblib.delayed(abs)(-2)])") == [2]
 
 
 def test_deleting_a_variable_clears_only_the_leftovers_that_pin_it(inside):

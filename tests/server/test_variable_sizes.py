@@ -17,8 +17,16 @@ VALUES = {
     "Arrow column": (f"pd.Series({WORDS} * 4, dtype='string[pyarrow]')", "4,000,000 rows"),
     "Arrow table": ("pa.table({'a': pa.repeat(1.5, 9_000_000)})", f"9,000,000 rows {X} 1 column"),
     "Polars frame": ("pl.DataFrame({'a': np.ones(9_000_000)})", f"9,000,000 rows {X} 1 column"),
+    "Polars frame with constants": (
+        "pl.select(a=pl.int_range(9_000_000)).with_columns(b=1.0, c=pl.lit('train'))",
+        None,
+    ),
+    "data behind much else": (
+        "[{'tree': tree(4), 'data': pd.DataFrame(np.ones(4_000_000))} for _ in range(8)]",
+        None,
+    ),
     "strings": (WORDS, "1,000,000 items"),
-    "records": ("[{'id': n + 999, 'name': str(n)} for n in range(300_000)]", None),
+    "records": ("[{'id': n + 999, 'name': str(n)} for n in range(900_000)]", None),
     "dict of arrays": ("{n: np.ones(100_000) for n in range(100)}", "100 items"),
     "one array many times": ("[np.ones(8_000_000)] * 5000", None),
     "instance": ("type('Model', (), {})(); x.me, x.weights = x, [np.ones(8_000_000)]", None),
@@ -31,6 +39,7 @@ VALUES = {
 def inside(shared_server):
     inside = Inside(shared_server, shared_server.start_kernel())
     inside.run(IMPORTS)
+    inside.run("def tree(depth): return [tree(depth - 1) for _ in range(12 if depth else 0)]")
     return inside
 
 
@@ -80,3 +89,19 @@ def test_what_a_module_keeps_is_still_held(inside):
     reply = inside.free("x")
     assert reply["still_held"] == ["x"]
     assert reply["freed"] < 20 * MIB
+
+
+@pytest.mark.parametrize(
+    ("code", "held"),
+    [
+        ("a = np.ones(8_000_000); b = [a]", []),
+        ("a = np.ones(8_000_000); b = a[1:]", []),
+        ("a = {'data': np.ones(8_000_000)}; a['self'] = a; b = 1", []),
+        ("a = collections.kept_list = [1]; b = 1", ["a"]),
+        ("a = pd.DataFrame(np.ones(8_000_000)); collections.kept_view = a.iloc[:]; b = 1", ["a"]),
+    ],
+)
+def test_still_held_is_said_only_of_what_stays(inside, code, held):
+    inside.run(code)
+    inside.free()
+    assert inside.free("a", "b")["still_held"] == held

@@ -48,7 +48,7 @@ new_sizer <- function(state) {
     of_all <- function(values) sum(vapply(values, size_of, 0, depth + 1))
     size <- 64 + switch(typeof(value),
       list = sampled(value, of_all),
-      character = sampled(value, text_size),
+      character = if (is_unwritten(value)) 0 else sampled(value, text_size),
       logical = , integer = , double = , complex = , raw = vector_size(value),
       environment = if (environmentName(as.environment(value)) == "") {
         sampled(unname(mget(plain_names(value), value)), of_all)
@@ -67,18 +67,22 @@ new_sizer <- function(state) {
 # R keeps each distinct string once. One that repeats within a sample is taken to be common.
 text_size <- function(strings) {
   is_common <- duplicated(strings) | duplicated(strings, fromLast = TRUE)
-  bytes <- nchar(strings[!is_common], "bytes") + 1
+  bytes <- nchar(strings[!is_common], "bytes", keepNA = FALSE) + 1
   sum(56 + ifelse(bytes > 128, bytes, 2^pmax(ceiling(log2(bytes)), 3)))
 }
 
 vector_size <- function(value) {
-  count <- true_length(value)
-  # A range such as 1:1e9 holds only its ends.
-  if (count > 1e5 && any(grepl("(compact)", first_line_about(value), fixed = TRUE))) return(0)
-  count * switch(typeof(value), raw = 1, double = 8, complex = 16, 4)
+  if (is_unwritten(value)) return(0)
+  true_length(value) * switch(typeof(value), raw = 1, double = 8, complex = 16, 4)
 }
 
-first_line_about <- function(value) utils::capture.output(.Internal(inspect(value, 0, 0)))[1]
+# A range such as 1:1e9 holds only its ends, and so do the names that R makes from row numbers.
+is_unwritten <- function(value) {
+  true_length(value) > 1e5 && grepl(
+    "[(]compact[)]|<deferred string conversion>",
+    utils::capture.output(.Internal(inspect(value, 0, 0)))[1]
+  )
+}
 
 describe <- function(value) {
   number <- function(count) formatC(count, format = "f", digits = 0, big.mark = ",")
@@ -131,6 +135,8 @@ process_memory <- function() {
 
 inspect <- function() {
   found <- survey()
+  # R and its packages keep things of their own under names that begin with a dot.
+  found$rows <- Filter(function(row) row$size >= 2^20 || !startsWith(row$names[1], "."), found$rows)
   sizes <- vapply(found$rows, function(row) row$size, 0)
   biggest <- utils::head(order(-sizes), most_variables)
   variables <- lapply(found$rows[biggest], function(row) {

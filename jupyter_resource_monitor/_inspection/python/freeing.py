@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import gc
 import sys
-import weakref
+import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import allocators
 from .leftovers import idle_joblib_pool
@@ -14,50 +14,92 @@ from .report import memory_with_workers
 from .survey import Survey, holds
 from .variables import has_identity, names_of_variables
 
+_LEAST_NOTICED_BYTES = 16 * 2**20
+_POLARS_CHECKS, _POLARS_CHECK_SECONDS = 25, 0.1
+
+
+class _Dropped(NamedTuple):
+    values: dict[str, object]
+    """The deleted variables, by their first name."""
+    sizes: dict[str, int]
+    shared: list[str]
+    """Those whose memory a remaining variable shares."""
+    leftover_size: int
+
 
 def free(shell: Any, kinds: Sequence[str], names: Sequence[str]) -> dict[str, Any]:
     if names and not set(names) <= set(names_of_variables(shell)):
         return {"failure": "no_such_variable"}
     before = memory_with_workers(idle_joblib_pool())
-    values, still_held = _drop_references(shell, kinds, names)
-    gc.collect()
-    still_held += [name for name in list(values) if _outlives_us(values, name)]
+    dropped = _drop_references(shell, kinds, names)
+    held = dropped.shared + _let_go(dropped.values)
     gc.collect()  # A finalizer may have let more go.
     allocators.give_back()
-    after = memory_with_workers(idle_joblib_pool())
-    freed = None if before is None or after is None else max(before - after, 0)
-    return {"freed": freed, "still_held": list(dict.fromkeys(still_held))}
+    expected = sum(size for name, size in dropped.sizes.items() if name not in held)
+    freed = _fall_since(before, expected + dropped.leftover_size)
+    if freed is not None:
+        # Its data can outlive it, in a view that is kept where we do not look.
+        least = max(10 * freed, _LEAST_NOTICED_BYTES)
+        held += [name for name, size in dropped.sizes.items() if size > least]
+    return {"freed": freed, "still_held": list(dict.fromkeys(held))}
 
 
-def _drop_references(
-    shell: Any, kinds: Sequence[str], names: Sequence[str]
-) -> tuple[dict[str, object], list[str]]:
-    """Return the deleted values by name, and the names whose memory another variable shares."""
+def _drop_references(shell: Any, kinds: Sequence[str], names: Sequence[str]) -> _Dropped:
     survey = Survey(shell, names)
     doomed = [each for each in survey.variables if not set(each.names).isdisjoint(names)]
+    leftover_size = 0
     for kind, pieces in survey.pieces.items():
         for piece, holder in pieces:
             if kind in kinds or any(holds(holder, variable) for variable in doomed):
                 piece.clear()
+                leftover_size += holder.size
     if "idle_workers" in kinds and survey.pool:
         survey.pool.shutdown(wait=True)
     for variable in doomed:
         for name in variable.names:
             shell.user_ns.pop(name, None)
-    shared = [each for each in doomed if not set(survey.sharers_of(each)) <= set(doomed)]
-    values = {each.names[0]: each.value for each in doomed if has_identity(each.value)}
-    return values, [each.names[0] for each in shared]
+    return _Dropped(
+        {each.names[0]: each.value for each in doomed if has_identity(each.value)},
+        {each.names[0]: each.size for each in doomed},
+        [each.names[0] for each in doomed if not set(survey.sharers_of(each)) <= set(doomed)],
+        leftover_size,
+    )
 
 
-def _outlives_us(values: dict[str, object], name: str) -> bool:
-    """Let go of one value, and return whether anything else keeps it."""
-    value = values.pop(name)
-    if sys.getrefcount(value) <= 2:  # Ours, and the call's.
-        return False
-    try:
-        reference = weakref.ref(value)
-    except TypeError:  # Such as a list, which seldom refers to itself.
-        return True
-    del value
+def _let_go(values: dict[str, object]) -> list[str]:
+    """Empty `values`, and return the names of those that something else keeps."""
     gc.collect()
-    return reference() is not None
+    _drop_unreferenced(values)
+    # A container may be kept only by its own cycles, so it has to be looked for after a collection.
+    containers = {(id(v), id(type(v))): name for name, v in values.items() if gc.is_tracked(v)}
+    for name in containers.values():
+        del values[name]
+    kept = []
+    if containers:
+        gc.collect()
+        alive = ((id(each), id(type(each))) for each in gc.get_objects())
+        kept = [containers[key] for key in alive if key in containers]
+        _drop_unreferenced(values)
+    kept += values
+    values.clear()
+    return kept
+
+
+def _drop_unreferenced(values: dict[str, object]) -> None:
+    # Two references are the dict's and the call's. One value may hold another, hence the loop.
+    while names := [name for name in values if sys.getrefcount(values[name]) <= 2]:
+        for name in names:
+            del values[name]
+
+
+def _fall_since(before: int | None, expected: int) -> int | None:
+    """Polars gives memory back a second or two after it is freed, and cannot be hurried."""
+    for _ in range(_POLARS_CHECKS):
+        after = memory_with_workers(idle_joblib_pool())
+        if before is None or after is None:
+            return None
+        is_complete = expected < _LEAST_NOTICED_BYTES or before - after > 0.9 * expected
+        if is_complete or "polars" not in sys.modules:
+            break
+        time.sleep(_POLARS_CHECK_SECONDS)
+    return max((before or 0) - (after or 0), 0)

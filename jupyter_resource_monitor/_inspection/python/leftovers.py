@@ -59,12 +59,13 @@ def traceback(shell: Any) -> Iterator[Piece]:
     """It drops references and leaves the frames as they are, since a variable may hold them too."""
     formatter = vars(shell.InteractiveTB)
     places = [(vars(sys), name) for name in _LAST_ERROR_NAMES] + [(formatter, "tb")]
+    places.append((formatter, "pdb"))  # `%debug` leaves its frames in the debugger.
     held = [place[name] for place, name in places if place.get(name) is not None]
 
     def clear() -> None:
         for name in _LAST_ERROR_NAMES:
             vars(sys).pop(name, None)
-        formatter["tb"] = formatter["pdb"] = None  # `%debug` leaves its frames in the debugger.
+        formatter["tb"] = formatter["pdb"] = None
         if previous_cell := shell.last_execution_result:
             previous_cell.error_in_exec = None
 
@@ -84,10 +85,12 @@ FINDERS = {"outputs": outputs, "traceback": traceback, "figures": figures}
 def idle_joblib_pool() -> Any:
     """joblib keeps one pool between calls, and starts another when that one has been shut down."""
     module = sys.modules.get("joblib.externals.loky.reusable_executor")
-    pool = module and vars(module).get("_executor")
+    pool: Any = module and vars(module).get("_executor")
     if type(pool).__name__ != "MemmappingExecutor":  # Any other kind is the user's own.
         return None
-    return pool if pool._processes and not pool._pending_work_items else None
+    # Three references are the module's, ours and the call's. An open `Parallel` has another.
+    is_in_use = sys.getrefcount(pool) > 3 or pool._pending_work_items
+    return pool if pool._processes and not is_in_use else None
 
 
 def garbage() -> list[object]:

@@ -62,11 +62,29 @@ def _arrow_table(base: Any, table: Any) -> Contents:
     return Contents(items=(field(base, table, "num_columns"), lambda i: base.column(table, i)))
 
 
+def _polars_frame(base: Any, frame: Any) -> Contents:
+    """Polars keeps a constant column as one value, but writes it all out if it is asked for it.
+
+    So we first ask twice for the first row. Only a real column gives the same address both times.
+    """
+    first, again = (frame.slice(0, 1).get_columns() for _ in range(2))
+    size, columns = 0, []
+    for index, (row, same_row) in enumerate(zip(first, again)):
+        if _is_copied_for_export(row):
+            size += row.estimated_size() * frame.height()
+        elif _polars_series(None, row).buffers == _polars_series(None, same_row).buffers:
+            columns.append(frame.to_series(index))
+    return Contents(size, objects=columns)
+
+
 def _polars_series(base: Any, series: Any) -> Contents:
-    # To export a categorical column, Polars would copy it.
-    if repr(series.dtype()).startswith(("Categorical", "Enum", "Object")):
+    if _is_copied_for_export(series):
         return Contents(series.estimated_size())
     return Contents(buffers=buffers_of(series.__arrow_c_stream__()))
+
+
+def _is_copied_for_export(series: Any) -> bool:
+    return repr(series.dtype()).startswith(("Categorical", "Enum", "Object"))
 
 
 def _torch_tensor(base: Any, tensor: Any) -> Contents:
@@ -104,7 +122,7 @@ READERS: dict[str, Callable[[Any, Any], Contents]] = {
     "pyarrow.ChunkedArray": _arrow_chunks,
     "pyarrow.RecordBatch": _arrow_table,
     "pyarrow.Table": _arrow_table,
-    "builtins.PyDataFrame": lambda _, frame: Contents(objects=frame.get_columns()),
+    "builtins.PyDataFrame": _polars_frame,
     "builtins.PySeries": _polars_series,
     "pandas.HashTable": lambda _, table: Contents(table.sizeof()),
     "torch.Tensor": _torch_tensor,

@@ -1,34 +1,31 @@
 """Measures objects and all that they hold, counting shared memory once.
 
-The work is bounded in steps, of about a microsecond each. Where they would not last, a container's
-size is worked out from a sample of its items.
+Where the `Budget` would not last, a container's size is worked out from a sample of its items.
 """
 
 from __future__ import annotations
 
-import bisect
 import random
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+from .budget import LEAST_SAMPLE, Budget
+from .buffers import Buffers
 from .libraries import Contents
 from .object_types import ObjectType, sampling_step
 from .pages import Pages
 
-_STEPS = 400_000
-"""After these, samples are as small as they can be. After as many again, nothing is opened."""
 _STEPS_FOR_OBJECT, _STEPS_FOR_LIBRARY = 4, 12
-_RENEWED_STEPS = 150_000
-_PART_FOR_A_CONTAINER, _PART_FOR_A_HOLDER = 8, 3
-"""One large container, and one holder, may take this part of the steps that are left."""
-_LEAST_SAMPLE, _MOST_SAMPLE, _MOST_NEVER_SAMPLED = 32, 20_000, 1000
+_MOST_NEVER_SAMPLED, _MOST_UNLIKE = 1000, 20_000
+_LEVELS_THAT_SHARE_STEPS = 3
 _DEEPEST = 100
 _MOST_REMEMBERED = 50_000
 _LEAST_REMEMBERED_SCALAR = 1024
 _LEAST_NOTED_AS_SHARED = 2**16
 _LEAST_CHECKED_FOR_USE = 2**20
 _OWN_REFERENCES = next(map(sys.getrefcount, [object()]))
+"""How many references to an item of a list are due to the list and to counting them."""
 
 
 class Holder:
@@ -44,21 +41,23 @@ class Holder:
         """The bytes that it holds too, but that count under an earlier holder."""
 
 
+class _Seen(NamedTuple):
+    holder: Holder
+    size: float
+    value: object
+    """It is kept so that no other object takes its ID."""
+
+
 class Sizer:
     def __init__(self, pages: Pages, outside: Iterable[object]) -> None:
         """It never looks into the `outside` objects."""
         self._pages = pages
         self._outside = set(map(id, outside))
-        self._steps_left = _STEPS
-        self._last_step = 0
-        """Once `_steps_left` is down to this, nothing more of the present holder is opened."""
+        self._budget = Budget()
         self._most_remembered = _MOST_REMEMBERED
         self._types: dict[int, ObjectType] = {}
-        self._seen: dict[int, tuple[Holder, float, object]] = {}
-        """By ID: who holds it, its size, and itself, so that no other object takes that ID."""
-        self._buffers: list[tuple[int, int, int]] = []
-        """Sorted. Each is a start, an end and an index into `_buffer_holders`."""
-        self._buffer_holders: list[Holder] = []
+        self._seen: dict[int, _Seen] = {}
+        self._buffers = Buffers()
         self._gpu_addresses: dict[int, Holder] = {}
         self._reserved: dict[int, Holder] = {}
         self._holder = Holder(None)
@@ -68,9 +67,6 @@ class Sizer:
         """Have its value count under it, even if an earlier holder refers to that value."""
         self._reserved.setdefault(id(holder.value), holder)
 
-    def holder_of(self, value: object) -> Holder | None:
-        return self._seen[id(value)][0] if id(value) in self._seen else None
-
     def _type_of(self, value: object) -> ObjectType:
         kind = type(value)
         if id(kind) not in self._types:
@@ -79,7 +75,8 @@ class Sizer:
 
     def measure(self, holder: Holder, *, is_shared: bool = True) -> None:
         """Fill in its sizes. `is_shared` is false if nothing else can refer to its value."""
-        if self.holder_of(holder.value) is holder:  # It was reserved, and has been come across.
+        seen = self._seen.get(id(holder.value))
+        if seen and seen.holder is holder:  # It was reserved, and has been come across.
             return
         if self._reserved.get(id(holder.value)) is holder:
             del self._reserved[id(holder.value)]
@@ -89,32 +86,32 @@ class Sizer:
     def measure_all(self, holder: Holder, objects: Sequence[object]) -> None:
         """For objects that are nothing alike, so that a sample would say little about the rest."""
         self._begin(holder)
-        holder.size = int(sum(self._object(each, True, 0)[0] for each in objects[:_MOST_SAMPLE]))
+        holder.size = int(sum(self._object(each, True, 0)[0] for each in objects[:_MOST_UNLIKE]))
         holder.estimated = True
 
     def renew_steps(self) -> None:
         """Allow some more work, however much has been done."""
-        self._steps_left = max(self._steps_left, _RENEWED_STEPS - _STEPS)
+        self._budget.renew()
         self._most_remembered += _MOST_REMEMBERED // 10
 
     def _begin(self, holder: Holder) -> None:
         self._holder = holder
-        self._last_step = self._steps_left - max(self._steps_left + _STEPS, 0) // _PART_FOR_A_HOLDER
+        self._budget.begin_holder()
 
     def _object(self, value: Any, is_shared: bool, depth: int) -> tuple[float, float]:
         """Return its size, and the part that another object like it would be expected to add."""
-        self._steps_left -= _STEPS_FOR_OBJECT
+        self._budget.left -= _STEPS_FOR_OBJECT
         kind, key = self._types.get(id(type(value))) or self._type_of(value), id(value)
         if kind.is_program or key in self._outside:
             return 0, 0
         if is_shared:
             if key in self._reserved:
                 self._measure_reserved(self._reserved[key], depth)
-            if key in self._seen:
-                self._note_shared(*self._seen[key][:2])
+            if seen := self._seen.get(key):
+                self._note_shared(seen.holder, seen.size)
                 return 0, 0
             if is_shared := len(self._seen) < self._most_remembered:
-                self._seen[key] = (self._holder, 0, value)
+                self._seen[key] = _Seen(self._holder, 0, value)
         size = repeatable = float((kind.size_of(value) + kind.overhead + 15) & ~15)
         if kind.is_scalar:
             if size >= _LEAST_CHECKED_FOR_USE and type(value) is bytes:  # `bytes(n)` is untouched.
@@ -123,7 +120,7 @@ class Sizer:
             inner, inner_repeatable = self._inside(value, kind, depth)
             size, repeatable = size + inner, repeatable + inner_repeatable
         if is_shared:
-            self._seen[key] = (self._holder, size, value)
+            self._seen[key] = _Seen(self._holder, size, value)
         return size, repeatable
 
     def _measure_reserved(self, holder: Holder, depth: int) -> None:
@@ -133,15 +130,15 @@ class Sizer:
         self._holder = outer
 
     def _inside(self, value: Any, kind: ObjectType, depth: int) -> tuple[float, float]:
-        is_late = self._steps_left < self._last_step
-        if depth > _DEEPEST or (is_late and not (kind.library and depth < 3)):
+        is_cheap = kind.library and depth < _LEVELS_THAT_SHARE_STEPS
+        if depth > _DEEPEST or (self._budget.is_spent and not is_cheap):
             self._holder.estimated = True
             return 0, 0
-        most = max(min(self._steps_left // _PART_FOR_A_CONTAINER, _MOST_SAMPLE), _LEAST_SAMPLE)
+        most = self._budget.sample_size()
         children, count = kind.children(value, most)
         own = 16 + 8 * (count + 2) if kind.has_hidden_values else 0
         if kind.library:
-            self._steps_left -= _STEPS_FOR_LIBRARY
+            self._budget.left -= _STEPS_FOR_LIBRARY
             contents = self._contents(value, *kind.library)
             own += contents.size + sum(self._buffer(*each) for each in contents.buffers)
             for buffer in contents.gpu_buffers:
@@ -159,17 +156,19 @@ class Sizer:
         """Measure these, and allow for the rest of the `count` children."""
         references = list(map(sys.getrefcount, children))
         order: Iterable[int] = range(len(children))
-        stop_at = self._last_step
-        if count > _LEAST_SAMPLE:
+        budget = self._budget
+        stop_at = enough_at = budget.stop_at
+        if count > LEAST_SAMPLE:
             order = self._in_any_order(len(children))
             if count > _MOST_NEVER_SAMPLED:
-                stop_at = self._steps_left - max(self._steps_left, 0) // _PART_FOR_A_CONTAINER
+                enough_at = max(stop_at, budget.left - 2 * budget.sample_size())
         size = repeatable = largest = divided = 0.0
         visited = 0
         for index in order:
-            if visited >= _LEAST_SAMPLE and self._steps_left < stop_at:
+            if visited >= LEAST_SAMPLE and budget.left < enough_at:
                 break
             visited += 1
+            # An item that a library made for us has no reference but ours.
             child, holders = children[index], references[index] - _OWN_REFERENCES or 1
             kind = self._types.get(id(type(child)))
             if (
@@ -178,11 +177,14 @@ class Sizer:
                 and (small := kind.size_of(child)) < _LEAST_REMEMBERED_SCALAR
             ):
                 # There can be too many of these to remember, so each reference counts for a part.
-                self._steps_left -= 1
+                self._budget.left -= 1
                 added = again = ((small + 15) & ~15) / holders
                 divided += added if holders > 1 else 0
             else:
+                if depth <= _LEVELS_THAT_SHARE_STEPS:
+                    budget.begin_part(stop_at)
                 added, again = self._object(child, holders > 1, depth)
+                budget.stop_at = stop_at
                 again /= holders
             size, repeatable, largest = size + added, repeatable + again, max(largest, again)
         if visited < count or divided > _LEAST_NOTED_AS_SHARED:
@@ -209,18 +211,12 @@ class Sizer:
 
     def _buffer(self, start: int, size: int) -> int:
         """Return the part of it that is in use and was not counted before."""
-        end, added = start + size, 0
-        index = max(bisect.bisect_left(self._buffers, (start,)) - 1, 0)
-        while start < end:
-            known = self._buffers[index] if index < len(self._buffers) else (end, end, 0)
-            if start < known[0]:
-                known = (start, min(known[0], end), len(self._buffer_holders))
-                self._buffers.insert(index, known)
-                self._buffer_holders.append(self._holder)
-                added += self._pages.held(start, known[1] - start)
-            elif start < known[1]:
-                self._note_shared(self._buffer_holders[known[2]], known[1] - known[0])
-            start, index = max(start, known[1]), index + 1
+        added = 0
+        for part, is_new in self._buffers.claim(start, size, self._holder):
+            if is_new:
+                added += self._pages.held(part.start, part.end - part.start)
+            else:
+                self._note_shared(part.holder, part.end - part.start)
         return added
 
     def _gpu_buffer(self, address: int, size: int) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from . import leftovers
+from .figures import figures_in_use
 from .leftovers import Piece
 from .pages import Pages
 from .sizes import Holder, Sizer
@@ -32,20 +33,20 @@ class Survey:
         """The `wanted` variables are kept, however many there are."""
         self.pages = Pages()
         self._garbage = leftovers.garbage()  # Before our own work can set off a collection.
+        self.pool = leftovers.idle_joblib_pool()
         self._sizer = Sizer(self.pages, kernel_machinery(shell))
         self.variables: list[Variable] = []
         self.count = self.size = 0
         """Of all the variables, kept or not."""
         self._measure_variables(shell.user_ns, names_of_variables(shell), list(wanted))
-        pool = leftovers.idle_joblib_pool()
-        self.pool = None if self._is_in_a_variable(pool) else pool
         self.pieces = {
             kind: self._measure_pieces(find(shell)) for kind, find in leftovers.FINDERS.items()
         }
-        # A figure that a variable holds is in use. A result or an error is only held twice.
-        self.pieces["figures"] = [
-            each for each in self.pieces["figures"] if not self._is_in_a_variable(each[0].value)
-        ]
+        if figures := self.pieces["figures"]:
+            # A figure that a variable holds is in use. A result or an error is only held twice.
+            values = map(shell.user_ns.get, names_of_variables(shell))
+            in_use = figures_in_use(values, kernel_machinery(shell))
+            figures[:] = [f for f in figures if in_use is not None and id(f[0].value) not in in_use]
 
     def measure_garbage(self) -> Holder:
         holder = Holder(None)
@@ -55,9 +56,6 @@ class Survey:
 
     def sharers_of(self, variable: Variable) -> list[Variable]:
         return [other for other in self.variables if other.shares and holds(other, variable)]
-
-    def _is_in_a_variable(self, value: object) -> bool:
-        return type(self._sizer.holder_of(value)) is Variable
 
     def _measure_variables(self, namespace: Any, names: list[str], wanted: list[str]) -> None:
         # The oldest is the likeliest to be the source of what several share. But a loop that has
