@@ -7,7 +7,7 @@ const extensions = ['.ts', '.tsx'];
 // A folder may import only those in later rows. All may import tokens.ts.
 const LAYERS = [
   ['panel', 'cluster'],
-  ['alerts', 'cells', 'status'],
+  ['alerts', 'cells', 'inspection', 'status'],
   ['resources'],
   ['components'],
   ['actions'],

@@ -2,6 +2,7 @@ import { guardPlugin } from './actions/guard-plugin';
 import { deathsPlugin, pausesPlugin, warningsPlugin } from './alerts/plugins';
 import { cellFiguresPlugin, refusalsPlugin } from './cells/plugin';
 import { clusterPlugin } from './cluster/plugin';
+import { freeMemoryPlugin } from './inspection/plugin';
 import { mainPlugin } from './main-plugin';
 import { panelPlugin } from './panel/plugin';
 import { statusPlugin } from './status/plugin';
@@ -19,4 +20,5 @@ export default [
   guardPlugin,
   pausesPlugin,
   refusalsPlugin,
+  freeMemoryPlugin,
 ];

@@ -177,6 +177,7 @@ export function usage(fields: Partial<Usage> = {}): Usage {
     guard: guard(),
     last_event_id: null,
     has_cluster: false,
+    inspectable_languages: ['python', 'r'],
     ...fields,
   };
 }

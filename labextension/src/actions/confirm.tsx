@@ -2,6 +2,9 @@ import { Dialog, showDialog } from '@jupyterlab/apputils';
 import * as React from 'react';
 
 import type { IContext } from '../model/context';
+import { findKernel } from '../model/inspectable';
+import type { Words } from '../text/words';
+import type { KernelUsage } from '../tokens';
 
 export interface IQuestion {
   title: string;
@@ -36,12 +39,14 @@ export async function confirm(
   const Body = () => {
     const { sentences, items = [] } = useQuestion();
     return (
-      <div style={{ maxWidth: '32em' }}>
+      <div style={{ maxWidth: '32em', overflowWrap: 'anywhere' }}>
         {sentences.filter(Boolean).join(' ')}
         {items.length > 0 && (
           <ul>
             {items.map((item, index) => (
-              <li key={index}>{item}</li>
+              <li key={index} style={{ marginBlock: '4px' }}>
+                {item}
+              </li>
             ))}
           </ul>
         )}
@@ -65,4 +70,17 @@ export async function confirm(
   } finally {
     monitor.changed.disconnect(onChange);
   }
+}
+
+/** Asks a question about a kernel. If the kernel ends meanwhile, the answer is no. */
+export function confirmForKernel(
+  context: IContext,
+  kernelId: string,
+  verb: string,
+  question: (kernel: KernelUsage, words: Words) => IQuestion,
+): Promise<boolean> {
+  return confirm(context, verb, () => {
+    const kernel = findKernel(context, kernelId);
+    return kernel ? question(kernel, context.words) : null;
+  });
 }

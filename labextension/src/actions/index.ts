@@ -2,15 +2,18 @@ import { showErrorMessage } from '@jupyterlab/apputils';
 import { KernelAPI } from '@jupyterlab/services';
 
 import { statusOf } from '../model/api';
-import type { IContext } from '../model/context';
-import { kernelOf, terminalOf } from '../model/open-widgets';
+import { Commands, type IContext } from '../model/context';
+import { findKernel, isInspectable, isRunningOurCell } from '../model/inspectable';
+import { inspectionsOf } from '../model/inspections';
+import { kernelOf, openWidgets, terminalOf } from '../model/open-widgets';
 import { consumerName, shortened } from '../text/names';
 import type { Consumer, KernelUsage, Pause, Processes, ProcessUsage } from '../tokens';
-import { confirm } from './confirm';
+import { confirm, confirmForKernel } from './confirm';
 import { openKernel, openTerminal, sessionsOf } from './open';
 import {
   endPausedQuestion,
   type ProcessId,
+  restartQuestion,
   shutDownAllQuestion,
   shutDownQuestion,
   stopSentences,
@@ -34,7 +37,7 @@ const askedToStop = new Set<string>();
 export class Actions {
   constructor(private readonly context: IContext) {}
 
-  /** Interrupt is first, so that the other buttons do not move when it appears. */
+  /** Interrupt or Free memory is first, so that the other buttons do not move when it appears. */
   for(consumer: Consumer, name = consumerName(consumer, this.context.words)): IAction[] {
     const { app, words } = this.context;
     const { kind, kernel_id: kernelId, terminal, pid, start_time } = consumer;
@@ -44,7 +47,9 @@ export class Actions {
         ...(this.isWorking(kernelId) && !this.ignoredAnInterrupt(kernelId)
           ? [this.interrupt(kernelId)]
           : []),
+        ...this.freeMemory(kernelId),
         ...(canOpen ? [this.open(kernelId)] : []),
+        this.restart(kernelId),
         this.shutDown(kernelId),
       ];
     }
@@ -74,15 +79,34 @@ export class Actions {
     return this.action('open', label, () => openKernel(this.context, kernelId), kernelId);
   }
 
-  shutDown(kernelId: string): IAction {
+  /** Gives no button where it could not help. With `name`, the label says which kernel it is for. */
+  freeMemory(kernelId: string, name?: string): IAction[] {
+    const { app, words } = this.context;
+    const label = name ? words.trans.__('Free memory in %1', name) : words.trans.__('Free memory');
+    const act = () => app.commands.execute(Commands.freeMemory, { kernelId });
+    return this.canLookInside(kernelId) ? [this.action('free-memory', label, act, kernelId)] : [];
+  }
+
+  /** Whether the kernel is of a kind that can be inspected, and is free to answer. */
+  canLookInside(kernelId: string): boolean {
     const { context } = this;
-    const { trans } = context.words;
-    const ask = () => {
-      const kernel = this.kernel(kernelId);
-      return kernel ? shutDownQuestion(kernel, context.words) : null;
-    };
+    const kernel = this.kernel(kernelId);
+    // A remote kernel that sends no reports may be working or not, and asking it does no harm.
+    const isUnknown = context.remote.find(kernelId)?.reading === null;
+    return (
+      isInspectable(context, kernel) &&
+      !isRunningOurCell(context, kernelId) &&
+      !kernel?.paused &&
+      kernel?.state !== 'dead' &&
+      (isUnknown || !this.isWorking(kernelId))
+    );
+  }
+
+  shutDown(kernelId: string): IAction {
+    const { trans } = this.context.words;
     const act = async () =>
-      (await confirm(context, trans.__('Shut Down'), ask)) && this.endKernel(kernelId);
+      (await confirmForKernel(this.context, kernelId, trans.__('Shut Down'), shutDownQuestion)) &&
+      this.endKernel(kernelId);
     return this.action('shut-down', trans.__('Shut down'), act, kernelId);
   }
 
@@ -140,6 +164,21 @@ export class Actions {
     return this.action('interrupt', words.trans.__('Interrupt'), act, kernelId);
   }
 
+  private restart(kernelId: string): IAction {
+    const { app, words } = this.context;
+    const label = words.trans.__('Restart');
+    const act = async () => {
+      if (await confirmForKernel(this.context, kernelId, label, restartQuestion)) {
+        inspectionsOf(this.context).forget(kernelId);
+        // An open notebook restarts it, so that the cells that it has sent stop waiting.
+        const widget = openWidgets(app).find(each => kernelOf(each) === kernelId);
+        await (widget?.sessionContext?.restartKernel() ??
+          KernelAPI.restartKernel(kernelId, app.serviceManager.serverSettings));
+      }
+    };
+    return this.action('restart', label, act, kernelId);
+  }
+
   stop(process: ProcessId, name: string, needsForce = false): IAction {
     const { api, words } = this.context;
     const { trans } = words;
@@ -161,13 +200,19 @@ export class Actions {
   }
 
   private kernel(kernelId: string): KernelUsage | undefined {
-    return this.context.monitor.usage?.kernels.find(kernel => kernel.id === kernelId);
+    return findKernel(this.context, kernelId);
   }
 
   private isWorking(kernelId: string): boolean {
-    const elsewhere = this.context.remote.find(kernelId);
+    const { context } = this;
+    const elsewhere = context.remote.find(kernelId);
     // The server learns a remote kernel's state only now and then.
-    return elsewhere ? elsewhere.reading?.state !== 'resting' : !!this.kernel(kernelId)?.active;
+    if (elsewhere) {
+      return elsewhere.reading?.state !== 'resting';
+    }
+    return inspectionsOf(context).isDisturbing(kernelId)
+      ? isRunningOurCell(context, kernelId)
+      : !!this.kernel(kernelId)?.active;
   }
 
   private ignoredAnInterrupt(kernelId: string): boolean {

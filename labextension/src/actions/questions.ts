@@ -19,6 +19,25 @@ export function shutDownQuestion(kernel: KernelUsage, words: Words): IQuestion {
   };
 }
 
+export function restartQuestion(kernel: KernelUsage, words: Words): IQuestion {
+  const { trans, format } = words;
+  const { items = [] } = shutDownQuestion(kernel, words);
+  const gpuMemory = (kernel.gpu_memory ?? 0) - (kernel.detached_gpu_memory ?? 0);
+  const memory = (kernel.memory ?? 0) - (kernel.detached_memory ?? 0);
+  return {
+    title: trans.__('Restart %1?', words.kernel(kernel)),
+    sentences: [
+      kernel.active ? trans.__('It is working now.') : '',
+      trans.__('Its variables will be lost.'),
+      // The new kernel takes some of it again.
+      memory > 0 ? trans.__('This frees up to %1.', format.bytes(memory)) : '',
+      gpuMemory > 0 ? trans.__('It also frees %1 of GPU memory.', format.bytes(gpuMemory)) : '',
+      items.length ? trans.__('These share the kernel, and will all lose its variables:') : '',
+    ],
+    items,
+  };
+}
+
 export function endPausedQuestion(kernel: KernelUsage, words: Words): IQuestion {
   const title = words.trans.__('End the kernel of %1?', words.kernel(kernel));
   return { ...shutDownQuestion({ ...kernel, active: false }, words), title };

@@ -8,7 +8,7 @@ const LONGEST_NAME = 20;
 
 /** Chooses a warning's buttons. A notification has room for two besides Details. */
 export function buttonsFor(warning: IMessage, actions: Actions, words: Words): IAction[] {
-  const { action, consumer, biggest, interruptIsUseless } = warning;
+  const { action, consumer, biggest, interruptIsUseless, freeingHelps } = warning;
   if (action) {
     return [action(actions)];
   }
@@ -21,16 +21,19 @@ export function buttonsFor(warning: IMessage, actions: Actions, words: Words): I
     return ids.flatMap(id => all.filter(action => action.id === id)).slice(0, 1);
   };
   const remedies = [...(interruptIsUseless ? [] : ['interrupt']), 'shut-down', 'stop'];
+  const freeing = freeingHelps ? ['free-memory'] : [];
   if (!biggest) {
-    return [...first(consumer, ['open']), ...first(consumer, remedies)];
+    return [...first(consumer, [...freeing, 'open']), ...first(consumer, remedies)];
   }
   // With two consumers, each button names its own. If the biggest is at work, it is only opened.
   const named = (subject: Consumer, ids: string[]) => {
     const name = (subject.kind === 'background' && subject.program) || consumerName(subject, words);
-    return first(subject, ids).map(action => ({
-      ...action,
-      label: words.trans.__('%1 %2', action.label, shortened(name, LONGEST_NAME)),
-    }));
+    const short = shortened(name, LONGEST_NAME);
+    return first(subject, [...freeing, ...ids]).flatMap(action =>
+      action.id === 'free-memory'
+        ? actions.freeMemory(subject.kernel_id ?? '', short)
+        : { ...action, label: words.trans.__('%1 %2', action.label, short) },
+    );
   };
   const isWorking = first(biggest, ['interrupt']).length > 0;
   return [

@@ -71,9 +71,10 @@ export function remoteWarningsOf(remote: IRemoteKernel, words: Words): IMessage[
     program: null,
     zombies: null,
   };
-  return warningsOf(reading, words.forRemote()).map(({ key, level, message }) => ({
+  return warningsOf(reading, words.forRemote()).map(({ key, level, message, freeingHelps }) => ({
     key: `${kernel.id} ${key}`,
     level,
+    freeingHelps,
     message: age
       ? words.trans.__('%1 (remote, %3): %2', name, message, age)
       : words.trans.__('%1 (remote): %2', name, message),

@@ -11,3 +11,17 @@ export function ActionButton({ action, children, ...rest }: Props): JSX.Element 
     </button>
   );
 }
+
+/** A button in the panel's table. Its label repeats there, so screen readers also get `subject`. */
+export function LinkButton({ action, subject }: Props & { subject?: string }): JSX.Element {
+  return (
+    <button
+      type="button"
+      className="jp-ResourceTable-action"
+      aria-label={`${action.label}: ${subject}`}
+      onClick={action.run}
+    >
+      {action.label}
+    </button>
+  );
+}

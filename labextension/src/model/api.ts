@@ -1,6 +1,7 @@
 import { URLExt } from '@jupyterlab/coreutils';
 import { ServerConnection } from '@jupyterlab/services';
 
+import type { components } from '../generated/openapi';
 import type {
   Cluster,
   GuardState,
@@ -11,7 +12,15 @@ import type {
   Usage,
 } from '../tokens';
 
+export type Inspection = components['schemas']['Inspection'];
+export type Variable = components['schemas']['Variable'];
+export type Leftover = components['schemas']['Leftover'];
+export type Freed = components['schemas']['Freed'];
+export type FreeRequest = { leftovers?: Leftover['kind'][]; variables?: string[] };
+
 const TIMEOUT_MS = 10_000;
+/** The server gives up on a kernel sooner than this, and then says why. */
+const KERNEL_TIMEOUT_MS = 60_000;
 
 /** The server's REST routes. A refusal is thrown as a `ServerConnection.ResponseError`. */
 export class Api {
@@ -59,13 +68,29 @@ export class Api {
     await this.request(`guard/paused/${pid}`, { method: 'DELETE' });
   }
 
+  inspect(kernelId: string): Promise<Inspection> {
+    return this.askKernel(kernelId, 'inspect', {});
+  }
+
+  free(kernelId: string, request: FreeRequest): Promise<Freed> {
+    return this.askKernel(kernelId, 'free', request);
+  }
+
+  private askKernel<T>(kernelId: string, action: string, body: object): Promise<T> {
+    return this.json(`kernels/${encodeURIComponent(kernelId)}/${action}`, {
+      method: 'POST',
+      body: JSON.stringify(body),
+      signal: AbortSignal.timeout(KERNEL_TIMEOUT_MS),
+    });
+  }
+
   private async json<T>(route: string, options: RequestInit = {}): Promise<T> {
     return (await (await this.request(route, options)).json()) as T;
   }
 
   private async request(route: string, options: RequestInit): Promise<Response> {
     const url = URLExt.join(this.settings.baseUrl, 'api/resources/v1/') + route;
-    const init = { ...options, signal: AbortSignal.timeout(TIMEOUT_MS) };
+    const init = { signal: AbortSignal.timeout(TIMEOUT_MS), ...options };
     const response = await ServerConnection.makeRequest(url, init, this.settings);
     if (!response.ok) {
       throw await ServerConnection.ResponseError.create(response);

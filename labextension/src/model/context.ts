@@ -33,6 +33,7 @@ export interface ISection extends Widget {
 /** A command is missing if its plugin is disabled, so check for it before offering it. */
 export const Commands = {
   show: 'jupyter-resource-monitor:show',
+  freeMemory: 'jupyter-resource-monitor:free-memory',
   toggleGuard: 'jupyter-resource-monitor:toggle-guard',
   toggleRefusal: 'jupyter-resource-monitor:toggle-refuse-allocations',
 };

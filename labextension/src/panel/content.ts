@@ -5,10 +5,10 @@ import '../../style/panel.css';
 import type { IContext } from '../model/context';
 import { HistorySection } from './history-section';
 import { RemoteSection } from './remote-section';
-import { UseSection } from './use-section';
+import { type IPlace, UseSection } from './use-section';
 
-/** Returns a function that scrolls to a resource, given its key. */
-export async function fillPanel(host: Panel, context: IContext): Promise<(key: string) => void> {
+/** Returns a function that scrolls to a resource or a kernel. */
+export async function fillPanel(host: Panel, context: IContext): Promise<(place: IPlace) => void> {
   const extra = await Promise.all(context.extraSections.map(load => load()));
   const panel = new SidePanel();
   panel.addClass('jp-ResourcePanel');
@@ -33,8 +33,8 @@ export async function fillPanel(host: Panel, context: IContext): Promise<(key: s
   arrange();
   context.monitor.changed.connect(arrange, panel);
   host.addWidget(panel);
-  return key => {
+  return place => {
     (panel.content as AccordionPanel).expand(panel.widgets.indexOf(use));
-    use.reveal(key);
+    use.reveal(place);
   };
 }

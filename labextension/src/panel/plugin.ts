@@ -6,6 +6,7 @@ import { BoxPanel } from '@lumino/widgets';
 
 import { gaugeIcon } from '../components/icons';
 import { Commands, featurePlugin, type IContext } from '../model/context';
+import type { IPlace } from './use-section';
 
 export const panelPlugin = featurePlugin(
   'panel',
@@ -18,11 +19,13 @@ export const panelPlugin = featurePlugin(
     restorer?.add(host, host.id);
     app.commands.addCommand(Commands.show, {
       label: words.trans.__('Show Resources'),
-      execute: ({ resource }) => {
+      execute: ({ resource, kernelId }) => {
         monitor.refresh();
         app.shell.activateById(host.id);
-        if (typeof resource === 'string') {
-          void host.filled.promise.then(reveal => reveal(resource));
+        if (typeof kernelId === 'string') {
+          void host.filled.promise.then(reveal => reveal({ kernelId }));
+        } else if (typeof resource === 'string') {
+          void host.filled.promise.then(reveal => reveal({ resource }));
         }
       },
     });
@@ -32,7 +35,7 @@ export const panelPlugin = featurePlugin(
 
 /** The sidebar's tab. The code for its content is fetched when it is first shown. */
 class PanelHost extends BoxPanel {
-  readonly filled = new PromiseDelegate<(key: string) => void>();
+  readonly filled = new PromiseDelegate<(place: IPlace) => void>();
   private loading = false;
 
   constructor(private readonly context: IContext) {

@@ -1,9 +1,11 @@
-import { caretDownIcon, caretRightIcon, caretUpIcon } from '@jupyterlab/ui-components';
+import { caretDownIcon, caretRightIcon, caretUpIcon, classes } from '@jupyterlab/ui-components';
 import * as React from 'react';
 
 import type { IAction } from '../actions';
+import { LinkButton } from '../components/button';
 import type { Words } from '../text/words';
 import type { ProcessUsage } from '../tokens';
+import type { OpenedRows } from './opened-rows';
 import { type IRow, type ISort, keepOrder, type SortKey, sortRows, withGpuMemory } from './rows';
 
 type Process = ProcessUsage & { gone?: boolean };
@@ -17,6 +19,8 @@ interface ITableProps {
   age: string;
   rowActions: (row: IRow) => IAction[];
   processActions: (process: ProcessUsage) => IAction[];
+  opened: OpenedRows;
+  contents: (row: IRow) => JSX.Element | null;
   words: Words;
 }
 
@@ -61,14 +65,25 @@ export function ConsumerTable(props: ITableProps): JSX.Element {
   );
 }
 
+/** Brings a kernel's row to the top of the section, just under the table's heading. */
+export function scrollToKernel(section: HTMLElement, kernelId: string): void {
+  const row = section.querySelector(`[data-kind=kernel][data-kernel="${CSS.escape(kernelId)}"]`);
+  if (row) {
+    const heading = section.querySelector('thead')?.offsetHeight ?? 0;
+    const top = row.getBoundingClientRect().top - section.getBoundingClientRect().top;
+    section.scrollBy({ top: top - heading });
+  }
+}
+
 function Row({ row, ...props }: ITableProps & { row: IRow }): JSX.Element {
   const { trans, format } = props.words;
   const { consumer, name, gone } = row;
-  const [expanded, setExpanded] = React.useState(false);
+  const expanded = props.opened.has(consumer);
+  const contents = props.contents(row);
   const Caret = (expanded ? caretDownIcon : caretRightIcon).react;
   const status = gone ? trans.__('ended') : row.status;
   return (
-    <tbody data-kind={consumer.kind} data-gone={gone}>
+    <tbody data-kind={consumer.kind} data-kernel={consumer.kernel_id} data-gone={gone}>
       <tr>
         <th
           scope="row"
@@ -76,8 +91,12 @@ function Row({ row, ...props }: ITableProps & { row: IRow }): JSX.Element {
             consumer.kind === 'kernel' ? consumer.paths.join('\n') : (consumer.command ?? name)
           }
         >
-          {consumer.process_count ? (
-            <button type="button" aria-expanded={expanded} onClick={() => setExpanded(!expanded)}>
+          {consumer.process_count || contents ? (
+            <button
+              type="button"
+              aria-expanded={expanded}
+              onClick={() => props.opened.toggle(consumer)}
+            >
               <Caret tag="span" />
               <span className="jp-ResourceTable-name">{breakable(name)}</span>
             </button>
@@ -91,10 +110,19 @@ function Row({ row, ...props }: ITableProps & { row: IRow }): JSX.Element {
       {consumer.kind !== 'server' && (
         <Detail
           steady={props.steady}
+          wide={consumer.kind === 'kernel'}
           text={status}
           subject={name}
           actions={gone ? [] : props.rowActions(row)}
         />
+      )}
+      {expanded && contents && (
+        <tr>
+          <td colSpan={3}>{contents}</td>
+        </tr>
+      )}
+      {expanded && contents && consumer.process_count > 0 && (
+        <Detail steady={props.steady} text={trans.__('Processes')} />
       )}
       {expanded && <Processes row={row} {...props} />}
     </tbody>
@@ -154,6 +182,8 @@ interface IDetailProps {
   subject?: string;
   actions?: IAction[];
   nested?: boolean;
+  /** Whether it can have more buttons than fit beside the text. */
+  wide?: boolean;
 }
 
 function Detail(props: IDetailProps) {
@@ -168,13 +198,13 @@ function Detail(props: IDetailProps) {
   return (
     <tr className={props.nested ? 'jp-ResourceTable-process' : undefined}>
       <td colSpan={3}>
-        <div className="jp-ResourceTable-detail" ref={line}>
+        <div className={classes('jp-ResourceTable-detail', props.wide && 'jp-mod-wide')} ref={line}>
           <span title={props.text}>{props.text}</span>
-          {props.actions?.map(({ id, label, run }) => (
-            <button type="button" key={id} aria-label={`${label}: ${props.subject}`} onClick={run}>
-              {label}
-            </button>
-          ))}
+          <div>
+            {props.actions?.map(action => (
+              <LinkButton key={action.id} action={action} subject={props.subject} />
+            ))}
+          </div>
         </div>
       </td>
     </tr>

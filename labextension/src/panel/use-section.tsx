@@ -11,25 +11,36 @@ import { linesOf, resourcesIn } from '../resources/list';
 import type { ILine } from '../resources/resource';
 import type { KernelUsage, Processes, Usage } from '../tokens';
 import { useSteadiness } from './hold-still';
+import { contentsOf, OpenedRows } from './opened-rows';
 import { describeRows, isIdleWithNoTab } from './rows';
-import { ConsumerTable } from './table';
+import { ConsumerTable, scrollToKernel } from './table';
 
 /** How far the list may fall behind the totals, beyond one refresh, before its age is shown. */
 const SLACK_SECONDS = 3;
 
+/** What to scroll to: a resource's line, given its key, or a kernel's row. */
+export interface IPlace {
+  resource?: string;
+  kernelId?: string;
+}
+
 export class UseSection extends Section {
   private readonly actions: Actions;
   private breakdown: Processes | null = null;
-  private wanted: { key: string } | null = null;
+  private wanted: IPlace | null = null;
+  private readonly opened: OpenedRows;
 
   constructor(context: IContext) {
     super(context, context.words.trans.__('In use'));
     this.actions = new Actions(context);
+    this.opened = new OpenedRows(context, () => this.update());
   }
 
-  /** Scrolls to a resource's line. */
-  reveal(key: string): void {
-    this.wanted = { key };
+  reveal(place: IPlace): void {
+    this.wanted = place;
+    if (place.kernelId) {
+      this.opened.openKernel(place.kernelId);
+    }
     this.update();
   }
 
@@ -38,13 +49,13 @@ export class UseSection extends Section {
   }
 
   protected render(): JSX.Element {
-    const { breakdown, failed, wanted, actions, context } = this;
+    const { breakdown, failed, wanted, opened, actions, context } = this;
     const { monitor, words } = context;
     const { usage, connection } = monitor;
     return (
       <>
         <Note>{words.connection(connection, usage?.time)}</Note>
-        {usage && <Use {...{ usage, breakdown, failed, wanted, actions, context }} />}
+        {usage && <Use {...{ usage, breakdown, failed, wanted, opened, actions, context }} />}
       </>
     );
   }
@@ -54,12 +65,13 @@ interface IUseProps {
   usage: Usage;
   breakdown: Processes | null;
   failed: boolean;
-  wanted: { key: string } | null;
+  wanted: IPlace | null;
+  opened: OpenedRows;
   actions: Actions;
   context: IContext;
 }
 
-function Use({ usage, breakdown, failed, wanted, actions, context }: IUseProps) {
+function Use({ usage, breakdown, failed, wanted, opened, actions, context }: IUseProps) {
   const { app, settings, words } = context;
   const { trans, format } = words;
   const { steady, table, onFocus } = useSteadiness();
@@ -67,9 +79,12 @@ function Use({ usage, breakdown, failed, wanted, actions, context }: IUseProps) 
   // This runs again when the table arrives, because the table pushes the later lines down.
   React.useEffect(() => {
     const lines = [...(root.current?.querySelectorAll<HTMLElement>('[data-resource]') ?? [])];
-    const line = lines.find(each => each.dataset.resource === wanted?.key);
+    const line = lines.find(each => each.dataset.resource === wanted?.resource);
+    const section = root.current?.parentElement;
     if (line) {
-      root.current?.parentElement?.scrollTo({ top: line.offsetTop });
+      section?.scrollTo({ top: line.offsetTop });
+    } else if (section && wanted?.kernelId) {
+      scrollToKernel(section, wanted.kernelId);
     }
   }, [wanted, breakdown === null]);
 
@@ -115,6 +130,8 @@ function Use({ usage, breakdown, failed, wanted, actions, context }: IUseProps) 
             steady={steady}
             rowActions={({ consumer, name }) => actions.for(consumer, name)}
             processActions={process => actions.forProcess(process, breakdown)}
+            opened={opened}
+            contents={row => contentsOf(row, actions, context)}
             words={words}
           />
         )}

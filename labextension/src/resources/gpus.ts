@@ -49,7 +49,9 @@ export const gpus: IResource<GpuUsage[]> = {
           : holds(name(consumer), consumer.gpu_memory, words)),
       (others ?? 0) > (gpu.memory_own ?? 0) && trans.__('Others hold %1.', format.bytes(others)),
     ];
-    return [{ key: 'gpu', line: `gpu ${label}`, level, sentences, consumer, biggest }];
+    return [
+      { key: 'gpu', line: `gpu ${label}`, level, sentences, consumer, biggest, freeingHelps: true },
+    ];
   },
 
   charts(gpus, { trans, format }, history) {

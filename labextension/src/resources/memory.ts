@@ -65,7 +65,16 @@ export const memory: IResource<MemoryUsage> = {
       killsServer && trans.__('At the limit the whole server is killed: save now.'),
     ];
     const consumer = growing ?? biggest;
-    return [{ key: 'memory', level, sentences, consumer, biggest: growing && biggest }];
+    return [
+      {
+        key: 'memory',
+        level,
+        sentences,
+        consumer,
+        biggest: growing && biggest,
+        freeingHelps: true,
+      },
+    ];
   },
 
   charts: (_, { trans, format }, history) => [

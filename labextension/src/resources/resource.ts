@@ -55,6 +55,8 @@ export interface IWarning {
   /** What holds the most, if the message names that as well. */
   biggest?: Consumer | null;
   interruptIsUseless?: boolean;
+  /** Whether it is about memory, so that freeing some inside a kernel would help. */
+  freeingHelps?: boolean;
   /** A button in place of those that act on a consumer. */
   action?: (actions: Actions) => IAction;
 }

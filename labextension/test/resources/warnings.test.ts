@@ -3,9 +3,9 @@ import { describe, expect, test, vi } from 'vitest';
 import { Actions } from '../../src/actions';
 import { buttonsFor } from '../../src/alerts/buttons';
 import { presentWarnings, warningsOf } from '../../src/alerts/messages';
-import type { IContext } from '../../src/model/context';
 import { GIB, MIB } from '../../src/text/format';
 import type { MemoryUsage, Usage } from '../../src/tokens';
+import { context } from '../context';
 import { consumer, disk, gpu, kernel, memory, usage, words } from '../fixtures';
 
 vi.mock('@jupyterlab/apputils', () => ({}));
@@ -16,10 +16,9 @@ const idle = consumer({ gpu_memory: GIB });
 const fullGpu = gpu({ level: 'critical', memory_used: 14 * GIB });
 const crowded = { ...pids, used: 190, limit: 200, level: 'critical' as const };
 
-function shown(fields: Partial<Usage>) {
+function shown(fields: Partial<Usage>, language = 'python') {
   const now = usage({ kernels: [kernel(), kernel({ id: 'busy', active: true })], ...fields });
-  const context = { app: { shell: {} }, monitor: { usage: now }, remote: { find() {} }, words };
-  const actions = new Actions(context as unknown as IContext);
+  const actions = new Actions(context(now, language));
   return warningsOf(now, words).map(warning => [
     warning.message,
     ...buttonsFor(warning, actions, words).map(({ label }) => label),
@@ -31,7 +30,7 @@ test.each<[string, Partial<Usage>, string, string[]]>([
     'the growing notebook as well as the biggest',
     { memory: memory({ level: 'warning', biggest_consumer: idle, fastest_growing: busy }) },
     'train.ipynb holds 900 MiB. busy.ipynb is growing.',
-    ['Interrupt busy.ipynb', 'Shut down train.ipynb'],
+    ['Interrupt busy.ipynb', 'Free memory in train.ipynb'],
   ],
   [
     'one notebook that is both',
@@ -48,7 +47,7 @@ test.each<[string, Partial<Usage>, string, string[]]>([
       }),
     },
     'The kernel of a.ipynb and b.ipynb holds 900 MiB.',
-    ['Open', 'Shut down'],
+    ['Free memory', 'Shut down'],
   ],
   [
     'a GPU that is almost full',
@@ -60,7 +59,7 @@ test.each<[string, Partial<Usage>, string, string[]]>([
     'the big holder of a GPU as well as the idle one',
     { gpus: [{ ...fullGpu, best_to_free: idle, biggest_consumer: busy }] },
     'busy.ipynb holds 12 GiB. train.ipynb is idle and holds 1 GiB.',
-    ['Shut down train.ipynb', 'Open busy.ipynb'],
+    ['Free memory in train.ipynb', 'Open busy.ipynb'],
   ],
   [
     'several full GPUs at once',
@@ -103,6 +102,13 @@ test.each<[string, Partial<Usage>, string, string[]]>([
   ['unknown threads', { pids: { ...crowded, limit: null } }, 'threads cannot be measured', []],
 ])('a warning tells of %s', (_, fields, text, buttons) => {
   expect(shown(fields)).toEqual([[expect.stringContaining(text), ...buttons]]);
+});
+
+test('Free memory is offered only for memory, and only in a language that supports it', () => {
+  const short = { memory: memory({ level: 'warning', biggest_consumer: idle }) };
+  expect(shown(short, 'R')[0]?.slice(1)).toEqual(['Free memory', 'Shut down']);
+  expect(shown(short, 'julia')[0]?.slice(1)).toEqual(['Open', 'Shut down']);
+  expect(shown({ pids: { ...crowded, biggest_consumer: idle } })[0]).not.toContain('Free memory');
 });
 
 test('with no fresh figures a warning gives its time, fits, and has no subject to act on', () => {

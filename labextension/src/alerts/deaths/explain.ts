@@ -155,7 +155,7 @@ function interrupted(event: EventOf<'kernel_interrupted'>, words: Words): IExpla
       trans.__('Its variables were kept.'),
       ...lastSize(event, words),
       trans.__("The cell's output may end in KeyboardInterrupt or MemoryError."),
-      trans.__('Variables hold their memory until you delete them or restart the kernel.'),
+      trans.__('Interrupting a cell does not free the memory that it had taken.'),
     ],
   };
 }

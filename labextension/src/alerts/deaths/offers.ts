@@ -1,6 +1,7 @@
 import type { Actions, IAction } from '../../actions';
 import { Commands, type IContext } from '../../model/context';
 import { isRefusing } from '../../model/guard';
+import { findKernel, languageOf } from '../../model/inspectable';
 import { nameOf } from '../../text/names';
 import { explain, type Incident, kernelIdOf } from './explain';
 
@@ -31,6 +32,12 @@ export function offersAfter(event: Incident, context: IContext, actions: Actions
     }
   };
 
+  if (event.type === 'kernel_interrupted') {
+    const note = trans.__(
+      'Free memory gives back what no variable holds, and keeps your variables.',
+    );
+    offers.push(...actions.freeMemory(event.kernel_id).map(action => ({ ...action, note })));
+  }
   const other = kernels.find(({ id }) => id === crowdedOutBy);
   if (other && (other.memory ?? 0) > (memory.limit ?? Infinity) / 4) {
     const label = trans.__('Shut down %1', nameOf(other.paths, words));
@@ -64,8 +71,6 @@ export function offersAfter(event: Incident, context: IContext, actions: Actions
   return offers;
 }
 
-function isCapped(kernelId: string | null, { app, monitor }: IContext): boolean {
-  const name = monitor.usage?.kernels.find(({ id }) => id === kernelId)?.name ?? '';
-  const language = app.serviceManager.kernelspecs.specs?.kernelspecs[name]?.language ?? '';
-  return CAPPED_LANGUAGES.includes(language.toLowerCase());
+function isCapped(kernelId: string | null, context: IContext): boolean {
+  return CAPPED_LANGUAGES.includes(languageOf(context, findKernel(context, kernelId)));
 }

@@ -40,5 +40,5 @@ export function variablesWereLost({ trans }: Words): string {
 }
 
 export function useLess({ trans }: Words): string {
-  return trans.__('Try loading less data at a time, or deleting variables once they are used.');
+  return trans.__('Try loading less data at a time, or freeing memory between steps.');
 }

@@ -2,6 +2,7 @@ import { Notification } from '@jupyterlab/apputils';
 
 import { Actions, type IAction } from '../../actions';
 import { Commands, type IContext } from '../../model/context';
+import { inspectionsOf } from '../../model/inspections';
 import { kernelOf, type MainWidget, openWidgets } from '../../model/open-widgets';
 import type { Pause, Processes, Usage } from '../../tokens';
 import { Notifier } from '../notifier';
@@ -101,11 +102,16 @@ export class PauseMessages {
       const advice = words.connection(monitor.connection, usage.time);
       return { headline, advice, actions: [], countdown: '' };
     }
-    const holder = bestToFree(pause, usage, this.breakdown);
+    const holder = this.holderFor(pause, usage);
     return {
       headline,
       advice: pauseAdvice(pause, holder, usage, words),
-      actions: [...this.freeing(holder), this.actions.endPaused(pause), ...this.details()],
+      actions: [
+        ...this.freeingInside(holder),
+        ...this.ending(holder),
+        this.actions.endPaused(pause),
+        ...this.details(),
+      ],
       countdown: countdown(pause, this.now, words),
     };
   }
@@ -129,16 +135,32 @@ export class PauseMessages {
   /** Details is not offered, because it would close the only message that tells of the pause. */
   private notificationButtons(pause: Pause, usage: Usage): IAction[] {
     const end = this.actions.endPaused(pause);
+    const holder = this.holderFor(pause, usage);
     return [
+      // There is room for three buttons. Open leads to the banner, which has the fourth.
       ...(pause.kernel_id !== null && pause.paths.length
         ? [this.actions.open(pause.kernel_id)]
-        : []),
-      ...this.freeing(bestToFree(pause, usage, this.breakdown), 20),
+        : this.freeingInside(holder, 20)),
+      ...this.ending(holder, 20),
       pause.is_kernel ? { ...end, label: this.context.words.trans.__('End its kernel') } : end,
     ];
   }
 
-  private freeing(holder: Holder | null, longestName?: number): IAction[] {
+  /** A kernel that is answering Free memory still counts as idle, or its buttons would go. */
+  private holderFor(pause: Pause, usage: Usage): Holder | null {
+    const inspections = inspectionsOf(this.context);
+    const kernels = usage.kernels.map(kernel =>
+      inspections.isDisturbing(kernel.id) ? { ...kernel, active: false } : kernel,
+    );
+    return bestToFree(pause, { ...usage, kernels }, this.breakdown);
+  }
+
+  private freeingInside(holder: Holder | null, longestName?: number): IAction[] {
+    const name = holder ? holderName(holder, this.context.words, longestName) : '';
+    return holder && 'kernel' in holder ? this.actions.freeMemory(holder.kernel.id, name) : [];
+  }
+
+  private ending(holder: Holder | null, longestName?: number): IAction[] {
     const { words } = this.context;
     if (!holder) {
       return [];

@@ -1,0 +1,41 @@
+import * as React from 'react';
+
+import type { IAction } from '../actions';
+import { LinkButton } from '../components/button';
+import type { Words } from '../text/words';
+import { markedSize, type Sized } from './sizes';
+
+interface ILineProps {
+  name: string;
+  /** Whether the name is one from the user's code. */
+  isCode?: boolean;
+  sized?: Sized;
+  notes?: string[];
+  action?: Pick<IAction, 'label' | 'run'>;
+  /** What the button acts on, for screen readers, if the name does not say. */
+  subject?: string;
+  words: Words;
+}
+
+/** One thing that a kernel holds. The stylesheet cuts long text short, so tooltips repeat it. */
+export function Line(props: React.PropsWithChildren<ILineProps>): JSX.Element {
+  const { name, isCode, sized, notes = [], action, subject = name, words, children } = props;
+  const Name = isCode ? 'code' : 'span';
+  const onGpu =
+    sized?.gpu_size && words.trans.__('GPU %1', markedSize(sized.gpu_size, sized.estimated, words));
+  return (
+    <li>
+      <div className="jp-ResourceContents-line">
+        <Name title={name}>{name}</Name>
+        <span>{sized && markedSize(sized.size, sized.estimated, words)}</span>
+        <span>{action && <LinkButton action={action} subject={subject} />}</span>
+      </div>
+      {[onGpu || '', ...notes].filter(Boolean).map((note, index) => (
+        <div className="jp-ResourceContents-note" title={note} key={index}>
+          {note}
+        </div>
+      ))}
+      {children}
+    </li>
+  );
+}

@@ -1,0 +1,64 @@
+import type { Inspection, Leftover, Variable } from '../model/api';
+import { MIB } from '../text/format';
+import type { Words } from '../text/words';
+
+export type Sized = Pick<Leftover, 'size' | 'gpu_size' | 'estimated'>;
+
+/** A kernel that has done nothing has a few MiB left over, and less than this changes nothing. */
+const WORTH_FREEING = 10 * MIB;
+const MOST_LISTED = 8;
+
+/** An unknown size adds nothing. The total is unknown only if every size is. */
+export function totalOf(parts: readonly Sized[]): Sized {
+  const sum = (sizes: (number | null)[]) => {
+    const known = sizes.filter(size => size !== null);
+    return known.length ? known.reduce((a, b) => a + b) : null;
+  };
+  return {
+    size: parts.length ? sum(parts.map(part => part.size)) : 0,
+    gpu_size: sum(parts.map(part => part.gpu_size)),
+    estimated: parts.some(part => part.estimated || part.size === null),
+  };
+}
+
+export function weightOf({ size, gpu_size: gpuSize }: Sized): number {
+  return (size ?? 0) + (gpuSize ?? 0);
+}
+
+/** Where a size is unknown, only freeing would tell, so that is worth a try. */
+export function isWorthFreeing(parts: readonly Sized[]): boolean {
+  return parts.some(({ size }) => size === null) || weightOf(totalOf(parts)) >= WORTH_FREEING;
+}
+
+/** Splits the variables into those that the panel lists, and the count and size of the others. */
+export function splitVariables(
+  { variables, omitted, omitted_size: omittedSize }: Inspection,
+  listAll: boolean,
+): { listed: Variable[]; others: Sized & { count: number } } {
+  const listed = listAll
+    ? variables
+    : variables.filter(each => weightOf(each) >= MIB).slice(0, MOST_LISTED);
+  const unlisted = variables.filter(each => !listed.includes(each));
+  const total = totalOf([...unlisted, { size: omittedSize, gpu_size: null, estimated: false }]);
+  return { listed, others: { ...total, count: unlisted.length + omitted } };
+}
+
+/** `277 MiB`, or `about 277 MiB` for an estimate. */
+export function markedSize(size: number | null, estimated: boolean, words: Words): string {
+  const text = words.format.bytes(size);
+  return estimated && size !== null && size >= MIB ? words.trans.__('about %1', text) : text;
+}
+
+/** `277 MiB`, `2 GiB of GPU memory`, or both. It is empty if neither is known. */
+export function amount(
+  { size, gpu_size: gpuSize }: Omit<Sized, 'estimated'>,
+  words: Words,
+): string {
+  const { trans, format } = words;
+  if (!gpuSize) {
+    return size === null ? '' : format.bytes(size);
+  }
+  return size !== null && size >= MIB
+    ? trans.__('%1, and %2 of GPU memory', format.bytes(size), format.bytes(gpuSize))
+    : trans.__('%1 of GPU memory', format.bytes(gpuSize));
+}
