@@ -24,7 +24,7 @@ R_VALUES = {
     "vector": "runif(1e7)",
     "data frame": "data.frame(a = runif(5e6), b = runif(5e6))",
     "environment": "local({ data <- runif(1e7); function() data })",
-    "strings": "c(NA, paste('word number', 1:1e6))",
+    "strings": "c(NA, sprintf('word number %d', 1:3e6))",
     "list": "lapply(1:500, function(n) runif(3e4))",
 }
 
