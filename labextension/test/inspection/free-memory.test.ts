@@ -13,7 +13,7 @@ import { freed, inspection, leftover, refusal } from './fixtures';
 // These need a real browser to load. Here the user agrees, unless a test says otherwise.
 vi.mock('@jupyterlab/apputils', () => ({
   Dialog: { cancelButton: vi.fn(), warnButton: vi.fn() },
-  Notification: { emit: vi.fn(), dismiss: vi.fn() },
+  Notification: { emit: vi.fn() },
   showDialog: vi.fn(() => ({ button: { accept: true } })),
   showErrorMessage: vi.fn(),
 }));
