@@ -56,11 +56,13 @@ def test_a_loop_is_interrupted_and_a_paused_call_resumes_once_memory_is_freed(se
     banner, pause = page.locator(BANNER), page.locator(PAUSE)
     run_cell(page, 0)
     expect(banner).to_contain_text(["The guard interrupted a.ipynb"])
+    expect(button(banner, "Free memory")).to_be_visible()
     assert kernel.run("del parts; answer") == 42
 
     server.start_kernel("old.ipynb").run(HELPERS + "held = allocate(450)")
     run_cell(page, 1)
     expect(pause).to_contain_text(re.compile(r"old\.ipynb holds \d+ MiB and is idle"))
+    expect(pause.get_by_role("button").first).to_have_text("Free memory in old.ipynb")
     expect(banner).to_have_count(1)
     expect(page.locator(TOAST)).to_have_count(0)
     timer = pause.get_by_role("timer")

@@ -50,7 +50,8 @@ def as_oom_kill(route):
 
 
 def test_the_plugins_that_remain_offer_nothing_of_those_disabled(start_server, page):
-    server = start_without(start_server, "panel", "guard", "cell-figures", "pauses", "refusals")
+    disabled = ["panel", "guard", "cell-figures", "pauses", "refusals", "free-memory"]
+    server = start_without(start_server, *disabled)
     failures = logged_failures(page)
     page.route(re.compile(API + "events"), as_oom_kill)
     status = visit(page, server).locator(STATUS)

@@ -10,7 +10,7 @@ from tests.support.tiers import require
 from .shapes import faults
 
 PLUGIN = "jupyter-resource-monitor:plugin"
-COMMANDS = ["jupyter-resource-monitor:show", "jupyter-resource-monitor:toggle-guard"]
+COMMANDS = [f"jupyter-resource-monitor:{name}" for name in ("show", "toggle-guard", "free-memory")]
 MESSAGES = ".Toastify__toast:visible, .jp-ResourceBanner:visible, .jp-Dialog:visible"
 
 # Takes the token from the package's exports, as another extension does.
