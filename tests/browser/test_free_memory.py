@@ -144,7 +144,9 @@ def test_the_panel_lists_variables_when_asked_and_deletes_one(server, page):
     expect(contents).not_to_contain_text("whole")
     run_cell(page, 1)
     expect(contents).to_contain_text("before the last cell")
-    expect(page.get_by_role("button", name=re.compile("^(Free|Delete|Refresh)"))).to_have_count(0)
+    expect(page.locator(".jp-ResourceTable-action")).to_have_text(
+        ["Interrupt", "Restart", "Shut down", "Show"]
+    )
     asked = len(inspections)
     button(page, "Restart: a.ipynb").press("Enter")
     button(dialog, "Restart").click()
