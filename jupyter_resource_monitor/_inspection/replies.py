@@ -56,7 +56,9 @@ class Inspection:
     variables: Annotated[tuple[Variable, ...], About("The 100 biggest, biggest first.")]
     omitted: Annotated[int, About("How many more variables there are.", "count")]
     omitted_size: Annotated[int, About("What those hold together.", "bytes")]
-    leftovers: Annotated[tuple[Leftover, ...], About("Those of 1 MiB or more, biggest first.")]
+    leftovers: Annotated[
+        tuple[Leftover, ...], About("Those that hold 1 MiB or more, biggest first.")
+    ]
     unexplained: Annotated[
         int | None,
         About("The rest: the interpreter, libraries, other processes and what we missed.", "bytes"),

@@ -21,6 +21,8 @@ from .collector import Collector
 from .snapshot import Observation, SnapshotBuilder
 
 _BUSY_INTERVAL, _QUIET_INTERVAL, _SHORTEST_INTERVAL = 1.0, 10.0, 0.1
+_URGENT_INTERVAL = 0.05
+"""CPU time is counted in ticks, so a rate over less than this could exceed the machine's cores."""
 _BUSY_FOR_SECONDS = 3.0
 """How long sampling stays quick after a request or a sign of work."""
 _FRESH_SECONDS = 1.5
@@ -69,7 +71,7 @@ class Sampler:
     def wake(self, *, urgent: bool = False) -> Future[None]:
         """Sample soon, because something has happened. The future is done after the next sample.
 
-        An `urgent` sample starts at once, scans the processes, and waits for no slow source.
+        An `urgent` sample starts sooner, scans the processes, and waits for no slow source.
         """
         next_sample = self._next_sample
         if urgent:
@@ -109,6 +111,7 @@ class Sampler:
         while not self._in_a_hurry and self._woken.wait(max(due - time.monotonic(), 0)):
             self._woken.clear()
             due = started + _SHORTEST_INTERVAL
+        time.sleep(max(started + _URGENT_INTERVAL - time.monotonic(), 0))
         self._woken.clear()
 
     def _publish(self) -> None:

@@ -63,6 +63,17 @@ def test_an_error_that_a_variable_holds_stays_whole(inside):
     assert inside.run("[*error.__traceback__.tb_next.tb_next.tb_frame.f_locals]") == ["parts"]
 
 
+def test_every_leftover_that_holds_the_same_memory_is_listed(inside):
+    inside.run(f"q = {BIG}")
+    show(inside, "q")
+    fail(inside, "(lambda data: 1 / 0)(q)")
+    inside.run("del q")
+    rows = inside.leftovers()
+    assert rows["outputs"]["names"] == ["Out[4]", "Out[1]"]
+    assert rows["outputs"]["size"] + rows["traceback"]["size"] == pytest.approx(64e6, rel=0.05)
+    assert inside.freed_by(leftovers=["outputs", "traceback"]) > 60e6
+
+
 def test_cycles(inside):
     inside.run(f"import gc; gc.disable(); x = [{BIG}]; x.append(x); del x")
     check(inside, "garbage")

@@ -30,7 +30,7 @@ def outputs(shell: Any) -> Iterator[Piece]:
         name = f"Out[{number}]" if type(number) is int else None
         yield Piece(value, partial(_forget_result, shell, id(value)), name)
     # These stay when the user clears `Out`.
-    known = set(map(id, numbered.values()))
+    known = {id(""), *map(id, numbered.values())}  # IPython fills the unused ones with "".
     for name, value in list(shell.user_ns_hidden.items()):
         if _RESULT_NAME.fullmatch(name) and id(value) not in known:
             known.add(id(value))

@@ -29,7 +29,8 @@ def inspect(shell: Any) -> dict[str, Any]:
         "leftovers": [
             row
             for row in _leftovers(survey)
-            if row["size"] + row.get("gpu_size", 0) >= _LEAST_LEFTOVER_BYTES
+            if row["size"] + row.get("gpu_size", 0) + row.pop("also_holds", 0)
+            >= _LEAST_LEFTOVER_BYTES
         ],
     }
 
@@ -68,6 +69,13 @@ def _leftovers(survey: Survey) -> Iterator[dict[str, Any]]:
         yield {
             "kind": kind,
             **_sizes([holder for _, holder in pieces]),
+            # What counts under another leftover is freed only if this one is cleared too.
+            "also_holds": sum(
+                size
+                for _, holder in pieces
+                for owner, size in holder.shares.items()
+                if not isinstance(owner, Variable)
+            ),
             "count": None if kind == "traceback" else len(pieces),
             "names": [piece.name for piece, _ in pieces[:_MOST_NAMES] if piece.name],
         }

@@ -1,3 +1,5 @@
+import '../../style/alerts.css';
+
 import { Notification } from '@jupyterlab/apputils';
 
 import { Actions } from '../actions';

@@ -44,6 +44,8 @@ export class CellNotes {
     const { runs, monitor, settings } = context;
     runs.started.connect((_, run) => this.onStarted(run));
     runs.ended.connect((_, run) => this.onEnded(run));
+    // A cell may have begun while this code was being fetched.
+    runs.recent.forEach(run => run.end === null && this.onStarted(run));
     monitor.changed.connect(() => {
       this.settleShortRuns();
       this.watched.forEach((_, run) => run.end === null && this.showRunning(run));

@@ -1,17 +1,28 @@
-import { featurePlugin } from '../model/context';
-import { CellNotes } from './notes';
-import { RefusalNotes } from './refusals';
+import { featurePlugin, type IContext } from '../model/context';
 
 export const cellFiguresPlugin = featurePlugin(
   'cell-figures',
   'Shows time, memory and CPU under the cells that took much of them.',
   [],
-  context => new CellNotes(context),
+  async context => {
+    await firstNotebook(context);
+    return new (await import('./notes')).CellNotes(context);
+  },
 );
 
 export const refusalsPlugin = featurePlugin(
   'refusals',
   'Says under a cell that its allocation was refused, and offers to allow it.',
   [],
-  context => new RefusalNotes(context),
+  async context => {
+    await firstNotebook(context);
+    return new (await import('./refusals')).RefusalNotes(context);
+  },
 );
+
+/** A page with no notebook has no cells, and needs none of their code. */
+function firstNotebook({ runs: { notebooks } }: IContext): Promise<void> {
+  return new Promise(resolve =>
+    notebooks?.size ? resolve() : notebooks?.widgetAdded.connect(() => resolve()),
+  );
+}
