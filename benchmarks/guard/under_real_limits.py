@@ -15,6 +15,7 @@ from pathlib import Path
 from tests.guest.boot import run_in_guest
 from tests.support.kernel import CellError, Kernel, KernelDiedError
 from tests.support.server import API, LiveServer
+from tests.support.workloads import R_KERNEL
 
 from .cells import FITTING, MISTAKES, Cell
 
@@ -114,8 +115,7 @@ if __name__ == "__main__":
         "--ResourceMonitor.guard_wait=1",
         prefix=["confine", "--memory", "600M", *flags, "--"],
     )
-    argv = ["R", "--slave", "-e", "IRkernel::main()", "--args", "{connection_file}"]
-    confined.add_kernelspec("r", *argv, language="R")
+    confined.add_kernelspec("r", *R_KERNEL, language="R")
     with confined:
         wanted = [c for c in MISTAKES + FITTING if not names or any(n in c.name for n in names)]
         _run_all(confined, wanted)

@@ -132,8 +132,7 @@ class Guard:
     def _may_finish(self, kernel: KernelInfo, culprit: Culprit, headroom: Headroom) -> bool:
         """Return whether an interrupted kernel may go on, to finish its step and its traceback."""
         return headroom.left >= headroom.pause_below or (
-            self.interrupts.cap_traceback(kernel, culprit.fastest)
-            and headroom.left >= headroom.last_resort
+            self.interrupts.cap(kernel, culprit.fastest) and headroom.left >= headroom.last_resort
         )
 
     def _is_awaited(self, pause: Pause) -> bool:

@@ -1,8 +1,11 @@
-"""Follows each interrupted kernel to the end of its cell, so that its traceback cannot kill it.
+"""Follows each interrupted kernel to the end of its cell, refusing it memory where that saves it.
 
 IPython parses the source of every frame in a traceback, which takes 7 MiB for NumPy and over 20 for
 pandas. A kernel that has heeded the interrupt could so fill the memory after all. If it is refused
 that memory, IPython prints a plain traceback instead.
+
+R looks for an interrupt only about every thousand steps, in which a loop can take gigabytes. An
+allocation that is refused stops it at once.
 """
 
 from __future__ import annotations
@@ -47,19 +50,21 @@ class Interrupts:
         self._forget(kernel.pid)
         read = self._system.io_totals(process.pid).read
         self._by_kernel[kernel.pid] = _Interrupted(kernel, process.pid, read)
+        self.cap(kernel, process)
 
     def has(self, kernel: KernelInfo) -> bool:
         """Return whether it was interrupted in its present cell."""
         known = self._by_kernel.get(kernel.pid)
         return known is not None and known.kernel.cells_started == kernel.cells_started
 
-    def cap_traceback(self, kernel: KernelInfo, process: Process) -> bool:
-        """Refuse it more memory if it is formatting a traceback. Return whether it is capped."""
+    def cap(self, kernel: KernelInfo, process: Process) -> bool:
+        """Refuse more memory to R, or to a traceback. Return whether the kernel is capped."""
         known = self._by_kernel[kernel.pid]
-        if not (CAN_LIMIT and kernel.language == "python" and process.pid == known.pid):
+        if not (CAN_LIMIT and process.pid == known.pid):
             return False
         read = self._system.io_totals(process.pid).read - known.bytes_read
-        if known.cap is None and _LEAST_SOURCE <= read <= _MOST_SOURCE:
+        is_in_traceback = kernel.language == "python" and _LEAST_SOURCE <= read <= _MOST_SOURCE
+        if known.cap is None and (is_in_traceback or kernel.language == "r"):
             before = read_data_limit(process.pid)
             if before is not None:
                 known.cap, known.capped_at = (

@@ -8,6 +8,7 @@ from tests.support.inspection import MIB, Inside
 from tests.support.kernel import CellError
 from tests.support.server import LiveServer
 from tests.support.tiers import require
+from tests.support.workloads import R_KERNEL
 
 TOOLS = Path(__file__).parents[2] / ".tools"
 X = "\N{MULTIPLICATION SIGN}"
@@ -70,8 +71,7 @@ def test_python_3_8(server):
 @pytest.fixture(scope="module")
 def r(server):
     require("inspection", "R")
-    argv = ["R", "--slave", "-e", "IRkernel::main()", "--args", "{connection_file}"]
-    server.add_kernelspec("r", *argv)
+    server.add_kernelspec("r", *R_KERNEL)
     kernel = server.start_kernel("r.ipynb", "r")
     kernel.run("cat(Sys.getpid(), file = 'pid')")
     return Inside(server, kernel, int((server.root / "pid").read_text()))

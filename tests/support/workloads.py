@@ -49,3 +49,4 @@ def orphan(mebibytes):
     parent.wait()
     return int(parent.stdout.readline())
 """
+R_KERNEL = ["R", "--slave", "-e", "IRkernel::main()", "--args", "{connection_file}"]
