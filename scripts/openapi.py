@@ -189,7 +189,8 @@ def _kernel_paths() -> Json:
         "variables": names("Each is deleted under all its names."),
     }
     body = _json("Garbage and caches are always freed.", {"type": "object", "properties": wanted})
-    inspect = _in_a_kernel("inspectKernel", "What holds a kernel's memory", "Inspection", {})
+    full = {507: "A kernel is paused, and too little memory is left to ask this one safely."}
+    inspect = _in_a_kernel("inspectKernel", "What holds a kernel's memory", "Inspection", full)
     missing = {404: "There is no such kernel or variable, and nothing was done."}
     free = _in_a_kernel("freeKernel", "Free some of a kernel's memory", "Freed", missing)
     return {

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import Future
 from typing import NamedTuple, Protocol
 
@@ -30,8 +30,8 @@ class Server(Protocol):
 
     def page_is_open(self) -> bool: ...
 
-    def is_inspecting(self, kernel_id: str) -> bool:
-        """Return whether that kernel is finding or freeing its memory, at its user's request."""
+    def kernels_being_inspected(self) -> Collection[str]:
+        """Return those that are finding or freeing their memory, at their user's request."""
 
     def interrupt(self, suspect: Suspect) -> Future[None]:
         """Interrupt its kernel. The future is done once the server has finished with that."""
@@ -86,7 +86,8 @@ class Guard:
             self.interrupts.clear()
             self._signals.rest()
         else:
-            self.pauses.review(headroom, self._is_awaited)
+            making_room = bool(self._making_room(headroom))
+            self.pauses.review(headroom, self._is_awaited, is_making_room=making_room)
         if headroom and (culprit := self._blame.find(headroom, time.monotonic())):
             if culprit.head != self._root_pid:
                 self._act(culprit, headroom)
@@ -110,9 +111,12 @@ class Guard:
 
         if self._signals.has_stopped(culprit.fastest):
             # SIGSTOP waits for a system call to return, such as one read of a huge file.
-            if headroom.left < headroom.pause_below:
+            is_still_growing = not self._signals.is_at_rest(culprit.fastest)
+            if is_still_growing and headroom.left < headroom.pause_below:
                 self.pauses.end_at_once(suspect())
-        elif kernel and self._is_making_room(kernel, headroom):
+        elif (kernel and kernel.id in self._making_room(headroom)) or (
+            culprit.head in self.pauses.interrupted_heads and headroom.left >= headroom.pause_below
+        ):
             return
         elif kernel and not interrupted and _may_heed_an_interrupt(kernel, culprit):
             stopped = self._stop(culprit.growing)
@@ -125,9 +129,10 @@ class Guard:
             stopped = self._stop(culprit.growing if kernel else culprit.with_ancestors())
             self.pauses.add(suspect(), stopped, interrupted=interrupted)
 
-    def _is_making_room(self, kernel: KernelInfo, headroom: Headroom) -> bool:
-        """Freeing memory takes a few megabytes first, and is most wanted within the margin."""
-        return self._server.is_inspecting(kernel.id) and headroom.left >= headroom.last_resort
+    def _making_room(self, headroom: Headroom) -> Collection[str]:
+        """Return the kernels that may take a few megabytes more, since they are to free many."""
+        is_safe = headroom.left >= headroom.last_resort_while_freeing
+        return self._server.kernels_being_inspected() if is_safe else ()
 
     def _may_finish(self, kernel: KernelInfo, culprit: Culprit, headroom: Headroom) -> bool:
         """Return whether an interrupted kernel may go on, to finish its step and its traceback."""

@@ -52,6 +52,11 @@ class Headroom(NamedTuple):
         """Below this, a paused process is ended without waiting if memory goes on filling."""
         return self.margin // 8
 
+    @property
+    def last_resort_while_freeing(self) -> int:
+        """To free memory, a kernel first takes a little. Passing a declared limit kills nothing."""
+        return MIB if self.source in ("cgroup", "host") else -self.margin
+
 
 def can_protect(now: Observation, enforce_declared_limit: bool) -> bool:
     """Return whether the guard can act on the limit that the snapshot shows."""

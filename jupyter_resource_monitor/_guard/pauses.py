@@ -16,7 +16,8 @@ from .suspect import Suspect
 
 _LOOK_SECONDS = 0.05
 SETTLE_SECONDS = 0.005
-"""How long a process may take to come to a stop after SIGSTOP."""
+"""How long a process takes to come to a stop after SIGSTOP, unless the machine is loaded."""
+_LONGEST_SETTLE_SECONDS = 1
 
 
 @dataclass
@@ -25,8 +26,11 @@ class _Paused:
     pause: Pause
     clock: float
     stopped: list[Process]
-    left: int | None = None
+    left: int = 0
     """The headroom once it had come to a stop."""
+    is_at_rest: bool = False
+    is_settled: bool = False
+    """Whether `left` was read after it had come to a stop."""
 
 
 class Pauses:
@@ -46,6 +50,8 @@ class Pauses:
         self._by_head: dict[int, _Paused] = {}
         self._look_due = 0.0
         self._may_resume = False
+        self.interrupted_heads: set[int] = set()
+        """What was resumed so that it could heed its user's interrupt."""
 
     def holds(self, process: Process) -> bool:
         stopped = (each for paused in self._by_head.values() for each in paused.stopped)
@@ -77,7 +83,9 @@ class Pauses:
             else ProcessPaused(**fields, pid=pause.pid, program=pause.program)
         )
 
-    def review(self, headroom: Headroom, is_awaited: Callable[[Pause], bool]) -> None:
+    def review(
+        self, headroom: Headroom, is_awaited: Callable[[Pause], bool], *, is_making_room: bool
+    ) -> None:
         """End what cannot wait any longer, and release what has been signalled or is gone."""
         if not self._by_head:
             return
@@ -88,8 +96,8 @@ class Pauses:
         if looks:
             self._look_due = clock + _LOOK_SECONDS
         for paused in sorted(self._by_head.values(), key=lambda each: -each.suspect.memory):
-            if paused.left is None or clock - paused.clock < SETTLE_SECONDS:
-                paused.left = headroom.left
+            if is_making_room or not paused.is_settled:
+                self._settle(paused, headroom, clock)
             if (
                 headroom.left < min(headroom.last_resort, paused.left - MIB)
                 or clock >= paused.clock + self._wait
@@ -99,6 +107,13 @@ class Pauses:
                 return  # That may make room for the others.
             if looks:
                 self._release_if_signalled_or_gone(paused)
+
+    def _settle(self, paused: _Paused, headroom: Headroom, clock: float) -> None:
+        waited = clock - paused.clock
+        paused.left, paused.is_settled = headroom.left, paused.is_at_rest
+        paused.is_at_rest = waited > _LONGEST_SETTLE_SECONDS or (
+            waited > SETTLE_SECONDS and self._signals.is_at_rest(paused.suspect.process)
+        )
 
     def end(self, pid: int) -> None:
         for paused in [each for each in self._by_head.values() if each.pause.pid == pid]:
@@ -119,6 +134,7 @@ class Pauses:
                 self._release(paused, "interrupted")
 
     def resume_all(self, reason: ResumeReason) -> None:
+        self.interrupted_heads.clear()
         for paused in list(self._by_head.values()):
             self._release(paused, reason)
 
@@ -129,6 +145,7 @@ class Pauses:
         if not (now and now.alive and now.start_time == then.start_time):
             self._release(paused, "process_ended")
         elif now.asked_to_end and not then.asked_to_end and self._may_resume:
+            self.interrupted_heads.add(paused.suspect.head)
             self._release(paused, "interrupted")
 
     def _release(self, paused: _Paused, reason: ResumeReason) -> None:

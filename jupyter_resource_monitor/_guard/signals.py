@@ -8,6 +8,8 @@ import subprocess
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+import psutil
+
 from .._config.child_environment import DISOWNED, MARKER_VARIABLE
 from .._os.system import Process, System
 
@@ -26,6 +28,13 @@ class Signals:
 
     def has_stopped(self, process: Process) -> bool:
         return process.pid in self._stopped
+
+    def is_at_rest(self, process: Process) -> bool:
+        """SIGSTOP waits for a page fault or a system call to end, and for the process's turn."""
+        try:
+            return psutil.Process(process.pid).status() == psutil.STATUS_STOPPED
+        except psutil.Error:
+            return True
 
     def stop(self, processes: Sequence[Process]) -> None:
         """Stop them in this order."""

@@ -6,7 +6,7 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from concurrent.futures import Future
 from datetime import datetime, timezone
 from functools import partial
@@ -59,12 +59,12 @@ class GuardService:
         tracker: WorkloadTracker,
         announce: Callable[[Event], None],
         next_sample: Callable[[], Awaitable[None]],
-        is_inspecting: Callable[[str], bool],
+        being_inspected: Collection[str],
     ) -> None:
         self._serverapp, self._log, self._options = serverapp, log, options
         self._sampler, self._tracker = sampler, tracker
         self._announce, self._next_sample = announce, next_sample
-        self._is_inspecting = is_inspecting
+        self._being_inspected = being_inspected
         self._thread = GuardThread(self, options, marker, log)
         self._deaths = GuardDeaths()
         self._interrupting: set[str] = set()
@@ -142,8 +142,8 @@ class GuardService:
             kernel.connections for kernel in self.workload().kernels
         )
 
-    def is_inspecting(self, kernel_id: str) -> bool:
-        return self._is_inspecting(kernel_id)
+    def kernels_being_inspected(self) -> Collection[str]:
+        return self._being_inspected
 
     def interrupt(self, suspect: Suspect) -> Future[None]:
         loop: Any = self._serverapp.io_loop

@@ -16,6 +16,7 @@ from tornado.httpclient import HTTPClientError
 from tornado.web import HTTPError
 from tornado.websocket import WebSocketError
 
+from .._common.units import MIB
 from .._inspection.answers import BadAnswerError, read_freed, read_inspection
 from .._inspection.languages import LANGUAGES
 from .._inspection.replies import Freed, Inspection
@@ -28,6 +29,7 @@ _CONNECT_SECONDS = 10
 _PROBE_SECONDS = 2
 _START_WITHIN_SECONDS = 3
 _ANSWER_SECONDS = 30
+_LEAST_ROOM = 4 * MIB
 _BUSY = 409, "The kernel is busy. Try again when its cell has ended."
 _UNSUPPORTED = (
     422,
@@ -47,15 +49,17 @@ class Inspector:
         """`measure` gives a snapshot that was taken after it was called."""
         self._kernels: Any = serverapp.kernel_manager
         self._measure = measure
-        self._answering: list[str] = []
-
-    def is_inspecting(self, kernel_id: str) -> bool:
-        """Any thread may call this."""
-        return kernel_id in self._answering
+        self.answering: list[str] = []
+        """The kernels that are running our code. Any thread may read it."""
 
     async def inspect(self, kernel_id: str) -> Inspection:
         await self._require_idle(kernel_id)
-        kernel = await self._kernel(kernel_id)
+        snapshot = await self._measure()
+        kernel, memory = _find(snapshot, kernel_id), snapshot.memory
+        is_full = memory.enforced and (memory.available or 0) < _LEAST_ROOM
+        if is_full and any(each.paused for each in snapshot.kernels):
+            # The guard would have to end the paused kernel.
+            raise HTTPError(507, "Too little memory is left to look inside a kernel safely.")
         with _errors_as_statuses():
             answer = await self._ask(kernel_id, {"action": "inspect"})
             return read_inspection(answer, kernel.memory if kernel else None)
@@ -64,11 +68,11 @@ class Inspector:
         self, kernel_id: str, leftovers: Sequence[str], variables: Sequence[str]
     ) -> Freed:
         await self._require_idle(kernel_id)
-        before = await self._kernel(kernel_id)
+        before = _find(await self._measure(), kernel_id)
         request = {"action": "free", "leftovers": leftovers, "variables": variables}
         with _errors_as_statuses():
             reported = read_freed(await self._ask(kernel_id, request))
-        after = await self._kernel(kernel_id)
+        after = _find(await self._measure(), kernel_id)
         if not (before and after and before.memory):
             return reported
         return replace(
@@ -76,9 +80,6 @@ class Inspector:
             freed=_fall(before.memory, after.memory),
             gpu_freed=_fall(before.gpu_memory, after.gpu_memory),
         )
-
-    async def _kernel(self, kernel_id: str) -> Kernel | None:
-        return next((k for k in (await self._measure()).kernels if k.id == kernel_id), None)
 
     def _manager(self, kernel_id: str) -> Any:
         if kernel_id not in self._kernels:
@@ -117,8 +118,8 @@ class Inspector:
                 "user_expressions": {},
                 **language.execute_request(request),
             }
-            self._answering.append(kernel_id)
-            stack.callback(self._answering.remove, kernel_id)
+            self.answering.append(kernel_id)
+            stack.callback(self.answering.remove, kernel_id)
             reply = await asyncio.wait_for(ask("execute_request", content), _ANSWER_SECONDS)
         if reply["content"]["status"] == "aborted":  # It was behind a cell that failed.
             raise HTTPError(*_BUSY)
@@ -139,6 +140,10 @@ def _errors_as_statuses() -> Iterator[None]:
         raise HTTPError(502, "The connection to the kernel failed.") from None
     except (BadAnswerError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
         raise HTTPError(502, "The kernel's answer could not be read.") from None
+
+
+def _find(snapshot: Snapshot, kernel_id: str) -> Kernel | None:
+    return next((kernel for kernel in snapshot.kernels if kernel.id == kernel_id), None)
 
 
 def _fall(before: int | None, after: int | None) -> int | None:

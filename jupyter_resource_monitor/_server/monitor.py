@@ -91,7 +91,7 @@ class Monitor:
             self._workload,
             self._announce,
             self._next_sample,
-            self.inspector.is_inspecting,
+            self.inspector.answering,
         )
         self._sampler.add_listener(self._find_events)
         self._sampler.add_listener(self.history.observe)

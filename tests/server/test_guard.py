@@ -10,6 +10,7 @@ import time
 import psutil
 import pytest
 
+from tests.support.inspection import Inside
 from tests.support.kernel import CellError, KernelDiedError
 from tests.support.server import API, LiveServer
 from tests.support.terminal import terminal
@@ -109,6 +110,19 @@ def test_a_paused_kernel_goes_on_when_another_is_shut_down(server):
     assert (kernel.run("answer"), told(kernel)) == (42, ["interrupted", "paused", "resumed"])
     assert kernel.events()[-1]["reason"] == "room"
     eventually(lambda: kernel.usage()["paused"] is False)
+
+
+def test_freeing_memory_in_another_kernel_resumes_a_paused_one(server):
+    other = Inside(server, server.start_kernel("old.ipynb"))
+    other.run("globals().update({f'v{n}': [n] for n in range(30_000)})")  # It is costly to count.
+    with pytest.raises(CellError):
+        other.run("(lambda data: 1 / 0)(b'x' * 200 * 2**20)")
+    kernel, cell, _ = paused_kernel(server, until=100)
+    assert "traceback" in other.leftovers()
+    other.free(leftovers=["traceback"])
+    kernel.wait(cell)
+    assert eventually(lambda: told(kernel) == ["interrupted", "paused", "resumed"])
+    assert len(server.events("kernel_interrupted", after=kernel.events()[0]["id"])) == 0
 
 
 def test_its_user_can_end_it_and_the_death_is_explained(server):

@@ -2,7 +2,7 @@ import type { IRemoteDeath } from '../../model/remote/kernels';
 import { nameOf, shortened } from '../../text/names';
 import type { Words } from '../../text/words';
 import type { ResourceEvent, Usage } from '../../tokens';
-import { explainKernelDeath, lastSize } from './kernel';
+import { explainKernelDeath, heldByOthers, lastSize } from './kernel';
 import { explainRemoteDeath } from './remote-kernel';
 import type { EventOf, IExplanation } from './sentences';
 import { explainServerDeath } from './server';
@@ -154,8 +154,9 @@ function interrupted(event: EventOf<'kernel_interrupted'>, words: Words): IExpla
     advice: [
       trans.__('Its variables were kept.'),
       ...lastSize(event, words),
+      ...heldByOthers(event, words),
       trans.__("The cell's output may end in KeyboardInterrupt or MemoryError."),
-      trans.__('Interrupting a cell does not free the memory that it had taken.'),
+      trans.__('An interrupted cell may leave behind the memory that it had taken.'),
     ],
   };
 }

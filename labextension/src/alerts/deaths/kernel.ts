@@ -46,6 +46,15 @@ export function lastSize(event: Measured, { trans, format }: Words): string[] {
   ];
 }
 
+/** Without this, a process that was far from the limit would seem to have had room. */
+export function heldByOthers(event: Measured, { trans, format }: Words): string[] {
+  const { last_memory: last, limit, memory } = event;
+  const others = last !== null && ageOf(event) <= OLD_SECONDS ? (memory.own ?? 0) - last : 0;
+  return others > (limit ?? Infinity) / 4
+    ? [trans.__('Other notebooks and processes held %1.', format.bytes(others))]
+    : [];
+}
+
 /** What the guard ends has been paused since it was measured, so its size is not out of date. */
 function ageOf(event: Measured): number {
   const wasPaused = 'ended_by_guard' in event && event.ended_by_guard;
@@ -58,7 +67,7 @@ function jumped({ memory, limit }: Measured): boolean {
 }
 
 function ranOutOfMemory(event: KernelDied, words: Words): IExplanation {
-  const { trans, format } = words;
+  const { trans } = words;
   const { last_memory: last, limit, memory, biggest_other: other } = event;
   const name = nameOf(event.paths, words);
   const certain = event.cause === 'out_of_memory';
@@ -67,12 +76,11 @@ function ranOutOfMemory(event: KernelDied, words: Words): IExplanation {
   const most = fresh ? last + (memory.available ?? 0) : (limit ?? Infinity) / 2;
   const small = (other?.memory ?? 0) > most;
   const crowded = small || (other?.memory ?? 0) > (limit ?? Infinity) / 4;
-  const others = fresh ? (memory.own ?? 0) - last : 0;
 
-  const advice = [...lastSize(event, words), ...(crowded ? otherHolder(event, words) : [])];
-  if (!crowded && others > (limit ?? Infinity) / 4) {
-    advice.push(trans.__('Other notebooks and processes held %1.', format.bytes(others)));
-  }
+  const advice = [
+    ...lastSize(event, words),
+    ...(crowded ? otherHolder : heldByOthers)(event, words),
+  ];
   if (event.signal_name === 'SIGTERM') {
     advice.push(trans.__('It got SIGTERM, which programs such as earlyoom send to free memory.'));
   }

@@ -32,7 +32,8 @@ export function offersAfter(event: Incident, context: IContext, actions: Actions
     }
   };
 
-  if (event.type === 'kernel_interrupted') {
+  const held = findKernel(context, kernelIdOf(event))?.memory ?? Infinity;
+  if (event.type === 'kernel_interrupted' && held > (event.last_memory ?? 0) / 2) {
     const note = trans.__(
       'Free memory gives back what no variable holds, and keeps your variables.',
     );

@@ -7,7 +7,7 @@ import { kernelOf, type MainWidget, openWidgets } from '../../model/open-widgets
 import type { Pause, Processes, Usage } from '../../tokens';
 import { Notifier } from '../notifier';
 import { type IPauseView, PauseBanner } from './banner';
-import { bestToFree, type Holder } from './room';
+import { bestToFree, hasRoomToInspect, type Holder } from './room';
 import {
   countdown,
   holderName,
@@ -157,7 +157,8 @@ export class PauseMessages {
 
   private freeingInside(holder: Holder | null, longestName?: number): IAction[] {
     const name = holder ? holderName(holder, this.context.words, longestName) : '';
-    return holder && 'kernel' in holder ? this.actions.freeMemory(holder.kernel.id, name) : [];
+    const canAsk = holder && 'kernel' in holder && hasRoomToInspect(this.context.monitor.usage);
+    return canAsk ? this.actions.freeMemory(holder.kernel.id, name) : [];
   }
 
   private ending(holder: Holder | null, longestName?: number): IAction[] {

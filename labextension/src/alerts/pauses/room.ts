@@ -16,6 +16,11 @@ export function bestToFree(pause: Pause, usage: Usage, breakdown: Processes | nu
   return best && best.memory >= shortfall(pause, usage) ? best : null;
 }
 
+/** With less, the server refuses to look inside a kernel: see `_LEAST_ROOM` in inspector.py. */
+export function hasRoomToInspect(usage: Usage | null): boolean {
+  return !usage?.memory.enforced || (usage.memory.available ?? 0) >= 4 * MIB;
+}
+
 /** The server resumes once twice its margin is free: see `Headroom.margin` in headroom.py. */
 function shortfall({ limit }: Pause, { memory }: Usage): number {
   const margin = Math.max(Math.min(32 * MIB, limit * 0.038), limit * 0.01);
