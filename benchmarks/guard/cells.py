@@ -80,7 +80,7 @@ MISTAKES = [
     Cell(
         "DuckDB `fetchnumpy`",
         "a = duckdb.sql('select * from range(300000000)').fetchnumpy()",
-        "import duckdb, numpy",
+        f"import duckdb, numpy\n{_BALLAST}",
     ),
     Cell("R `matrix(1, 16000, 16000)`", "m <- matrix(1, 16000, 16000)", "", language="R"),
 ]
