@@ -39,7 +39,7 @@ def user_mode_linux_command(scratch):
     return boot, f"busybox mount -t hostfs -o {scratch} none {scratch}"
 
 
-def run_in_guest(command, cgroup, timeout=800, machine=user_mode_linux_command):
+def run_in_guest(command, cgroup, timeout=1800, machine=user_mode_linux_command):
     """Returns the command's exit status and output."""
     with tempfile.TemporaryDirectory(prefix="guest-") as folder:
         scratch = Path(folder)

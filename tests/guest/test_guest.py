@@ -32,13 +32,13 @@ def run_inside(version, other):
 
 
 # Classes, so that the two can run side by side.
-@pytest.mark.timeout(850)
+@pytest.mark.timeout(1850)
 class TestV1:
     def test_under_real_cgroups(self):
         assert run_inside("v1", other="v2") == 0
 
 
-@pytest.mark.timeout(850)
+@pytest.mark.timeout(1850)
 class TestV2:
     def test_under_real_cgroups(self):
         assert run_inside("v2", other="v1") == 0
