@@ -20,7 +20,7 @@ run: build ## Open JupyterLab with the monitor. ARGS go to jupyter lab.
 test: lint ## Run all but the slow tiers of tests. ARGS go to pytest.
 	scripts/install-test-tools
 	$(NPM) test
-	$(WITH_TOOLS) pytest -n 3 --dist loadscope --no-loadscope-reorder $(ARGS)
+	$(WITH_TOOLS) pytest -n 2 --dist loadscope --no-loadscope-reorder $(ARGS)
 
 test-all: test ## Add the slow tiers: JupyterHub, Prometheus, Ray and the oldest versions.
 	scripts/install-slow-test-tools
