@@ -6,7 +6,8 @@ from tests.support.inspection import MIB, Inside
 
 X = "\N{MULTIPLICATION SIGN}"
 IMPORTS = "import collections, numpy as np, pandas as pd, polars as pl, pyarrow as pa"
-WORDS = "[f'word number {n}' for n in range(1_000_000)]"
+# Python keeps up to about 10 MiB of partly used arenas, so small objects must add up to far more.
+WORDS = "[f'word number {n}' for n in range(3_000_000)]"
 VALUES = {
     "array": ("np.ones((4000, 2000))", f"4,000 {X} 2,000 float64"),
     "view of a nameless array": ("np.ones(8_000_000)[:10]", "10 float64"),
@@ -14,7 +15,7 @@ VALUES = {
     "frame": ("pd.DataFrame(np.ones((1_000_000, 9)))", f"1,000,000 rows {X} 9 columns"),
     "object column": (f"pd.DataFrame({{'a': {WORDS}}}, dtype=object)", None),
     "object column with repeats": ("pd.Series(['yes', 'no'] * 4_000_000, dtype=object)", None),
-    "Arrow column": (f"pd.Series({WORDS} * 4, dtype='string[pyarrow]')", "4,000,000 rows"),
+    "Arrow column": (f"pd.Series({WORDS}, dtype='string[pyarrow]')", "3,000,000 rows"),
     "Arrow table": ("pa.table({'a': pa.repeat(1.5, 9_000_000)})", f"9,000,000 rows {X} 1 column"),
     "Polars frame": ("pl.DataFrame({'a': np.ones(9_000_000)})", f"9,000,000 rows {X} 1 column"),
     "Polars frame with constants": (
@@ -25,7 +26,7 @@ VALUES = {
         "[{'tree': tree(4), 'data': pd.DataFrame(np.ones(4_000_000))} for _ in range(8)]",
         None,
     ),
-    "strings": (WORDS, "1,000,000 items"),
+    "strings": (WORDS, "3,000,000 items"),
     "records": ("[{'id': n + 999, 'name': str(n)} for n in range(900_000)]", None),
     "dict of arrays": ("{n: np.ones(100_000) for n in range(100)}", "100 items"),
     "one array many times": ("[np.ones(8_000_000)] * 5000", None),
