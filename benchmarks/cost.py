@@ -121,8 +121,8 @@ class _Bench:
         yield from self._crowded("50 kernels", [BARE, OURS])
 
     def _run(self, code: str, contenders: Sequence[Contender] = ALL) -> None:
-        kernels = [self._servers[c].start_kernel(f"{time.time()}.ipynb") for c in contenders]
-        for kernel in kernels:
+        for contender in contenders:  # In turn, or two servers can choose the same free port.
+            kernel = self._servers[contender].start_kernel(f"{time.time()}.ipynb")
             kernel.run(HELPERS + code)
             kernel.disconnect()
 

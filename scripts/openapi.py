@@ -13,6 +13,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from jupyter_resource_monitor._cluster.cluster import ClusterReply
 from jupyter_resource_monitor._common.figures import Level, Scope, Source
 from jupyter_resource_monitor._deaths.events import (
+    KernelCulled,
     KernelDied,
     ProcessKilled,
     ServerDied,
@@ -35,7 +36,14 @@ from jupyter_resource_monitor._server.replies import Processes, Usage
 Json = dict[str, Any]
 
 EVENTS = [LevelChanged, KernelDied, ProcessKilled, KernelInterrupted, ServerDied, ServerStopping]
-EVENTS += [KernelPaused, KernelResumed, ProcessPaused, ProcessResumed, OutputDiscarded]
+EVENTS += [
+    KernelPaused,
+    KernelResumed,
+    ProcessPaused,
+    ProcessResumed,
+    OutputDiscarded,
+    KernelCulled,
+]
 _PUBLIC_NAMES = {"GuardState": "Guard", "ProcessRow": "Process", "ClusterReply": "Cluster"}
 _WORDS = {
     "Level": (Level, "How near to trouble a resource is."),
@@ -118,9 +126,10 @@ def _history() -> Json:
     return _object(
         "Columns of equal length, oldest first. A row that covers several samples holds each "
         "figure's maximum. The server also has a column for each field of `GET usage` that has an "
-        "`x-history` name, in which `{}` is a disk's path or a GPU's label. A kernel also has "
-        "`cpu_seconds`, a running total, and `memory_ceiling`, the most that it can have held "
-        "since the previous row.",
+        "`x-history` name, in which `{}` is a disk's path, a GPU's label or a limit's resource. A "
+        "kernel also has the running totals `cpu_seconds`, `core_wait_seconds` and "
+        "`storage_wait_seconds`, and `memory_ceiling`, the most that it can have held since the "
+        "previous row.",
         time={"type": "array", "items": {"type": "number"}, "description": "In Unix seconds."},
         step=column("The seconds that end at the row's time: 0 for one sample, null for a gap."),
         memory_used=column("As sampled."),

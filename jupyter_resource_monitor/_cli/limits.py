@@ -89,6 +89,14 @@ def _as_text(report: dict[str, Any]) -> str:
                     ", ".join(filter(None, remarks)),
                 ]
             )
+        if guarantee := report[resource]["guarantee"]:
+            rows.append(
+                ["", amount(guarantee), "", "guaranteed by the hub; more can be taken back"]
+            )
+    if swap := report["memory"]["swap_available"]:
+        rows.append(
+            ["Swap", text.size(swap), "", "free, so full memory slows work before it kills"]
+        )
     rows += [
         [f"GPU {g['label']}", text.size(g["memory_total"]), "", g["name"] or ""]
         for g in report["gpus"]
@@ -99,6 +107,10 @@ def _as_text(report: dict[str, Any]) -> str:
     ]
     if limit := report["pids"]["limit"]:
         rows.append(["Threads", str(limit), "", f"{report['pids']['used']} in use"])
+    for each in report["process_limits"]:
+        title, scope = text.process_limit(each["resource"])
+        limit, used = (text.process_amount(each["resource"], each[n]) for n in ("limit", "used"))
+        rows.append([title, limit, "", f"{scope}, {used} in use"])
     if deadline := report["deadline"]:
         rows.append(
             [

@@ -10,7 +10,8 @@ from typing import Any, Literal, TypeVar, get_type_hints
 _T = TypeVar("_T")
 
 Level = Literal["ok", "warning", "critical"]
-Source = Literal["cgroup", "affinity", "host", "config", "environment", "slurm"]
+Scheduler = Literal["slurm", "pbs", "lsf", "grid_engine"]
+Source = Literal["cgroup", "affinity", "host", "config", "environment", Scheduler]
 Scope = Literal["cgroup", "processes"]
 Unit = Literal[
     "bytes", "bytes_per_second", "cores", "count", "fraction", "seconds", "unix_seconds", "watts"

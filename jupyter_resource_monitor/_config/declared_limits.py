@@ -1,4 +1,4 @@
-"""Limits that someone declared, which nothing need enforce: settings, JupyterHub, Slurm."""
+"""Limits that someone declared, which nothing need enforce: settings, a hub, a scheduler."""
 
 from __future__ import annotations
 
@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Literal, NamedTuple
 
+from .._common.figures import Scheduler
 from .._common.problems import Problem, describe
 from .._common.slow_calls import SlowCall
-from .._common.units import MIB
 from .parsing import parse_setting
 from .quantities import parse_bytes, parse_cores
+from .schedulers import Job
 
 _CALL_EVERY_SECONDS = 2
 
@@ -20,7 +21,7 @@ Settings = Mapping[str, object]
 
 class DeclaredLimit(NamedTuple):
     amount: float
-    source: Literal["config", "environment", "slurm"]
+    source: Literal["config", "environment", Scheduler]
 
 
 class Declared(NamedTuple):
@@ -62,78 +63,40 @@ class DeclaredLimitReader:
 
 
 def read_memory(settings: Settings, environment: Mapping[str, str]) -> Declared:
-    reader = _Reader(environment)
-    return reader.first(settings, "MEM_LIMIT", parse_bytes, reader.slurm_memory)
+    return _first(settings, environment, "MEM_LIMIT", parse_bytes, Job.memory)
 
 
 def read_cpu(settings: Settings, environment: Mapping[str, str]) -> Declared:
-    reader = _Reader(environment)
-    return reader.first(settings, "CPU_LIMIT", parse_cores, reader.slurm_cpus)
+    return _first(settings, environment, "CPU_LIMIT", parse_cores, Job.cores)
 
 
-class _Reader:
-    def __init__(self, environment: Mapping[str, str]) -> None:
-        self._environment = environment
-        self._problems: list[Problem] = []
+def _first(
+    settings: Settings,
+    environment: Mapping[str, str],
+    variable: str,
+    parse: Callable[[object], float],
+    of_job: Callable[[Job], float | None],
+) -> Declared:
+    problems: list[Problem] = []
 
-    def first(
-        self,
-        settings: Settings,
-        variable: str,
-        parse: Callable[[object], float],
-        from_slurm: Callable[[], float | None],
-    ) -> Declared:
-        def in_order() -> Iterator[DeclaredLimit | None]:
-            for name, value in settings.items():
-                amount = self._parse(name, value, parse)
-                if amount is not None:
-                    yield DeclaredLimit(amount, "config") if amount else None
-            if amount := self._variable(variable, parse):
-                yield DeclaredLimit(amount, "environment")
-            if amount := from_slurm():
-                yield DeclaredLimit(amount, "slurm")
+    def in_order() -> Iterator[DeclaredLimit | None]:
+        for name, value in settings.items():
+            amount = parse_setting(name, _value_of(name, value, problems), parse, problems)
+            if amount is not None:
+                yield DeclaredLimit(amount, "config") if amount else None
+        if amount := parse_setting(variable, environment.get(variable), parse, problems):
+            yield DeclaredLimit(amount, "environment")
+        job = Job(environment, problems)
+        if amount := of_job(job):
+            yield DeclaredLimit(amount, job.scheduler)
 
-        limit = next(in_order(), None)
-        return Declared(limit, tuple(self._problems))
-
-    def slurm_memory(self) -> float | None:
-        # The three come from options that exclude each other. 0 for a node means all of it.
-        per_node = self._variable("SLURM_MEM_PER_NODE", _parse_mebibytes)
-        if per_node is not None:
-            return per_node
-        if per_cpu := self._variable("SLURM_MEM_PER_CPU", _parse_mebibytes):
-            return per_cpu * (self.slurm_cpus() or 0)
-        if per_gpu := self._variable("SLURM_MEM_PER_GPU", _parse_mebibytes):
-            return per_gpu * (self._variable("SLURM_GPUS_ON_NODE", _parse_whole) or 0)
-        return None
-
-    def slurm_cpus(self) -> float | None:
-        return self._variable("SLURM_CPUS_ON_NODE", _parse_whole) or self._variable(
-            "SLURM_CPUS_PER_TASK", _parse_whole
-        )
-
-    def _variable(self, name: str, parse: Callable[[object], float]) -> float | None:
-        return self._parse(name, self._environment.get(name), parse)
-
-    def _parse(self, name: str, value: object, parse: Callable[[object], float]) -> float | None:
-        if callable(value):
-            try:
-                value = value()
-            except (Exception, SystemExit) as error:
-                self._problems.append(Problem(name, f"Ignored: it raised {describe(error)}."))
-                return None
-        return parse_setting(name, value, parse, self._problems)
+    limit = next(in_order(), None)
+    return Declared(limit, tuple(problems))
 
 
-def _parse_whole(value: object) -> int:
-    text = str(value).strip()
-    if not (text.isascii() and text.isdigit() and len(text) < 12):
-        raise ValueError("expected a whole number")
-    return int(text)
-
-
-def _parse_mebibytes(value: object) -> int:
+def _value_of(name: str, value: object, problems: list[Problem]) -> object:
     try:
-        return _parse_whole(value) * MIB
-    except ValueError:
-        return parse_bytes(value)
+        return value() if callable(value) else value
+    except (Exception, SystemExit) as error:
+        problems.append(Problem(name, f"Ignored: it raised {describe(error)}."))
+        return None

@@ -19,8 +19,15 @@ class DiskPath(NamedTuple):
 
 class EndTime(NamedTuple):
     time: float
-    source: Literal["config", "slurm"]
+    source: Literal["config", "slurm", "pbs"]
     setting: str
+
+
+class Thresholds(NamedTuple):
+    """How full something must be for each level."""
+
+    warning: float = 0.8
+    critical: float = 0.9
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,9 @@ class Plan:
     disks: Sequence[DiskPath] = ()
     """The folder that holds the notebooks comes first."""
     ends: Sequence[EndTime] = ()
+    asks_scheduler: bool = False
+    """Whether a scheduler's command may be run, to learn when the job ends."""
     with_gpus: bool = True
+    thresholds: Thresholds = field(default_factory=Thresholds)
     problems: Sequence[Problem] = ()
     """What was wrong with the settings that the plan was made from."""

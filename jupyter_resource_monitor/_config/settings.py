@@ -15,13 +15,14 @@ from typing import Any, NamedTuple, TypeVar
 from traitlets import Any as AnyTrait
 from traitlets.config import Configurable
 
-from .._common.problems import Problem
+from .._common.problems import Problem, ignored
 from . import resource_usage_settings
 from .parsing import is_unset, parse_path, parse_setting
-from .plan import DiskPath, EndTime, Plan
+from .plan import DiskPath, EndTime, Plan, Thresholds
 from .quantities import parse_bytes, parse_switch
 from .ray_address import Address, parse_address
 from .times import parse_duration, parse_moment
+from .warning_settings import Help, parse_help_text, parse_help_url, parse_level, thresholds_from
 
 _T = TypeVar("_T")
 _PREFIX = "ResourceMonitor."
@@ -44,16 +45,16 @@ class ResourceMonitorSettings(Configurable):
         None,
         allow_none=True,
         help="""A memory limit to show, which nothing enforces: bytes, a size such as "2G", or a
-        callable that returns either. It replaces MEM_LIMIT and Slurm's variables; 0 declares no
-        limit. A tighter limit that is enforced still wins.""",
+        callable that returns either. It replaces MEM_LIMIT and a scheduler's variables; 0 declares
+        no limit. A tighter limit that is enforced still wins.""",
     ).tag(config=True)
 
     cpu_limit = AnyTrait(
         None,
         allow_none=True,
         help="""A CPU limit to show, which nothing enforces: cores such as 2, 0.5 or "500m", or a
-        callable that returns them. It replaces CPU_LIMIT and Slurm's variables; 0 declares no
-        limit. A tighter limit that is enforced still wins.""",
+        callable that returns them. It replaces CPU_LIMIT and a scheduler's variables; 0 declares
+        no limit. A tighter limit that is enforced still wins.""",
     ).tag(config=True)
 
     disk_paths = _Repeatable(
@@ -78,6 +79,26 @@ class ResourceMonitorSettings(Configurable):
         None,
         allow_none=True,
         help='How long after its start the server will be stopped, such as "6h".',
+    ).tag(config=True)
+
+    warning_level = AnyTrait(
+        None,
+        allow_none=True,
+        help="How full memory, a GPU, a disk or another limit is at a warning. By default 0.8.",
+    ).tag(config=True)
+
+    critical_level = AnyTrait(
+        None, allow_none=True, help="How full it is at a critical warning. By default 0.9."
+    ).tag(config=True)
+
+    help_text = AnyTrait(
+        None,
+        allow_none=True,
+        help="Your own advice, shown as plain text with warnings and after a death.",
+    ).tag(config=True)
+
+    help_url = AnyTrait(
+        None, allow_none=True, help="An http or https address, which is linked in the same places."
     ).tag(config=True)
 
     guard = AnyTrait(
@@ -137,6 +158,7 @@ class Options(NamedTuple):
     guard: GuardOptions
     limit_threads: bool
     ray_dashboard: Address | None
+    help: Help | None
 
 
 def read_options(
@@ -190,10 +212,25 @@ def read_options(
     )
     limit_threads = read("limit_threads", parse_switch) is True
     ray_dashboard = _ray_dashboard(settings.get("ray_dashboard_url"), problems)
+    advice = Help(read("help_text", parse_help_text), read("help_url", parse_help_url))
+    warning = read("warning_level", parse_level)
+    try:
+        thresholds = thresholds_from(warning, read("critical_level", parse_level))
+    except ValueError as error:
+        thresholds = Thresholds()
+        problems.append(ignored(_PREFIX + "warning_level", warning, error))
     plan = Plan(
-        limit("mem_limit"), limit("cpu_limit"), list(disks.values()), ends, problems=problems
+        limit("mem_limit"),
+        limit("cpu_limit"),
+        list(disks.values()),
+        ends,
+        asks_scheduler=True,
+        thresholds=thresholds,
+        problems=problems,
     )
-    return Options(plan, guard, limit_threads, ray_dashboard)
+    return Options(
+        plan, guard, limit_threads, ray_dashboard, advice if advice.text or advice.url else None
+    )
 
 
 def _ray_dashboard(value: object, problems: list[Problem]) -> Address | None:

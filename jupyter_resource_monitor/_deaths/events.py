@@ -78,6 +78,19 @@ class ProcessKilled(KernelEvent):
 
 
 @dataclass(frozen=True)
+class KernelCulled(Event):
+    """The server shut a kernel down for inactivity, as its `cull_idle_timeout` tells it to."""
+
+    type: Literal["kernel_culled"] = field(default="kernel_culled", init=False)
+    kernel_id: Annotated[str, About("Jupyter's kernel ID.")]
+    paths: Annotated[tuple[str, ...], About("The kernel's notebooks and consoles.")]
+    timeout: Annotated[float, About("How long it was allowed to be inactive.", "seconds")]
+    connections: Annotated[
+        int | None, About("The clients that it had: 0 with no tab open.", "count")
+    ]
+
+
+@dataclass(frozen=True)
 class RecordedKernel:
     """A kernel of a server that died."""
 

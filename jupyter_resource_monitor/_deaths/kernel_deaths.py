@@ -9,6 +9,7 @@ from .._processes.consumers import Consumer, biggest_in_memory
 from .._processes.kernels import Kernel
 from .._processes.roles import program_name, roles
 from .._processes.workload import KernelExit
+from .._resources.levels import is_short
 from .._resources.memory.limits import (
     MemoryCandidate,
     memory_candidates,
@@ -159,7 +160,8 @@ def _biggest_other(when: Observation, kernel_id: str) -> Consumer | None:
 def _was_short(when: Observation, growth: int) -> bool:
     """Return whether memory was short, or the kernel's last growth can have left the machine so."""
     total, available = when.sample.machine.memory_total, when.sample.machine.memory_available
-    return when.snapshot.memory.level != "ok" or (
+    memory = when.snapshot.memory
+    return is_short(memory.used, memory.available, memory.level) or (
         total is not None
         and available is not None
         and available - growth < total * _MACHINE_IS_SHORT
@@ -182,7 +184,7 @@ def _limit_reached(when: Observation) -> MemoryCandidate | None:
     killer, memory = nearest_killer(when.sample), when.snapshot.memory
     # A declared limit may be enforced where we cannot see, as under gVisor or by a watchdog.
     far_from_killer = killer is None or (killer.headroom or 0) > killer.limit * 0.3
-    if far_from_killer and memory.level != "ok":
+    if far_from_killer and is_short(memory.used, memory.available, memory.level):
         return tightest_memory(memory_candidates(when.sample, memory.own))
     return killer
 

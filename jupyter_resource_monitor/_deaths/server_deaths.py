@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .._common.problems import describe
 from .._os.process_identity import Identity
+from .._resources.levels import is_short
 from .events import ServerDied
 from .server_record_format import NewerFormatError, Record
 
@@ -63,7 +64,8 @@ class ServerDeaths:
         if gone is None and self._wall_clock() - record.time <= _ABANDONED_SECONDS:
             return record
         path.unlink()  # First, so that of two servers that start together only one reports it.
-        if gone or record.stopped_after_oom_kill or record.memory.level != "ok":
+        was_short = is_short(record.memory.used, record.memory.available, record.memory.level)
+        if gone or record.stopped_after_oom_kill or was_short:
             self._report(
                 ServerDied(
                     memory=record.memory,

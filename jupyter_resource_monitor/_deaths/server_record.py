@@ -18,6 +18,7 @@ from .._common.problem_log import ProblemLog
 from .._common.problems import Problem, describe
 from .._common.slow_calls import SlowCall
 from .._os.process_identity import Identity
+from .._resources.levels import is_short
 from .._resources.memory.figures import Memory
 from .._sampling.snapshot import Observation
 from .events import ServerDied
@@ -54,7 +55,9 @@ class ServerRecord:
         steps: list[Callable[[], None]] = []
         if not self._others.are_all_judged:
             steps.append(self._others.examine)
-        if memory.level != "ok" or _is_closing_in(previous, memory):
+        if is_short(memory.used, memory.available, memory.level) or _is_closing_in(
+            previous, memory
+        ):
             if self._is_outdated(clock, memory):
                 self._written = (clock, memory)
                 steps.append(partial(self._write, Record.of(self._owner, now)))

@@ -10,9 +10,18 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from .._common.units import KIB, MIB
-from .._os.data_limit import CAN_LIMIT, UNLIMITED, lower_limit, read_data_limit, set_data_limit
+from .._common.units import MIB
 from .._os.files import read_file
+from .._os.rlimits import (
+    CAN_LIMIT,
+    CAP_SIGNATURE,
+    CAP_STEP,
+    UNLIMITED,
+    is_guards_cap,
+    lower_limit,
+    read_data_limit,
+    set_data_limit,
+)
 from .._os.system import Process, System
 from .._processes.roles import kernel_process
 from .._sampling.snapshot import Observation
@@ -27,9 +36,6 @@ BLAS_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "GOTO_NUM_THREADS", "OMP_NUM_TH
 _LANGUAGES = ("python", "r")
 _SLACK = 128 * MIB
 """For what is reserved and never touched, such as the stacks of threads."""
-_STEP = 8 * MIB
-_SIGNATURE = 613 * KIB
-"""Our caps leave this remainder in `_STEP`, so we know one wherever it has been inherited."""
 
 
 @dataclass
@@ -96,10 +102,10 @@ class AllocationCaps:
 
     def _cap(self, process: Process, capped: _Capped, left: int) -> None:
         wanted = process.data + max(left, capped.blas_bytes) + _SLACK
-        wanted += _SIGNATURE - wanted % _STEP
+        wanted += CAP_SIGNATURE - wanted % CAP_STEP
         if (present := read_data_limit(process.pid)) is None:
             return
-        if not _is_ours(present):
+        if not is_guards_cap(present):
             capped.own_limit = present
         if (wanted := lower_limit(wanted, capped.own_limit)) != present:
             set_data_limit(process.pid, wanted)
@@ -139,10 +145,6 @@ def _kernels(latest: Observation) -> dict[int, str]:
     }
 
 
-def _is_ours(limit: int) -> bool:
-    return limit % _STEP == _SIGNATURE
-
-
 def _restore(pid: int, limit: int) -> None:
-    if _is_ours(read_data_limit(pid) or 0):
+    if is_guards_cap(read_data_limit(pid) or 0):
         set_data_limit(pid, limit)

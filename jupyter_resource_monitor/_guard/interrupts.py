@@ -15,7 +15,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from .._common.units import KIB, MIB
-from .._os.data_limit import CAN_LIMIT, lower_limit, read_data_limit, set_data_limit
+from .._os.rlimits import CAN_LIMIT, lower_limit, read_data_limit, set_data_limit
 from .._os.system import Process, System
 from .._processes.workload import KernelInfo, Workload
 

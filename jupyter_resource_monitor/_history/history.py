@@ -9,12 +9,15 @@ from .._common.figures import described, subject_of
 from .._sampling.snapshot import Observation
 from .timeline import Rows, Timeline
 
-# A column takes at most 30 kB, so these limits keep the whole under 12 MiB.
+# A column takes at most 30 kB, so these limits keep the whole under 16 MiB.
 _MOST_KERNELS = 64
 _MOST_SERVER_COLUMNS = 64
 _FIRST_COLUMNS = ("memory_used", "memory_peak", "memory_limit", "cpu_used", "cpu_limit")
 """The server has these even before its first sample."""
-_KERNEL_COLUMNS = ("memory_used", "memory_peak", "memory_ceiling", "cpu_used", "cpu_seconds")
+_KERNEL_COLUMNS = (
+    *("memory_used", "memory_peak", "memory_ceiling", "cpu_used"),
+    *("cpu_seconds", "core_wait_seconds", "storage_wait_seconds"),
+)
 
 
 class Column(NamedTuple):
@@ -24,7 +27,8 @@ class Column(NamedTuple):
 
 class _KernelRecord(NamedTuple):
     paths: tuple[str, ...]
-    cpu_seconds: float
+    totals: tuple[float, ...] = (0, 0, 0)
+    """The last three of its columns, which are running totals."""
 
 
 class History:
@@ -53,13 +57,20 @@ class History:
             record = self._kernels.get(info.id) or self._make_room(now)
             if record is None:
                 continue
-            cpu_seconds = record.cpu_seconds + (kernel.cpu or 0) * elapsed
-            self._kernels[info.id] = _KernelRecord(info.paths or record.paths, cpu_seconds)
+            rates = (kernel.cpu, kernel.core_wait, kernel.storage_wait)
+            seconds = [a + (b or 0) * elapsed for a, b in zip(record.totals, rates, strict=True)]
+            self._kernels[info.id] = _KernelRecord(info.paths or record.paths, tuple(seconds))
             if kernel.memory is not None and info.pid is not None:
                 totals = now.work.trees[info.pid].totals
                 peak = kernel.memory + totals.overshoot
                 ceiling = kernel.memory + totals.possible_overshoot
-                figures = (kernel.memory, peak, ceiling, kernel.cpu, round(cpu_seconds, 3))
+                figures = (
+                    kernel.memory,
+                    peak,
+                    ceiling,
+                    kernel.cpu,
+                    *(round(s, 3) for s in seconds),
+                )
                 for name, value in zip(_KERNEL_COLUMNS, figures, strict=True):
                     values[Column(name, info.id)] = value
         self._timeline.append(now.snapshot.time, values)
@@ -94,7 +105,7 @@ class History:
                 return None
             del self._kernels[oldest]
             self._timeline.drop(_columns_of(oldest))
-        return _KernelRecord((), 0)
+        return _KernelRecord(())
 
 
 def _columns_of(kernel_id: str) -> list[Column]:

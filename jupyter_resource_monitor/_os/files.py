@@ -37,8 +37,8 @@ def read_process_file(path: str, *, short: bool = False) -> bytes | None:
 class KeptFile:
     """A short file that is read in every sample. Opening it would cost more than reading it."""
 
-    def __init__(self, path: str) -> None:
-        self.path = path
+    def __init__(self, path: str, most_bytes: int = _CHUNK) -> None:
+        self.path, self._most_bytes = path, most_bytes
         self.is_missing = False
         """Whether that is why the last read failed."""
         self._descriptor: int | None = None
@@ -47,7 +47,7 @@ class KeptFile:
         try:
             if self._descriptor is None:
                 self._descriptor = os.open(self.path, os.O_RDONLY)
-            return os.pread(self._descriptor, _CHUNK, 0)
+            return os.pread(self._descriptor, self._most_bytes, 0)
         except OSError as error:
             self.close()
             self.is_missing = isinstance(error, FileNotFoundError)

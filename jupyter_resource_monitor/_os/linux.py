@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 import os
 import time
 from collections.abc import Callable, Collection, Mapping
@@ -9,12 +10,23 @@ from contextlib import suppress
 
 from .files import KeptFile, find_count, find_kibibytes, parse_count, read_file, read_process_file
 from .network import LinuxNetwork, NetworkReading
-from .procfs_formats import parse_environment, parse_smaps, parse_stat, parse_status
-from .system import IoTotals, Machine, Process, Pss
+from .procfs_formats import (
+    parse_busy_ticks,
+    parse_environment,
+    parse_largest_mapped_file,
+    parse_schedstat,
+    parse_smaps,
+    parse_stat,
+    parse_status,
+    parse_zfs_cache,
+)
+from .system import IoTotals, Machine, Paging, Process, Pss, System, ThreadTimes
 
 _MOST_PIDS_TRIED = 1000
 _MOST_PIDS_STAMPED = 16
 _MOST_FAULTS_BEFORE_EXEC = 100
+_MOST_THREADS_TIMED = 256
+_LONGEST_CORE_LINE = 160
 
 
 def read_cpu_clock(pid: int) -> float | None:
@@ -30,7 +42,7 @@ def _is_exact(cpu_seconds: float) -> bool:
     return round(cpu_seconds * 1e6) % 1000 != 0
 
 
-class Procfs:
+class Procfs(System):
     def __init__(
         self, root: str = "", cpu_clock: Callable[[int], float | None] = read_cpu_clock
     ) -> None:
@@ -43,6 +55,11 @@ class Procfs:
         self._recent_last_pids = (0, 0)
         self._user = os.getuid()
         self._cpu_count = os.cpu_count()
+        self._stat = KeptFile(
+            f"{self._proc}/stat", ((self._cpu_count or 1) + 1) * _LONGEST_CORE_LINE
+        )
+        self._arcstats = KeptFile(f"{self._proc}/spl/kstat/zfs/arcstats")
+        self._keeps_wait_times = os.path.exists(f"{self._proc}/self/schedstat")
         self._ticks_per_second = os.sysconf("SC_CLK_TCK")
         # Read once: it moves when the wall clock is set, and start times must not.
         self._boot_time = find_count(read_file(f"{self._proc}/stat"), b"btime ") or 0
@@ -52,9 +69,15 @@ class Procfs:
 
     def machine(self) -> Machine:
         meminfo = self._meminfo.read()
+        total = find_kibibytes(meminfo, b"MemTotal:")
+        available = find_kibibytes(meminfo, b"MemAvailable:")
+        # Under lxcfs meminfo is a container's, and the machine's larger cache is no part of it.
+        cache = parse_zfs_cache(self._arcstats.read())
+        if total and available is not None and available + cache <= total:
+            available += cache
         return Machine(
-            find_kibibytes(meminfo, b"MemTotal:"),
-            find_kibibytes(meminfo, b"MemAvailable:"),
+            total,
+            available,
             find_kibibytes(meminfo, b"AnonPages:"),
             self._cpu_count,
             len(os.sched_getaffinity(os.getpid())),
@@ -113,7 +136,8 @@ class Procfs:
 
     def io_totals(self, pid: int) -> IoTotals:
         text = read_process_file(f"{self._proc}/{pid}/io", short=True)
-        return IoTotals(find_count(text, b"rchar:") or 0, find_count(text, b"wchar:") or 0)
+        keys = (b"rchar:", b"wchar:", b"read_bytes:", b"write_bytes:")
+        return IoTotals(*(find_count(text, key) or 0 for key in keys))
 
     def huge_page_bytes_faulted(self) -> int:
         faults = find_count(self._vmstat.read(), b"thp_fault_alloc ")
@@ -129,6 +153,46 @@ class Procfs:
             return 0
         return sum(stat is not None and stat.state == b"R" for stat in stats)
 
+    def thread_times(
+        self, pid: int, previous: Mapping[int, ThreadTimes]
+    ) -> Mapping[int, ThreadTimes] | None:
+        if not self._keeps_wait_times:
+            return None
+        folder, threads = f"{self._proc}/{pid}/task", {}
+        try:
+            names = os.listdir(folder)[:_MOST_THREADS_TIMED]
+        except (FileNotFoundError, ProcessLookupError, PermissionError):
+            return {}
+        for name in names:
+            times = parse_schedstat(read_process_file(f"{folder}/{name}/schedstat", short=True))
+            then = previous.get(int(name))
+            if then and then[:2] == times and then.blocked is False:  # It has slept on.
+                threads[int(name)] = then
+            elif times and (
+                stat := parse_stat(read_process_file(f"{folder}/{name}/stat", short=True))
+            ):
+                blocked = None if stat.state == b"R" else stat.state == b"D"
+                threads[int(name)] = ThreadTimes(*times, blocked)
+        return threads
+
+    def busy_cpu_seconds(self) -> float | None:
+        ticks = parse_busy_ticks(self._stat.read(), os.sched_getaffinity(os.getpid()))
+        return None if ticks is None else ticks / self._ticks_per_second
+
+    def paging(self) -> Paging:
+        vmstat = self._vmstat.read()
+
+        def size(*keys: bytes) -> int:
+            return sum(find_count(vmstat, key) or 0 for key in keys) * mmap.PAGESIZE
+
+        return Paging(
+            size(b"pswpin ", b"pswpout ", b"zswpin ", b"zswpout "),
+            size(b"workingset_refault_file ", b"workingset_refault "),  # Renamed in Linux 5.9.
+        )
+
+    def largest_mapped_file(self, pid: int) -> int:
+        return parse_largest_mapped_file(read_process_file(f"{self._proc}/{pid}/maps"))
+
     def network(self) -> NetworkReading | None:
         return self._network.read()
 
@@ -137,9 +201,8 @@ class Procfs:
 
     def close(self) -> None:
         self._network.close()
-        self._vmstat.close()
-        self._meminfo.close()
-        self._loadavg.close()
+        for file in (self._vmstat, self._meminfo, self._loadavg, self._stat, self._arcstats):
+            file.close()
 
     def _newest_pid(self) -> int:
         """It is 0 under gVisor."""
@@ -178,4 +241,6 @@ class Procfs:
             status.killed or stat.died_of_sigkill,
             status.asked_to_end,
             status.data,
+            stat.mapped,
+            stat.state in (b"R", b"D"),
         )

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 import psutil
 
 from .network import Counters, NetworkReading
-from .system import IoTotals, Machine, Process, Pss
+from .system import Machine, Process, Pss, System
 
 _T = TypeVar("_T")
 # Loopback, and tunnels and bridges, whose bytes also pass through another interface.
 _NOT_COUNTED = re.compile(r"lo[0-9]*$|Loopback|utun|bridge")
 
 
-class Portable:
+class Portable(System):
     def __init__(self) -> None:
         self._user = _user_of(psutil.Process())
 
@@ -33,9 +33,6 @@ class Portable:
             swap_free=_or_none(lambda: psutil.swap_memory().free) or 0,
         )
 
-    def new_pids(self) -> None:
-        return None
-
     def list_processes(self) -> Mapping[int, object]:
         return {pid: start_time(pid) for pid in psutil.pids()}
 
@@ -44,9 +41,6 @@ class Portable:
             return self._read(psutil.Process(pid))
         except (psutil.NoSuchProcess, psutil.AccessDenied):
             return None
-
-    def size_stamp(self, pids: Collection[int]) -> None:
-        return None
 
     def pss(self, pid: int) -> Pss | None:
         memory = _or_none(lambda: psutil.Process(pid).memory_full_info())
@@ -57,20 +51,8 @@ class Portable:
     def environment(self, pid: int) -> Mapping[str, str] | None:
         return _or_none(lambda: psutil.Process(pid).environ())
 
-    def reset_high_water(self, pid: int) -> None:
-        """Do nothing, since only Linux can reset a process's peak size."""
-
     def arguments(self, pid: int) -> list[str]:
         return _or_none(lambda: psutil.Process(pid).cmdline()) or []
-
-    def io_totals(self, pid: int) -> IoTotals:
-        return IoTotals()
-
-    def huge_page_bytes_faulted(self) -> int:
-        return 0
-
-    def runnable_threads(self, pid: int) -> int:
-        return 0
 
     def network(self) -> NetworkReading | None:
         interfaces = {
@@ -80,11 +62,9 @@ class Portable:
         }
         return NetworkReading("host", interfaces)
 
-    def oom_kills(self) -> int | None:
-        return None
-
-    def close(self) -> None:
-        """Nothing is kept open."""
+    def busy_cpu_seconds(self) -> float | None:
+        times = psutil.cpu_times()
+        return times.user + times.system + getattr(times, "nice", 0.0)
 
     def _read(self, process: psutil.Process) -> Process:
         with process.oneshot():

@@ -1,9 +1,11 @@
-"""Parsers for the files under /proc/PID."""
+"""Parsers for the files under /proc."""
 
 from __future__ import annotations
 
 import os
 import re
+from collections import Counter
+from collections.abc import Collection
 from typing import NamedTuple
 
 from .files import find_kibibytes, parse_count
@@ -12,6 +14,9 @@ from .system import Pss
 _MASK = re.compile(rb"[0-9a-f]+")
 # In a mask of signals, bit 0 stands for signal 1.
 _SIGKILL, _SIGHUP_SIGINT_SIGTERM = 0x100, 0x4003
+_CORE_LINE = re.compile(rb"^cpu(\d+) (\d+) (\d+) (\d+) \d+ \d+ (\d+) (\d+)", re.MULTILINE)
+_FILE_MAPPING = re.compile(rb"^([0-9a-f]+)-([0-9a-f]+) \S+ \S+ (\S+ [1-9]\d*)", re.MULTILINE)
+_ARC_LINE = re.compile(rb"^(size|c_min) +\d+ +(\d{1,20})$", re.MULTILINE)
 _FORKED_WITHOUT_EXEC = 0x40  # PF_FORKNOEXEC
 
 
@@ -32,6 +37,7 @@ class Stat(NamedTuple):
     reaped_faults: int
     never_ran_exec: bool
     died_of_sigkill: bool
+    mapped: int
 
 
 class Status(NamedTuple):
@@ -68,6 +74,7 @@ def parse_stat(text: bytes | None) -> Stat | None:
             bool(int(fields[6]) & _FORKED_WITHOUT_EXEC),
             # The last field is a zombie's wait status.
             fields[0] == b"Z" and tail.rstrip().endswith(b" 9"),
+            int(fields[20]),
         )
     except (IndexError, ValueError):
         return None
@@ -97,7 +104,8 @@ def parse_smaps(text: bytes | None) -> Pss | None:
     """Reads smaps_rollup, or sums the mappings of smaps."""
     anonymous = find_kibibytes(text, b"Pss_Anon:")
     if anonymous is not None:
-        return Pss(anonymous, find_kibibytes(text, b"Pss_Shmem:") or 0)
+        shmem = find_kibibytes(text, b"Pss_Shmem:") or 0
+        return Pss(anonymous, shmem, find_kibibytes(text, b"SwapPss:"))
     # Before Linux 5.3 there is only the total, which includes mapped files.
     sizes = [find_kibibytes(part[:48], b":") for part in (text or b"").split(b"\nPss")[1:]]
     known = [size for size in sizes if size is not None]
@@ -107,6 +115,34 @@ def parse_smaps(text: bytes | None) -> Pss | None:
 def parse_environment(text: bytes) -> dict[str, str]:
     pairs = (entry.partition("=") for entry in os.fsdecode(text).split("\0"))
     return {name: value for name, equals, value in pairs if equals}
+
+
+def parse_schedstat(text: bytes | None) -> tuple[float, float] | None:
+    """`1843 220 7`: nanoseconds on a core, nanoseconds waiting for one, and the number of turns."""
+    running, waiting, *_ = *map(parse_count, (text or b"").split()), None, None
+    return None if running is None or waiting is None else (running / 1e9, waiting / 1e9)
+
+
+def parse_busy_ticks(text: bytes | None, cores: Collection[int]) -> int | None:
+    """Sum user, nice, system, irq and softirq in the lines such as `cpu3 512 0 97 8801 4 0 2`."""
+    lines = [line for line in _CORE_LINE.findall(text or b"") if int(line[0]) in cores]
+    # lxcfs numbers a container's cores from 0, whichever they are.
+    lines = lines if len(lines) == len(cores) else _CORE_LINE.findall(text or b"")
+    return sum(int(ticks) for line in lines for ticks in line[1:]) if lines else None
+
+
+def parse_largest_mapped_file(text: bytes | None) -> int:
+    """Reads maps: `7f10000-7f18000 r--p 00000000 fd:01 1310 /data/x.npy`. Inode 0 is no file."""
+    sizes = Counter[bytes]()
+    for start, end, file in _FILE_MAPPING.findall(text or b""):
+        sizes[file] += int(end, 16) - int(start, 16)
+    return max(sizes.values(), default=0)
+
+
+def parse_zfs_cache(text: bytes | None) -> int:
+    """Return what ZFS's cache would give back. Its lines are such as `c_min   4   1073741824`."""
+    sizes = {name: int(size) for name, size in _ARC_LINE.findall(text or b"")}
+    return max(sizes[b"size"] - sizes[b"c_min"], 0) if len(sizes) == 2 else 0
 
 
 def _first_word(text: bytes | None, key: bytes) -> bytes:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from .network import NetworkReading
 
@@ -54,6 +55,10 @@ class Process(NamedTuple):
     """Whether a SIGHUP, SIGINT or SIGTERM is known to be waiting for it."""
     data: int = 0
     """The private memory that it has reserved, touched or not, as RLIMIT_DATA counts it."""
+    mapped: int = 0
+    """All that it has reserved or mapped, as RLIMIT_AS counts it."""
+    awake: bool = False
+    """Whether its main thread was running, or was waiting for a core or for storage."""
 
     @property
     def resident(self) -> int:
@@ -66,6 +71,7 @@ class Pss(NamedTuple):
 
     anonymous: int
     shmem: int
+    swap: int | None = None
 
 
 class IoTotals(NamedTuple):
@@ -73,51 +79,107 @@ class IoTotals(NamedTuple):
 
     read: int = 0
     written: int = 0
+    from_storage: int = 0
+    """What really came from a disk or swap, through a read or through a page fault."""
+    to_storage: int = 0
 
 
-class System(Protocol):
-    """A process that is gone, or hidden from us, gives None. Any other failure raises."""
+class ThreadTimes(NamedTuple):
+    """Seconds since the thread began, and what it is doing now."""
 
+    running: float
+    waiting_for_core: float
+    blocked: bool | None
+    """True in a wait for storage, False in any other sleep, and None while it wants a core."""
+
+
+class Paging(NamedTuple):
+    """The whole machine's running totals, in bytes."""
+
+    swapped: int = 0
+    """In and out."""
+    reread: int = 0
+    """Parts of files that were dropped from memory and then needed again."""
+
+
+class System(ABC):
+    """A process that is gone, or hidden from us, gives None. Any other failure raises.
+
+    The methods that are not abstract give the answer of a system that cannot tell.
+    """
+
+    @abstractmethod
     def machine(self) -> Machine: ...
 
-    def new_pids(self) -> Collection[int] | None:
-        """Every process that may have started since the last call. None if it cannot tell."""
-
+    @abstractmethod
     def list_processes(self) -> Mapping[int, object]:
         """Every PID, with a stamp that differs when the PID has been reused."""
 
+    @abstractmethod
     def process(self, pid: int, previous: Process | None = None) -> Process | None:
         """With `previous`, a process that has not run since may be given back unread."""
+
+    @abstractmethod
+    def environment(self, pid: int) -> Mapping[str, str] | None: ...
+
+    @abstractmethod
+    def arguments(self, pid: int) -> list[str]:
+        """Its command line, which may hold a secret. Safe to call from another thread."""
+
+    @abstractmethod
+    def network(self) -> NetworkReading | None: ...
+
+    @abstractmethod
+    def busy_cpu_seconds(self) -> float | None:
+        """The running total of all programs' time on the cores that we may use."""
+
+    def new_pids(self) -> Collection[int] | None:
+        """Every process that may have started since the last call. None if it cannot tell."""
+        return None
 
     def size_stamp(self, pids: Collection[int]) -> object | None:
         """Return a value that differs once one of these has changed size, or any process has begun.
 
         It is None where reading the processes again would cost no more.
         """
+        return None
 
     def pss(self, pid: int) -> Pss | None:
         """Slow: about 13 ms for each GiB mapped. Safe to call from another thread."""
-
-    def environment(self, pid: int) -> Mapping[str, str] | None: ...
+        return None
 
     def reset_high_water(self, pid: int) -> None:
         """Lowers the mark to the present size, where the system can."""
-
-    def arguments(self, pid: int) -> list[str]:
-        """Its command line, which may hold a secret. Safe to call from another thread."""
+        return
 
     def io_totals(self, pid: int) -> IoTotals:
-        """Zeros where the system does not tell."""
+        return IoTotals()
 
     def huge_page_bytes_faulted(self) -> int:
         """Return the machine's total of bytes faulted in as huge pages, at one fault each."""
+        return 0
 
     def runnable_threads(self, pid: int) -> int:
         """Those that are running or waiting for a CPU. Asked only under a cgroup's quota."""
+        return 0
 
-    def network(self) -> NetworkReading | None: ...
+    def thread_times(
+        self, pid: int, previous: Mapping[int, ThreadTimes]
+    ) -> Mapping[int, ThreadTimes] | None:
+        """By thread ID. None if the system keeps no wait times, and empty if the process went."""
+        return None
+
+    def paging(self) -> Paging:
+        return Paging()
+
+    def largest_mapped_file(self, pid: int) -> int:
+        """It waits for the process's memory, so it can hang. Safe to call from another thread."""
+        return 0
 
     def oom_kills(self) -> int | None:
         """Return how many processes the OOM killer has ended on the whole machine."""
+        return None
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release whatever it keeps open."""
+        return

@@ -57,6 +57,7 @@ class Consumer:
             "count",
         ),
     ] = None
+    swap: Annotated[int | None, About("Swapped out, and not part of `memory`.", "bytes")] = None
 
 
 def consumer_of(tree: Tree) -> Consumer:
@@ -75,6 +76,7 @@ def consumer_of(tree: Tree) -> Consumer:
         gpu_memory=tree.gpu_memory,
         threads=tree.totals.threads,
         program=tree.program if tree.kind in ("terminal", "background") else None,
+        swap=tree.totals.swap,
     )
 
 

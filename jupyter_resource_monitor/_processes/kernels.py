@@ -47,7 +47,19 @@ class Kernel:
     remote: Annotated[bool, About("Whether it runs on another machine.")]
     memory: Annotated[int | None, About("With shared pages counted once.", "bytes")]
     peak_memory: Annotated[int | None, About("The highest `memory` since its last start.", "bytes")]
+    swap: Annotated[int | None, About("Swapped out, and not part of `memory`.", "bytes")]
     cpu: Annotated[float | None, About("Mean cores since the previous sample.", "cores")]
+    core_wait: Annotated[
+        float | None,
+        About("How much of that time its work waited for a core. Linux only.", "fraction"),
+    ]
+    storage_wait: Annotated[
+        float | None,
+        About(
+            "The same for a disk or swap. It is an estimate, to be averaged over several samples.",
+            "fraction",
+        ),
+    ]
     gpu_memory: Annotated[
         int | None,
         About(
@@ -80,6 +92,14 @@ class Kernel:
     ]
     idle_since: Annotated[
         float | None, About("When it was last active. Null while it is active.", "unix_seconds")
+    ]
+    cull_time: Annotated[
+        float | None,
+        About(
+            "From when the server may shut it down for inactivity. Null if it would not, as things "
+            "stand.",
+            "unix_seconds",
+        ),
     ]
     gpu_hint: Annotated[
         Literal["idle", "stalled"] | None,
@@ -146,6 +166,7 @@ class _KernelModel:
         # Jupyter signals a kernel's process group, so a shutdown may not reach the others.
         detached = [use for use in processes if use.process.group != processes[0].process.group]
         idle_since = (previous.idle_since if previous else info.last_message) or time
+        wait = scan.wait_of(processes) if tree and scan.waits is not None else None
         self._previous = Kernel(
             id=info.id,
             name=info.name,
@@ -156,7 +177,10 @@ class _KernelModel:
             remote=info.remote,
             memory=totals.memory,
             peak_memory=peak,
+            swap=totals.swap,
             cpu=totals.rounded_cpu,
+            core_wait=None if wait is None else round(wait.core_fraction, 3),
+            storage_wait=None if wait is None else round(wait.storage_fraction, 3),
             gpu_memory=tree.gpu_memory if tree else None,
             process_count=len(processes) if tree else None,
             worker_count=children["worker"] if tree else None,
@@ -165,6 +189,7 @@ class _KernelModel:
             detached_gpu_memory=holdings.of(detached) if tree else None,
             connections=info.connections,
             idle_since=None if active else round(max(idle_since, info.last_message or 0), 3),
+            cull_time=info.cull_time,
             gpu_hint=self._gpu_hint(holdings.used_by(processes), active, clock),
         )
         return self._previous

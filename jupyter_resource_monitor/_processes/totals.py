@@ -32,8 +32,8 @@ _Figures = tuple[int | None, int | None, int | None, float | None, int, int, int
 def add_up(processes: Sequence[ProcessUse]) -> Totals:
     return combine(
         [
-            (size, None if size is None else shared, each.swap, cpu, spike, each.threads, possible)
-            for each, size, shared, cpu, spike, possible, _ in processes
+            (size, None if size is None else shared, swap, cpu, spike, each.threads, possible)
+            for each, size, shared, cpu, spike, possible, _, swap in processes
         ]
     )
 

@@ -21,6 +21,14 @@ class KernelInfo(NamedTuple):
     """Its kernelspec's, in lower case."""
     shutting_down: bool = False
     paused: bool = False
+    cull_after: float | None = None
+    """For how many seconds it may send no message. None if it would not be culled as it is now."""
+
+    @property
+    def cull_time(self) -> float | None:
+        if self.cull_after is None or self.last_message is None:
+            return None
+        return round(self.last_message + self.cull_after, 3)
 
 
 class KernelExit(NamedTuple):

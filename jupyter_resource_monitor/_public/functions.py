@@ -7,12 +7,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from .._config.quantities import parse_bytes
+from .._os.rlimits import Rlimit
 from .._processes.measuring.tree_meter import TreeMeter
 from .._resources.cpu import whole_cores
 from .._resources.gpus import GpusReader
+from .._resources.process_limits import standings_of
 from .._sampling.single_sample import observe_once
-from .._sampling.snapshot import Snapshot
+from .._sampling.snapshot import Observation, Snapshot
 from .results import Gpu, Limits, Measurement, Usage
+
+# What a pool takes for itself and for each worker, as measured with multiprocessing and joblib.
+_POOL_THREADS, _THREADS_PER_WORKER = 5, 2
+_POOL_FILES, _FILES_PER_WORKER = 12, 2
 
 
 def limits() -> Limits:
@@ -31,15 +37,20 @@ def limits() -> Limits:
         if all(gpu.visible for gpu in now.sample.reading(GpusReader))
         else "environment",
         problems=_problems(now.snapshot),
+        process_limits={
+            name: standing.limit for name, standing in standings_of(os.getpid(), now.sample).items()
+        },
     )
 
 
 def usage() -> Usage:
     """What is used and available now. It takes a fifth of a second, to see the CPU's rate."""
-    snapshot = observe_once(rate_over=0.2).snapshot
+    now = observe_once(rate_over=0.2)
+    snapshot, left = now.snapshot, _left_under_ulimits(now)
+    rooms = (snapshot.memory.available, left.get("address_space"), left.get("data"))
     return Usage(
         memory_used=snapshot.memory.used,
-        memory_available=snapshot.memory.available,
+        memory_available=min((room for room in rooms if room is not None), default=None),
         cpu_used=snapshot.cpu.used,
         gpus=_gpus(snapshot),
         problems=_problems(snapshot),
@@ -47,7 +58,7 @@ def usage() -> Usage:
 
 
 def workers(memory_per_worker: int | float | str | None = None) -> int:
-    """How many workers fit both the CPU limit and the memory that is left: at least 1.
+    """How many workers fit the limits on CPU, memory, threads and open files: at least 1.
 
     `memory_per_worker` is in bytes, or a size such as "500M".
     """
@@ -55,9 +66,20 @@ def workers(memory_per_worker: int | float | str | None = None) -> int:
         each = 0 if memory_per_worker is None else parse_bytes(memory_per_worker)
     except ValueError as error:
         raise ValueError(f"memory_per_worker={memory_per_worker!r}: {error}") from None
-    snapshot = observe_once(with_gpus=False).snapshot
-    count, available = whole_cores(snapshot.cpu.limit), snapshot.memory.available
-    return count if not each or available is None else max(min(count, available // each), 1)
+    now = observe_once(with_gpus=False)
+    snapshot, left = now.snapshot, _left_under_ulimits(now)
+    counts, pids = [whole_cores(snapshot.cpu.limit)], snapshot.pids
+    if each and snapshot.memory.available is not None:
+        counts.append(snapshot.memory.available // each)
+    for threads in (left.get("processes"), pids.limit and pids.limit - (pids.used or 0)):
+        if threads is not None:
+            counts.append((threads - _POOL_THREADS) // _THREADS_PER_WORKER)
+    if "open_files" in left:
+        counts.append((left["open_files"] - _POOL_FILES) // _FILES_PER_WORKER)
+    # Each worker has these limits to itself. If one would not fit, more would only fail too.
+    if each > min(left.get("address_space", each), left.get("data", each)):
+        counts.append(1)
+    return max(min(counts), 1)
 
 
 @contextmanager
@@ -70,6 +92,14 @@ def measure() -> Iterator[Measurement]:
         lap = meter.stop()
         measurement.seconds, measurement.cores = lap.seconds, lap.cores
         measurement.start_memory, measurement.peak_memory = lap.start_memory, lap.peak_memory
+
+
+def _left_under_ulimits(now: Observation) -> dict[Rlimit, int]:
+    return {
+        name: max(limit - used, 0)
+        for name, (used, limit) in standings_of(os.getpid(), now.sample).items()
+        if used is not None
+    }
 
 
 def _gpus(snapshot: Snapshot) -> tuple[Gpu, ...]:

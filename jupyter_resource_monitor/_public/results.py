@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .._common.problems import printable
 from . import text
@@ -26,7 +26,7 @@ class Gpu:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Limits:
-    """A source is `cgroup`, `affinity`, `host`, `config`, `environment` or `slurm`."""
+    """A source is `cgroup`, `affinity`, `host`, `config`, `environment`, or a scheduler's name."""
 
     memory: int | None
     memory_source: str
@@ -38,12 +38,17 @@ class Limits:
     gpus_source: str
     """`environment` where a variable such as CUDA_VISIBLE_DEVICES withholds some, else `host`."""
     problems: tuple[str, ...]
+    process_limits: dict[str, int] = field(default_factory=dict, hash=False)
+    """What `ulimit` sets on this process: `address_space`, `data`, `processes`, `open_files`."""
 
     def __repr__(self) -> str:
         rows = [
             ["Memory", f"{text.size(self.memory)}, {text.origin(self.memory_source)}"],
             ["CPU", f"{text.cores(self.cpu)}, {text.origin(self.cpu_source)}"],
         ]
+        for name in sorted(self.process_limits.keys() & {"address_space", "data"}):
+            title, scope = text.process_limit(name)
+            rows.append([title, f"{text.size(self.process_limits[name])}, {scope}"])
         return _with_gpus_and_problems(rows, self.gpus, self.problems)
 
 

@@ -9,6 +9,15 @@ _ORIGINS = {
     "config": "declared in Jupyter's configuration",
     "environment": "declared by the hub",
     "slurm": "requested from Slurm",
+    "pbs": "requested from PBS",
+    "lsf": "requested from LSF",
+    "grid_engine": "requested from Grid Engine",
+}
+_PROCESS_LIMITS = {
+    "address_space": ("Address space", "for each process (ulimit -v)"),
+    "data": ("Data size", "for each process (ulimit -d)"),
+    "processes": ("Processes", "threads for this user (ulimit -u)"),
+    "open_files": ("Open files", "for each process (ulimit -n)"),
 }
 
 
@@ -38,6 +47,16 @@ def duration(seconds: float) -> str:
 
 def origin(source: str) -> str:
     return _ORIGINS[source]
+
+
+def process_limit(resource: str) -> tuple[str, str]:
+    """Return its title, and what it applies to."""
+    return _PROCESS_LIMITS[resource]
+
+
+def process_amount(resource: str, amount: int | None) -> str:
+    is_count = resource in ("processes", "open_files") and amount is not None
+    return str(amount) if is_count else size(amount)
 
 
 def table(rows: list[list[str]]) -> str:

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 from .._common.figures import About, Level, Scope, Source
-from .._common.problems import Problem
+from .._common.problems import Problem, attempt
+from .._config.quantities import parse_cores
 from .._os.cgroup.cpu import CpuQuota
 from .._processes.consumers import Consumer, biggest_in_cpu
 from .._processes.work import Work
@@ -17,6 +18,7 @@ from .resource import Reader, Sample
 
 # A quota is handed out in periods of 0.1 s, so over a shorter span use swings wildly.
 _SHORTEST_SPAN = 0.9
+_OTHERS_SPAN = 1.9
 _SUSTAINED_SECONDS = 5
 _COUNT_THREADS_EVERY_SECONDS = 3
 _THROTTLED_ENTER, _THROTTLED_LEAVE = 0.5, 0.25
@@ -64,11 +66,34 @@ class Cpu:
         int | None, About("Our threads that want a CPU. Counted only while throttled.", "count")
     ]
     biggest_consumer: Annotated[Consumer | None, About("Whatever uses the most.", role="consumer")]
+    guarantee: Annotated[
+        float | None,
+        About(
+            "What the hub has set aside (CPU_GUARANTEE). More is given only while it is spare.",
+            "cores",
+            metric="cpu_guarantee_cores",
+        ),
+    ]
+    machine_cores: Annotated[
+        int | None, About("How many of the machine's cores we may run on.", "count")
+    ]
+    others: Annotated[
+        float | None,
+        About(
+            "What other programs use of those cores.",
+            "cores",
+            history="cpu_others",
+            metric="cpu_others_cores",
+        ),
+    ]
 
 
 class CpuReading(NamedTuple):
     quotas: Sequence[CpuQuota] = ()
     busy_threads: int | None = None
+    guarantee: float | None = None
+    machine_seconds: float | None = None
+    """The running total of all programs' time on the cores that we may use."""
 
 
 class CpuReader(Reader[CpuReading]):
@@ -94,7 +119,12 @@ class CpuReader(Reader[CpuReading]):
                     for use in sample.scan.processes
                     if use.cpu and use.process.pid != sample.scan.root_pid
                 )
-        return CpuReading(quotas, self._busy_threads)
+        return CpuReading(
+            quotas,
+            self._busy_threads,
+            self.sources.variable("CPU_GUARANTEE", parse_cores, problems) or None,
+            attempt("machine", self.sources.system.busy_cpu_seconds, None, problems),
+        )
 
 
 class CpuCandidate(NamedTuple):
@@ -114,6 +144,8 @@ class _Rates(NamedTuple):
 class CpuModel:
     def __init__(self) -> None:
         self._earlier: deque[tuple[float, dict[str, CpuQuota]]] = deque()
+        self._totals: deque[tuple[float, float | None, float]] = deque()
+        """The clock, with the machine's CPU seconds and ours, for the last few samples."""
         self._level: Level = "ok"
         self._level_last_fitted: float | None = None
 
@@ -124,8 +156,10 @@ class CpuModel:
         cgroup = quota.cgroup if quota and quota.cpu_seconds is not None else None
         # A looser quota on an ancestor throttles us too, when its other members are busy.
         worst = max(rates.values(), key=lambda r: r.throttled or 0, default=_Rates())
+        used = rates[cgroup].cores if cgroup else work.totals.rounded_cpu
+        cores = sample.machine.affinity_count or sample.machine.cpu_count
         return Cpu(
-            used=rates[cgroup].cores if cgroup else work.totals.rounded_cpu,
+            used=used,
             limit=chosen.limit if chosen else None,
             source=chosen.source if chosen else "host",
             enforced=chosen.enforced if chosen else True,
@@ -136,7 +170,25 @@ class CpuModel:
             else self._sustained_level(worst, sample.clock),
             busy_threads=sample.reading(CpuReader).busy_threads,
             biggest_consumer=biggest_in_cpu(work.trees.values()),
+            guarantee=sample.reading(CpuReader).guarantee,
+            machine_cores=cores,
+            others=self._others(sample, work.totals.cpu or 0, cores or math.inf),
         )
+
+    def _others(self, sample: Sample, ours: float, cores: float) -> float | None:
+        """Linux counts the machine's time in coarse ticks, so this is a mean over some seconds."""
+        clock, _, own_seconds = self._totals[-1] if self._totals else (sample.clock, None, 0)
+        machine_seconds = sample.reading(CpuReader).machine_seconds
+        own_seconds += ours * (sample.clock - clock)
+        self._totals.append((sample.clock, machine_seconds, own_seconds))
+        while len(self._totals) > 2 and sample.clock - self._totals[1][0] >= _OTHERS_SPAN:
+            self._totals.popleft()
+        clock, machine_before, own_before = self._totals[0]
+        busy = _rise(machine_before, machine_seconds)
+        if busy is None or sample.clock <= clock:
+            return None
+        others = (busy - own_seconds + own_before) / (sample.clock - clock)
+        return round(max(min(others, cores - ours), 0), 2)
 
     def _rates(self, sample: Sample) -> dict[str, _Rates]:
         now = {quota.cgroup: quota for quota in sample.reading(CpuReader).quotas}

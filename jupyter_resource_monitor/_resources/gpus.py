@@ -8,6 +8,7 @@ from typing import Annotated
 
 from .._common.figures import About, Level
 from .._common.problems import Problem
+from .._config.plan import Thresholds
 from .._os.gpu.reading import GpuReading
 from .._os.gpu.source import GpuSource
 from .._processes.consumers import Consumer, consumer_of
@@ -104,10 +105,14 @@ class GpusModel:
         self, sample: Sample, work: Work, previous: tuple[Gpu, ...] | None
     ) -> tuple[Gpu, ...]:
         levels = {gpu.label: gpu.level for gpu in previous or ()}
-        return tuple(_derive(gpu, work, levels) for gpu in work.gpu_holdings.gpus)
+        return tuple(
+            _derive(gpu, work, levels, sample.thresholds) for gpu in work.gpu_holdings.gpus
+        )
 
 
-def _derive(gpu: GpuReading, work: Work, previous_levels: Mapping[str, Level]) -> Gpu:
+def _derive(
+    gpu: GpuReading, work: Work, previous_levels: Mapping[str, Level], thresholds: Thresholds
+) -> Gpu:
     label = f"{gpu.number}.{gpu.slice.number}" if gpu.slice else str(gpu.number)
     holdings, used = work.gpu_holdings, gpu.memory_used
     own = holdings.of(holdings.users, [gpu])
@@ -128,7 +133,9 @@ def _derive(gpu: GpuReading, work: Work, previous_levels: Mapping[str, Level]) -
         temperature=gpu.temperature,
         power=gpu.power,
         power_limit=gpu.power_limit,
-        level=level_of(fullness(used, gpu.memory_total), previous_levels.get(label, "ok")),
+        level=level_of(
+            fullness(used, gpu.memory_total), previous_levels.get(label, "ok"), thresholds
+        ),
         best_to_free=next(iter(idle or holders), None),
         biggest_consumer=next(iter(holders), None),
     )

@@ -11,7 +11,8 @@ from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 from .._common.problems import Problem
 from .._config.declared_limits import DeclaredLimit
-from .._config.plan import Plan
+from .._config.parsing import parse_setting
+from .._config.plan import Plan, Thresholds
 from .._os.cgroup import Cgroups
 from .._os.cgroup.folder import is_unread_file
 from .._os.system import Machine, System
@@ -32,6 +33,11 @@ class Sources(NamedTuple):
     environment: Mapping[str, str]
     clock: Callable[[], float]
 
+    def variable(
+        self, name: str, parse: Callable[[object], _Reading], problems: list[Problem]
+    ) -> _Reading | None:
+        return parse_setting(name, self.environment.get(name), parse, problems)
+
 
 class Sample(NamedTuple):
     """Everything that was read at one moment."""
@@ -46,6 +52,7 @@ class Sample(NamedTuple):
     declared_cpu: DeclaredLimit | None = None
     readings: Mapping[type[Reader[Any]], Any] = {}
     problems: Sequence[Problem] = ()
+    thresholds: Thresholds = Thresholds()
 
     def reading(self, reader: type[Reader[_Reading]]) -> _Reading:
         reading: _Reading = self.readings.get(reader, reader.nothing())
@@ -86,5 +93,6 @@ class Model(Protocol[_Figures]):
 class Resource(NamedTuple):
     name: str
     """Its name in a `level_changed` event."""
-    reader: type[Reader[Any]]
+    reader: type[Reader[Any]] | None
+    """None if the scan and the workload hold all that it needs."""
     model: Callable[[], Model[Any]]

@@ -65,7 +65,9 @@ class ThreadsModel:
         if nearest is None:
             return Pids(work.totals.threads or None, None, "processes", "ok", None)
         level = level_of(
-            fullness(nearest.used, nearest.limit), previous.level if previous else "ok"
+            fullness(nearest.used, nearest.limit),
+            previous.level if previous else "ok",
+            sample.thresholds,
         )
         biggest = _biggest(sample, work.trees.values(), work.totals, nearest.used)
         return Pids(nearest.used, nearest.limit, "cgroup", level, biggest)

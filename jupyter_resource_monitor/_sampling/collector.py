@@ -46,7 +46,7 @@ class Collector:
             DeclaredLimitReader(read_memory, plan.memory_settings, environment, clock),
             DeclaredLimitReader(read_cpu, plan.cpu_settings, environment, clock),
         )
-        self._readers = [resource.reader(self._sources) for resource in RESOURCES.values()]
+        self._readers = [each.reader(self._sources) for each in RESOURCES.values() if each.reader]
         self._oom_kills: OomKills | None = None
         self._oom_kills_rose = False
 
@@ -87,7 +87,9 @@ class Collector:
             thorough=self._oom_kills_rose,
         )
         scanned = attempt("processes", scan, no_scan, problems)
-        sample = Sample(*now, scanned, workload, machine, memory, cpu, readings, problems)
+        sample = Sample(
+            *now, scanned, workload, machine, memory, cpu, readings, problems, plan.thresholds
+        )
         read_all(sample, slow=False)
         kills = sample.reading(MemoryReader).oom_kills
         self._oom_kills, self._oom_kills_rose = kills, self._oom_kills not in (None, kills)

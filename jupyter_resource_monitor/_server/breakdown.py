@@ -27,7 +27,9 @@ def break_down(observation: Observation) -> list[Row]:
     ]
     crowd, totals = observation.work.crowd
     if crowd:
-        rows.append(Row(Consumer("background", totals.memory, totals.rounded_cpu), crowd))
+        rows.append(
+            Row(Consumer("background", totals.memory, totals.rounded_cpu, swap=totals.swap), crowd)
+        )
     rows += [
         Row(Consumer("kernel", None, name=kernel.name, kernel_id=kernel.id, paths=kernel.paths))
         for kernel in sample.workload.kernels

@@ -13,7 +13,7 @@ from typing import Any
 import jupyter_events
 from jupyter_events import EventLogger
 
-from .._deaths.events import ServerStopping
+from .._deaths.events import KernelCulled, ServerStopping
 from .._sampling.events import Event
 from .._sampling.level_changes import LevelChanged
 
@@ -67,8 +67,12 @@ class EventLog:
             self.counts["probably_out_of_memory", None] += 1
         if isinstance(event, LevelChanged):
             self._level_changes.append(fields)
-        elif isinstance(event, ServerStopping) and not event.after_oom_kill:
-            self._incidents.append(fields)  # Jupyter logs an ordinary stop itself.
+            if event.level == "critical":
+                self._log.warning("%s %s", event.type, _level_summary(event))
+        elif isinstance(event, KernelCulled) or (
+            isinstance(event, ServerStopping) and not event.after_oom_kill
+        ):
+            self._incidents.append(fields)  # Jupyter logs these itself.
         else:
             self._incidents.append(fields)
             self._log.warning("%s %s", event.type, _summary(fields))
@@ -88,3 +92,10 @@ def _summary(fields: dict[str, Any]) -> str:
         for name in names
         if shown.get(name) is not None
     )
+
+
+def _level_summary(event: LevelChanged) -> str:
+    shown = {name: getattr(event, name) for name in ("level", "resource", "subject", "fraction")}
+    if consumer := event.consumer:
+        shown |= {"consumer": consumer.kind, "paths": consumer.paths, "program": consumer.program}
+    return " ".join(f"{name}={json.dumps(value)}" for name, value in shown.items() if value)

@@ -33,7 +33,7 @@ from .._guard.stored_choice import read_choice, write_choice
 from .._guard.suspect import Suspect, memory_then
 from .._guard.thread import GuardThread
 from .._os.allocator import return_freed_memory
-from .._os.data_limit import CAN_LIMIT
+from .._os.rlimits import CAN_LIMIT
 from .._processes.workload import Workload
 from .._sampling.events import Event
 from .._sampling.sampler import Sampler

@@ -62,7 +62,7 @@ class Inspector:
             raise HTTPError(507, "Too little memory is left to look inside a kernel safely.")
         with _errors_as_statuses():
             answer = await self._ask(kernel_id, {"action": "inspect"})
-            return read_inspection(answer, kernel.memory if kernel else None)
+            return read_inspection(answer, _with_swap(kernel) if kernel else None)
 
     async def free(
         self, kernel_id: str, leftovers: Sequence[str], variables: Sequence[str]
@@ -77,7 +77,7 @@ class Inspector:
             return reported
         return replace(
             reported,
-            freed=_fall(before.memory, after.memory),
+            freed=_fall(_with_swap(before), _with_swap(after)),
             gpu_freed=_fall(before.gpu_memory, after.gpu_memory),
         )
 
@@ -148,3 +148,7 @@ def _find(snapshot: Snapshot, kernel_id: str) -> Kernel | None:
 
 def _fall(before: int | None, after: int | None) -> int | None:
     return None if before is None or after is None else max(before - after, 0)
+
+
+def _with_swap(kernel: Kernel) -> int | None:
+    return None if kernel.memory is None else kernel.memory + (kernel.swap or 0)

@@ -105,3 +105,24 @@ def before_kernel_start(kernel_manager: Any, adjust: Callable[[Any, dict[str, An
         return manager, name, kernel_id
 
     kernel_manager.pre_start_kernel = with_adjustment
+
+
+def around_culling(kernel_manager: Any, before: Callable[[str], Callable[[], None]]) -> None:
+    """Call `before` as the culler looks at a kernel, and its result if the kernel was shut down.
+
+    Jupyter's event for that shutdown is the same as for one that a user asks for.
+    """
+    cull_kernel_if_idle = getattr(kernel_manager, "cull_kernel_if_idle", None)
+    if cull_kernel_if_idle is None:
+        return
+
+    async def cull_and_tell(kernel_id: str) -> None:
+        if kernel_id not in kernel_manager:  # It has gone since the culler listed it.
+            return
+        manager, on_culled = kernel_manager.get_kernel(kernel_id), before(kernel_id)
+        was_ending = manager.shutting_down
+        await cull_kernel_if_idle(kernel_id)
+        if not was_ending and (kernel_id not in kernel_manager or manager.shutting_down):
+            on_culled()
+
+    kernel_manager.cull_kernel_if_idle = cull_and_tell

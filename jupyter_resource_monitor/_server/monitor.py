@@ -16,12 +16,13 @@ from .._cluster.ray_dashboard import Dashboard
 from .._common.json_encoding import to_json
 from .._common.slow_calls import Worker
 from .._config.settings import Options
-from .._deaths.events import KernelDied, ServerStopping
+from .._deaths.events import KernelCulled, KernelDied, ServerStopping
 from .._deaths.kernel_deaths import KernelDeaths
 from .._deaths.server_record import ServerRecord
 from .._history.history import History
 from .._inspection.languages import LANGUAGES
 from .._os.native import native_system
+from .._processes.workload import KernelInfo
 from .._sampling.collector import Collector
 from .._sampling.events import Event, MemoryAtTheTime
 from .._sampling.level_changes import LevelChanges
@@ -57,13 +58,14 @@ class Monitor:
             serverapp,
             on_change=self._on_workload_change,
             on_interrupt=lambda kernel_id: self.guard.on_interrupt(kernel_id),
+            on_culled=self._on_culled,
             is_paused=lambda kernel_id: self.guard.is_paused(kernel_id),
         )
         self._system = native_system()
         self.history = History()
         self.history_worker = Worker("history")
         self._jobs = JobStopper(self._system)
-        self.inspector = Inspector(serverapp, self._new_snapshot)
+        self.inspector = Inspector(serverapp, lambda: self._snapshot_after(time.time()))
         self._stopping = False
         self._cluster = (
             Cluster(Dashboard(options.ray_dashboard), log) if options.ray_dashboard else None
@@ -152,10 +154,10 @@ class Monitor:
             next_sample = asyncio.wrap_future(self._sampler.wake(urgent=True))
             await asyncio.wait([next_sample], timeout=_WAIT_FOR_PROCESSES_SECONDS)
 
-    async def _new_snapshot(self) -> Snapshot:
-        asked_at = time.time()
-        for _ in range(2):  # A sample that is under way has begun too early.
-            if self.snapshot.processes_time < asked_at:
+    async def _snapshot_after(self, moment: float) -> Snapshot:
+        """Return one whose processes were scanned after that moment, in Unix seconds."""
+        for _ in range(2):  # A sample that is under way may have begun too early.
+            if self.snapshot.processes_time < moment:
                 await self._next_sample()
         return self.snapshot
 
@@ -180,6 +182,7 @@ class Monitor:
                 guard=guard,
                 last_event_id=self.events.last_id,
                 has_cluster=has_cluster,
+                help=self._options.help,
                 inspectable_languages=tuple(LANGUAGES),
             )
         )
@@ -198,10 +201,7 @@ class Monitor:
 
     async def stop_process(self, pid: int, start_time: float, *, force: bool, tree: bool) -> None:
         # A scan from before the process started would not list it, and it would be refused.
-        seen_by = min(start_time + _START_TIME_ERROR_SECONDS, time.time())
-        for _ in range(2):  # A sample that is under way may have begun too early.
-            if self.snapshot.processes_time < seen_by:
-                await self._next_sample()
+        await self._snapshot_after(min(start_time + _START_TIME_ERROR_SECONDS, time.time()))
         await self._jobs.stop(self._sampler.latest, pid, start_time, force=force, tree=tree)
         self._sampler.want_scan()
         self._sampler.wake()
@@ -209,6 +209,11 @@ class Monitor:
     def _on_workload_change(self) -> None:
         self.guard.on_change()
         self._sampler.wake()
+
+    def _on_culled(self, kernel: KernelInfo) -> None:
+        timeout = kernel.cull_after or self._serverapp.kernel_manager.cull_idle_timeout
+        memory = MemoryAtTheTime.of(self.snapshot.memory)
+        self.events.add(KernelCulled(memory, kernel.id, kernel.paths, timeout, kernel.connections))
 
     def _find_events(self, now: Observation) -> None:
         for found in self._deaths.update(now):

@@ -47,6 +47,7 @@ class Metrics:
                 "probably_out_of_memory",
                 "Kernels with the cause killed that probably ran out of memory.",
             ),
+            ("kernels_culled", "kernel_culled", "Kernels that were shut down for inactivity."),
             ("server_deaths", "server_died", "Earlier servers that were found to have died."),
         ):
             yield CounterMetricFamily(_PREFIX + name, words, self._counts.get((event, None), 0))
@@ -62,5 +63,10 @@ def _gauges(snapshot: Snapshot) -> Iterable[Metric]:
             if value is not None:
                 name = f"{_PREFIX}{about.metric}"
                 gauge = gauges.setdefault(name, Metric(name, about.description, "gauge"))
-                gauge.add_sample(name, labels, value)
+                if isinstance(
+                    value, str
+                ):  # A word becomes a label, as in `_cause{cause="disk"} 1`.
+                    gauge.add_sample(name, {**labels, name.rpartition("_")[2]: value}, 1)
+                else:
+                    gauge.add_sample(name, labels, value)
     return gauges.values()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from .._common.figures import About
+from .._config.warning_settings import Help
 from .._guard.events import Pause
 from .._processes.consumers import Consumer, ConsumerKind
 from .._sampling.snapshot import Snapshot
@@ -41,6 +42,7 @@ class Usage(Snapshot):
         int | None, About("The newest event's ID, so that a client knows when to ask for events.")
     ]
     has_cluster: Annotated[bool, About("Whether `GET cluster` has a dashboard to ask.")]
+    help: Annotated[Help | None, About("From the settings `help_text` and `help_url`.")]
     inspectable_languages: Annotated[
         tuple[str, ...], About("In lower case, those whose kernels `inspect` and `free` support.")
     ]

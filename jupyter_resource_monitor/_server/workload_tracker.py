@@ -17,7 +17,7 @@ from jupyter_server.serverapp import ServerApp
 from traitlets import TraitError
 
 from .._processes.workload import KernelExit, KernelInfo, Workload
-from .jupyter_internals import SessionPaths, connection_counts
+from .jupyter_internals import SessionPaths, around_culling, connection_counts
 
 _KERNEL_ACTIONS = "https://events.jupyter.org/jupyter_server/kernel_actions/v1"
 _QUICK_END_SECONDS = 4
@@ -29,6 +29,7 @@ class WorkloadTracker:
         serverapp: ServerApp,
         on_change: Callable[[], object],
         on_interrupt: Callable[[str], object],
+        on_culled: Callable[[KernelInfo], object],
         is_paused: Callable[[str], bool],
     ) -> None:
         self._serverapp, self._on_change = serverapp, on_change
@@ -44,6 +45,8 @@ class WorkloadTracker:
         assert serverapp.event_logger is not None
         self._events = serverapp.event_logger
         self._events.add_listener(schema_id=_KERNEL_ACTIONS, listener=self._on_action)
+        self._on_culled = on_culled
+        around_culling(serverapp.kernel_manager, self._before_culling)
 
     def read(self) -> Workload:
         """Return what is running. The sampler's thread calls this, and it reaps kernels that ended.
@@ -90,20 +93,44 @@ class WorkloadTracker:
             last_activity = manager.last_activity
         except (AttributeError, TraitError):  # It is set only once the kernel has started.
             last_activity = None
+        state = getattr(manager, "execution_state", None) or "starting"
+        connections = connection_counts(self._serverapp).get(kernel_id)
         return KernelInfo(
             id=kernel_id,
             name=manager.kernel_name,
             paths=self._sessions.by_kernel.get(kernel_id, ()),
-            state=getattr(manager, "execution_state", None) or "starting",
+            state=state,
             remote=process is None and _runs_elsewhere(manager),
             pid=process.pid if process else None,
             cells_started=self._cells_started.get(manager, 0),
-            connections=connection_counts(self._serverapp).get(kernel_id),
+            connections=connections,
             last_message=last_activity.timestamp() if last_activity else None,
             language=manager.kernel_spec.language.lower() if process else "",
             shutting_down=bool(process and manager.shutting_down),
             paused=self._is_paused(kernel_id),
+            cull_after=self._cull_after(manager, state, connections) if process else None,
         )
+
+    def _cull_after(self, manager: Any, state: str, connections: int | None) -> float | None:
+        """Follows the rule of Jupyter's `cull_kernel_if_idle`."""
+        culler = self._serverapp.kernel_manager
+        timeout = getattr(culler, "cull_idle_timeout", 0)
+        if timeout <= 0 or (state == "busy" and not culler.cull_busy):
+            return None
+        if connections and not culler.cull_connected:
+            return None
+        own = manager.kernel_spec.metadata.get("cull_idle_timeout")
+        return float(own if isinstance(own, int | float) and own >= 0 else timeout)
+
+    def _before_culling(self, kernel_id: str) -> Callable[[], None]:
+        self._sessions.refresh()
+        info = self._describe(kernel_id, self._serverapp.kernel_manager.get_kernel(kernel_id))
+
+        def tell() -> None:
+            if info.state != "dead":  # The culler also clears away kernels that have died.
+                self._on_culled(info)
+
+        return tell
 
     def _describe_and_note_exit(self, kernel_id: str, manager: Any) -> KernelInfo:
         process, info = _local_process(manager), self._describe(kernel_id, manager)

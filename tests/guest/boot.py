@@ -1,10 +1,10 @@
 """Runs a command under a throwaway Linux kernel, where cgroups and the OOM killer are ours to use.
 
-    python -m tests.guest.boot [--cgroup v1|v2] -- COMMAND...
+    python -m tests.guest.boot [--cgroup v1|v2] [--qemu] -- COMMAND...
 
 The guest is Debian's user-mode-linux, with one CPU and 3 GiB. It sees this machine's files
 read-only, has loopback as its only network, and can write to $HOME and $TMPDIR. Inside it,
-`confine` puts a command under real limits.
+`confine` puts a command under real limits, and $GUEST_DISKS names two empty disks of 1 GiB.
 """
 
 import argparse
@@ -17,10 +17,12 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from .emulator import qemu_command
+
 _MOUNT_CGROUPS = {
     "v2": "mount -t cgroup2 none /sys/fs/cgroup",
     "v1": """mount -t tmpfs none /sys/fs/cgroup
-for c in memory cpu,cpuacct pids; do
+for c in memory cpu,cpuacct pids blkio; do
   mkdir /sys/fs/cgroup/$c; mount -t cgroup -o $c none /sys/fs/cgroup/$c
 done""",
 }
@@ -35,6 +37,7 @@ def user_mode_linux_command(scratch):
     boot = [
         *["linux.uml", "mem=3G", "root=/dev/root", "rootfstype=hostfs", "rootflags=/", "ro"],
         *[f"init={scratch}/init", f"uml_dir={scratch}", "con=null", "con0=null,fd:1"],
+        *[f"ubd0={scratch}/disk0", f"ubd1={scratch}/disk1"],
     ]
     return boot, f"busybox mount -t hostfs -o {scratch} none {scratch}"
 
@@ -44,6 +47,9 @@ def run_in_guest(command, cgroup, timeout=1800, machine=user_mode_linux_command)
     with tempfile.TemporaryDirectory(prefix="guest-") as folder:
         scratch = Path(folder)
         (scratch / "home").mkdir()
+        for name in ("disk0", "disk1"):
+            with open(scratch / name, "wb") as disk:
+                disk.truncate(2**30)
         boot, mount_scratch = machine(scratch)
         _write_init(scratch, mount_scratch, cgroup, command)
         with open(scratch / "console", "w") as console:
@@ -78,7 +84,8 @@ def _write_init(scratch, mount_scratch, cgroup, command):
         "IN_GUEST": cgroup,
         "PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin:{Path(__file__).resolve().parent}",
     }
-    run = shlex.join(["env", "-i", *(f"{name}={value}" for name, value in env.items()), *command])
+    variables = shlex.join(f"{name}={value}" for name, value in env.items())
+    run = f'env -i {variables} GUEST_DISKS="$(ls /dev/ubd? /dev/vd?)" {shlex.join(command)}'
     init = scratch / "init"
     init.write_text(f"""#!/bin/bash
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin
@@ -100,8 +107,10 @@ busybox poweroff -f
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--cgroup", choices=list(_MOUNT_CGROUPS), default="v2")
+    parser.add_argument("--qemu", action="store_true", help="several CPUs and pressure files")
     parser.add_argument("command", nargs="+")
     arguments = parser.parse_args()
-    status, output = run_in_guest(arguments.command, arguments.cgroup)
+    machine = qemu_command if arguments.qemu else user_mode_linux_command
+    status, output = run_in_guest(arguments.command, arguments.cgroup, machine=machine)
     print(output, end="")
     sys.exit(status)

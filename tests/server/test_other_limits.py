@@ -59,3 +59,38 @@ def test_a_quota_a_hung_mount_a_missing_path_and_slurms_deadline(start_server, t
     assert server.call(API + "history")[f"disk_used:{quota}"][-1] == disks[str(quota)]["used"]
     server.stop()
     assert server.process.returncode == 0
+
+
+def test_a_deleted_file_is_found_in_the_trash_and_a_guarantee_is_shown(start_server, tmp_path):
+    (tmp_path / "big").write_bytes(os.urandom(19 * MIB))
+    (tmp_path / "data").mkdir()
+    server = start_server(
+        f"--ServerApp.root_dir={tmp_path}",
+        f"--ResourceMonitor.disk_quotas={tmp_path}=20M",
+        env={
+            "XDG_DATA_HOME": str(tmp_path / "data"),
+            "MEM_GUARANTEE": str(2**30),
+            "CPU_GUARANTEE": "0.5",
+        },
+    )
+    usage = server.usage()
+    assert (usage["memory"]["guarantee"], usage["cpu"]["guarantee"]) == (2**30, 0.5)
+    assert usage["disks"][0]["trash"] is None
+    server.call("api/contents/big", "DELETE")
+    trash = eventually(lambda: server.usage()["disks"][0]["trash"])
+    assert trash["path"] == str(tmp_path / "data/Trash")
+    assert trash["size"] / MIB == pytest.approx(19, abs=0.1)
+    shutil.rmtree(trash["path"])
+    eventually(lambda: server.usage()["disks"][0]["trash"] is None)
+
+
+def test_a_squeue_that_hangs_delays_nothing_and_its_answer_is_the_deadline(start_server, tmp_path):
+    end = int(time.time()) + 7200
+    script = f"#!/bin/sh\nuntil [ -e {tmp_path}/go ]; do sleep 0.2; done; echo 7 7 {end}\n"
+    (tmp_path / "squeue").write_text(script)
+    (tmp_path / "squeue").chmod(0o755)
+    server = start_server(env={"SLURM_JOB_ID": "7", "PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    assert server.fresh_usage()["deadline"] is None
+    assert [row["kind"] for row in server.call(API + "processes")["consumers"]] == ["server"]
+    (tmp_path / "go").touch()
+    assert eventually(lambda: server.usage()["deadline"])["time"] == end

@@ -13,6 +13,7 @@ from jupyter_resource_monitor._resources.gpus import GpusReader
 from jupyter_resource_monitor._resources.memory.reader import MemoryReader, MemoryReading
 from jupyter_resource_monitor._resources.network import NetworkReader
 from jupyter_resource_monitor._resources.resource import Sample
+from jupyter_resource_monitor._resources.slowdown import SlowdownReader
 from jupyter_resource_monitor._resources.threads import ThreadsReader
 from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
 
@@ -26,6 +27,7 @@ _READERS = {
     "network": NetworkReader,
     "thread_limits": ThreadsReader,
     "end": DeadlineReader,
+    "slowdown": SlowdownReader,
 }
 
 
@@ -44,7 +46,8 @@ def process(pid, parent=SERVER, anonymous=10 * MIB, **fields):
 
 
 def use(pid, memory, parent=SERVER, cpu=0.0, overshoot=0, shared=0, **fields):
-    return ProcessUse(process(pid, parent, memory, **fields), memory, shared, cpu, overshoot)
+    each = process(pid, parent, memory, **fields)
+    return ProcessUse(each, memory, shared, cpu, overshoot, swap=each.swap)
 
 
 def cgroup(limit, used, kills=True, shared=0, **fields):
@@ -59,14 +62,17 @@ def sample(clock=0.0, own=100 * MIB, processes=None, processes_age=0, **fields):
 
     processes = [use(SERVER, own, parent=1)] if processes is None else processes
     scan = take(
-        partial(Scan, SERVER, processes, age=processes_age), zombies="zombies", programs="programs"
+        partial(Scan, SERVER, processes, age=processes_age),
+        zombies="zombies",
+        programs="programs",
+        waits="waits",
     )
     workload = take(Workload, kernels="kernels", kernel_exits="kernel_exits", terminals="terminals")
     readings = {
         MemoryReader: take(
             MemoryReading, limits="memory_limits", swap_room="swap_room", oom_kills="oom_kills"
         ),
-        CpuReader: take(CpuReading, quotas="cpu_quotas"),
+        CpuReader: take(CpuReading, quotas="cpu_quotas", machine_seconds="machine_seconds"),
         **{reader: fields.pop(name) for name, reader in _READERS.items() if name in fields},
     }
     return Sample(

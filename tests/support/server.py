@@ -19,7 +19,17 @@ from .waiting import PATIENCE, eventually
 
 API = "api/resources/v1/"
 PYTHON = os.environ.get("TEST_SERVER_PYTHON", sys.executable)
-_OUTSIDE_SETTINGS = ("JUPYTER", "MEM_", "CPU_", "SLURM_", "CUDA_", "IPYTHON")
+_OUTSIDE_SETTINGS = (
+    "JUPYTER",
+    "MEM_",
+    "CPU_",
+    "SLURM_",
+    "PBS_",
+    "LSB_",
+    "SGE_",
+    "CUDA_",
+    "IPYTHON",
+)
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 CONFIG = """
 c.ServerApp.ip = "127.0.0.1"

@@ -273,3 +273,17 @@ class TestOnlyLinuxTells:
         for _ in range(3):
             family.start("fork(lambda: held[0].find(b'absent'))")
         assert family.mebibytes() - before == pytest.approx(200, abs=10)
+
+
+@pytest.mark.parametrize(("arc_gib", "available_gib"), [(50, 53), (1, 5), (500, 5)])
+def test_zfs_cache_is_available_down_to_its_minimum(tmp_path, arc_gib, available_gib):
+    (folder := tmp_path / "proc/spl/kstat/zfs").mkdir(parents=True)
+    (tmp_path / "proc/meminfo").write_text(f"MemTotal: {64 << 20} kB\nMemAvailable: {5 << 20} kB\n")
+    lines = {"c_min": 2 << 30, "c_max": 60 << 30, "size": arc_gib << 30, "l2_size": 9 << 30}
+    (folder / "arcstats").write_text(
+        "13 1 0x01 123 33456 1 2\nname                            type data\n"
+        + "".join(f"{name:<32}4    {size}\n" for name, size in lines.items())
+    )
+    system = Procfs(str(tmp_path))
+    assert system.machine().memory_available == available_gib << 30
+    system.close()

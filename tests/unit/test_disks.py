@@ -104,7 +104,7 @@ def test_only_the_notebooks_own_disk_says_whether_files_outlast_the_deadline():
 
 def test_a_quota_that_fills_steadily_warns_before_it_is_full(tmp_path, monkeypatch):
     start = SlowCall.start  # The test's clock must not run ahead of the scans.
-    monkeypatch.setattr(SlowCall, "start", lambda self, call, _: start(self, call, PATIENCE))
+    monkeypatch.setattr(SlowCall, "start", lambda self, call, _=0: start(self, call, PATIENCE))
     clock, level = Clock(), "ok"
     source = DisksReader(
         Sources(None, None, Plan(disks=[DiskPath(str(tmp_path), True, 100 * MIB)]), {}, clock)

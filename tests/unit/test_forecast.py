@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from jupyter_resource_monitor._config.plan import Thresholds
 from jupyter_resource_monitor._resources.levels import level_of
 from jupyter_resource_monitor._resources.memory.forecast import Forecast
 from tests.support.workloads import MIB
@@ -54,6 +55,6 @@ def test_hovering_at_a_threshold_is_one_crossing():
     limit = sorted(sizes)[len(sizes) // 2] / 0.8
     level, levels = "ok", []
     for size in sizes:
-        levels.append(level := level_of(size / limit, level))
+        levels.append(level := level_of(size / limit, level, Thresholds()))
     assert min(sizes) / limit < 0.8
     assert "ok" not in levels[levels.index("warning") :]

@@ -9,9 +9,10 @@ from ..files import KeptFile, read_file
 from ..mountinfo import Mount, parse_mounts
 from .cpu import CpuQuota, CpuV1, CpuV2
 from .folder import Folder
-from .hierarchy import locate, parse_memberships
+from .hierarchy import UNIFIED, locate, parse_memberships
 from .memory import Charge, MemoryLimit, MemoryV1, MemoryV2
 from .pids import ThreadLimit, thread_limits
+from .pressure import Pressure, PressureFiles
 
 
 class Cgroups:
@@ -25,6 +26,7 @@ class Cgroups:
         self._memory: MemoryV1 | MemoryV2 | None = None
         self._cpu: CpuV1 | CpuV2 | None = None
         self._pids: list[Folder] = []
+        self._pressure: PressureFiles | None = None
         self._unseen: list[Problem] = []
 
     def follow(self, problems: list[Problem]) -> None:
@@ -63,6 +65,9 @@ class Cgroups:
     def thread_limits(self, problems: list[Problem]) -> list[ThreadLimit]:
         return thread_limits(self._pids, problems)
 
+    def pressure(self) -> Pressure | None:
+        return self._pressure.read() if self._pressure else None
+
     def close(self) -> None:
         self._membership_file.close()
         self._close_folders()
@@ -91,6 +96,8 @@ class Cgroups:
                 CpuV1(folders, open_levels("cpuacct")[1]) if version == 1 else CpuV2(folders)
             )
         self._pids = open_levels("pids")[1]
+        folders = open_levels(UNIFIED)[1]
+        self._pressure = PressureFiles(folders[0].path) if folders else None
         self._unseen = [
             Problem(
                 "cgroup",
@@ -103,3 +110,5 @@ class Cgroups:
         for folder in self._folders:
             folder.close()
         self._folders = []
+        if self._pressure:
+            self._pressure.close()

@@ -61,6 +61,7 @@ class MemoryV2:
         except UnreadableError as error:
             problems.append(error.problem)
             return None
+        cache, swap = _with_swap_cache(cache, swap, stat, b"", b"anon ")
         return Charge(max(total - cache, 0), cache, find_count(stat, b"shmem "), swap)
 
     def oom_kills(self) -> tuple[int, str] | None:
@@ -125,6 +126,7 @@ class MemoryV1:
             problems.append(error.problem)
             return None
         shared, swap = find_count(stat, b"total_shmem "), find_count(stat, b"total_swap ")
+        cache, swap = _with_swap_cache(cache, swap, stat, b"total_", b"rss ")
         return Charge(max(total - cache, 0), cache, shared, swap)
 
     def oom_kills(self) -> tuple[int, str] | None:
@@ -155,3 +157,22 @@ def _file_cache(folder: Folder, stat: bytes | None, prefix: bytes) -> int:
     if active is None or inactive is None:
         raise folder.unreadable("memory.stat")
     return active + inactive
+
+
+def _with_swap_cache(
+    cache: int, swap: int | None, stat: bytes | None, prefix: bytes, mapped_key: bytes
+) -> tuple[int, int | None]:
+    """Return the cache and the swap, corrected for the pages that are in both memory and swap.
+
+    Linux charges such a page to both. If no process maps it, it can be dropped like any cache. If
+    one does, it has been read back, and is no longer swapped out.
+    """
+    if not swap:
+        return cache, swap
+
+    def size(key: bytes) -> int:
+        return find_count(stat, prefix + key) or 0
+
+    in_memory = size(b"active_anon ") + size(b"inactive_anon ")
+    unmapped = min(max(in_memory - size(mapped_key) - size(b"shmem "), 0), swap)
+    return cache + unmapped, max(swap - max(size(b"swapcached ") - unmapped, 0), 0)

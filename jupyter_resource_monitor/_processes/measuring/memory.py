@@ -63,15 +63,15 @@ class ProcessMemory:
         sizes: dict[int, Pss] = {}
         for family in families.values():
             if len(family) == 1 and family[0].pid not in known:
-                sizes[family[0].pid] = Pss(family[0].anonymous or 0, 0)
+                sizes[family[0].pid] = Pss(family[0].anonymous or 0, 0, family[0].swap)
             else:
                 sizes |= _estimate_family(family, known)
         # Shared memory that no reading covers yet goes to the process that maps the most of it.
         if holders := groups.get(_SHMEM_GROUP):
             largest = max(holders, key=lambda process: process.shmem)
             missing = largest.shmem - sum(sizes[process.pid].shmem for process in holders)
-            anonymous, shmem = sizes[largest.pid]
-            sizes[largest.pid] = Pss(anonymous, shmem + max(missing, 0))
+            size = sizes[largest.pid]
+            sizes[largest.pid] = size._replace(shmem=size.shmem + max(missing, 0))
         return sizes
 
     def close(self) -> None:
@@ -129,16 +129,17 @@ def _is_due(
     """Return whether the group has other members now, or they may have copied shared pages."""
     if last is None or {process.pid for process in members} != last.members.keys():
         return True
-    touched = shmem_moved = 0
+    touched = shmem_moved = swap_moved = 0
     for process in members:
         then = last.members[process.pid][0]
         touched += (process.faults - then.faults) * mmap.PAGESIZE
         touched += abs((process.anonymous or 0) - (then.anonymous or 0))
         shmem_moved += abs(process.shmem - then.shmem)
+        swap_moved += abs((process.swap or 0) - (then.swap or 0))
     largest = max(process.anonymous or 0 for process in members)
     tolerated = max(_TOLERATED_BYTES, largest * _TOLERATED_FRACTION)
     is_old = now - last.clock > _DISTRUST_AFTER_SECONDS
-    if shmem_moved > tolerated:
+    if max(shmem_moved, swap_moved) > tolerated:
         return True
     if elsewhere is None or last.unshared_elsewhere is None:
         return touched > tolerated or is_old
@@ -155,16 +156,22 @@ def _estimate_family(family: Sequence[Process], known: _Members) -> dict[int, Ps
         then, pss = known.get(process.pid, (process, None))
         if pss is not None and then.start_time == process.start_time:
             anonymous = min(max(pss.anonymous + resident - (then.anonymous or 0), 0), resident)
-            sizes[process.pid] = Pss(anonymous, min(pss.shmem, process.shmem))
+            swap = process.swap
+            if swap and pss.swap is not None:
+                swap = min(max(pss.swap + swap - (then.swap or 0), 0), swap)
+            sizes[process.pid] = Pss(anonymous, min(pss.shmem, process.shmem), swap)
         else:
             # A new fork has cost only what it holds beyond the process that it copied.
             copied = (
                 0 if process is eldest else residents.get(process.parent, residents[eldest.pid])
             )
-            sizes[process.pid] = Pss(max(resident - copied, 0), 0)
+            swap = process.swap
+            if swap and process is not eldest:
+                swap = max(swap - (eldest.swap or 0), 0)
+            sizes[process.pid] = Pss(max(resident - copied, 0), 0, swap)
     # A member that has ended no longer counts its part of the common pages, but they remain.
     largest = max(residents, key=residents.__getitem__)
     missing = residents[largest] - sum(size.anonymous for size in sizes.values())
     if missing > 0:
-        sizes[largest] = Pss(sizes[largest].anonymous + missing, sizes[largest].shmem)
+        sizes[largest] = sizes[largest]._replace(anonymous=sizes[largest].anonymous + missing)
     return sizes

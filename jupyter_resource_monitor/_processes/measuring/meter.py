@@ -13,7 +13,7 @@ from .memory import ProcessMemory
 from .ownership import OurProcesses
 from .spikes import Spike, find_spikes
 
-# Swapping shrinks a process without making it run, so an ordinary scan would never notice.
+# Reclaim can shrink a process without making it run, so an ordinary scan would never notice.
 _THOROUGH_EVERY_SECONDS = 60
 _NO_SPIKE = Spike()
 
@@ -28,15 +28,16 @@ class ProcessMeter:
         self._cpu_times = CpuTimes()
         self._before: Mapping[int, Process] = {}
         self._read_at = self._thorough_at = -math.inf
-        self._huge_page_bytes = 0
+        self._huge_page_bytes = self._swap_free = 0
 
     def measure(self, machine: Machine, patience: float, *, thorough: bool = False) -> Scan:
         """If a read fails, this raises OSError, and the next scan covers the time of both."""
         now = self._clock()
         if thorough or now - self._thorough_at >= _THOROUGH_EVERY_SECONDS:
             thorough, self._thorough_at = True, now
+        has_swapped, self._swap_free = machine.swap_free != self._swap_free, machine.swap_free
         before, foreign_before = self._before, self._ours.foreign_children
-        after = self._ours.refresh(thorough=thorough)
+        after = self._ours.refresh(thorough=thorough, has_swapped=has_swapped)
         living = [process for process in after.values() if process.alive]
         sizes = self._memory.estimate(living, machine.anonymous, patience)
         huge_page_bytes = self._system.huge_page_bytes_faulted()
@@ -60,6 +61,7 @@ class ProcessMeter:
                 cpu_seconds.get(process.pid, 0) / interval if interval else None,
                 *spikes.get(process.pid, _NO_SPIKE),
                 origins.get(process.pid, 0),
+                size.swap if size else None,
             )
             for process in living
         ]

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
+from ..._common.units import MIB
 from ..._config.child_environment import DISOWNED, MARKER_VARIABLE
 from ..._os.system import Process, System
+
+_LARGE = 4 * MIB
 
 
 class OurProcesses:
@@ -23,18 +26,19 @@ class OurProcesses:
         """The parent of each child of ours that is not ours, such as one that sudo started."""
         self._was_cut_short = False
 
-    def refresh(self, *, thorough: bool) -> Mapping[int, Process]:
+    def refresh(self, *, thorough: bool, has_swapped: bool = False) -> Mapping[int, Process]:
         """Return them by PID, zombies included.
 
         Unless `thorough`, a process that has not run is not read again, and only the newest PIDs
-        are searched. After a read that failed, the next refresh is thorough.
+        are searched. After a read that failed, the next refresh is thorough. Swapping shrinks a
+        process without making it run, so after it the large ones are read again.
         """
         was_cut_short, self._was_cut_short = self._was_cut_short, True
-        self._ours = self._scan(thorough or was_cut_short)
+        self._ours = self._scan(thorough or was_cut_short, has_swapped)
         self._was_cut_short = False
         return self._ours
 
-    def _scan(self, thorough: bool) -> dict[int, Process]:
+    def _scan(self, thorough: bool, has_swapped: bool) -> dict[int, Process]:
         self.foreign_children = {
             pid: parent
             for pid, parent in self.foreign_children.items()
@@ -43,7 +47,8 @@ class OurProcesses:
         before, read = self._ours, self._system.process
         ours = {}
         for pid, previous in before.items():
-            process = read(pid, None if thorough else previous)
+            is_due = thorough or (has_swapped and previous.resident >= _LARGE)
+            process = read(pid, None if is_due else previous)
             if process and process.start_time == previous.start_time:
                 ours[pid] = process
         if self._root_pid not in ours and (root := read(self._root_pid)):

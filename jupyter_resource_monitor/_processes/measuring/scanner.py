@@ -11,6 +11,7 @@ from ..scan import Scan
 from .budget import Budget
 from .meter import ProcessMeter
 from .programs import Programs
+from .waits import WaitMeter
 
 _CORES = 0.02
 _OLDEST_SECONDS = 20
@@ -30,7 +31,10 @@ class Scanner:
         self._budget = Budget(_CORES, clock)
         self._meter = ProcessMeter(system, root_pid, marker, clock, self._budget)
         self._programs = Programs(system)
-        self._scanned_at = self._cost = 0.0
+        self._waits = WaitMeter(system)
+        self._scanned_at = 0.0
+        self._costs = (0.0, 0.0)
+        """Of the last two scans. The lower predicts the next, since few scans are thorough."""
 
     def scan(
         self,
@@ -47,16 +51,19 @@ class Scanner:
         """
         now, started = self._clock(), self._cpu_clock()
         age = now - self._scanned_at if self.latest.processes else 0
-        is_due = not 0 < age < _OLDEST_SECONDS or self._budget.allows(self._cost, age)
+        is_due = not 0 < age < _OLDEST_SECONDS or self._budget.allows(min(self._costs), age)
         if is_due or urgent or thorough:
             try:
                 scan = self._meter.measure(machine, patience, thorough=thorough)
-                self.latest = scan._replace(programs=self._programs.of(scan.processes, patience))
+                waits = self._waits.measure(scan)
+                programs = self._programs.of(scan.processes, patience)
+                self.latest = scan._replace(programs=programs, waits=waits)
                 self._scanned_at, age = now, 0
             except OSError as error:
                 problems.append(unreadable("processes", error))
-            self._cost = self._cpu_clock() - started
-            self._budget.spend(self._cost)
+            cost = self._cpu_clock() - started
+            self._costs = (self._costs[1] or cost, cost)
+            self._budget.spend(cost)
         if not self.latest.processes:
             problems.append(Problem("processes", "Not even the server's process can be read."))
         return self.latest._replace(age=age)

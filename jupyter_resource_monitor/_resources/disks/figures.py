@@ -7,10 +7,12 @@ from typing import Annotated, Literal
 
 from ..._common.figures import About, Level
 from ..._common.units import GIB
+from ..._config.plan import Thresholds
 from ..._processes.work import Work
 from ..levels import ROOM_TO_RECOVER, level_of, worst
 from ..resource import Sample
 from .reader import DiskReading, DisksReader
+from .trash import Trash
 
 # A tenth of a large disk is plenty, so a level also needs little to be left.
 _LITTLE_SPACE = (10 * GIB, 2 * GIB)
@@ -54,6 +56,9 @@ class Disk:
     inodes_limit: Annotated[int | None, About("Null where there is no fixed number.", "count")]
     level: Level
     time: Annotated[float | None, About("When `used` was measured.", "unix_seconds")]
+    trash: Annotated[
+        Trash | None, About("Measured only while the disk is nearly full. Null if there is none.")
+    ]
 
 
 class DisksModel:
@@ -62,13 +67,13 @@ class DisksModel:
     ) -> tuple[Disk, ...]:
         levels = {disk.path: disk.level for disk in previous or ()}
         return tuple(
-            _derive(reading, sample.time, levels.get(reading.paths[0], "ok"))
+            _derive(reading, sample, levels.get(reading.paths[0], "ok"))
             for reading in sample.reading(DisksReader)
         )
 
 
-def _derive(reading: DiskReading, time: float, previous: Level) -> Disk:
-    paths, system, quota, scanned, _, age = reading
+def _derive(reading: DiskReading, sample: Sample, previous: Level) -> Disk:
+    paths, system, quota, scanned, _, age, trash = reading
     used, limit, available = (
         (system.used, system.limit, system.available) if system else (None,) * 3
     )
@@ -83,8 +88,8 @@ def _derive(reading: DiskReading, time: float, previous: Level) -> Disk:
         None if inodes_used is None or inodes_limit is None else inodes_limit - inodes_used
     )
     level = worst(
-        _level(used, available, _LITTLE_SPACE, previous),
-        _level(inodes_used, inodes_left, _FEW_INODES, previous),
+        _level(used, available, _LITTLE_SPACE, previous, sample.thresholds),
+        _level(inodes_used, inodes_left, _FEW_INODES, previous, sample.thresholds),
     )
     if used is None:  # A disk that cannot be read has not been emptied.
         level = worst(level, previous)
@@ -100,14 +105,21 @@ def _derive(reading: DiskReading, time: float, previous: Level) -> Disk:
         inodes_used=inodes_used,
         inodes_limit=inodes_limit,
         level="ok" if system and system.read_only else level,
-        time=None if used is None else round(time - age, 3),
+        time=None if used is None else round(sample.time - age, 3),
+        trash=trash,
     )
 
 
-def _level(used: int | None, left: int | None, little: tuple[int, int], previous: Level) -> Level:
+def _level(
+    used: int | None,
+    left: int | None,
+    little: tuple[int, int],
+    previous: Level,
+    thresholds: Thresholds,
+) -> Level:
     if used is None or left is None:
         return "ok"
-    level = level_of(used / (used + left or 1), previous)
+    level = level_of(used / (used + left or 1), previous, thresholds)
     if level == "critical" and left >= little[1] * (
         ROOM_TO_RECOVER if previous == "critical" else 1
     ):

@@ -14,12 +14,15 @@ from ..._common.units import MIB
 from ..._config.plan import DiskPath
 from ..._os.disks import FileSystem, FolderSize, read_file_system, scan_folder
 from ..resource import Reader, Sample, Sources
+from .trash import Trash, TrashReader
 
 _EVERY_SECONDS, _QUIET_EVERY_SECONDS = 3, 60
 _UNLISTED_EVERY_SECONDS = 300
 """For a path that is missing, or whose file system is already listed under another path."""
 _QUIET_AFTER_SECONDS = 5
 _SCAN_EVERY_SECONDS = 60
+_TRASH_BEFORE_WARNING = 0.05
+"""The trash is looked for only on a disk that is this near to a warning."""
 _USUAL_WRITE_RATE = 20 * MIB
 """A quota is scanned again before writing at this many bytes a second could have filled it."""
 
@@ -32,6 +35,7 @@ class DiskReading(NamedTuple):
     holds_notebooks: bool = False
     age: float = 0
     """Seconds since its use was measured."""
+    trash: Trash | None = None
 
 
 class DisksReader(Reader[Sequence[DiskReading]]):
@@ -44,6 +48,8 @@ class DisksReader(Reader[Sequence[DiskReading]]):
             each: SlowCall[FileSystem | None](each.path, None, clock=clock) for each in paths
         }
         self._quotas = {each: _Quota(each.path, each.quota, clock) for each in paths if each.quota}
+        self._trashes = {each: TrashReader(sources.environment, clock) for each in paths}
+        self._warning_level = sources.plan.thresholds.warning
 
     @staticmethod
     def nothing() -> Sequence[DiskReading]:
@@ -74,9 +80,13 @@ class DisksReader(Reader[Sequence[DiskReading]]):
             if target.quota and file_system:
                 scanned, read_at = self._quotas[target].read(file_system, problems, patience)
             age = 0 if read_at is None else max(self._clock() - read_at, 0)
-            readings[key] = DiskReading(
+            reading = DiskReading(
                 (target.path,), file_system, target.quota, scanned, place == 0, age
             )
+            if _fullness(reading) >= self._warning_level - _TRASH_BEFORE_WARNING:
+                trash = self._trashes[target].read(target.path, only_inside=bool(target.quota))
+                reading = reading._replace(trash=trash)
+            readings[key] = reading
         return list(readings.values())
 
     def close(self) -> None:
@@ -84,6 +94,16 @@ class DisksReader(Reader[Sequence[DiskReading]]):
             call.close()
         for quota in self._quotas.values():
             quota.close()
+        for trash in self._trashes.values():
+            trash.close()
+
+
+def _fullness(reading: DiskReading) -> float:
+    system = reading.file_system
+    if system is None or system.available is None:
+        return (reading.scanned or 0) / (reading.quota or 1)
+    used = system.used / (system.used + system.available or 1)
+    return max(used, (reading.scanned or 0) / (reading.quota or 1))
 
 
 def _read(target: DiskPath, previous: FileSystem | None) -> FileSystem | None:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from ..._common.figures import About, Level, Scope, Source
+from ..._config.plan import Thresholds
 from ..._processes.consumers import Consumer, biggest_in_memory
 from ..._processes.work import Work
 from ..levels import fullness, is_nearly_out, level_of, worst
 from ..resource import Sample
 from .forecast import Forecast
 from .growth import Growth
-from .limits import MemoryCandidate, memory_candidates, tightest_memory
+from .limits import MemoryCandidate, memory_candidates, tightest_memory, usable_swap
 from .reader import MemoryReader
 
 
@@ -56,14 +57,31 @@ class Memory:
     ]
     cache: Annotated[
         int | None,
-        About(
-            "File cache that is charged but can be freed. Null unless `scope` is `cgroup`.", "bytes"
-        ),
+        About("Cache that is charged but can be freed. Null unless `scope` is `cgroup`.", "bytes"),
     ]
     shared: Annotated[
         int | None, About("The part of `used` that is shared memory, such as /dev/shm.", "bytes")
     ]
-    swap: Annotated[int | None, About("Swapped out, and not part of `used`.", "bytes")]
+    swap: Annotated[
+        int | None,
+        About(
+            "Swapped out, and not part of `used`.",
+            "bytes",
+            history="memory_swap",
+            metric="memory_swap_bytes",
+        ),
+    ]
+    swap_available: Annotated[
+        int | None, About("How much more can be swapped out before anything is killed.", "bytes")
+    ]
+    guarantee: Annotated[
+        int | None,
+        About(
+            "What the hub has set aside (MEM_GUARANTEE). Use above it can be taken back.",
+            "bytes",
+            metric="memory_guarantee_bytes",
+        ),
+    ]
     level: Level
     seconds_to_limit: Annotated[
         float | None, About("A forecast, only while use grows steadily.", "seconds")
@@ -99,7 +117,7 @@ class MemoryModel:
             self._forecast = Forecast()
         self._kernel_pids = kernel_pids
         level_before = previous.level if previous else "ok"
-        level = _level(used, measured, level_before)
+        level = _level(used, measured, level_before, sample.thresholds)
         return Memory(
             used=used,
             limit=chosen.limit if chosen else None,
@@ -114,6 +132,8 @@ class MemoryModel:
             cache=charge.cache if charge else None,
             shared=charge.shared if charge else ours.shared,
             swap=charge.swap if charge else ours.swap,
+            swap_available=usable_swap(sample) if sample.machine.memory_total else None,
+            guarantee=sample.reading(MemoryReader).guarantee,
             level=worst(level, level_before) if sample.could_not_read("memory") else level,
             seconds_to_limit=self._forecast.update(sample.clock, used, available),
             oom_group=sample.reading(MemoryReader).oom_group,
@@ -133,10 +153,17 @@ def _peak(
     return max(highest, before or 0)
 
 
-def _level(used: int | None, candidates: list[MemoryCandidate], previous: Level) -> Level:
+def _level(
+    used: int | None, candidates: list[MemoryCandidate], previous: Level, thresholds: Thresholds
+) -> Level:
     headrooms = [(c, c.headroom) for c in candidates if c.headroom is not None]
-    if any(c.enforced and is_nearly_out(headroom, c.limit, previous) for c, headroom in headrooms):
+    if any(
+        c.enforced and is_nearly_out(headroom, c.limit, previous, thresholds)
+        for c, headroom in headrooms
+    ):
         return "critical"
     if used is None or not headrooms:
         return previous
-    return level_of(fullness(used, used + min(headroom for _, headroom in headrooms)), previous)
+    return level_of(
+        fullness(used, used + min(headroom for _, headroom in headrooms)), previous, thresholds
+    )

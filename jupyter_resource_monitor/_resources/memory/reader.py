@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..._common.problems import Problem, attempt
+from ..._config.quantities import parse_bytes
 from ..._os.cgroup.memory import MemoryLimit
 from ..resource import Reader, Sample
 
@@ -22,6 +23,7 @@ class MemoryReading(NamedTuple):
     """How much more may be swapped out, or None if no cgroup limits that."""
     oom_kills: OomKills | None = None
     oom_group: bool = False
+    guarantee: int | None = None
 
 
 class MemoryReader(Reader[MemoryReading]):
@@ -40,6 +42,7 @@ class MemoryReader(Reader[MemoryReading]):
             attempt("cgroup", cgroups.swap_room, 0, problems) if sample.machine.swap_free else None,
             self._kills,
             attempt("cgroup", cgroups.kills_whole_group, False, problems),
+            self.sources.variable("MEM_GUARANTEE", parse_bytes, problems) or None,
         )
 
     def _oom_kills(self) -> OomKills | None:

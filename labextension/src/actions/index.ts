@@ -132,6 +132,21 @@ export class Actions {
     return this.action('end', label, act, String(pid));
   }
 
+  /** An empty cell that leaves no trace counts as activity, as any cell would. */
+  keepRunning(kernelId: string): IAction {
+    const { app, words } = this.context;
+    const act = async () => {
+      const model = { id: kernelId, name: this.kernel(kernelId)?.name ?? '' };
+      const kernel = app.serviceManager.kernels.connectTo({ model, handleComms: false });
+      try {
+        await kernel.requestExecute({ code: '', silent: true, store_history: false }).done;
+      } finally {
+        kernel.dispose();
+      }
+    };
+    return this.action('keep-running', words.trans.__('Keep it running'), act, kernelId);
+  }
+
   saveAll(): IAction {
     const label = this.context.words.trans.__('Save all');
     return this.action('save-all', label, () => saveAll(this.context));

@@ -48,6 +48,23 @@ export function presentWarnings(usage: Usage, connection: Connection, words: Wor
   }));
 }
 
+/** A warning has no room for the admin's advice, so that gets a notification of its own. */
+export function withHelp(warnings: IMessage[], { help }: Usage, { trans }: Words): IMessage[] {
+  if (!help || !warnings.length) {
+    return warnings;
+  }
+  const { text, url } = help;
+  const open = () => void window.open(url ?? '', '_blank', 'noopener,noreferrer');
+  const advice: IMessage = {
+    key: 'help',
+    line: 'help',
+    level: 'ok',
+    message: text ?? trans.__('Your administrator has a page about this.'),
+    action: url ? () => ({ id: 'help', label: trans.__('More help'), run: open }) : undefined,
+  };
+  return [advice, ...warnings];
+}
+
 export function remoteWarningsOf(remote: IRemoteKernel, words: Words): IMessage[] {
   const { kernel, reading, closed } = remote;
   // The page would get no report to tell it that the warning had stopped being true.
@@ -70,6 +87,7 @@ export function remoteWarningsOf(remote: IRemoteKernel, words: Words): IMessage[
     threads: null,
     program: null,
     zombies: null,
+    swap: null,
   };
   return warningsOf(reading, words.forRemote()).map(({ key, level, message, freeingHelps }) => ({
     key: `${kernel.id} ${key}`,

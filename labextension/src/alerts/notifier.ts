@@ -17,6 +17,7 @@ interface IShown {
   ignoreClicksUntil: number;
 }
 
+const TYPES = { ok: 'info', warning: 'warning', critical: 'error' } as const;
 /** A click that comes sooner than this after the buttons changed was meant for the old ones. */
 const REACTION_MS = 600;
 
@@ -61,7 +62,7 @@ export class Notifier {
       };
       this.shown.set(key, shown);
       if (before.get(key)?.level !== 'critical') {
-        shown.id = this.notifications.emit(message, level === 'critical' ? 'error' : 'warning', {
+        shown.id = this.notifications.emit(message, TYPES[level], {
           autoClose: false,
           actions: asButtons(actions, shown),
         });

@@ -7,7 +7,7 @@ import { Commands, type IContext } from '../model/context';
 import { buttonsFor } from './buttons';
 import { Incidents } from './deaths/incidents';
 import { explainIfServerVanishes } from './deaths/server-not-answering';
-import { presentWarnings, remoteWarningsOf } from './messages';
+import { presentWarnings, remoteWarningsOf, withHelp } from './messages';
 import { Notifier } from './notifier';
 import { PauseMessages } from './pauses/messages';
 
@@ -38,7 +38,8 @@ export function startWarnings(context: IContext): void {
       const ofServer = presentWarnings(usage, connection, words).filter(
         ({ key }) => key !== 'memory' || !isAboutPause,
       );
-      notifier.update(settings.current.warnings ? [...ofServer, ...ofRemote] : []);
+      const warnings = settings.current.warnings ? [...ofServer, ...ofRemote] : [];
+      notifier.update(withHelp(warnings, usage, words));
     }
   });
 }

@@ -12,6 +12,8 @@ export interface IHistoryRow {
   /** The most that it can have held. */
   ceiling: number;
   cpuSeconds: number;
+  coreWaitSeconds: number;
+  storageWaitSeconds: number;
   /** False for a row that holds the maxima of many samples. */
   single: boolean;
 }
@@ -34,6 +36,8 @@ export interface ICellFigures {
   /** The memory that the cell needs: how far the kernel is known to have risen above its start. */
   need: number | null;
   cores: number | null;
+  /** The parts of its time that it waited for a core, and for a disk or swap. */
+  waited: { core: number; storage: number } | null;
 }
 
 interface IFigure {
@@ -51,6 +55,9 @@ interface IEdge extends IHistoryRow {
 
 export const LONG_SECONDS = 2;
 export const NOTABLE_BYTES = 50 * MIB;
+/** The wait for storage is estimated from samples, of which a shorter cell has too few. */
+const WAIT_SECONDS = 5;
+const NOTABLE_WAIT = 0.3;
 const NEGLIGIBLE_BYTES = 4 * MIB;
 /** One core can fill new memory about this fast. */
 const BYTES_PER_SECOND = 2 * GIB;
@@ -66,6 +73,8 @@ export function historyRows(history: History): IHistoryRow[] {
       peak: history.memory_peak[row] ?? memory ?? 0,
       ceiling: history.memory_ceiling?.[row] ?? Infinity,
       cpuSeconds: history.cpu_seconds?.[row] ?? 0,
+      coreWaitSeconds: history.core_wait_seconds?.[row] ?? 0,
+      storageWaitSeconds: history.storage_wait_seconds?.[row] ?? 0,
       single: history.step[row] === 0,
     };
     return memory === null ? [] : [{ memory, ...rest }];
@@ -96,15 +105,18 @@ export function cellFigures(all: IHistoryRow[], span: ISpan): ICellFigures {
   const peak = seen.length
     ? { bytes: known, exact: ceiling - known <= Math.max(NEGLIGIBLE_BYTES, known * 0.05) }
     : null;
+  const rate = (total: 'cpuSeconds' | 'coreWaitSeconds' | 'storageWaitSeconds') =>
+    before && after && seconds >= 1 && before.gap + after.gap <= seconds * 0.1
+      ? (after[total] - before[total]) / seconds
+      : null;
+  const [core, storage] = [rate('coreWaitSeconds'), rate('storageWaitSeconds')];
   return {
     seconds,
     peak,
     change: before && after && changeBetween(before, after),
     need: before && peak && Math.max(peak.bytes - before.memory - before.error, 0),
-    cores:
-      before && after && seconds >= 1 && before.gap + after.gap <= seconds * 0.1
-        ? (after.cpuSeconds - before.cpuSeconds) / seconds
-        : null,
+    cores: rate('cpuSeconds'),
+    waited: core === null || storage === null || seconds < WAIT_SECONDS ? null : { core, storage },
   };
 }
 
@@ -139,7 +151,9 @@ export function isNotable({ seconds, change, need }: ICellFigures): boolean {
   return seconds >= LONG_SECONDS || moved >= NOTABLE_BYTES;
 }
 
-export function describeRun({ seconds, peak, change, cores }: ICellFigures, words: Words): string {
+/** `swapped` says that the kernel had memory in swap, so that its wait may have been for that. */
+export function describeRun(figures: ICellFigures, words: Words, swapped = false): string {
+  const { seconds, peak, change, cores, waited } = figures;
   const { trans, format } = words;
   const parts = [format.duration(seconds)];
   if (peak) {
@@ -152,6 +166,17 @@ export function describeRun({ seconds, peak, change, cores }: ICellFigures, word
   }
   if (cores !== null) {
     parts.push(trans.__('%1 cores', format.cores(cores)));
+  }
+  const time = (part: number) => format.percent(Math.min(Math.round(part * 20) / 20, 1));
+  if (waited && waited.core >= NOTABLE_WAIT) {
+    parts.push(trans.__('waited %1 of the time for a core', time(waited.core)));
+  }
+  if (waited && waited.storage >= NOTABLE_WAIT) {
+    parts.push(
+      swapped
+        ? trans.__('waited %1 of the time for swap or the disk', time(waited.storage))
+        : trans.__('waited %1 of the time for the disk', time(waited.storage)),
+    );
   }
   return parts.join(' · ');
 }

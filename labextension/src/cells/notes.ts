@@ -2,6 +2,7 @@ import type { NotebookPanel } from '@jupyterlab/notebook';
 
 import type { ICellRun } from '../model/cell-runs';
 import type { IContext } from '../model/context';
+import { notableSwap } from '../resources/helpers';
 import type { KernelUsage } from '../tokens';
 import {
   cellFigures,
@@ -161,7 +162,8 @@ export class CellNotes {
         other => other.panel === run.panel && other.cellId === run.cellId && other.start > start,
       )
     ) {
-      footers.set(run.cellId, { text: describeRun(figures, words) });
+      const swapped = notableSwap({ swap: this.kernelOf(run)?.swap ?? null }) !== null;
+      footers.set(run.cellId, { text: describeRun(figures, words, swapped) });
     }
   }
 

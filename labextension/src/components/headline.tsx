@@ -14,6 +14,8 @@ export interface IHeadline {
   level: Level;
   /** How full it is, if it has a limit. */
   fraction?: number;
+  /** How much of that limit other programs have taken. */
+  takenByOthers?: number;
   /** Text beside the gauge, where it moves nothing as it comes and goes. */
   aside?: string;
   notes?: string[];
@@ -37,7 +39,7 @@ export function Headline({ line, words, children }: Props): JSX.Element {
       </div>
       {fraction !== undefined && (
         <div className="jp-ResourceHeadline-gauge">
-          <Gauge fraction={fraction} />
+          <Gauge fraction={fraction} takenByOthers={line.takenByOthers} />
           {aside && <em>{aside}</em>}
         </div>
       )}

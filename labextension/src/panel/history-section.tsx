@@ -79,7 +79,7 @@ export class HistorySection extends Section {
       .filter(({ time }) => time >= range[0] && time <= range[1]);
     const marks = incidents.map(({ time, type }) => ({
       time,
-      fatal: type !== 'kernel_interrupted' && type !== 'output_discarded',
+      fatal: type.endsWith('_died') || type === 'process_killed',
     }));
     return (
       <>

@@ -1,4 +1,5 @@
 import { isPauseOf } from '../model/guard';
+import { notableSwap } from '../resources/helpers';
 import { consumerName } from '../text/names';
 import type { Words } from '../text/words';
 import type { ConsumerRow, KernelUsage, Usage } from '../tokens';
@@ -11,6 +12,8 @@ export interface IRow {
   /** It has ended, and stays only so that the rows below it do not move under the pointer. */
   gone?: boolean;
 }
+
+const CULL_NOTICE_SECONDS = 1800;
 
 type KernelIds = ReadonlySet<string | undefined>;
 
@@ -32,7 +35,7 @@ export function describeRows(
   return consumers.map(consumer => ({
     consumer,
     name: rowName(consumer, words),
-    status: withGpuMemory(
+    status: withOtherMemory(
       status(consumer, kernels.get(consumer.kernel_id ?? ''), usage, words, openHere),
       consumer,
       words,
@@ -65,12 +68,19 @@ export function keepOrder<T extends { gone?: boolean }>(
   return [...placed, ...unplaced.values()];
 }
 
-export function withGpuMemory(
+/** Puts what the Memory column leaves out, which is swap and GPU memory, before a row's status. */
+export function withOtherMemory(
   text: string,
-  { gpu_memory: size }: { gpu_memory: number | null },
+  { gpu_memory: onGpu, swap = null }: { gpu_memory: number | null; swap?: number | null },
   { trans, format }: Words,
 ): string {
-  return [size ? trans.__('GPU %1', format.bytes(size)) : '', text].filter(Boolean).join(', ');
+  return [
+    notableSwap({ swap }) && trans.__('%1 more in swap', format.bytes(swap)),
+    onGpu && trans.__('GPU %1', format.bytes(onGpu)),
+    text,
+  ]
+    .filter(Boolean)
+    .join(', ');
 }
 
 export function isIdleWithNoTab(kernel: KernelUsage, openHere: KernelIds): boolean {
@@ -145,6 +155,12 @@ function kernelStatus(
   } else {
     parts.push(
       idleSeconds < 60 ? trans.__('idle') : trans.__('idle %1', format.roughly(idleSeconds)),
+    );
+  }
+  if (kernel.cull_time !== null && kernel.cull_time - now <= CULL_NOTICE_SECONDS) {
+    const left = kernel.cull_time - now;
+    parts.push(
+      left > 0 ? trans.__('shuts down in %1', format.roughly(left)) : trans.__('shuts down soon'),
     );
   }
   if (kernel.worker_count) {

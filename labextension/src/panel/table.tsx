@@ -6,7 +6,7 @@ import { LinkButton } from '../components/button';
 import type { Words } from '../text/words';
 import type { ProcessUsage } from '../tokens';
 import type { OpenedRows } from './opened-rows';
-import { type IRow, type ISort, keepOrder, type SortKey, sortRows, withGpuMemory } from './rows';
+import { type IRow, type ISort, keepOrder, type SortKey, sortRows, withOtherMemory } from './rows';
 
 type Process = ProcessUsage & { gone?: boolean };
 
@@ -151,7 +151,7 @@ function Processes({ row, ...props }: ITableProps & { row: IRow }): JSX.Element 
             text={
               process.gone
                 ? trans.__('ended')
-                : withGpuMemory(trans.__('PID %1', process.pid), process, props.words)
+                : withOtherMemory(trans.__('PID %1', process.pid), process, props.words)
             }
             subject={trans.__('PID %1', process.pid)}
             actions={process.gone ? [] : props.processActions(process)}

@@ -3,6 +3,7 @@ import * as React from 'react';
 import { Actions } from '../actions';
 import { ActionButton } from '../components/button';
 import { Headline } from '../components/headline';
+import { Help } from '../components/help';
 import { Note, Problems } from '../components/notes';
 import { Section } from '../components/section';
 import type { IContext } from '../model/context';
@@ -150,6 +151,9 @@ function Use({ usage, breakdown, failed, wanted, opened, actions, context }: IUs
           {action && <ActionButton action={action} aria-label={`${action.label}: ${subject}`} />}
         </div>
       ))}
+      {[memory, ...rest].some(line => line.level !== 'ok') && (
+        <Help help={usage.help} words={words} />
+      )}
       {quiet.length > 0 && (
         <details>
           <summary>{trans.__('Disks and other limits')}</summary>

@@ -4,6 +4,8 @@ import type { CpuUsage } from '../tokens';
 import { column, oneLine, usingTheMost } from './helpers';
 import type { IResource } from './resource';
 
+const NOTICEABLE_CORES = 0.5;
+
 export const cpu: IResource<CpuUsage> = {
   main: { setting: 'showCpu' },
 
@@ -14,7 +16,13 @@ export const cpu: IResource<CpuUsage> = {
       figures: words.cpuUse(cpu),
       level: cpu.level,
       fraction: fraction(cpu.used, cpu.limit),
-      notes: [aboutLimit(cpu, words), throttling(cpu, words)],
+      takenByOthers: fraction(takenByOthers(cpu), cpu.limit),
+      notes: [
+        aboutLimit(cpu, words),
+        aboutOthers(cpu, words),
+        aboutGuarantee(cpu, words),
+        throttling(cpu, words),
+      ],
       matters: true,
     },
   ],
@@ -59,8 +67,33 @@ function aboutLimit({ source }: CpuUsage, words: Words): string {
   }
 }
 
+/** The part of our limit that other programs are using, beyond the cores that it leaves them. */
+function takenByOthers({ others, limit, machine_cores: cores }: CpuUsage): number {
+  return Math.max((others ?? 0) - Math.max((cores ?? 0) - (limit ?? 0), 0), 0);
+}
+
+function aboutOthers({ others, machine_cores: cores }: CpuUsage, words: Words): string {
+  return others && cores && others >= Math.max(cores / 10, NOTICEABLE_CORES)
+    ? words.trans.__('Other programs are using %1.', words.cpuUse({ used: others, limit: cores }))
+    : '';
+}
+
+function aboutGuarantee({ guarantee, limit }: CpuUsage, { trans, format }: Words): string {
+  return guarantee && guarantee < (limit ?? Infinity)
+    ? trans._n(
+        'Your hub guarantees %2 core, and gives more only while it is spare.',
+        'Your hub guarantees %2 cores, and gives more only while they are spare.',
+        guarantee === 1 ? 1 : 2,
+        format.coreLimit(guarantee),
+      )
+    : '';
+}
+
 /** Returns an empty string unless the limit has been slowing work down. */
-function throttling({ level, limit, throttled, busy_threads: threads }: CpuUsage, words: Words) {
+export function throttling(
+  { level, limit, throttled, busy_threads: threads }: CpuUsage,
+  words: Words,
+) {
   const { trans, format } = words;
   if (level === 'ok') {
     return '';

@@ -40,7 +40,9 @@ function line(deadline: Deadline, { trans, format }: Words, now = 0): ILine {
     notes: [
       deadline.source === 'slurm'
         ? trans.__('The Slurm job ends on %1.', when)
-        : trans.__('The server will be stopped on %1.', when),
+        : deadline.source === 'pbs'
+          ? trans.__('The PBS job ends on %1.', when)
+          : trans.__('The server will be stopped on %1.', when),
       deadline.temporary_storage ? trans.__('Its files go with it: download what you need.') : '',
     ],
     matters: left <= COUNTDOWN_SECONDS,

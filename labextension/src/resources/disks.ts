@@ -1,8 +1,8 @@
-import { fraction, GIB } from '../text/format';
+import { fraction, GIB, MIB } from '../text/format';
 import type { Words } from '../text/words';
 import type { DiskUsage } from '../tokens';
 import { byUrgency, inBytes, itemOf, oneLine } from './helpers';
-import type { ILine, IResource } from './resource';
+import type { ILine, IResource, Namer } from './resource';
 
 const NOTICEABLE_AGE_SECONDS = 10;
 
@@ -19,7 +19,7 @@ export const disks: IResource<DiskUsage[]> = {
     disks.map(disk => ({
       key: `disk ${disk.path}`,
       level: disk.level,
-      sentences: name => warning(disk, name(disk.path), age(disk, time, words), words),
+      sentences: name => warning(disk, name, age(disk, time, words), words),
     })),
 
   charts: (disks, { trans, format }, history) =>
@@ -47,6 +47,7 @@ function line(disk: DiskUsage, now: number | undefined, words: Words): ILine {
   const size = format.bytesOfInWords(used, limit);
   const use =
     source === 'quota' ? trans.__('%1 of the quota used.', size) : trans.__('%1 used.', size);
+  const trash = notableTrash(disk);
   return {
     key: `disk ${path}`,
     name: trans.__('Disk %1', path),
@@ -56,14 +57,22 @@ function line(disk: DiskUsage, now: number | undefined, words: Words): ILine {
     notes: [
       limit === null || used === null ? '' : use,
       age(disk, now, words),
+      trash
+        ? trans.__(
+            'Deleted files go to the trash, where they still take %1. To be rid of them for good, remove %2 in a terminal.',
+            format.bytes(trash.size),
+            trash.path,
+          )
+        : '',
       countsOthers(disk) ? trans.__('It is shared: these figures cover all its users.') : '',
     ],
     matters: level !== 'ok',
   };
 }
 
-function warning(disk: DiskUsage, path: string, age: string, words: Words): string[] {
+function warning(disk: DiskUsage, name: Namer, age: string, words: Words): string[] {
   const { trans, format } = words;
+  const path = name(disk.path);
   if (isShortOfInodes(disk)) {
     const left = (disk.inodes_limit ?? 0) - (disk.inodes_used ?? 0);
     const advice = trans.__('Delete small files that you do not need.');
@@ -76,7 +85,19 @@ function warning(disk: DiskUsage, path: string, age: string, words: Words): stri
   const state = countsOthers(disk)
     ? trans.__('%1 is on a shared disk that has only %2 free.', path, free)
     : trans.__('%1 has only %2 free.', path, free);
-  return [state, age, trans.__('Writing to it will fail once it is full.')];
+  const trash = notableTrash(disk);
+  return [
+    state,
+    age,
+    trash
+      ? trans.__('Deleted files still take %1 in %2.', format.bytes(trash.size), name(trash.path))
+      : trans.__('Writing to it will fail once it is full.'),
+  ];
+}
+
+/** The trash is worth a mention if emptying it would make a difference to what is free. */
+function notableTrash({ trash, available }: DiskUsage): DiskUsage['trash'] {
+  return trash && trash.size >= Math.max((available ?? 0) / 10, MIB) ? trash : null;
 }
 
 /** The server measures a disk only now and then, so its figures can be old. */

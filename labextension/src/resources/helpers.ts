@@ -1,9 +1,23 @@
 import { type Format, GIB, MIB } from '../text/format';
 import type { Words } from '../text/words';
-import type { Consumer, History, Level } from '../tokens';
+import type { Consumer, History, Level, MemoryUsage } from '../tokens';
 import type { Column, IChart, ILine, IStatusItem, Namer } from './resource';
 
 const SEVERITY = { ok: 0, warning: 1, critical: 2 };
+
+/** Linux moves a little to swap even while memory is plentiful, and that is of no interest. */
+export function notableSwap({ swap }: { swap: number | null }): number | null {
+  return swap !== null && swap >= 32 * MIB ? swap : null;
+}
+
+/** An admin can make warnings come early, so a level alone does not show that memory is short. */
+export function isShort(memory: Pick<MemoryUsage, 'used' | 'available' | 'level'>): boolean {
+  const { used, available, level } = memory;
+  if (used === null || available === null) {
+    return level !== 'ok';
+  }
+  return level === 'ok' ? available <= used / 4 : available <= Math.max(used / 3, 160 * MIB);
+}
 
 export function byUrgency(a: { level: Level }, b: { level: Level }): number {
   return SEVERITY[b.level] - SEVERITY[a.level];

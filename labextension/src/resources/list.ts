@@ -1,13 +1,16 @@
 import type { Words } from '../text/words';
 import type { History, Level, Usage } from '../tokens';
 import { cpu } from './cpu';
+import { culling } from './culling';
 import { deadline } from './deadline';
 import { disks } from './disks';
 import { gpus } from './gpus';
 import { peakOf } from './helpers';
 import { memory } from './memory';
 import { network } from './network';
+import { processLimits } from './process-limits';
 import type { Figures, IChart, ILine, IResource } from './resource';
+import { slowdown } from './slowdown';
 import { threads } from './threads';
 
 type Value<Field extends keyof Usage> = NonNullable<Usage[Field]>;
@@ -21,7 +24,18 @@ type Resources = {
 };
 
 /** The views show the resources in this order. The panel puts its table under the first. */
-const RESOURCES: Resources = { memory, cpu, gpus, deadline, disks, pids: threads, network };
+const RESOURCES: Resources = {
+  memory,
+  cpu,
+  gpus,
+  slowdown,
+  deadline,
+  culling,
+  disks,
+  pids: threads,
+  process_limits: processLimits,
+  network,
+};
 
 /** Pairs each resource with its value, and leaves out those that the figures lack. */
 export function resourcesIn(figures: Figures): [IResource<unknown>, unknown][] {

@@ -3,7 +3,16 @@ import { fraction } from '../text/format';
 import { pausedName } from '../text/names';
 import type { Words } from '../text/words';
 import type { GuardState, MemoryUsage } from '../tokens';
-import { column, holds, inBytes, oneLine, sizeFigure, unlessSame } from './helpers';
+import {
+  column,
+  highest,
+  holds,
+  inBytes,
+  isShort,
+  notableSwap,
+  sizeFigure,
+  unlessSame,
+} from './helpers';
 import type { IResource, IWarning } from './resource';
 
 /** The status bar shows the forecast once the limit is this near. */
@@ -17,7 +26,9 @@ export const memory: IResource<MemoryUsage> = {
     const { used, limit, level } = memory;
     const name = words.trans.__('Memory');
     const figures = words.format.bytesOfInWords(used, limit);
-    const aside = outlook(memory, guard, words);
+    const swap = notableSwap(memory);
+    const inSwap = swap && words.trans.__('%1 more in swap', words.format.bytes(swap));
+    const aside = [inSwap, outlook(memory, guard, words)].filter(Boolean).join(', ');
     const summary = `${name}: ${[figures, aside].filter(Boolean).join(', ')}`;
     const notes = [
       ...(guard?.paused ?? []).map(pause =>
@@ -33,14 +44,24 @@ export const memory: IResource<MemoryUsage> = {
     return [{ ...line, fraction: fraction(used, limit), matters: true }];
   },
 
-  statusItem: (memory, words, { guard }) => ({
-    key: 'memory',
-    label: words.trans.__('Mem'),
-    level: memory.level,
-    gauge: fraction(memory.used, memory.limit),
-    figures: [sizeFigure(memory.used, memory.limit, words.format)],
-    note: outlook(memory, guard, words, SOON_SECONDS),
-  }),
+  statusItem(memory, words, { guard }) {
+    const { trans, format } = words;
+    const swap = notableSwap(memory);
+    const inSwap = { text: trans.__('+ %1 swap', format.bytes(swap)), optional: true };
+    // Under a limit, the status bar already shows a figure to stay below.
+    const isOverGuarantee =
+      memory.source === 'host' && (memory.used ?? 0) > (memory.guarantee ?? Infinity);
+    return {
+      key: 'memory',
+      label: trans.__('Mem'),
+      level: memory.level,
+      gauge: fraction(memory.used, memory.limit),
+      figures: [sizeFigure(memory.used, memory.limit, format), ...(swap ? [inSwap] : [])],
+      note:
+        outlook(memory, guard, words, SOON_SECONDS) ||
+        (isOverGuarantee ? trans.__('only %1 guaranteed', format.bytes(memory.guarantee)) : ''),
+    };
+  },
 
   warnings(memory, words) {
     const { trans, format } = words;
@@ -52,10 +73,10 @@ export const memory: IResource<MemoryUsage> = {
       state = words.unmeasured(trans.__('Memory'));
     } else if (squeezedByOthers(memory)) {
       state = trans.__('Other programs leave only %1 of memory free.', format.bytes(available));
-    } else if (level === 'critical') {
+    } else if (level === 'critical' && isShort(memory)) {
       state = trans.__('Memory is almost full: %1.', figures);
     }
-    const killsServer = memory.oom_group && !words.remote;
+    const killsServer = memory.oom_group && !words.remote && !hasSwapToSpare(memory);
     const sentences: IWarning['sentences'] = name => [
       state,
       biggest?.kind === 'other'
@@ -77,15 +98,22 @@ export const memory: IResource<MemoryUsage> = {
     ];
   },
 
-  charts: (_, { trans, format }, history) => [
-    {
-      ...oneLine(history, 'memory_used', trans.__('Memory')),
-      ...inBytes(format),
-      peaks: history.memory_peak,
-      limits: column(history, 'memory_limit'),
-      showsIncidents: true,
-    },
-  ],
+  charts(_, { trans, format }, history) {
+    const [id, title] = ['memory_used', trans.__('Memory')];
+    const swap = { label: trans.__('Swap'), values: column(history, 'memory_swap') };
+    const used = { label: title, values: column(history, id) };
+    return [
+      {
+        id,
+        title,
+        lines: notableSwap({ swap: highest(swap.values) }) ? [used, swap] : [used],
+        ...inBytes(format),
+        peaks: history.memory_peak,
+        limits: column(history, 'memory_limit'),
+        showsIncidents: true,
+      },
+    ];
+  },
 };
 
 /** A pause takes the place of the forecast, which comes from the growth that the pause stopped. */
@@ -116,8 +144,13 @@ function aboutLimitAndGuard(memory: MemoryUsage, guard: GuardState | undefined, 
   ];
 }
 
-function aboutLimit({ source, kills }: MemoryUsage, words: Words): string {
+function hasSwapToSpare({ swap_available: swap }: MemoryUsage): boolean {
+  return notableSwap({ swap }) !== null;
+}
+
+function aboutLimit(memory: MemoryUsage, words: Words): string {
   const { trans } = words;
+  const { source, kills } = memory;
   if (source === 'host') {
     return words.remote
       ? trans.__("The limit is its machine's memory.")
@@ -126,7 +159,7 @@ function aboutLimit({ source, kills }: MemoryUsage, words: Words): string {
   if (source !== 'cgroup') {
     return words.declaredLimit(source, 'MEM_LIMIT');
   }
-  return kills
+  return kills && !hasSwapToSpare(memory)
     ? trans.__('Enforced by the container or job (cgroup): passing it kills a process.')
     : trans.__('Enforced by the container or job (cgroup): passing it slows work down.');
 }
@@ -134,7 +167,20 @@ function aboutLimit({ source, kills }: MemoryUsage, words: Words): string {
 /** Says what the figures alone would hide. `lag` is the age of the figures of processes. */
 function caveats(memory: MemoryUsage, lag: number, { trans, format, remote }: Words): string[] {
   const [own, free] = [format.bytes(memory.own), format.bytes(memory.available)];
+  const { guarantee, limit } = memory;
   return [
+    memory.kills &&
+      hasSwapToSpare(memory) &&
+      trans.__(
+        'Past the limit, memory is moved to disk (swap). That slows work down, and a process is killed only after %1 more.',
+        format.bytes(memory.swap_available),
+      ),
+    guarantee !== null &&
+      guarantee < (limit ?? Infinity) &&
+      trans.__(
+        'Your hub guarantees %1. If the machine runs short, use above that can be taken back by stopping your server.',
+        format.bytes(guarantee),
+      ),
     memory.biggest_consumer?.kind === 'other' &&
       trans.__('Other programs hold most of it. This server uses %1.', own),
     squeezedByOthers(memory) &&

@@ -1,5 +1,6 @@
 import type { IRemoteKernel } from '../model/remote/kernels';
 import { explainAge, howToMeasure } from '../model/remote/sentences';
+import { notableSwap } from '../resources/helpers';
 import { linesOf } from '../resources/list';
 import type { Figures, ILine } from '../resources/resource';
 import type { Words } from '../text/words';
@@ -73,10 +74,13 @@ function problemLines({ problems }: Pick<Usage, 'problems'>): string[] {
 function biggestKernels({ kernels }: Usage, words: Words): string[] {
   const lines = kernels
     .filter(kernel => kernel.memory !== null)
-    .sort((a, b) => (b.memory ?? 0) - (a.memory ?? 0))
+    .sort((a, b) => (b.memory ?? 0) + (b.swap ?? 0) - (a.memory ?? 0) - (a.swap ?? 0))
     .slice(0, BIGGEST_SHOWN)
     .map(kernel => {
-      const line = `${words.kernel(kernel)}: ${words.format.bytes(kernel.memory)}`;
+      let line = `${words.kernel(kernel)}: ${words.format.bytes(kernel.memory)}`;
+      if (notableSwap(kernel)) {
+        line += `, ${words.trans.__('%1 more in swap', words.format.bytes(kernel.swap))}`;
+      }
       return kernel.paused ? words.trans.__('%1, paused', line) : line;
     });
   return lines.length ? [words.trans.__('Using the most memory'), ...lines] : [];

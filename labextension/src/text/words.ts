@@ -8,6 +8,13 @@ export const NOTIFICATION_LENGTH = 140;
 /** A console's path ends in `console-1-` and a UUID. */
 const CONSOLE_PATH = /(?:^|\/)console-(\d+)-[0-9a-f-]{32,36}$/;
 
+const SCHEDULERS: Record<string, string> = {
+  slurm: 'Slurm',
+  pbs: 'PBS',
+  lsf: 'LSF',
+  grid_engine: 'Grid Engine',
+};
+
 /** A kernel is named after its notebooks, or after its consoles if it has no notebook. */
 export function namesakes(paths: string[]): string[] {
   const notebooks = paths.filter(path => !CONSOLE_PATH.test(path));
@@ -71,8 +78,8 @@ export class Words {
 
   /** Says where a limit comes from that was declared, and that nothing is known to enforce. */
   declaredLimit(source: MemoryUsage['source'], variable: string): string {
-    if (source === 'slurm') {
-      return this.trans.__('Requested from Slurm; not seen to be enforced.');
+    if (source in SCHEDULERS) {
+      return this.trans.__('Requested from %1; not seen to be enforced.', SCHEDULERS[source]);
     }
     return source === 'environment'
       ? this.trans.__('Declared by the hub (%1); not seen to be enforced.', variable)

@@ -1,3 +1,4 @@
+import ast
 import os
 import socket
 import subprocess
@@ -102,3 +103,37 @@ def test_network_rates_add_up_to_the_bytes_sent_over_a_veth_pair(server):
 
     assert total("network_send_rate") / MIB == pytest.approx(40, rel=0.08)
     assert total("network_receive_rate") / MIB == pytest.approx(5, rel=0.08)
+
+
+UNDER_ULIMIT_U = """
+import os, resource, subprocess, threading
+from jupyter_resource_monitor import workers
+from jupyter_resource_monitor._sampling.single_sample import observe_once
+workers()
+os.cpu_count, os.sched_getaffinity = lambda: 64, lambda _: range(64)
+os.setuid(54321)
+resource.setrlimit(resource.RLIMIT_NPROC, (60, 60))
+def start(count):
+    for _ in range(count): threading.Thread(target=threading.Event().wait, daemon=True).start()
+def standing():
+    (found,) = [x for x in observe_once().snapshot.process_limits if x.resource == "processes"]
+    return found.used, found.level
+# It has the same user, and is none of ours.
+subprocess.run("sleep 20 &", shell=True, env={}, stdout=subprocess.DEVNULL)
+early, count = standing(), workers()
+start(45)
+late, started = standing(), 0
+try:
+    while True: start(1); started += 1
+except RuntimeError:
+    print([early[1], count, late[1], late[0] + started])
+"""
+
+
+@pytest.mark.only_v1
+def test_ulimit_u_counts_every_thread_of_the_user():
+    output = subprocess.check_output([sys.executable, "-c", UNDER_ULIMIT_U])
+    early, workers, late, used_at_failure = ast.literal_eval(output.decode())
+    assert (early, late) == ("ok", "warning")
+    assert 10 < workers < 30
+    assert 60 <= used_at_failure <= 64  # The threads that took the reading have ended since.

@@ -2,10 +2,11 @@ import { Button, closeIcon } from '@jupyterlab/ui-components';
 import * as React from 'react';
 
 import { ActionButton } from '../../components/button';
+import { Help } from '../../components/help';
 import { LevelIcon } from '../../components/icons';
 import type { ICell, ICellRun } from '../../model/cell-runs';
 import type { Words } from '../../text/words';
-import type { Level } from '../../tokens';
+import type { Level, Usage } from '../../tokens';
 import { Strip } from '../strip';
 import type { IOffer } from './offers';
 import { type IExplanation, timeOf } from './sentences';
@@ -17,6 +18,7 @@ interface IBannerOptions {
   level: Level;
   findRun?: () => ICellRun | undefined;
   offers?: () => IOffer[];
+  help?: Usage['help'];
   onDismiss: () => void;
   words: Words;
 }
@@ -60,6 +62,7 @@ export class Banner extends Strip {
           )}
           <div>{explanation.advice.join(' ')}</div>
           <div>{offers.flatMap(({ note }) => note ?? []).join(' ')}</div>
+          <Help help={this.options.help ?? null} words={words} />
           <div className="jp-ResourceBanner-actions">
             {offers.map(action => (
               <ActionButton key={action.id} action={action} />

@@ -1,14 +1,16 @@
 import type { IRemoteDeath } from '../../model/remote/kernels';
+import { isShort } from '../../resources/helpers';
 import { nameOf, shortened } from '../../text/names';
 import type { Words } from '../../text/words';
 import type { ResourceEvent, Usage } from '../../tokens';
 import { explainKernelDeath, heldByOthers, lastSize } from './kernel';
 import { explainRemoteDeath } from './remote-kernel';
-import type { EventOf, IExplanation } from './sentences';
+import { type EventOf, type IExplanation, variablesWereLost } from './sentences';
 import { explainServerDeath } from './server';
 
 const TYPES = [
   'kernel_died',
+  'kernel_culled',
   'process_killed',
   'kernel_interrupted',
   'output_discarded',
@@ -32,6 +34,8 @@ export function explain(event: Incident, words: Words): IExplanation {
   switch (event.type) {
     case 'kernel_died':
       return explainKernelDeath(event, words);
+    case 'kernel_culled':
+      return culled(event, words);
     case 'process_killed':
       return processKilled(event, words);
     case 'kernel_interrupted':
@@ -67,7 +71,8 @@ export function explainVanishing(
       ],
     };
   }
-  const calm = memory.level !== 'critical' && (memory.seconds_to_limit ?? Infinity) > 10;
+  const isFull = memory.level === 'critical' && isShort(memory);
+  const calm = !isFull && (memory.seconds_to_limit ?? Infinity) > 10;
   // A server that lived well past its limit shows that nothing enforces that limit.
   if (stop || calm || (memory.used ?? 0) > (memory.limit ?? 0) * 1.1) {
     return null;
@@ -125,6 +130,21 @@ function processKilled(event: EventOf<'process_killed'>, words: Words): IExplana
     trans.__('Give it less data at a time, or free other memory before you run it again.'),
   );
   return { headline, advice, guardWouldHelp };
+}
+
+function culled(event: EventOf<'kernel_culled'>, words: Words): IExplanation {
+  const { trans, format } = words;
+  return {
+    headline: trans.__(
+      'The server shut down %1 after %2 of inactivity.',
+      nameOf(event.paths, words),
+      format.roughly(event.timeout),
+    ),
+    advice: [
+      variablesWereLost(words),
+      trans.__('To go on, choose a kernel and run the cells again.'),
+    ],
+  };
 }
 
 function outputDiscarded(event: EventOf<'output_discarded'>, words: Words): IExplanation {

@@ -14,10 +14,11 @@ import { SeenEvents } from './seen-events';
 import { inBrief } from './sentences';
 
 const MOST_AT_ONCE = 3;
+const MILD = ['kernel_interrupted', 'output_discarded', 'kernel_culled'];
 
 /**
- * An incident is a death, or the guard's interrupt or discarding of output. Each gets one message:
- * a banner in its notebook, or a notification until that notebook is in view.
+ * An incident is a death, an idle shutdown, or the guard's interrupt or discarding of output. Each
+ * gets one message: a banner in its notebook, or a notification until that notebook is in view.
  */
 export class Incidents {
   private readonly announced: SeenEvents;
@@ -77,6 +78,7 @@ export class Incidents {
         level: event.type.endsWith('kernel_died') ? 'critical' : 'warning',
         findRun: () => this.runOf(event),
         offers: () => offersAfter(event, this.context, this.actions),
+        help: this.context.monitor.usage?.help,
         onDismiss: () => {
           this.dismissed.add(event.id);
           this.update();
@@ -105,8 +107,7 @@ export class Incidents {
       const actions = offers.map(({ label, run }) => notificationButton(label, run));
       if (news.includes(event)) {
         const message = inBrief(explain(event, words), timeOfIncident(event), words);
-        const isMild = event.type === 'kernel_interrupted' || event.type === 'output_discarded';
-        const type = isMild ? 'warning' : 'error';
+        const type = MILD.includes(event.type) ? 'warning' : 'error';
         const id = Notification.emit(message, type, { autoClose: false, actions });
         this.notifications.set(event.id, { id, offered });
       } else if (shown && shown.offered !== offered) {
@@ -123,6 +124,9 @@ export class Incidents {
       return event.run;
     }
     const { monitor, runs } = this.context;
+    if (event.type === 'kernel_culled') {
+      return undefined;
+    }
     const run = runs.at(kernelIdOf(event), event.time);
     if (event.type !== 'kernel_died') {
       return run;

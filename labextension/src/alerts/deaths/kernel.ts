@@ -1,3 +1,4 @@
+import { isShort } from '../../resources/helpers';
 import { consumerName, nameOf, shortened } from '../../text/names';
 import type { Words } from '../../text/words';
 import type { ResourceEvent } from '../../tokens';
@@ -158,10 +159,9 @@ function endedOtherwise(event: KernelDied, words: Words): IExplanation {
       trans.__("Its code may have asked to exit. If not, the server's log may say why."),
     );
   }
-  const memory =
-    event.memory.level === 'ok'
-      ? [trans.__('Nothing shows that memory was the cause.')]
-      : [trans.__('Memory was short at the time.'), ...otherHolder(event, words)];
+  const memory = !isShort(event.memory)
+    ? [trans.__('Nothing shows that memory was the cause.')]
+    : [trans.__('Memory was short at the time.'), ...otherHolder(event, words)];
   return tell(
     trans.__('%1 was killed (%2).', ...what),
     trans.__('A program or an administrator sent that signal.'),

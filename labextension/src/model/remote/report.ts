@@ -19,7 +19,17 @@ const VERSION = 1;
 const MOST_GPUS = 64;
 const MOST_PROBLEMS = 5;
 const MOST_CORES = 1e6;
-const SOURCES = ['cgroup', 'affinity', 'host', 'config', 'environment', 'slurm'] as const;
+const SOURCES = [
+  'cgroup',
+  'affinity',
+  'host',
+  'config',
+  'environment',
+  'slurm',
+  'pbs',
+  'lsf',
+  'grid_engine',
+] as const;
 const LEVELS = ['ok', 'warning', 'critical'] as const;
 
 /** Returns null if the content is not a report that we can read. An absurd figure becomes null. */
@@ -50,7 +60,7 @@ export function parseReport(content: unknown): IReport | null {
 function parseMemory(fields: Fields, source: MemoryUsage['source']): MemoryUsage {
   return {
     ...fields.numbers('used', 'limit', 'own', 'available', 'peak', 'cache', 'shared', 'swap'),
-    ...fields.numbers('seconds_to_limit'),
+    ...fields.numbers('seconds_to_limit', 'swap_available', 'guarantee'),
     ...parseStanding(fields),
     source,
     available_source: fields.word('available_source', SOURCES) ?? null,
@@ -68,6 +78,9 @@ function parseCpu(fields: Fields, source: CpuUsage['source']): CpuUsage {
     limit: fields.number('limit', MOST_CORES),
     throttled: fields.number('throttled', 1),
     busy_threads: fields.number('busy_threads', MOST_CORES),
+    guarantee: fields.number('guarantee', MOST_CORES),
+    machine_cores: fields.number('machine_cores', MOST_CORES),
+    others: fields.number('others', MOST_CORES),
   };
 }
 
