@@ -63,9 +63,8 @@ def _gauges(snapshot: Snapshot) -> Iterable[Metric]:
             if value is not None:
                 name = f"{_PREFIX}{about.metric}"
                 gauge = gauges.setdefault(name, Metric(name, about.description, "gauge"))
-                if isinstance(
-                    value, str
-                ):  # A word becomes a label, as in `_cause{cause="disk"} 1`.
+                # A word becomes a label, as in `slowdown_cause{cause="disk"} 1`.
+                if isinstance(value, str):
                     gauge.add_sample(name, {**labels, name.rpartition("_")[2]: value}, 1)
                 else:
                     gauge.add_sample(name, labels, value)

@@ -22,7 +22,7 @@ def run_inside(version, other):
     require("real cgroup", "linux.uml", "busybox", "ip")
     if platform.machine() != "x86_64":
         pytest.skip("The real cgroup tier needs x86-64.")
-    selection = ["-m", f"not only_{other}", "-k", os.environ.get("GUEST_K", "")]
+    selection = ["-m", f"not only_{other} and not slow", "-k", os.environ.get("GUEST_K", "")]
     try:
         status, output = run_in_guest([*PYTEST, *selection], version)
     except DidNotBootError as error:

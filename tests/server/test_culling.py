@@ -19,7 +19,7 @@ def test_a_cull_is_told_of_before_and_after_and_a_shutdown_is_no_cull(start_serv
 
     kernel = server.start_kernel("train.ipynb", "brief")
     kernel.run("1")
-    (culled,) = eventually(lambda: server.usage() and server.events("kernel_culled"))
+    (culled,) = eventually(lambda: (server.usage() and server.events("kernel_culled")) or None)
     assert (culled["kernel_id"], culled["paths"]) == (kernel.id, ["train.ipynb"])
     assert (culled["timeout"], culled["connections"]) == (12, 1)
     warning = next(e for e in server.events("level_changed") if e["resource"] == "culling")

@@ -13,6 +13,8 @@ function figures(rows: number[][], start: number, end: number, neighbours = {}) 
     peak: peak * MIB,
     ceiling: ceiling * MIB,
     cpuSeconds: cpu,
+    coreWaitSeconds: 0,
+    storageWaitSeconds: 0,
     single: true,
   }));
   return cellFigures(all, { start, end, previousEnd: 0, nextStart: Infinity, ...neighbours });
@@ -119,4 +121,14 @@ test('a rerun warns only if what it needed is no longer free', () => {
     describeRerun(long, { available: free * MIB, taken: taken * MIB }, words);
   expect(rerun(400, 300).text).toContain('500 MiB more than it has now, and 400 MiB is free');
   expect(rerun(400, 500).warning).toBe(false);
+});
+
+test('a notable wait is given, and one that may have been for swap says so', () => {
+  const slow = { ...long, peak: null, change: null, cores: 0.2 };
+  const describe = (core: number, storage: number, swapped = false) =>
+    describeRun({ ...slow, waited: { core, storage } }, words, swapped).split(' · ')[2];
+  expect(describe(0.79, 0.1)).toBe('waited 80% of the time for a core');
+  expect(describe(0, 0.5)).toBe('waited 50% of the time for the disk');
+  expect(describe(0, 0.5, true)).toBe('waited 50% of the time for swap or the disk');
+  expect(describe(0.2, 0.2)).toBeUndefined();
 });

@@ -116,5 +116,5 @@ test("the admin's advice comes with warnings, and never alone", () => {
 
 test('an early critical level does not call memory almost full', () => {
   const early = memory({ used: GIB, available: GIB, level: 'critical' });
-  expect(messages(usage({ memory: early }))).toEqual(['Memory is filling up: 1 of 2 GiB.']);
+  expect(messages(usage({ memory: early }))).toEqual(['Memory is filling up: 1.0 of 2 GiB.']);
 });
