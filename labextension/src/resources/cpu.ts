@@ -93,7 +93,7 @@ function aboutGuarantee({ guarantee, limit }: CpuUsage, { trans, format }: Words
 export function throttling(
   { level, limit, throttled, busy_threads: threads }: CpuUsage,
   words: Words,
-) {
+): string {
   const { trans, format } = words;
   if (level === 'ok') {
     return '';

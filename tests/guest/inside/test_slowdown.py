@@ -35,8 +35,9 @@ def work(seconds, step=lambda: None):
 def watch(server, kernel, code, seconds=25):
     """Returns the cell's value, and the usage of each second for which it ran."""
     cell, readings = kernel.send(code.format(seconds=seconds)), []
-    eventually(lambda: server.usage()["kernels"][0]["state"] == "busy")
-    while (usage := server.usage())["kernels"][0]["state"] == "busy":
+    # Not `server.usage()`, whose check of the schema takes seconds on a crowded guest.
+    eventually(lambda: server.call(API + "usage")["kernels"][0]["state"] == "busy")
+    while (usage := server.call(API + "usage"))["kernels"][0]["state"] == "busy":
         readings.append(usage)
         time.sleep(1)
     return kernel.wait(cell), readings
@@ -46,7 +47,8 @@ def assert_named(server, kernel, cause, code, seconds=25):
     measured, readings = watch(server, kernel, code, seconds)
     slowdown = readings[-2]["slowdown"]
     print(f"{cause}: the cell measured {measured:.2f}, and we said {slowdown['waiting']}")
-    assert slowdown["cause"] == cause, [each["slowdown"] for each in readings]
+    print([(each["slowdown"]["cause"], each["slowdown"]["waiting"]) for each in readings])
+    assert slowdown["cause"] == cause
     assert slowdown["waiting"] == pytest.approx(measured, abs=0.15)
     assert slowdown["consumer"]["kernel_id"] == kernel.id
     eventually(lambda: server.usage()["slowdown"]["cause"] is None)
@@ -113,7 +115,7 @@ def test_a_quota_throttles(server, kernel):
 def test_swapping(server, swap, kernel):
     kernel.run("held = mmap.mmap(-1, 200 << 20, mmap.MAP_PRIVATE | mmap.MAP_POPULATE)")
     touch = "work({seconds}, lambda: held[random.randrange(len(held))])"
-    with room_for(server, -120 * MIB), slow_disk(server, SWAP, 100):
+    with room_for(server, -120 * MIB), slow_disk(server, SWAP, 15):
         usage = assert_named(server, kernel, "swapping", touch)
     assert usage["memory"]["swap"] > 100 * MIB
     assert usage["memory"]["swap_available"] > 500 * MIB
@@ -147,9 +149,9 @@ def test_an_idle_notebook_that_is_swapped_out_shows_it_at_once(server, swap, ker
 
 def test_a_mapped_file_that_does_not_fit_thrashes(server, kernel):
     kernel.run(f"file = open({DISK!r}, 'rb'); mapped = mmap.mmap(file.fileno(), 100 << 20, prot=1)")
-    touch = "work({seconds}, lambda: mapped[random.randrange(len(mapped))])"
+    read_round_and_round = "work({seconds}, lambda: mapped.read(1 << 19) or mapped.seek(0))"
     with room_for(server, 50 * MIB), slow_disk(server, DISK, 100):
-        assert_named(server, kernel, "thrashing", touch, seconds=60)
+        assert_named(server, kernel, "thrashing", read_round_and_round, seconds=50)
 
 
 @pytest.mark.parametrize(
