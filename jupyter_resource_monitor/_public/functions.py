@@ -16,9 +16,10 @@ from .._sampling.single_sample import observe_once
 from .._sampling.snapshot import Observation, Snapshot
 from .results import Gpu, Limits, Measurement, Usage
 
-# What a pool takes for itself and for each worker, as measured with multiprocessing and joblib.
+# What a pool takes for itself and for each worker, with a little to spare. Pools of
+# multiprocessing and joblib were measured.
 _POOL_THREADS, _THREADS_PER_WORKER = 5, 2
-_POOL_FILES, _FILES_PER_WORKER = 12, 2
+_POOL_FILES, _FILES_PER_WORKER = 16, 2
 
 
 def limits() -> Limits:
