@@ -18,6 +18,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 SWAP, DISK = os.environ.get("GUEST_DISKS", "- -").split()
 CORES = os.cpu_count()
+MADV_PAGEOUT = 21
 # Each step is 10 ms of computing, so with nothing in its way the cell makes 100 steps a second.
 WORK = """
 import mmap, os, random, time
@@ -114,8 +115,10 @@ def test_a_quota_throttles(server, kernel):
 
 def test_swapping(server, swap, kernel):
     kernel.run("held = mmap.mmap(-1, 200 << 20, mmap.MAP_PRIVATE | mmap.MAP_POPULATE)")
+    # Left to the limit, the server would be swapped out too, and wait minutes for this disk.
+    kernel.run(f"held.madvise({MADV_PAGEOUT})")
     touch = "work({seconds}, lambda: held[random.randrange(len(held))])"
-    with room_for(server, -120 * MIB), slow_disk(server, SWAP, 15):
+    with room_for(server, 40 * MIB), slow_disk(server, SWAP, 30):
         usage = assert_named(server, kernel, "swapping", touch)
     assert usage["memory"]["swap"] > 100 * MIB
     assert usage["memory"]["swap_available"] > 500 * MIB
@@ -124,7 +127,7 @@ def test_swapping(server, swap, kernel):
 def test_swap_is_shown_for_the_notebook_that_it_came_from_and_is_no_strangers(server, swap, kernel):
     kernel.run("held = mmap.mmap(-1, 300 << 20, mmap.MAP_PRIVATE | mmap.MAP_POPULATE)")
     before = server.fresh_usage()["kernels"][0]["memory"]
-    kernel.run("held.madvise(21)")  # MADV_PAGEOUT, which can leave the pages in the swap cache.
+    kernel.run(f"held.madvise({MADV_PAGEOUT})")  # This can leave the pages in the swap cache.
     for _ in range(2):
         usage = server.fresh_usage()
         (figures,) = usage["kernels"]
@@ -148,10 +151,10 @@ def test_an_idle_notebook_that_is_swapped_out_shows_it_at_once(server, swap, ker
 
 
 def test_a_mapped_file_that_does_not_fit_thrashes(server, kernel):
-    kernel.run(f"file = open({DISK!r}, 'rb'); mapped = mmap.mmap(file.fileno(), 100 << 20, prot=1)")
+    kernel.run(f"file = open({DISK!r}, 'rb'); mapped = mmap.mmap(file.fileno(), 70 << 20, prot=1)")
     read_round_and_round = "work({seconds}, lambda: mapped.read(1 << 19) or mapped.seek(0))"
-    with room_for(server, 50 * MIB), slow_disk(server, DISK, 100):
-        assert_named(server, kernel, "thrashing", read_round_and_round, seconds=50)
+    with room_for(server, 40 * MIB), slow_disk(server, DISK, 40):
+        assert_named(server, kernel, "thrashing", read_round_and_round, seconds=70)
 
 
 @pytest.mark.parametrize(
