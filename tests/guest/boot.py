@@ -1,10 +1,13 @@
 """Runs a command under a throwaway Linux kernel, where cgroups and the OOM killer are ours to use.
 
-    python -m tests.guest.boot [--cgroup v1|v2] [--qemu] -- COMMAND...
+    python -m tests.guest.boot [--cgroup v1|v2] [--qemu] [--packages NAME] [--systemd] -- COMMAND...
 
 The guest is Debian's user-mode-linux, with one CPU and 3 GiB. It sees this machine's files
 read-only, has loopback as its only network, and can write to $HOME and $TMPDIR. Inside it,
 `confine` puts a command under real limits, and $GUEST_DISKS names two empty disks of 1 GiB.
+
+With --packages, the guest also has what `scripts/apt-unpack NAME` fetched, and can write anywhere,
+as daemons expect to. What it writes is kept in its RAM. --systemd needs that, and cgroup v2.
 """
 
 import argparse
@@ -26,6 +29,29 @@ for c in memory cpu,cpuacct pids blkio; do
   mkdir /sys/fs/cgroup/$c; mount -t cgroup -o $c none /sys/fs/cgroup/$c
 done""",
 }
+PACKAGES = Path(__file__).resolve().parents[2] / ".tools/packages"
+# A chroot would not do, since a container's runtime has to call pivot_root again.
+_MAKE_ROOT_WRITABLE = """
+busybox insmod /usr/lib/uml/modules/*/kernel/fs/overlayfs/overlay.ko
+busybox mount -t tmpfs none /mnt; mkdir /mnt/changes /mnt/work /mnt/root
+busybox mount -t overlay -o lowerdir=/,upperdir=/mnt/changes,workdir=/mnt/work none /mnt/root
+cd /mnt/root; busybox pivot_root . mnt; cd /
+busybox mount -t tmpfs -o mode=755 none /run; rm -f /.dockerenv
+"""
+_MOUNT_OTHER_V1_CGROUPS = """
+for c in devices freezer; do
+  mkdir /sys/fs/cgroup/$c; mount -t cgroup -o $c none /sys/fs/cgroup/$c
+done
+"""
+# systemd looks for units only in this folder, so none of this machine's services can start.
+_START_SYSTEMD = """
+export SYSTEMD_UNIT_PATH=/run/units; mkdir $SYSTEMD_UNIT_PATH; cd $SYSTEMD_UNIT_PATH
+cp /lib/systemd/system/dbus.{{socket,service}} .; systemd-sysusers
+for name in sysinit basic; do printf '[Unit]\\nDefaultDependencies=no\\n' >$name.target; done
+printf '[Unit]\\nWants=dbus.service\\nAfter=dbus.service\\n' >job.service
+printf '[Service]\\nExecStart=/bin/bash {job}\\n' >>job.service
+exec /lib/systemd/systemd --unit=job.service
+"""
 
 
 class DidNotBootError(Exception):
@@ -42,7 +68,9 @@ def user_mode_linux_command(scratch):
     return boot, f"busybox mount -t hostfs -o {scratch} none {scratch}"
 
 
-def run_in_guest(command, cgroup, timeout=1800, machine=user_mode_linux_command):
+def run_in_guest(
+    command, cgroup, timeout=1800, machine=user_mode_linux_command, packages=None, systemd=False
+):
     """Returns the command's exit status and output."""
     with tempfile.TemporaryDirectory(prefix="guest-") as folder:
         scratch = Path(folder)
@@ -51,7 +79,7 @@ def run_in_guest(command, cgroup, timeout=1800, machine=user_mode_linux_command)
             with open(scratch / name, "wb") as disk:
                 disk.truncate(2**30)
         boot, mount_scratch = machine(scratch)
-        _write_init(scratch, mount_scratch, cgroup, command)
+        _write_init(scratch, mount_scratch, cgroup, command, packages, systemd)
         with open(scratch / "console", "w") as console:
             kernel = subprocess.Popen(
                 boot,
@@ -77,7 +105,7 @@ def run_in_guest(command, cgroup, timeout=1800, machine=user_mode_linux_command)
         return int((scratch / "status").read_text()), output
 
 
-def _write_init(scratch, mount_scratch, cgroup, command):
+def _write_init(scratch, mount_scratch, cgroup, command, packages, systemd):
     env = {name: value for name, value in os.environ.items() if name.isidentifier()} | {
         "HOME": f"{scratch}/home",
         "TMPDIR": f"{scratch}/home",
@@ -86,20 +114,30 @@ def _write_init(scratch, mount_scratch, cgroup, command):
     }
     variables = shlex.join(f"{name}={value}" for name, value in env.items())
     run = f'env -i {variables} GUEST_DISKS="$(ls /dev/ubd? /dev/vd?)" {shlex.join(command)}'
+    job = scratch / "job"
+    job.write_text(f"""cd {shlex.quote(os.getcwd())}
+{run} </dev/null >{scratch}/output 2>&1
+echo $? >{scratch}/status; sync
+busybox poweroff -f
+""")
+    prepare_root, mount_cgroups = "", _MOUNT_CGROUPS[cgroup]
+    if packages:
+        # One folder at a time, since /bin and /lib are links here and folders in a package.
+        link = 'for top in */; do cp -rsf "$PWD/$top." "/$top"; done'
+        prepare_root = f"{_MAKE_ROOT_WRITABLE}cd {shlex.quote(str(PACKAGES / packages))} && {link}"
+        mount_cgroups += _MOUNT_OTHER_V1_CGROUPS if cgroup == "v1" else ""
     init = scratch / "init"
     init.write_text(f"""#!/bin/bash
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin
+{prepare_root}
 mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev 2>/dev/null
 mkdir -p /dev/pts /dev/shm; mount -t devpts none /dev/pts; mount -t tmpfs -o size=400M none /dev/shm
 ln -sfn /proc/self/fd /dev/fd
 {mount_scratch}
-{_MOUNT_CGROUPS[cgroup]}
+{mount_cgroups}
 busybox ip link set lo up; busybox hostname localhost
 touch {scratch}/booted; sync
-cd {shlex.quote(os.getcwd())}
-{run} </dev/null >{scratch}/output 2>&1
-echo $? >{scratch}/status; sync
-busybox poweroff -f
+{_START_SYSTEMD.format(job=job) if systemd else f". {job}"}
 """)
     init.chmod(0o700)
 
@@ -108,9 +146,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--cgroup", choices=list(_MOUNT_CGROUPS), default="v2")
     parser.add_argument("--qemu", action="store_true", help="several CPUs and pressure files")
+    parser.add_argument("--packages", metavar="NAME", help="not with --qemu")
+    parser.add_argument("--systemd", action="store_true", help="systemd is process 1")
     parser.add_argument("command", nargs="+")
     arguments = parser.parse_args()
     machine = qemu_command if arguments.qemu else user_mode_linux_command
-    status, output = run_in_guest(arguments.command, arguments.cgroup, machine=machine)
+    options = {"machine": machine, "packages": arguments.packages, "systemd": arguments.systemd}
+    status, output = run_in_guest(arguments.command, arguments.cgroup, **options)
     print(output, end="")
     sys.exit(status)
