@@ -38,6 +38,7 @@ class Stat(NamedTuple):
     never_ran_exec: bool
     died_of_sigkill: bool
     mapped: int
+    major_faults: int
 
 
 class Status(NamedTuple):
@@ -75,6 +76,7 @@ def parse_stat(text: bytes | None) -> Stat | None:
             # The last field is a zombie's wait status.
             fields[0] == b"Z" and tail.rstrip().endswith(b" 9"),
             int(fields[20]),
+            int(fields[9]),
         )
     except (IndexError, ValueError):
         return None

@@ -84,7 +84,8 @@ def test_another_host_that_keeps_refreshing_is_not_accused(tmp_path):
 
 
 def test_another_hosts_record_of_no_trouble_is_not_reported(tmp_path):
-    leave_record(tmp_path, memory=json.loads(STORED)["memory"] | {"level": "ok"})
+    ample = {"level": "ok", "used": 2**29, "own": 2**29, "available": 3 * 2**29}
+    leave_record(tmp_path, memory=json.loads(STORED)["memory"] | ample)
     assert Server(tmp_path).at(500) == []
 
 

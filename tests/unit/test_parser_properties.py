@@ -69,7 +69,7 @@ def test_no_process_name_passes_for_a_line_of_status(name, size):
 @given(st.lists(st.integers(0, 2**40), min_size=1))
 def test_an_old_kernels_smaps_is_summed(sizes):
     text = b"".join(b"0-1 r-xp\nRss: 9 kB\nPss: %d kB\nPss_Dirty: 5 kB\n" % size for size in sizes)
-    assert formats.parse_smaps(text) == (sum(sizes) * 1024, 0)
+    assert formats.parse_smaps(text) == (sum(sizes) * 1024, 0, None)
 
 
 @given(

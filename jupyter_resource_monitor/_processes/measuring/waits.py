@@ -84,8 +84,14 @@ class WaitMeter:
         blocked = frozenset(
             thread
             for thread, times in threads.items()
-            if times.blocked or (times.blocked is None and thread in then.blocked)
+            if times.blocked or (times.blocked is None and _was_blocked(thread, times, then))
         )
         awake = any(times.blocked is not False for times in threads.values())
         io = self._system.io_totals(process.pid)
         return _Seen(process.start_time, process.faults, io, threads, blocked, awake)
+
+
+def _was_blocked(thread: int, times: ThreadTimes, then: _Seen) -> bool:
+    """A thread that waits in step with our samples is never seen asleep, but its faults tell."""
+    before = then.threads.get(thread, times)
+    return thread in then.blocked or times.major_faults > before.major_faults

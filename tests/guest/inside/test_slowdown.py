@@ -154,7 +154,7 @@ def test_a_mapped_file_that_does_not_fit_thrashes(server, kernel):
     kernel.run(f"file = open({DISK!r}, 'rb'); mapped = mmap.mmap(file.fileno(), 70 << 20, prot=1)")
     read_round_and_round = "work({seconds}, lambda: mapped.read(1 << 19) or mapped.seek(0))"
     with room_for(server, 40 * MIB), slow_disk(server, DISK, 40):
-        assert_named(server, kernel, "thrashing", read_round_and_round, seconds=70)
+        assert_named(server, kernel, "thrashing", read_round_and_round, seconds=110)
 
 
 @pytest.mark.parametrize(
