@@ -34,7 +34,8 @@ lint: .venv/test-installed build
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(NPM) run lint
 
-openapi: .venv/test-installed ## Write openapi.json again, after a change to a reply's fields.
+# It must not wait for the frontend, which does not build until its types have the new fields.
+openapi: ## Write openapi.json again, after a change to a reply's fields.
 	$(BIN)/python -m scripts.openapi
 
 format: .venv/test-installed

@@ -14,7 +14,7 @@ settings.load_profile("seeded")
 PORTABLE = (
     *("test_model", "test_declared", "test_parser_properties", "test_forecast", "test_history"),
     *("test_breakdown", "test_blame", "test_sampler", "test_shares", "test_last_state"),
-    *("test_routes", "test_portable", "test_guard_headroom"),
+    *("test_routes", "test_guard_headroom", "test_contract", "test_server", "test_windows"),
 )
 
 
@@ -24,7 +24,10 @@ def pytest_addoption(parser):
 
 def pytest_ignore_collect(collection_path, config):
     if config.getoption("--portable") and collection_path.name.startswith("test_"):
-        return collection_path.stem not in PORTABLE or collection_path.parent.name == "server"
+        return collection_path.stem not in PORTABLE or collection_path.parent.name in (
+            "server",
+            "slow",
+        )
     return None
 
 

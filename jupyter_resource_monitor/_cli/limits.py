@@ -77,7 +77,7 @@ def _as_text(report: dict[str, Any]) -> str:
             remarks = [
                 text.origin(each["source"]),
                 each["where"],
-                "only slows" if each["enforced"] and each.get("kills") is False else None,
+                "only slows" if each["source"] == "cgroup" and each.get("kills") is False else None,
                 f"{text.size(each['available'])} left" if "available" in each else None,
             ]
             mark = "applies" if each["wins"] else ""

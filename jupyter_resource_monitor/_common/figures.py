@@ -11,7 +11,7 @@ _T = TypeVar("_T")
 
 Level = Literal["ok", "warning", "critical"]
 Scheduler = Literal["slurm", "pbs", "lsf", "grid_engine"]
-Source = Literal["cgroup", "affinity", "host", "config", "environment", Scheduler]
+Source = Literal["cgroup", "affinity", "host", "commit", "config", "environment", Scheduler]
 Scope = Literal["cgroup", "processes"]
 Unit = Literal[
     "bytes", "bytes_per_second", "cores", "count", "fraction", "seconds", "unix_seconds", "watts"

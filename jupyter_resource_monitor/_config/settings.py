@@ -81,6 +81,10 @@ class ResourceMonitorSettings(Configurable):
         help='How long after its start the server will be stopped, such as "6h".',
     ).tag(config=True)
 
+    gpus = AnyTrait(
+        None, allow_none=True, help="Whether the server reads NVIDIA GPUs, through their driver."
+    ).tag(config=True)
+
     warning_level = AnyTrait(
         None,
         allow_none=True,
@@ -225,6 +229,7 @@ def read_options(
         list(disks.values()),
         ends,
         asks_scheduler=True,
+        with_gpus=on_by_default("gpus"),
         thresholds=thresholds,
         problems=problems,
     )

@@ -22,8 +22,8 @@ class KernelDied(KernelEvent):
     cause: Annotated[
         Cause,
         About(
-            "`out_of_memory` only where the OOM killer's counter proves it, or with "
-            "`ended_by_guard` or `allocation_refused`."
+            "`out_of_memory` only where the OOM killer's counter or Windows' exit code proves it, "
+            "or with `ended_by_guard` or `allocation_refused`."
         ),
     ]
     probably_out_of_memory: Annotated[

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import signal
 from collections.abc import Sequence
 
 from .._processes.consumers import Consumer, biggest_in_memory
@@ -19,11 +18,10 @@ from .._resources.memory.limits import (
 from .._sampling.events import Event, MemoryAtTheTime
 from .._sampling.snapshot import Observation
 from .ended_processes import KILLED_STATUSES, Ended, find_ended
-from .events import Cause, KernelDied, ProcessKilled
+from .events import KernelDied, ProcessKilled
+from .exit_statuses import read_status
 from .oom_victims import Victim, find_victims
 
-_CRASHES = {"SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP", "SIGSYS"}
-_WINDOWS_CRASH = 0xC0000000
 _LONGEST_RUN = 6
 _MOST_PROCESSES_REPORTED = 10
 # earlyoom acts when a tenth of the machine's memory is left.
@@ -72,10 +70,12 @@ class KernelDeaths:
     ) -> KernelDied:
         kernel, status, had_started = gone
         figures, when = self._last_alive.get(kernel.pid, (None, run[0]))
-        out_of_memory = status in KILLED_STATUSES and kernel.pid in self._victim_kernels
-        number = _signal_behind(status, has_children=bool(figures and figures.process_count != 1))
-        name = _signal_name(number)
-        cause = "out_of_memory" if out_of_memory else _cause(status, number)
+        has_children = bool(figures and figures.process_count != 1)
+        cause, number, name = read_status(
+            status, has_children=has_children, had_started=had_started
+        )
+        if status in KILLED_STATUSES and kernel.pid in self._victim_kernels:
+            cause = "out_of_memory"
         ended = find_ended([when, run[-1]], [gone])
         growth = sum(e.growth or 0 for e in ended if e.kernel and e.kernel.id == kernel.id)
         size = (figures.memory or 0 if figures else 0) + growth
@@ -96,7 +96,7 @@ class KernelDeaths:
             last_memory_time=when.snapshot.processes_time if figures else None,
             peak_memory=figures.peak_memory if figures else None,
             cause=cause,
-            probably_out_of_memory=probably and not out_of_memory,
+            probably_out_of_memory=probably and cause != "out_of_memory",
             signal=number,
             signal_name=name,
             exit_code=status if status >= 0 else None,
@@ -161,6 +161,8 @@ def _was_short(when: Observation, growth: int) -> bool:
     """Return whether memory was short, or the kernel's last growth can have left the machine so."""
     total, available = when.sample.machine.memory_total, when.sample.machine.memory_available
     memory = when.snapshot.memory
+    if memory.pressure is not None and memory.pressure != "ok":
+        return memory.level != "ok"
     return is_short(memory.used, memory.available, memory.level) or (
         total is not None
         and available is not None
@@ -187,24 +189,3 @@ def _limit_reached(when: Observation) -> MemoryCandidate | None:
     if far_from_killer and is_short(memory.used, memory.available, memory.level):
         return tightest_memory(memory_candidates(when.sample, memory.own))
     return killer
-
-
-def _signal_behind(status: int, *, has_children: bool) -> int | None:
-    if status < 0:
-        return -status
-    # A wrapper script exits with 128 plus the signal that ended the real kernel.
-    passed_on = _signal_name(status - 128) in (*_CRASHES, "SIGKILL", "SIGTERM")
-    return status - 128 if has_children and passed_on else None
-
-
-def _cause(status: int, signal_number: int | None) -> Cause:
-    if signal_number is not None:
-        return "crashed" if _signal_name(signal_number) in _CRASHES else "killed"
-    return "crashed" if status >= _WINDOWS_CRASH else "exited"
-
-
-def _signal_name(number: int | None) -> str | None:
-    try:
-        return signal.Signals(number or 0).name
-    except ValueError:
-        return None

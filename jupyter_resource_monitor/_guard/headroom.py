@@ -63,7 +63,13 @@ def can_protect(now: Observation, enforce_declared_limit: bool) -> bool:
     memory = now.snapshot.memory
     if memory.limit is None or not memory.enforced:
         return memory.limit is not None and enforce_declared_limit
-    return memory.kills and usable_swap(now.sample) < Headroom(0, memory.limit, "host").margin
+    # Without the cgroup's own use, as under gVisor, its headroom cannot be read quickly.
+    is_readable = memory.source != "cgroup" or memory.scope == "cgroup"
+    return (
+        memory.kills
+        and is_readable
+        and usable_swap(now.sample) < Headroom(0, memory.limit, "host").margin
+    )
 
 
 class HeadroomReader:

@@ -20,7 +20,7 @@ from .procfs_formats import (
     parse_status,
     parse_zfs_cache,
 )
-from .system import IoTotals, Machine, Paging, Process, Pss, System, ThreadTimes
+from .system import IoTotals, Machine, Paging, Process, Pss, System, ThreadTimes, own_address_space
 
 _MOST_PIDS_TRIED = 1000
 _MOST_PIDS_STAMPED = 16
@@ -42,6 +42,12 @@ def _is_exact(cpu_seconds: float) -> bool:
     return round(cpu_seconds * 1e6) % 1000 != 0
 
 
+def _device(path: str) -> int | None:
+    with suppress(OSError):
+        return os.stat(path).st_dev
+    return None
+
+
 class Procfs(System):
     def __init__(
         self, root: str = "", cpu_clock: Callable[[int], float | None] = read_cpu_clock
@@ -50,6 +56,8 @@ class Procfs(System):
         self._cpu_clock = cpu_clock
         self._meminfo = KeptFile(f"{self._proc}/meminfo")
         self._loadavg = KeptFile(f"{self._proc}/loadavg")
+        # lxcfs mounts a file of its own there, which gives the newest PID of the host.
+        self._has_foreign_loadavg = _device(self._loadavg.path) != _device(self._proc)
         self._network = LinuxNetwork(root)
         self._vmstat = KeptFile(f"{self._proc}/vmstat")
         self._recent_last_pids = (0, 0)
@@ -172,7 +180,7 @@ class Procfs(System):
                 stat := parse_stat(read_process_file(f"{folder}/{name}/stat", short=True))
             ):
                 blocked = None if stat.state == b"R" else stat.state == b"D"
-                threads[int(name)] = ThreadTimes(*times, blocked)
+                threads[int(name)] = ThreadTimes(*times, blocked, stat.major_faults)
         return threads
 
     def busy_cpu_seconds(self) -> float | None:
@@ -205,7 +213,9 @@ class Procfs(System):
             file.close()
 
     def _newest_pid(self) -> int:
-        """It is 0 under gVisor."""
+        """Return 0 if it is unknown, as under gVisor and lxcfs."""
+        if self._has_foreign_loadavg:
+            return 0
         return parse_count((self._loadavg.read() or b"").rpartition(b" ")[2]) or 0
 
     def _read(self, pid: int, cpu_seconds: float | None) -> Process | None:
@@ -227,7 +237,8 @@ class Procfs(System):
             status.user == self._user,
             cpu_seconds,
             reaped,
-            stat.stack_address,  # exec picks a new one at random, and fork keeps it.
+            # exec picks a new one at random, and fork keeps it. gVisor gives 0 for every process.
+            stat.stack_address or own_address_space(pid),
             stat.faults,
             status.anonymous,
             status.shmem,

@@ -10,6 +10,14 @@ def native_system() -> System:
         from .linux import Procfs
 
         return Procfs()
-    from .macos_and_windows import Portable
+    if sys.platform == "darwin":
+        from .macos import MacOS
+
+        return MacOS()
+    if sys.platform == "win32":
+        from .windows import Windows
+
+        return Windows()
+    from .portable import Portable
 
     return Portable()

@@ -8,6 +8,7 @@ import sys
 from dataclasses import dataclass
 
 from .files import read_file, read_process_file
+from .native import native_system
 from .procfs_formats import parse_stat
 
 
@@ -42,13 +43,16 @@ class Identity:
         """None for another host, where nothing can be checked."""
         if self.host != here.host:
             return None
-        return self.boot_id != here.boot_id or _start_time(self.pid) != self.start_time
+        start_time = _start_time(self.pid)
+        if self.boot_id != here.boot_id or start_time is None or self.start_time is None:
+            return self.boot_id != here.boot_id or start_time != self.start_time
+        # A stored time may have more decimals than the back ends give.
+        return abs(start_time - self.start_time) > 0.01
 
 
 def _start_time(pid: int) -> float | None:
     if sys.platform == "linux":
         stat = parse_stat(read_process_file(f"/proc/{pid}/stat"))
         return stat.start_ticks if stat and stat.state != b"Z" else None
-    from .macos_and_windows import start_time
-
-    return start_time(pid)
+    process = native_system().process(pid)
+    return process.start_time if process and process.alive else None

@@ -1,4 +1,4 @@
-"""What a back end, linux.py or macos_and_windows.py, tells about the machine and its processes."""
+"""What a back end, such as linux.py, tells about the machine and its processes."""
 
 from __future__ import annotations
 
@@ -6,7 +6,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from .._common.figures import Level
 from .network import NetworkReading
+
+
+class Commit(NamedTuple):
+    """What Windows can promise to all programs, from its memory and its page file together."""
+
+    limit: int
+    available: int
 
 
 class Machine(NamedTuple):
@@ -19,10 +27,19 @@ class Machine(NamedTuple):
     swap_free: int = 0
     shared: int | None = None
     """Shared memory of all programs, with the files in /dev/shm and other tmpfs."""
+    kills_when_full: bool = True
+    """False where swap grows as it is needed, or an allocation fails instead."""
+    pressure: Level | None = None
+    """The system's own verdict on its memory, which only macOS gives."""
+    commit: Commit | None = None
 
 
 class Process(NamedTuple):
-    """Memory is in bytes and resident, so pages shared with other processes count in full."""
+    """Memory is in bytes, and pages shared with other processes count in full.
+
+    On Linux it is what is resident. On macOS `anonymous` is the footprint, and on Windows the
+    private bytes. Both include what has been compressed or moved to disk.
+    """
 
     pid: int
     start_time: float
@@ -66,6 +83,11 @@ class Process(NamedTuple):
         return (self.anonymous or 0) + self.shmem
 
 
+def own_address_space(pid: int, *program: int) -> int:
+    """Return an `address_space` for a process that is not known to share pages with any other."""
+    return hash((pid, *program))
+
+
 class Pss(NamedTuple):
     """A process's memory with each shared page divided among its users."""
 
@@ -91,6 +113,8 @@ class ThreadTimes(NamedTuple):
     waiting_for_core: float
     blocked: bool | None
     """True in a wait for storage, False in any other sleep, and None while it wants a core."""
+    major_faults: int = 0
+    """The page faults that had to wait for storage."""
 
 
 class Paging(NamedTuple):
@@ -108,12 +132,15 @@ class System(ABC):
     The methods that are not abstract give the answer of a system that cannot tell.
     """
 
+    keeps_dead_parents = False
+    """Whether an orphan's `parent` stays as it was, so that a younger process may have that PID."""
+
     @abstractmethod
     def machine(self) -> Machine: ...
 
     @abstractmethod
     def list_processes(self) -> Mapping[int, object]:
-        """Every PID, with a stamp that differs when the PID has been reused."""
+        """Every PID, with a stamp that differs when the PID has been reused, if there is one."""
 
     @abstractmethod
     def process(self, pid: int, previous: Process | None = None) -> Process | None:

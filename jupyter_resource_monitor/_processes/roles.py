@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from .._common.units import MIB
 from .._os.system import Process
 from .command_lines import Kind, Program
 from .scan import ProcessUse
+
+_LARGEST_LAUNCHER = 4 * MIB
 
 
 def roles(processes: Sequence[ProcessUse], programs: Mapping[int, Program]) -> dict[int, Kind]:
@@ -18,12 +21,24 @@ def roles(processes: Sequence[ProcessUse], programs: Mapping[int, Program]) -> d
         if is_fork(process, by_pid.get(process.parent)):
             kind = "shell_command" if kind in ("shell", "shell_command") else "worker"
         kinds[pid] = kind
+    # On Windows a virtual environment's python.exe is a launcher, which runs the real Python as its
+    # child, with the same command line.
+    for pid, process in by_pid.items():
+        parent = by_pid.get(process.parent)
+        if (
+            parent
+            and parent.resident < _LARGEST_LAUNCHER
+            and kinds[pid] in ("kernel", "worker")
+            and not is_fork(process, parent)
+            and programs.get(parent.pid) == programs[pid]
+        ):
+            kinds[parent.pid] = "helper"
     return kinds
 
 
 def is_fork(process: Process, parent: Process | None) -> bool:
     """Return whether it still runs its parent's program, and so may share its parent's pages."""
-    return parent is not None and 0 != process.address_space == parent.address_space
+    return parent is not None and process.address_space == parent.address_space
 
 
 def kernel_process(tree: Sequence[ProcessUse], programs: Mapping[int, Program]) -> int:

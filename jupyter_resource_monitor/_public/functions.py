@@ -48,7 +48,7 @@ def usage() -> Usage:
     """What is used and available now. It takes a fifth of a second, to see the CPU's rate."""
     now = observe_once(rate_over=0.2)
     snapshot, left = now.snapshot, _left_under_ulimits(now)
-    rooms = (snapshot.memory.available, left.get("address_space"), left.get("data"))
+    rooms = (_memory_left(now), left.get("address_space"), left.get("data"))
     return Usage(
         memory_used=snapshot.memory.used,
         memory_available=min((room for room in rooms if room is not None), default=None),
@@ -70,8 +70,8 @@ def workers(memory_per_worker: int | float | str | None = None) -> int:
     now = observe_once(with_gpus=False)
     snapshot, left = now.snapshot, _left_under_ulimits(now)
     counts, pids = [whole_cores(snapshot.cpu.limit)], snapshot.pids
-    if each and snapshot.memory.available is not None:
-        counts.append(snapshot.memory.available // each)
+    if each and (memory_left := _memory_left(now)) is not None:
+        counts.append(memory_left // each)
     for threads in (left.get("processes"), pids.limit and pids.limit - (pids.used or 0)):
         if threads is not None:
             counts.append((threads - _POOL_THREADS) // _THREADS_PER_WORKER)
@@ -93,6 +93,12 @@ def measure() -> Iterator[Measurement]:
         lap = meter.stop()
         measurement.seconds, measurement.cores = lap.seconds, lap.cores
         measurement.start_memory, measurement.peak_memory = lap.start_memory, lap.peak_memory
+
+
+def _memory_left(now: Observation) -> int | None:
+    """Windows' limit includes the page file, which is too slow to plan work on."""
+    rooms = (now.snapshot.memory.available, now.sample.machine.memory_available)
+    return min((room for room in rooms if room is not None), default=None)
 
 
 def _left_under_ulimits(now: Observation) -> dict[Rlimit, int]:

@@ -6,6 +6,7 @@ _ORIGINS = {
     "cgroup": "enforced by the container or job (cgroup)",
     "affinity": "enforced by CPU affinity",
     "host": "all that this machine has",
+    "commit": "this machine's memory and page file (the commit limit)",
     "config": "declared in Jupyter's configuration",
     "environment": "declared by the hub",
     "slurm": "requested from Slurm",

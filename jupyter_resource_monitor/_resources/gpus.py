@@ -13,6 +13,7 @@ from .._os.gpu.reading import GpuReading
 from .._os.gpu.source import GpuSource
 from .._processes.consumers import Consumer, consumer_of
 from .._processes.gpu_memory import GpuHoldings
+from .._processes.kernels import ACTIVE_CORES
 from .._processes.trees import Tree
 from .._processes.work import Work
 from .levels import fullness, level_of
@@ -50,6 +51,13 @@ class Gpu:
         int | None, About("Held by our processes.", "bytes", metric="gpu_memory_own_bytes")
     ]
     memory_others: Annotated[int | None, About("Held by all else.", "bytes")]
+    preallocated: Annotated[
+        bool,
+        About(
+            "Most of it is held by a process of ours that has loaded TensorFlow or JAX, which take "
+            "that much at their start whether or not they need it."
+        ),
+    ]
     utilization: Annotated[
         float | None,
         About(
@@ -85,7 +93,7 @@ class GpusReader(Reader[Sequence[GpuReading]]):
 
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
-        self._gpus = GpuSource(sources.environment, sources.clock)
+        self._gpus = GpuSource(sources.environment, sources.clock, root=sources.root)
 
     @staticmethod
     def nothing() -> Sequence[GpuReading]:
@@ -94,7 +102,18 @@ class GpusReader(Reader[Sequence[GpuReading]]):
     def read(
         self, sample: Sample, problems: list[Problem], patience: float
     ) -> Sequence[GpuReading]:
-        return self._gpus.read(problems, patience) if self.sources.plan.with_gpus else ()
+        if not self.sources.plan.with_gpus:
+            return ()
+        if sample.watched is None:
+            return self._gpus.read(problems, patience)
+        others = [use for use in sample.scan.processes if use.process.pid != sample.scan.root_pid]
+        return self._gpus.read_sparingly(
+            problems,
+            patience,
+            (use.process.pid for use in others),
+            watched=sample.watched,
+            working=any((use.cpu or 0) >= ACTIVE_CORES for use in others),
+        )
 
     def close(self) -> None:
         self._gpus.close()
@@ -129,6 +148,7 @@ def _derive(
         memory_total=gpu.memory_total,
         memory_own=own,
         memory_others=None if own is None or used is None else max(used - own, 0),
+        preallocated=any(use.process.pid == gpu.preallocator for use in holdings.users),
         utilization=gpu.utilization,
         temperature=gpu.temperature,
         power=gpu.power,

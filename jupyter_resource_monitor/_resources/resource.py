@@ -32,6 +32,8 @@ class Sources(NamedTuple):
     plan: Plan
     environment: Mapping[str, str]
     clock: Callable[[], float]
+    root: str = ""
+    """What is put before the paths of the system's files, which lets tests supply their own."""
 
     def variable(
         self, name: str, parse: Callable[[object], _Reading], problems: list[Problem]
@@ -53,6 +55,8 @@ class Sample(NamedTuple):
     readings: Mapping[type[Reader[Any]], Any] = {}
     problems: Sequence[Problem] = ()
     thresholds: Thresholds = Thresholds()
+    watched: bool | None = None
+    """Whether a client of the server is looking. None for a sample that a user's code asked for."""
 
     def reading(self, reader: type[Reader[_Reading]]) -> _Reading:
         reading: _Reading = self.readings.get(reader, reader.nothing())
@@ -67,7 +71,7 @@ class Reader(ABC, Generic[_Reading]):
     source: ClassVar[str]
     """What a problem is put down to if `read` raises."""
     may_wait: ClassVar[bool] = False
-    """Whether `read` may wait. If so it runs before the scan, and its sample has no processes."""
+    """Whether `read` may wait. If so it runs before the scan, and its sample has the last one."""
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources

@@ -37,9 +37,8 @@ class Collector:
         root: str = "",
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        """`root` is put before the paths of the cgroup files, which lets tests supply their own."""
         system = system or native_system()
-        self._sources = Sources(system, Cgroups(root), plan, environment, clock)
+        self._sources = Sources(system, Cgroups(root), plan, environment, clock, root)
         self._read_workload = read_workload
         self._scanner = Scanner(system, root_pid or os.getpid(), marker, clock)
         self._declared = (
@@ -50,12 +49,14 @@ class Collector:
         self._oom_kills: OomKills | None = None
         self._oom_kills_rose = False
 
-    def collect(self, patience: float = 0, *, urgent: bool = False) -> Sample:
+    def collect(
+        self, patience: float = 0, *, urgent: bool = False, watched: bool | None = None
+    ) -> Sample:
         """A slow source that takes longer than `patience` seconds gives what it last had.
 
         `urgent` scans the processes whatever that costs.
         """
-        system, cgroups, plan, _, clock = self._sources
+        system, cgroups, plan, _, clock, _ = self._sources
         problems, readings = list(plan.problems), dict[type[Reader[Any]], Any]()
 
         def read_all(sample: Sample, *, slow: bool) -> None:
@@ -64,8 +65,7 @@ class Collector:
                 readings[type(reader)] = attempt(reader.source, read, reader.nothing(), problems)
 
         # Whatever may be waited for comes first, or the wait would distort the rates.
-        no_scan = Scan(self._scanner.latest.root_pid)
-        read_all(Sample(time.time(), clock(), no_scan), slow=True)
+        read_all(Sample(time.time(), clock(), self._scanner.latest, watched=watched), slow=True)
         memory, cpu = (declared.read(problems, patience) for declared in self._declared)
         attempt("cgroup", partial(cgroups.follow, problems), None, problems)
 
@@ -86,7 +86,7 @@ class Collector:
             urgent=urgent or bool(workload.kernel_exits),
             thorough=self._oom_kills_rose,
         )
-        scanned = attempt("processes", scan, no_scan, problems)
+        scanned = attempt("processes", scan, Scan(self._scanner.latest.root_pid), problems)
         sample = Sample(
             *now, scanned, workload, machine, memory, cpu, readings, problems, plan.thresholds
         )

@@ -25,6 +25,8 @@ _URGENT_INTERVAL = 0.05
 """CPU time is counted in ticks, so a rate over less than this could exceed the machine's cores."""
 _BUSY_FOR_SECONDS = 3.0
 """How long sampling stays quick after a request or a sign of work."""
+_WATCHED_FOR_SECONDS = 65
+"""A page can be set to ask only once a minute."""
 _FRESH_SECONDS = 1.5
 _PATIENCE_SECONDS = 0.03
 
@@ -36,7 +38,7 @@ class Sampler:
         self._listeners: list[Callable[[Observation], None]] = []
         self._woken = threading.Event()
         self._wants_scan = self._in_a_hurry = False
-        self._busy_until = self._sampled_at = -math.inf
+        self._busy_until = self._watched_at = self._sampled_at = -math.inf
         self._next_sample: Future[None] = _unfinished()
         waiting = Problem("sampler", "The first sample is still being taken.")
         self.latest = SnapshotBuilder().observe(
@@ -83,7 +85,7 @@ class Sampler:
     def watch(self) -> Future[None] | None:
         """Note that a client is looking. If `latest` is old, return the wait for a new sample."""
         next_sample, now = self._next_sample, time.monotonic()
-        was_busy = now < self._busy_until
+        was_busy, self._watched_at = now < self._busy_until, now
         self._busy_until = now + _BUSY_FOR_SECONDS
         if not was_busy:
             self._woken.set()
@@ -93,7 +95,7 @@ class Sampler:
     def _run(self) -> None:
         try:
             # Rates need two samples, so the first is not published.
-            self._attempt(lambda: self._builder.observe(self._collector.collect()))
+            self._attempt(lambda: self._builder.observe(self._collector.collect(watched=False)))
             time.sleep(_SHORTEST_INTERVAL)
             while self.is_running:
                 started = time.monotonic()
@@ -118,7 +120,9 @@ class Sampler:
         patience = 0 if self._in_a_hurry else _PATIENCE_SECONDS
         urgent, self._wants_scan, self._in_a_hurry = self._wants_scan, False, False
         before = self.latest
-        self.latest = now = self._builder.observe(self._collector.collect(patience, urgent=urgent))
+        watched = time.monotonic() - self._watched_at < _WATCHED_FOR_SECONDS
+        sample = self._collector.collect(patience, urgent=urgent, watched=watched)
+        self.latest = now = self._builder.observe(sample)
         if _shows_work(before, now):
             self._busy_until = now.sample.clock + _BUSY_FOR_SECONDS
         for listener in self._listeners:

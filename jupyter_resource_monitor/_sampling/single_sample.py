@@ -19,11 +19,9 @@ def observe_once(
 ) -> Observation:
     """Return one observation. Under a server it covers all of that server's processes."""
     root_pid, marker = inherited_server(os.environ) or (os.getpid(), "")
-    collector = Collector(
-        marker=marker,
-        root_pid=root_pid,
-        plan=replace(plan or inherited_plan(os.environ), with_gpus=with_gpus),
-    )
+    plan = plan or inherited_plan(os.environ)
+    plan = replace(plan, with_gpus=with_gpus and plan.with_gpus)
+    collector = Collector(marker=marker, root_pid=root_pid, plan=plan)
     builder = SnapshotBuilder()
     try:
         observation = builder.observe(collector.collect(_PATIENCE_SECONDS))

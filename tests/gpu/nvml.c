@@ -8,6 +8,8 @@
  *     0.slices 2                      in MIG mode; its slices are then the devices 100 and 101
  *     0.GetUtilizationRates 3     that call fails with this NVML error; -1 hangs until it is changed
  *
+ * Each opening and closing of the driver adds a line to the file that NVML_LOG names.
+ *
  * With OLD_DRIVER defined, the functions that later drivers added are left out.
  */
 #include <stdint.h>
@@ -49,8 +51,15 @@ static int outcome(Device device, const char *call) {
 #define UNLESS_FAILING(device, call) \
   for (int error = outcome(device, call); error;) return error
 
-int nvmlInitWithFlags(unsigned flags) { return outcome(DRIVER, "Init"); }
-int nvmlShutdown(void) { return outcome(DRIVER, "Shutdown"); }
+static int logged(const char *call) {
+  FILE *log = fopen(getenv("NVML_LOG"), "a");
+  fprintf(log, "%s\n", call);
+  fclose(log);
+  return outcome(DRIVER, call);
+}
+
+int nvmlInitWithFlags(unsigned flags) { return logged("Init"); }
+int nvmlShutdown(void) { return logged("Shutdown"); }
 const char *nvmlErrorString(int error) { return "Stand-in error"; }
 
 int nvmlDeviceGetCount_v2(unsigned *count) {
@@ -139,6 +148,9 @@ static int processes(Device device, const char *kind, unsigned *count, Process *
   } \
   int nvmlDeviceGetGraphicsRunningProcesses_##version(Device d, unsigned *n, Process *list) { \
     return processes(d, "graphics", n, list); \
+  } \
+  int nvmlDeviceGetMPSComputeRunningProcesses_##version(Device d, unsigned *n, Process *list) { \
+    return processes(d, "mps", n, list); \
   }
 
 #ifdef OLD_DRIVER

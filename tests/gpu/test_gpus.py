@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -122,13 +123,42 @@ def test_a_driver_that_hangs_delays_neither_other_figures_nor_shutdown(
     start_server, tmp_path, at_start
 ):
     driver = Driver(tmp_path)
-    driver.set(Init=gpus.HANG if at_start else 0, Shutdown=gpus.HANG)
+    driver.set(Init=gpus.HANG if at_start else 0)
     server = start_server(env=driver.env)
     if not at_start:
         eventually(lambda: listed(server, "utilization") == [(0.83,)])
-        driver.set(GetCount=gpus.HANG)
+        driver.set(GetCount=gpus.HANG, Shutdown=gpus.HANG)
     eventually(lambda: [problem["source"] for problem in server.usage()["problems"]] == ["nvml"])
     assert server.fresh_usage()["memory"]["used"] > 0
     assert listed(server, "name", "memory_used") == ([] if at_start else [("NVIDIA T4", None)])
     server.stop()
     assert server.process.returncode == 0
+
+
+def test_clients_of_mps_are_counted(start_server, tmp_path):
+    driver = Driver(tmp_path)
+    server = start_server(env=driver.env)
+    kernel = server.start_kernel()
+    pid = kernel.run("import os; os.getpid()")
+    driver.set(0, compute=f"{os.getpid()}:{30 * MIB}", mps=f"{pid}:{2 * GIB}")
+    eventually(lambda: kernel.usage()["gpu_memory"] == 2 * GIB)
+
+
+def test_memory_that_tensorflow_took_in_advance_is_marked(start_server, tmp_path):
+    driver = Driver(tmp_path)
+    library = shutil.copy(tmp_path / "libnvidia-ml.so.1", tmp_path / "libtensorflow_framework.so.2")
+    server = start_server(env=driver.env)
+    kernel = server.start_kernel()
+    pid = kernel.run("import ctypes, os; os.getpid()")
+    driver.set(0, used=14 * GIB, compute=f"{pid}:{13 * GIB}")
+    eventually(lambda: listed(server, "memory_own", "preallocated") == [(13 * GIB, False)])
+    kernel.run(f"library = ctypes.CDLL({str(library)!r})")
+    driver.set(0, compute=f"{pid}:{14 * GIB}")
+    eventually(lambda: listed(server, "memory_own", "preallocated") == [(14 * GIB, True)])
+
+
+def test_with_gpus_off_the_driver_is_never_opened(start_server, tmp_path):
+    driver = Driver(tmp_path)
+    server = start_server("--ResourceMonitor.gpus=False", env=driver.env)
+    server.start_kernel().run("")
+    assert (server.fresh_usage()["gpus"], driver.openings) == ([], [])

@@ -16,7 +16,13 @@ class Driver:
         flags = ["-shared", "-fPIC", "-Wl,-soname,libnvidia-ml.so.1", *["-DOLD_DRIVER"] * old]
         subprocess.run(["cc", *flags, source, "-o", folder / "libnvidia-ml.so.1"], check=True)
         self._path, self._facts = folder / "state", {}
-        self.env = {"LD_LIBRARY_PATH": str(folder), "NVML_STATE": str(self._path)}
+        self._log = folder / "log"
+        self._log.touch()
+        self.env = {
+            "LD_LIBRARY_PATH": str(folder),
+            "NVML_STATE": str(self._path),
+            "NVML_LOG": str(self._log),
+        }
         self.set(count=count)
         for gpu in range(count):
             self.set(
@@ -31,6 +37,11 @@ class Driver:
                 milliwatts=45500,
                 cap=70000,
             )
+
+    @property
+    def openings(self):
+        """Each "Init" and "Shutdown" so far."""
+        return self._log.read_text().split()
 
     def partition(self, gpu, *sizes):
         """Puts a GPU in MIG mode, in which only root may ask about the whole."""

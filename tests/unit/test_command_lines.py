@@ -3,6 +3,9 @@ import shlex
 import pytest
 
 from jupyter_resource_monitor._processes.command_lines import identify
+from jupyter_resource_monitor._processes.roles import roles
+from tests.support.samples import use
+from tests.support.workloads import MIB
 
 LOKY = "python -m joblib.externals.loky.backend.popen_loky_posix --process-name LokyProcess-1"
 SPAWN = "python -c 'from multiprocessing.spawn import spawn_main' --multiprocessing-fork"
@@ -49,3 +52,11 @@ def test_a_programs_name(command, name):
 )
 def test_a_programs_kind(command, kind):
     assert identify(shlex.split(command), "").kind == kind
+
+
+@pytest.mark.parametrize(("mebibytes", "kinds"), [(1, ["helper", "kernel"]), (60, ["kernel"] * 2)])
+def test_the_launcher_of_a_virtual_environment_on_windows_is_not_the_kernel(mebibytes, kinds):
+    processes = [use(200, mebibytes * MIB), use(201, 60 * MIB, parent=200)]
+    command = r"C:\env\Scripts\python.exe -m ipykernel_launcher -f C:\run\kernel-1a.json"
+    program = identify(command.split(), "python.exe")
+    assert list(roles(processes, {200: program, 201: program}).values()) == kinds

@@ -6,6 +6,7 @@ import pytest
 
 from jupyter_resource_monitor._deaths.kernel_deaths import KernelDeaths
 from jupyter_resource_monitor._os.disks import FileSystem
+from jupyter_resource_monitor._os.system import Machine
 from jupyter_resource_monitor._processes.command_lines import Program
 from jupyter_resource_monitor._processes.workload import KernelExit, KernelInfo
 from jupyter_resource_monitor._resources.disks.reader import DiskReading
@@ -232,3 +233,21 @@ def test_sigbus_is_not_put_down_to_a_read_only_disk():
     disks = [DiskReading(("/data",), FileSystem((1, 0), "squashfs", GIB, GIB, 0, read_only=True))]
     told = story({KERNEL: 50}, disks=disks).end(KERNEL, status=-7)
     assert (told.verdicts(), told.events[0].full_disk) == ([("crashed", "a")], None)
+
+
+@pytest.mark.parametrize(
+    ("status", "cause"),
+    [(0xC0000017, "out_of_memory"), (0xC0000005, "crashed"), (1, "killed"), (0, "exited")],
+)
+def test_an_exit_code_on_windows_names_no_signal(monkeypatch, status, cause):
+    told = story({KERNEL: 100})
+    monkeypatch.setattr("sys.platform", "win32")
+    assert told.end(KERNEL, status=status).verdicts() == [(cause, "a")]
+    assert (told.events[0].signal_name, told.events[0].exit_code) == (None, status)
+
+
+@pytest.mark.parametrize(("pressure", "verdict"), [("critical", "killed?"), ("ok", "killed")])
+def test_a_kill_on_a_mac_is_put_down_to_memory_only_under_pressure(pressure, verdict):
+    mac = Machine(16 * GIB, 7 * GIB, kills_when_full=False, pressure=pressure)
+    told = story({KERNEL: 9000}, machine=mac, memory_limits=[], oom_kills=None)
+    assert told.end(KERNEL, status=-9).verdicts() == [(verdict, "a")]

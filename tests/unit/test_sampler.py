@@ -47,7 +47,7 @@ def test_at_the_thread_limit_a_slow_source_waits_rather_than_risk_a_hang(monkeyp
 class FlakyCollector:
     failing = closed = False
 
-    def collect(self, patience=0, urgent=False):
+    def collect(self, patience=0, urgent=False, watched=None):
         if self.failing:
             raise RuntimeError("no luck")
         return sample()

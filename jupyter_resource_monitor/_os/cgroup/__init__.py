@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from ..._common.problems import Problem
 from ..files import KeptFile, read_file
@@ -31,7 +32,7 @@ class Cgroups:
 
     def follow(self, problems: list[Problem]) -> None:
         """Call before reading: systemd and Slurm can move a running process to another cgroup."""
-        membership = self._membership_file.read()
+        membership = self._membership_file.read() if sys.platform == "linux" else None
         if membership is not None and membership != self._membership:
             mountinfo = read_file(f"{self._root}/proc/self/mountinfo")
             self._locate(

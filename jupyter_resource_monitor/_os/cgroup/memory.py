@@ -56,6 +56,8 @@ class MemoryV2:
     def _charge(self, folder: Folder, problems: list[Problem]) -> Charge | None:
         try:
             total, stat = folder.count("memory.current"), folder.read("memory.stat")
+            if stat is None:  # gVisor has none, so our processes' memory stands in for the charge.
+                return None
             cache = _file_cache(folder, stat, b"") + (find_count(stat, b"slab_reclaimable ") or 0)
             swap = parse_count(folder.read("memory.swap.current"))
         except UnreadableError as error:
@@ -121,6 +123,8 @@ class MemoryV1:
     def _charge(self, folder: Folder, problems: list[Problem]) -> Charge | None:
         try:
             total, stat = folder.count("memory.usage_in_bytes"), folder.read("memory.stat")
+            if stat is None:  # As under gVisor.
+                return None
             cache = _file_cache(folder, stat, b"total_")
         except UnreadableError as error:
             problems.append(error.problem)

@@ -1,15 +1,18 @@
-"""Matches the driver's PIDs to processes here. In a container, older drivers give the host's."""
+"""The processes that hold a GPU's memory. In a container, older drivers give the host's PIDs."""
 
 from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
+from ..files import read_process_file
 from .reading import GpuReading
 
 _FIRST_PID_NAMESPACE = "pid:[4026531836]"
+_PREALLOCATING_LIBRARIES = (b"/libtensorflow_framework", b"/xla_cuda_plugin", b"/xla_extension")
 
 
 def match_holders(gpus: Sequence[GpuReading], root: str = "") -> tuple[GpuReading, ...]:
@@ -27,6 +30,19 @@ def match_holders(gpus: Sequence[GpuReading], root: str = "") -> tuple[GpuReadin
         else gpu
         for gpu in gpus
     )
+
+
+def find_preallocator(holders: Mapping[int, int | None], total: int | None) -> int | None:
+    """Return the PID of a process that holds most of the GPU and has loaded TensorFlow or JAX."""
+    large = ((pid, size) for pid, size in holders.items() if size and total and size > total / 2)
+    return next((pid for pid, size in large if _has_loaded_a_preallocator(pid, size)), None)
+
+
+@lru_cache(maxsize=64)
+def _has_loaded_a_preallocator(pid: int, _size: int) -> bool:
+    """The size is only part of the cache's key, so that a process is read again when it changes."""
+    maps = read_process_file(f"/proc/{pid}/maps") or b""
+    return any(library in maps for library in _PREALLOCATING_LIBRARIES)
 
 
 def _exists(pid: int) -> bool:

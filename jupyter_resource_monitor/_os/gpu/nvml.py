@@ -10,7 +10,7 @@ from typing import Any
 
 from ..._common.problems import Problem, describe
 from ..._common.units import MIB
-from .holders import match_holders
+from .holders import find_preallocator, match_holders
 from .reading import GpuReading, GpuReadings, Slice
 
 _RETRY_SECONDS = 60
@@ -27,6 +27,16 @@ class Nvml:
         self._next_start = 0.0
         self._start_problems: tuple[Problem, ...] = ()
         self._last: dict[int, list[GpuReading]] = {}
+
+    @property
+    def is_open(self) -> bool:
+        return self._nvml is not None
+
+    def close(self) -> None:
+        """Give up the handle to the driver. The next read opens it again."""
+        if self._nvml is not None:
+            _Queries(self._nvml, "The GPUs").ask("nvmlShutdown")
+            self._nvml, self._next_start = None, 0
 
     def read(self) -> GpuReadings:
         if self._nvml is None and self._clock() >= self._next_start:
@@ -150,15 +160,19 @@ class _Queries:
         rates = None if reading.slice else self.ask("nvmlDeviceGetUtilizationRates", handle)
         if rates is not None and rates.gpu <= 100:
             reading = reading._replace(utilization=rates.gpu / 100)
-        compute, graphics = (
+        compute, graphics, clients = (
             self.first(*((f"nvmlDeviceGet{kind}RunningProcesses_v{v}", handle) for v in (3, 2)))
-            for kind in ("Compute", "Graphics")
+            for kind in ("Compute", "Graphics", "MPSCompute")
         )
-        # A process that does both is in both lists, with the same figure.
-        holders = {each.pid: each.usedGpuMemory for each in (*(graphics or ()), *(compute or ()))}
+        # A process can be in several lists, with the same figure. Under NVIDIA's Multi-Process
+        # Service (MPS), the list of compute processes has only its server.
+        listed = (*(graphics or ()), *(compute or ()), *(clients or ()))
+        holders = {each.pid: each.usedGpuMemory for each in listed}
         if compute is None or (not holders and (reading.memory_used or 0) > _SUSPICIOUSLY_USED):
             return reading
-        return reading._replace(holders=holders)
+        return reading._replace(
+            holders=holders, preallocator=find_preallocator(holders, reading.memory_total)
+        )
 
 
 def _library_may_exist() -> bool:

@@ -33,6 +33,8 @@ class GpuReading(NamedTuple):
     """Bytes by PID, for the processes that can be found here. None if the driver lists none."""
     has_unmatched_holders: bool = False
     problems: tuple[Problem, ...] = ()
+    preallocator: int | None = None
+    """The PID of a holder that has taken most of it in advance, as TensorFlow and JAX do."""
 
     def without_figures(self) -> GpuReading:
         return GpuReading(self.number, self.uuid, self.name, self.slice, self.visible)

@@ -96,7 +96,9 @@ class OurProcesses:
         asked_before, self._undecided = self._undecided, set()
         foreign = dict(self.foreign_children)
         for process in _parents_first(newcomers):
-            may_be_ours = root and process.same_user and process.start_time >= root.start_time
+            # A child can seem older than the root where the clock has been set back.
+            is_young = root and (process.start_time >= root.start_time or process.parent in ours)
+            may_be_ours = process.same_user and is_young
             verdict = self._claim(process, ours) if may_be_ours else False
             if verdict:
                 ours[process.pid] = process
@@ -109,8 +111,9 @@ class OurProcesses:
     def _claim(self, process: Process, ours: Mapping[int, Process]) -> bool | None:
         """Return whether it is ours, or None to ask again: during exec its environment is empty."""
         parent = ours.get(process.parent)
-        # Windows keeps a dead parent's PID, which a younger process may have taken since.
-        descends = parent is not None and parent.start_time <= process.start_time
+        descends = parent is not None and not (
+            self._system.keeps_dead_parents and parent.start_time > process.start_time
+        )
         if descends and process.parent != self._root_pid:
             self.origins[process.pid] = self.origins.get(process.parent, 0)
             return True

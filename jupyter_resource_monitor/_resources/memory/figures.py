@@ -16,6 +16,9 @@ from .growth import Growth
 from .limits import MemoryCandidate, memory_candidates, tightest_memory, usable_swap
 from .reader import MemoryReader
 
+_OUR_PART_OF_PRESSURE = 0.25
+"""A small Mac can be under pressure all day. That counts only if we use this much of its RAM."""
+
 
 @dataclass(frozen=True)
 class Memory:
@@ -24,7 +27,8 @@ class Memory:
     used: Annotated[
         int | None,
         About(
-            "What Linux counts within `scope` when it decides to kill.",
+            "What Linux counts within `scope` when it decides to kill. On macOS it is the "
+            "footprint, and on Windows the private bytes.",
             "bytes",
             history="memory_used",
             metric="memory_used_bytes",
@@ -82,6 +86,10 @@ class Memory:
             metric="memory_guarantee_bytes",
         ),
     ]
+    pressure: Annotated[
+        Level | None,
+        About("macOS's own verdict on the whole machine's memory. Null on other systems."),
+    ]
     level: Level
     seconds_to_limit: Annotated[
         float | None, About("A forecast, only while use grows steadily.", "seconds")
@@ -118,6 +126,10 @@ class MemoryModel:
         self._kernel_pids = kernel_pids
         level_before = previous.level if previous else "ok"
         level = _level(used, measured, level_before, sample.thresholds)
+        machine = sample.machine
+        if (ours.memory or 0) >= (machine.memory_total or 0) * _OUR_PART_OF_PRESSURE:
+            level = worst(level, machine.pressure or "ok")
+        has_fixed_swap = machine.memory_total and machine.kills_when_full
         return Memory(
             used=used,
             limit=chosen.limit if chosen else None,
@@ -132,7 +144,8 @@ class MemoryModel:
             cache=charge.cache if charge else None,
             shared=charge.shared if charge else ours.shared,
             swap=charge.swap if charge else ours.swap,
-            swap_available=usable_swap(sample) if sample.machine.memory_total else None,
+            swap_available=usable_swap(sample) if has_fixed_swap else None,
+            pressure=machine.pressure,
             guarantee=sample.reading(MemoryReader).guarantee,
             level=worst(level, level_before) if sample.could_not_read("memory") else level,
             seconds_to_limit=self._forecast.update(sample.clock, used, available),

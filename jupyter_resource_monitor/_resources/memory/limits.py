@@ -33,10 +33,15 @@ def memory_candidates(sample: Sample, own: int | None) -> list[MemoryCandidate]:
         candidates.append(
             MemoryCandidate(limit, declared.source, False, False, _headroom(limit, own))
         )
-    if total := sample.machine.memory_total:
-        candidates.append(
-            MemoryCandidate(total, "host", True, True, sample.machine.memory_available)
-        )
+    machine = sample.machine
+    if commit := machine.commit:
+        candidates.append(MemoryCandidate(commit.limit, "commit", True, False, commit.available))
+    elif total := machine.memory_total:
+        kills, headroom = machine.kills_when_full, machine.memory_available
+        if not kills and own is not None:
+            # macOS frees memory by compressing ours, so some is available however much we use.
+            headroom = min(max(total - own, 0), total if headroom is None else headroom)
+        candidates.append(MemoryCandidate(total, "host", True, kills, headroom))
     return candidates
 
 

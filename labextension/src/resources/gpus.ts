@@ -4,6 +4,9 @@ import type { GpuUsage, KernelUsage } from '../tokens';
 import { byUrgency, column, holds, inBytes, sizeFigure, unlessSame } from './helpers';
 import type { IChart, ILine, IResource, IWarning } from './resource';
 
+/** If we hold less of what is in use, freeing ours would change little. */
+const OUR_PART = 0.25;
+
 export const gpus: IResource<GpuUsage[]> = {
   main: { setting: 'showGpu' },
 
@@ -22,8 +25,9 @@ export const gpus: IResource<GpuUsage[]> = {
   },
 
   /** All the GPUs get one warning between them, which gives the details of the fullest. */
-  warnings(gpus, words) {
+  warnings(all, words) {
     const { trans, format } = words;
+    const gpus = all.filter(canBeHelped);
     const gpu = fullest(gpus);
     if (!gpu) {
       return [];
@@ -83,6 +87,17 @@ export const gpus: IResource<GpuUsage[]> = {
       })),
 };
 
+/** A GPU that a colleague has filled, or that one notebook has only reserved, needs no action. */
+function canBeHelped(gpu: GpuUsage): boolean {
+  const { memory_used: used, memory_own: own, biggest_consumer: biggest } = gpu;
+  if (used === null || own === null) {
+    // Where the driver does not say whose the memory is, as on Windows, all of it may be ours.
+    return true;
+  }
+  const hasOneHolder = (biggest?.gpu_memory ?? own) >= own;
+  return own >= used * OUR_PART && !(gpu.preallocated && hasOneHolder);
+}
+
 function fullest(gpus: GpuUsage[]): GpuUsage | undefined {
   const fullness = (gpu: GpuUsage) => fraction(gpu.memory_used, gpu.memory_total);
   return [...gpus].sort((a, b) => byUrgency(a, b) || fullness(b) - fullness(a))[0];
@@ -106,7 +121,14 @@ function line(gpu: GpuUsage, words: Words): ILine {
     level: gpu.level,
     fraction: total === null ? undefined : fraction(used, total),
     aside: busy,
-    notes: [model ? `${model}.` : '', whoseMemory(gpu, words), vitals.filter(Boolean).join(', ')],
+    notes: [
+      model ? `${model}.` : '',
+      whoseMemory(gpu, words),
+      gpu.preallocated
+        ? trans.__('TensorFlow and JAX take most of a GPU as they start, so it may not be in use.')
+        : '',
+      vitals.filter(Boolean).join(', '),
+    ],
     matters: true,
     summary: `${model ? trans.__('GPU %1 (%2)', label, model) : name}: ${use}`,
     briefOnHover: true,

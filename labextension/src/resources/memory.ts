@@ -71,6 +71,8 @@ export const memory: IResource<MemoryUsage> = {
     let state = trans.__('Memory is filling up: %1.', figures);
     if (used === null || limit === null) {
       state = words.unmeasured(trans.__('Memory'));
+    } else if (isUnderPressure(memory)) {
+      state = trans.__('macOS is short of memory. Jupyter uses %1.', figures);
     } else if (squeezedByOthers(memory)) {
       state = trans.__('Other programs leave only %1 of memory free.', format.bytes(available));
     } else if (level === 'critical' && isShort(memory)) {
@@ -156,6 +158,11 @@ function aboutLimit(memory: MemoryUsage, words: Words): string {
       ? trans.__("The limit is its machine's memory.")
       : trans.__("The limit is this machine's memory.");
   }
+  if (source === 'commit') {
+    return trans.__(
+      'The limit is the memory and the page file together. At the limit, code gets a memory error, unless Windows can enlarge the page file.',
+    );
+  }
   if (source !== 'cgroup') {
     return words.declaredLimit(source, 'MEM_LIMIT');
   }
@@ -175,6 +182,9 @@ function caveats(memory: MemoryUsage, lag: number, { trans, format, remote }: Wo
         'Past the limit, memory is moved to disk (swap). That slows work down, and a process is killed only after %1 more.',
         format.bytes(memory.swap_available),
       ),
+    memory.pressure !== null &&
+      trans.__('As in Activity Monitor, memory that is compressed or moved to disk counts too.'),
+    isUnderPressure(memory) && trans.__('macOS is short of memory, which slows everything down.'),
     guarantee !== null &&
       guarantee < (limit ?? Infinity) &&
       trans.__(
@@ -184,7 +194,8 @@ function caveats(memory: MemoryUsage, lag: number, { trans, format, remote }: Wo
     memory.biggest_consumer?.kind === 'other' &&
       trans.__('Other programs hold most of it. This server uses %1.', own),
     squeezedByOthers(memory) &&
-      (memory.available_source === 'host'
+      !isUnderPressure(memory) &&
+      (memory.available_source === 'host' || memory.available_source === 'commit'
         ? trans.__('Other programs on the machine leave %1 free.', free)
         : trans.__('A limit shared with others leaves %1 free.', free)),
     memory.oom_group &&
@@ -193,6 +204,10 @@ function caveats(memory: MemoryUsage, lag: number, { trans, format, remote }: Wo
     lag >= NOTICEABLE_LAG_SECONDS &&
       trans.__('So many processes are running that their figures are %1 old.', format.roughly(lag)),
   ].filter(sentence => sentence !== false);
+}
+
+function isUnderPressure({ pressure }: MemoryUsage): boolean {
+  return pressure === 'warning' || pressure === 'critical';
 }
 
 /** Whether programs outside our limit have taken more of the memory that it allows than we have. */

@@ -68,15 +68,15 @@ test.each<[Partial<Usage>, string, string | undefined]>([
       gpus: [
         gpu({
           memory_used: 14 * GIB,
-          memory_own: GIB,
-          memory_others: 13 * GIB,
+          memory_own: 5 * GIB,
+          memory_others: 9 * GIB,
           level: 'critical',
           best_to_free: consumer({ gpu_memory: GIB }),
         }),
       ],
     },
     'GPU 83%',
-    'train.ipynb holds 1 GiB. Others hold 13 GiB.',
+    'train.ipynb holds 1 GiB. Others hold 9 GiB.',
   ],
 ])('case %# is "%s"', (fields, item, warning) => {
   expect(extraItems(fields)).toEqual([item]);

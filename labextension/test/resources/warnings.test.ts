@@ -13,7 +13,7 @@ vi.mock('@jupyterlab/apputils', () => ({}));
 const { time, pids } = usage();
 const busy = consumer({ kernel_id: 'busy', paths: ['busy.ipynb'], gpu_memory: 12 * GIB });
 const idle = consumer({ gpu_memory: GIB });
-const fullGpu = gpu({ level: 'critical', memory_used: 14 * GIB });
+const fullGpu = gpu({ level: 'critical', memory_used: 14 * GIB, memory_own: 13 * GIB });
 const crowded = { ...pids, used: 190, limit: 200, level: 'critical' as const };
 
 function shown(fields: Partial<Usage>, language = 'python') {
@@ -63,8 +63,21 @@ test.each<[string, Partial<Usage>, string, string[]]>([
   ],
   [
     'several full GPUs at once',
-    { gpus: [gpu({ level: 'warning' }), gpu({ index: 1 }), { ...fullGpu, label: '2' }] },
+    { gpus: [{ ...fullGpu, level: 'warning' }, gpu({ index: 1 }), { ...fullGpu, label: '2' }] },
     '2 GPUs are filling up. GPU 2 is at 14.0 of 15 GiB.',
+    [],
+  ],
+  [
+    'a GPU that TensorFlow has taken while another notebook needs it',
+    { gpus: [{ ...fullGpu, preallocated: true, biggest_consumer: busy }] },
+    'busy.ipynb holds 12 GiB.',
+    [],
+  ],
+  ['a GPU with unknown holders', { gpus: [{ ...fullGpu, memory_own: null }] }, 'almost full', []],
+  [
+    "macOS's pressure",
+    { memory: memory({ level: 'warning', pressure: 'warning' }) },
+    'macOS is short of memory. Jupyter uses 1.6 of 2 GiB.',
     [],
   ],
   [
@@ -102,6 +115,17 @@ test.each<[string, Partial<Usage>, string, string[]]>([
   ['unknown threads', { pids: { ...crowded, limit: null } }, 'threads cannot be measured', []],
 ])('a warning tells of %s', (_, fields, text, buttons) => {
   expect(shown(fields)).toEqual([[expect.stringContaining(text), ...buttons]]);
+});
+
+test.each([
+  ['a colleague has filled', { memory_own: 0 }],
+  ['we hold little of', { memory_own: GIB }],
+  [
+    'one notebook has reserved',
+    { memory_own: 12 * GIB, preallocated: true, biggest_consumer: busy },
+  ],
+])('there is no warning of a GPU that %s', (_, fields) => {
+  expect(shown({ gpus: [{ ...fullGpu, ...fields }] })).toEqual([]);
 });
 
 test('Free memory is offered only for memory, and only in a language that supports it', () => {

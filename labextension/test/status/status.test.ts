@@ -43,6 +43,8 @@ test.each([
   [{ seconds_to_limit: 41.3 }, '1.6 of 2 GiB, full in about 40 s'],
   [{ oom_group: true }, 'the whole server is killed'],
   [{ kills: false }, 'slows work down'],
+  [{ source: 'commit' as const, kills: false }, 'code gets a memory error'],
+  [{ pressure: 'ok' as const }, 'As in Activity Monitor'],
   [{ source: 'environment' as const }, 'Declared by the hub (MEM_LIMIT); not seen to be enforced'],
   [
     { own: 100 * MIB, biggest_consumer: consumer({ kind: 'other' }) },

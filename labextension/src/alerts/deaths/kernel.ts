@@ -32,6 +32,9 @@ export function lastSize(event: Measured, { trans, format }: Words): string[] {
     const age = format.duration(ageOf(event));
     return [trans.__('It was last measured %3 earlier, at %1. The limit was %2.', ...sizes, age)];
   }
+  if (event.limit_source === 'commit') {
+    return [trans.__('It was using %1, and Windows had %2 for all programs.', ...sizes)];
+  }
   if (jumped(event)) {
     return [
       onHost
@@ -162,6 +165,15 @@ function endedOtherwise(event: KernelDied, words: Words): IExplanation {
   const memory = !isShort(event.memory)
     ? [trans.__('Nothing shows that memory was the cause.')]
     : [trans.__('Memory was short at the time.'), ...otherHolder(event, words)];
+  if (event.signal === null) {
+    return tell(
+      trans.__('%1 was probably ended from outside (%2).', ...what),
+      trans.__(
+        'Windows gives that code when Task Manager or another program ends a process. A library can also exit with it.',
+      ),
+      ...memory,
+    );
+  }
   return tell(
     trans.__('%1 was killed (%2).', ...what),
     trans.__('A program or an administrator sent that signal.'),
@@ -190,7 +202,9 @@ function causeOfCrash({ signal_name: signal, full_disk: disk }: KernelDied, { tr
 }
 
 function ending(event: KernelDied, { trans }: Words): string {
+  const code = event.exit_code ?? 0;
+  // Windows' own codes are documented in hexadecimal.
   return event.signal === null
-    ? trans.__('exit code %1', event.exit_code)
+    ? trans.__('exit code %1', code > 0xffff ? `0x${code.toString(16).toUpperCase()}` : code)
     : (event.signal_name ?? trans.__('signal %1', event.signal));
 }

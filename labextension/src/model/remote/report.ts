@@ -23,6 +23,7 @@ const SOURCES = [
   'cgroup',
   'affinity',
   'host',
+  'commit',
   'config',
   'environment',
   'slurm',
@@ -65,6 +66,7 @@ function parseMemory(fields: Fields, source: MemoryUsage['source']): MemoryUsage
     source,
     available_source: fields.word('available_source', SOURCES) ?? null,
     kills: fields.flag('kills'),
+    pressure: fields.word('pressure', LEVELS) ?? null,
     oom_group: fields.flag('oom_group'),
     fastest_growing: null,
   };
@@ -99,6 +101,7 @@ function parseGpu(fields: Fields, place: number): GpuUsage {
     index: fields.number('index', 999) ?? place,
     label: /^\d+(\.\d+)?$/.exec(fields.text('label', 7) ?? '')?.[0] ?? String(place),
     uuid: null,
+    preallocated: fields.flag('preallocated'),
     name: fields.text('name', 60),
     utilization: fields.number('utilization', 1),
     temperature: fields.number('temperature', 999),

@@ -1,125 +1,26 @@
-"""The contract that both back ends meet, on real processes."""
+"""Forks, orphans and signals on Linux, for each back end that can run there."""
 
 import os
 import subprocess
-import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import psutil
 import pytest
 
 from jupyter_resource_monitor._config.child_environment import DISOWNED, MARKER_VARIABLE
 from jupyter_resource_monitor._os.linux import Procfs
-from jupyter_resource_monitor._os.macos_and_windows import Portable
-from jupyter_resource_monitor._processes.measuring.budget import Budget
 from jupyter_resource_monitor._processes.measuring.cpu import CpuTimes
-from jupyter_resource_monitor._processes.measuring.meter import ProcessMeter
 from tests.support.samples import process
-from tests.support.tiers import require
 from tests.support.waiting import eventually
-from tests.support.workloads import HELPERS, MIB
+from tests.support.workloads import MIB
 
-EVALUATOR = f"""{HELPERS}
-held = []
-def spin(seconds):
-    end = time.process_time() + seconds
-    while time.process_time() < end: pass
-for line in sys.stdin:
-    print(eval(line), flush=True)
-"""
+from .family import Family
+
+only_procfs = pytest.mark.parametrize("system", ["native"], indirect=True)
 
 
-@pytest.fixture(params=[Procfs, Portable])
-def system(request):
-    require("back end contract")
-    system = request.param()
-    yield system
-    system.close()
-
-
-class Family:
-    """A process that evaluates what it is sent, measured as if it were the server."""
-
-    def __init__(self, system):
-        self.marker = os.urandom(8).hex()
-        self.root = subprocess.Popen(
-            [sys.executable, "-c", EVALUATOR],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-            env=os.environ | {MARKER_VARIABLE: self.marker},
-        )
-        self.run("0")
-        self.started = []
-        self._system = system
-        budget = Budget(0.02, time.monotonic)
-        self._meter = ProcessMeter(system, self.root.pid, self.marker, time.monotonic, budget)
-
-    def run(self, expression):
-        print(expression, file=self.root.stdin, flush=True)
-        return self.root.stdout.readline().strip()
-
-    def start(self, expression):
-        self.started.append(psutil.Process(int(self.run(expression))))
-        return self.started[-1]
-
-    def measure(self):
-        self._scan = self._meter.measure(self._system.machine(), patience=30)
-        return {use.process.pid: use for use in self._scan.processes}
-
-    def mebibytes(self):
-        return sum(use.memory for use in self.measure().values()) / MIB
-
-    def cpu_seconds(self):
-        return sum(use.cpu for use in self.measure().values()) * self._scan.interval
-
-    def close(self):
-        self._meter.close()
-        for started in self.started:
-            with suppress(psutil.NoSuchProcess):
-                started.kill()
-        self.root.kill()
-        self.root.communicate()
-
-
-@pytest.fixture
-def family(system):
-    family = Family(system)
-    yield family
-    family.close()
-
-
-def test_the_machine(system):
-    machine = system.machine()
-    assert machine.memory_total == psutil.virtual_memory().total
-    assert 0 < machine.memory_available < machine.memory_total
-    assert machine.affinity_count == len(os.sched_getaffinity(0)) <= machine.cpu_count
-
-
-def test_a_process_describes_itself(system):
-    process = system.process(os.getpid())
-    assert (process.parent, process.alive, process.same_user) == (os.getppid(), True, True)
-    assert process.start_time == pytest.approx(psutil.Process().create_time(), abs=1.1)
-    assert os.getpid() in system.list_processes()
-
-
-def test_a_process_that_is_gone_gives_none(system):
-    with subprocess.Popen(["true"]) as gone:
-        gone.wait()
-    assert {system.process(gone.pid), system.pss(gone.pid), system.environment(gone.pid)} == {None}
-
-
-def test_an_allocation_counts_and_so_does_freeing_it(family):
-    before = family.mebibytes()
-    family.run("held.append(allocate(200))")
-    assert family.mebibytes() - before == pytest.approx(200, abs=5)
-    family.run("held.clear()")
-    assert family.mebibytes() - before == pytest.approx(0, abs=5)
-
-
+@only_procfs
 def test_forks_share_until_they_write(family):
     family.run("held.append(allocate(200))")
     before = family.mebibytes()
@@ -200,7 +101,7 @@ def test_a_storm_of_short_lived_processes_raises_nothing(family):
         assert family.measure()[family.root.pid].memory > MIB
 
 
-@pytest.mark.parametrize("system", [Procfs], indirect=True)
+@only_procfs
 class TestOnlyLinuxTells:
     @pytest.mark.parametrize(("clock", "seen"), [(1.2345678, 0), (1.23, 100)])
     def test_only_an_exact_cpu_clock_vouches_that_nothing_changed(self, family, clock, seen):
