@@ -7,11 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from ..._common.units import MIB
+from ..._common import sizing
 from .result import Result
 
-_ROUND_TO = 32 * MIB
-_LEAST_CORES = 0.05
 _LEAST_SECONDS = 1
 
 
@@ -63,9 +61,9 @@ def recommend(
     # An open notebook keeps what it ended with. Only those that are running reach the peak.
     typical = max(final + (peak - final) * busy for peak, final, _ in measured)
     return Recommendation(
-        mem_limit=_rounded_up((peak + server) * (1 + margin)),
-        mem_guarantee=_rounded_up(typical + server),
-        cpu_guarantee=max(round(max(cores for _, _, cores in measured) * busy, 2), _LEAST_CORES),
+        mem_limit=sizing.memory_limit(peak + server, margin),
+        mem_guarantee=sizing.memory_guarantee(typical + server),
+        cpu_guarantee=sizing.cpu_guarantee(max(cores for _, _, cores in measured) * busy),
         peak_memory=peak,
         server_memory=server,
         margin=margin,
@@ -100,7 +98,3 @@ def misfits(results: Sequence[Result], limit: int, server: int) -> list[Misfit]:
 def _sustained_cores(result: Result) -> float:
     """Return the mean cores, scaled down for a run too short to be a load worth planning for."""
     return (result.cores or 0) * min((result.seconds or 0) / _LEAST_SECONDS, 1)
-
-
-def _rounded_up(size: float) -> int:
-    return math.ceil(size / _ROUND_TO) * _ROUND_TO
