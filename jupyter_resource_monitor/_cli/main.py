@@ -9,7 +9,9 @@ from collections.abc import Sequence
 
 from . import limits
 from .size import command as size
+from .terminal import MissingExtraError
 
+_CANNOT_RUN = 2
 _INTERRUPTED = 130
 
 
@@ -27,6 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return int(arguments.run(arguments))
+    except MissingExtraError as error:
+        print(error, file=sys.stderr)
+        return _CANNOT_RUN
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return _INTERRUPTED
