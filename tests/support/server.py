@@ -9,6 +9,7 @@ import sys
 import urllib.error
 import urllib.request
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -54,6 +55,8 @@ c.ServerApp.jpserver_extensions = dict.fromkeys(
     ["jupyterlab", "notebook", "notebook_shim", "jupyter_lsp"], False
 )
 """
+# The size extra brings jupytext, which would take over the server's files and add to its pages.
+_WITHOUT_JUPYTEXT = Path(__file__).with_name("without_jupytext")
 
 
 class LiveServer:
@@ -74,6 +77,7 @@ class LiveServer:
         self._config = CONFIG + (_WITHOUT_FRONTENDS if app == "jupyter_server" else "") + config
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(_OUTSIDE_SETTINGS)} | {
             "JUPYTER_CONFIG_DIR": str(folder / "config"),
+            "JUPYTER_CONFIG_PATH": str(_WITHOUT_JUPYTEXT),
             "JUPYTER_DATA_DIR": str(folder / "data"),
             "JUPYTER_RUNTIME_DIR": str(folder / "runtime"),
             "JUPYTER_TOKEN": self.token,
