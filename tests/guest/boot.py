@@ -38,7 +38,9 @@ busybox mount -t overlay -o lowerdir=/,upperdir=/mnt/changes,workdir=/mnt/work n
 cd /mnt/root; busybox pivot_root . mnt; cd /
 busybox mount -t tmpfs -o mode=755 none /run; rm -f /.dockerenv
 """
+# Containers and Slurm need these too, and crun looks for each controller under its own name.
 _MOUNT_OTHER_V1_CGROUPS = """
+for c in cpu cpuacct; do ln -s cpu,cpuacct /sys/fs/cgroup/$c; done
 for c in devices freezer; do
   mkdir /sys/fs/cgroup/$c; mount -t cgroup -o $c none /sys/fs/cgroup/$c
 done
