@@ -22,10 +22,11 @@ test: lint ## Run all but the slow tiers of tests. ARGS go to pytest.
 	$(NPM) test
 	$(WITH_TOOLS) pytest -n 2 --dist loadscope --no-loadscope-reorder $(ARGS)
 
-test-all: test ## Add the slow tiers: JupyterHub, Prometheus, Ray and the oldest versions.
+test-all: test ## Add the slow tiers: JupyterHub, Ray, Binder, Docker, Slurm and others.
 	scripts/install-slow-test-tools
 	$(BIN)/pip install --quiet jupyterhub
 	$(WITH_TOOLS) pytest -n 2 --dist loadscope tests/slow
+	$(WITH_TOOLS) pytest tests/platforms
 
 lint: .venv/test-installed build
 	$(BIN)/ruff check

@@ -21,6 +21,7 @@ from tests.support.workloads import GIB
 
 CHECKOUT = Path(__file__).parents[2]
 REPO2DOCKER = CHECKOUT / ".tools/repo2docker"
+MAMBA = shutil.which("micromamba") or str(CHECKOUT / ".tools/micromamba/bin/micromamba")
 DEMO = "binder/demo.ipynb"
 MYBINDER_LIMITS = {"MEM_LIMIT": str(2 * GIB), "CPU_LIMIT": "1.0"}
 # On mybinder.org a cgroup enforces the limit, and here only the guard can.
@@ -56,10 +57,8 @@ def plan_build(source):
 
 def write_mamba(path):
     """The plan empties the package cache, which here is the developer's own."""
-    micromamba = shlex.quote(shutil.which("micromamba"))
-    path.write_text(
-        f'#!/bin/sh\n[ "$1" = clean ] || MAMBA_ALWAYS_YES=true exec {micromamba} "$@"\n'
-    )
+    mamba = shlex.quote(MAMBA)
+    path.write_text(f'#!/bin/sh\n[ "$1" = clean ] || MAMBA_ALWAYS_YES=true exec {mamba} "$@"\n')
     path.chmod(0o700)
 
 
@@ -93,7 +92,7 @@ def follow(dockerfile, source, env):
 
 @pytest.fixture(scope="module")
 def binder(tmp_path_factory):
-    require("Binder", "git", "micromamba", "prlimit", str(REPO2DOCKER / "bin/repo2docker"))
+    require("Binder", "git", "prlimit", MAMBA, str(REPO2DOCKER / "bin/repo2docker"))
     folder = tmp_path_factory.mktemp("binder")
     source, prefix, mamba = folder / "source", folder / "env", folder / "mamba"
     server = LiveServer(folder, app="jupyterlab", config=ENFORCED, env=MYBINDER_LIMITS)
