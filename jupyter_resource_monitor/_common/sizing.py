@@ -6,7 +6,7 @@ import math
 
 from .units import MIB
 
-DEFAULT_MARGIN = 0.25
+DEFAULT_MARGIN = 0.2
 _ROUND_TO = 32 * MIB
 _LEAST_CORES = 0.05
 
