@@ -4,28 +4,64 @@ from __future__ import annotations
 
 import sqlite3
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
+from jupyter_server.gateway.connections import GatewayWebSocketConnection
 from jupyter_server.serverapp import ServerApp
 from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
 
 from .._common.units import MIB
 
 _BROWSER_START_SECONDS = 0.5
+_WEBSOCKET_CLASS = "kernel_websocket_connection_class"
 
 
-def connection_counts(serverapp: ServerApp) -> Mapping[str, int]:
-    """Return how many clients each kernel has, or nothing where they are not counted.
+class ConnectionCounts:
+    """Says how many clients each kernel has. Any thread may ask.
 
-    Only Jupyter's own websocket counts them, and jupyter-server-documents replaces it. The public
-    `kernel_model` has the count too, but for a gateway's kernel it would ask the gateway.
+    Only Jupyter's own websocket counts them. jupyter-server-documents replaces it, so there we
+    count them ourselves. The public `kernel_model` has Jupyter's count too, but for a gateway's
+    kernel it would ask the gateway.
     """
-    kind = serverapp.kernel_websocket_connection_class
-    if isinstance(kind, type) and issubclass(kind, ZMQChannelsWebsocketConnection):
-        return getattr(serverapp.kernel_manager, "_kernel_connections", {})
-    return {}
+
+    def __init__(self, serverapp: ServerApp) -> None:
+        self._kernels, self._settings = serverapp.kernel_manager, serverapp.web_app.settings
+        self._open: frozenset[tuple[str, object]] = frozenset()
+        self._counting_class: type | None = None
+        # A gateway's kernel may have clients that this server does not see.
+        if not self._websocket_is(ZMQChannelsWebsocketConnection, GatewayWebSocketConnection):
+            self._count_in(self._settings[_WEBSOCKET_CLASS])
+
+    def of(self, kernel_id: str) -> int | None:
+        """Return None where clients are not counted."""
+        if self._counting_class and self._websocket_is(self._counting_class):
+            return sum(each == kernel_id for each, _ in self._open)
+        if self._websocket_is(ZMQChannelsWebsocketConnection):
+            return self.seen_by_culler(kernel_id)
+        return None
+
+    def seen_by_culler(self, kernel_id: str) -> int | None:
+        """Return Jupyter's own count, which stays 0 under another websocket."""
+        return getattr(self._kernels, "_kernel_connections", {}).get(kernel_id)
+
+    def _websocket_is(self, *classes: type) -> bool:
+        return issubclass(self._settings[_WEBSOCKET_CLASS], classes)
+
+    def _count_in(self, base: Any) -> None:
+        counts = self
+
+        class Counted(base):  # type: ignore[misc]
+            def connect(self) -> Any:
+                counts._open |= {(self.kernel_id, self)}
+                return super().connect()
+
+            def disconnect(self) -> Any:
+                counts._open = frozenset(each for each in counts._open if each[1] is not self)
+                return super().disconnect()
+
+        self._counting_class = self._settings[_WEBSOCKET_CLASS] = Counted
 
 
 def discard_buffered_output(serverapp: ServerApp) -> str | None:

@@ -17,7 +17,7 @@ from jupyter_server.serverapp import ServerApp
 from traitlets import TraitError
 
 from .._processes.workload import KernelExit, KernelInfo, Workload
-from .jupyter_internals import SessionPaths, around_culling, connection_counts
+from .jupyter_internals import ConnectionCounts, SessionPaths, around_culling
 
 _KERNEL_ACTIONS = "https://events.jupyter.org/jupyter_server/kernel_actions/v1"
 _QUICK_END_SECONDS = 4
@@ -35,6 +35,7 @@ class WorkloadTracker:
         self._serverapp, self._on_change = serverapp, on_change
         self._on_interrupt, self._is_paused = on_interrupt, is_paused
         self._sessions = SessionPaths(serverapp.session_manager)
+        self._connections = ConnectionCounts(serverapp)
         self._observed: set[str] = set()
         self._cells_started: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
         self._exits_lock = threading.Lock()
@@ -94,7 +95,6 @@ class WorkloadTracker:
         except (AttributeError, TraitError):  # It is set only once the kernel has started.
             last_activity = None
         state = getattr(manager, "execution_state", None) or "starting"
-        connections = connection_counts(self._serverapp).get(kernel_id)
         return KernelInfo(
             id=kernel_id,
             name=manager.kernel_name,
@@ -103,21 +103,21 @@ class WorkloadTracker:
             remote=process is None and _runs_elsewhere(manager),
             pid=process.pid if process else None,
             cells_started=self._cells_started.get(manager, 0),
-            connections=connections,
+            connections=self._connections.of(kernel_id),
             last_message=last_activity.timestamp() if last_activity else None,
             language=manager.kernel_spec.language.lower() if process else "",
             shutting_down=bool(process and manager.shutting_down),
             paused=self._is_paused(kernel_id),
-            cull_after=self._cull_after(manager, state, connections) if process else None,
+            cull_after=self._cull_after(kernel_id, manager, state) if process else None,
         )
 
-    def _cull_after(self, manager: Any, state: str, connections: int | None) -> float | None:
+    def _cull_after(self, kernel_id: str, manager: Any, state: str) -> float | None:
         """Follows the rule of Jupyter's `cull_kernel_if_idle`."""
         culler = self._serverapp.kernel_manager
         timeout = getattr(culler, "cull_idle_timeout", 0)
         if timeout <= 0 or (state == "busy" and not culler.cull_busy):
             return None
-        if connections and not culler.cull_connected:
+        if self._connections.seen_by_culler(kernel_id) and not culler.cull_connected:
             return None
         own = manager.kernel_spec.metadata.get("cull_idle_timeout")
         return float(own if isinstance(own, int | float) and own >= 0 else timeout)

@@ -196,7 +196,23 @@ def test_a_background_job_is_named_after_its_script(server, kernel, command, nam
         stop(server, pid, row["start_time"], "&tree=true")
 
 
-def test_connections_are_unknown_where_another_websocket_serves_the_kernels(start_server):
-    name = "jupyter_server.services.kernels.connection.base.BaseKernelWebsocketConnection"
-    server = start_server(f"--ServerApp.kernel_websocket_connection_class={name}")
-    assert server.start_kernel().usage()["connections"] is None
+ANOTHER_WEBSOCKET = """
+from jupyter_server.services.kernels.connection.base import BaseKernelWebsocketConnection
+class Silent(BaseKernelWebsocketConnection):
+    async def connect(self): pass
+    def disconnect(self): pass
+    def handle_incoming_message(self, message): pass
+c.ServerApp.kernel_websocket_connection_class = Silent
+c.MappingKernelManager.cull_idle_timeout = 600
+"""
+
+
+def test_clients_of_another_websocket_are_counted_though_the_culler_ignores_them(start_server):
+    server = start_server(config=ANOTHER_WEBSOCKET)
+    kernel, other = server.start_kernel(), server.start_kernel("other.ipynb")
+    kernel.send("")
+    eventually(lambda: kernel.usage()["connections"] == 1)
+    assert other.usage()["connections"] == 0
+    assert eventually(lambda: server.usage()["culling"])["consumer"]["kernel_id"] == kernel.id
+    kernel.disconnect()
+    eventually(lambda: kernel.usage()["connections"] == 0)
