@@ -1,5 +1,5 @@
 import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
-import { INotebookTracker } from '@jupyterlab/notebook';
+import { INotebookTracker, NotebookActions } from '@jupyterlab/notebook';
 import { ISettingRegistry } from '@jupyterlab/settingregistry';
 import { ITranslator, nullTranslator } from '@jupyterlab/translation';
 
@@ -36,7 +36,7 @@ export const mainPlugin: JupyterFrontEndPlugin<IResourceMonitor> = {
     if (registry) {
       settings.follow(registry, mainPlugin.id).catch(console.warn);
     }
-    const runs = new CellRuns(notebooks);
+    const runs = new CellRuns(notebooks, NotebookActions, monitor);
     const remote = new RemoteKernels(monitor, runs);
     const context = { app, api, monitor, settings, words, runs, remote, extraSections: [] };
     contexts.set(monitor, context);

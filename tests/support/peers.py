@@ -1,4 +1,4 @@
-"""Other monitors, installed apart from the environment so that they load only where asked for."""
+"""Other extensions, installed apart from the environment so that they load only where asked for."""
 
 import subprocess
 import sys

@@ -14,6 +14,8 @@ export interface INote {
   warning?: boolean;
   /** The cell is running, and so may have no execution count yet. */
   running?: boolean;
+  /** The run's execution count. With server-side execution, the cell may get it after the note. */
+  count?: number;
 }
 
 /** Draws the notes under one notebook's cells. They are never written into the notebook. */
@@ -64,10 +66,11 @@ export class Footers {
       this.widgets.set(cell, (widget = new Widget()));
       widget.addClass('jp-ResourceCellNote');
       (cell.layout as PanelLayout).addWidget(widget);
-      cell.model.stateChanged.connect((_, { name, oldValue }) => {
+      cell.model.stateChanged.connect((_, { name, oldValue, newValue }) => {
         if (name === 'executionCount') {
           // The run that the note describes has been cleared or replaced.
-          if (oldValue !== null && !this.notes.get(cell.model.id)?.running) {
+          const { running, count } = this.notes.get(cell.model.id) ?? {};
+          if (oldValue !== null && !running && (newValue as unknown) !== count) {
             this.notes.delete(cell.model.id);
           }
           this.renderIn(cell);

@@ -163,7 +163,7 @@ export class CellNotes {
       )
     ) {
       const swapped = notableSwap({ swap: this.kernelOf(run)?.swap ?? null }) !== null;
-      footers.set(run.cellId, { text: describeRun(figures, words, swapped) });
+      footers.set(run.cellId, { text: describeRun(figures, words, swapped), count: run.count });
     }
   }
 

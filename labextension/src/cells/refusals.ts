@@ -57,19 +57,11 @@ export class RefusalNotes {
         this.footers.set(run.panel, footers);
         footers.set(run.cellId, this.note(run));
         this.refused.add(run);
-        run.panel.sessionContext.statusChanged.connect(this.onStatus, this);
       }
     });
+    // After a restart, it would be false that the variables were kept.
+    runs.kernelLost.connect((_, panel) => this.footers.get(panel)?.clear());
     monitor.changed.connect(this.update, this);
-  }
-
-  /** After a restart, it would be false that the variables were kept. */
-  private onStatus(session: NotebookPanel['sessionContext'], status: string): void {
-    if (['autorestarting', 'restarting', 'terminating', 'dead'].includes(status)) {
-      this.refused.forEach(
-        ({ panel }) => panel.sessionContext === session && this.footers.get(panel)?.clear(),
-      );
-    }
   }
 
   private update(): void {
@@ -83,7 +75,7 @@ export class RefusalNotes {
     }
   }
 
-  private note({ panel }: ICellRun): INote {
+  private note({ panel, count }: ICellRun): INote {
     const { app, monitor, words } = this.context;
     const guard = monitor.usage?.guard;
     const canAllow =
@@ -93,7 +85,7 @@ export class RefusalNotes {
       panel.activate(); // The button is about to go, and would take the focus with it.
     };
     const action = canAllow ? { label: words.trans.__('Allow large allocations'), run } : undefined;
-    return { ...describeRefusal(monitor, words), warning: true, action };
+    return { ...describeRefusal(monitor, words), warning: true, action, count };
   }
 }
 

@@ -22,7 +22,7 @@ export function isInspectable(context: IContext, kernel?: KernelUsage): boolean 
   );
 }
 
-/** Whether a cell that this page sent is running. The server's readings tell of it only later. */
+/** Whether a cell of a notebook in this page is running. The server's readings tell of it only later. */
 export function isRunningOurCell({ runs }: IContext, kernelId: string): boolean {
   return runs.recent.some(run => run.kernelId === kernelId && run.end === null);
 }

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 
-import { CellRuns } from '../../src/model/cell-runs';
 import { Notebook } from '../notebook';
 
 test.each([
@@ -16,7 +15,7 @@ test.each([
   [['f()'], ['busy 0', 'idle 0'], []],
 ])('the cell that lost its kernel, of %j after %j', (cells, news, named) => {
   const notebook = new Notebook();
-  const runs = new CellRuns(notebook.tracker);
+  const runs = notebook.followRuns();
   cells.forEach((code, index) => {
     const header = { msg_type: 'execute_request', msg_id: `${index}` };
     notebook.hear('', { code }, { header, metadata: { cellId: `c${index}` } });

@@ -2,7 +2,6 @@ import { Signal } from '@lumino/signaling';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 
 import { CellNotes } from '../../src/cells/notes';
-import { CellRuns } from '../../src/model/cell-runs';
 import type { IContext } from '../../src/model/context';
 import { RemoteKernels } from '../../src/model/remote/kernels';
 import { REPORT_TYPE } from '../../src/model/remote/report';
@@ -10,7 +9,7 @@ import { Settings } from '../../src/model/settings';
 import { MIB } from '../../src/text/format';
 import type { IResourceMonitor } from '../../src/tokens';
 import { kernel, usage, words } from '../fixtures';
-import { Notebook } from '../notebook';
+import { CellModel, Notebook } from '../notebook';
 
 const setFooter = vi.hoisted(() => vi.fn());
 vi.mock('../../src/cells/footers', () => ({
@@ -24,7 +23,7 @@ const REPORT = { ...usage(), version: 1, clock: 50, running: false };
 function openPage(kernels = [kernel({ remote: true })]) {
   const notebook = new Notebook();
   const monitor = { usage: usage({ kernels }), changed: new Signal<unknown, void>({}) };
-  const runs = new CellRuns(notebook.tracker);
+  const runs = notebook.followRuns();
   return {
     notebook,
     monitor,
@@ -77,6 +76,17 @@ describe('a remote kernel', () => {
     expect(remote.deaths()).toMatchObject([{ last: null, run: { code: 'train()' } }]);
   });
 
+  it('has its cell named even if the monitor tells of the death first, as through ssh', () => {
+    const { notebook, remote } = openPage();
+    notebook.startCell('train()');
+    notebook.eventAdded.emit({ type: 'kernel_died', kernel_id: 'k1', time: Date.now() / 1000 + 1 });
+    vi.advanceTimersByTime(3000);
+    notebook.hear('status', { execution_state: 'restarting' });
+    notebook.sessionContext.statusChanged.emit('autorestarting');
+    vi.advanceTimersByTime(5000);
+    expect(remote.deaths()).toMatchObject([{ run: { code: 'train()', lost: true } }]);
+  });
+
   it('cannot make the page redraw for each of a flood of reports', () => {
     const { notebook, remote } = openPage();
     const redraw = vi.fn();
@@ -96,6 +106,15 @@ describe('a remote kernel', () => {
     remote.changed.connect(() => (drawn = remote.active()?.reading?.state));
     vi.advanceTimersByTime(20_000);
     expect(drawn).toBe('stale');
+  });
+
+  it('has its clock compared anew once a cell is queued, whoever sends that cell', () => {
+    const { notebook, remote } = openPage();
+    notebook.hear(REPORT_TYPE, REPORT);
+    vi.advanceTimersByTime(3600_000);
+    notebook.executionScheduled.emit({ notebook, cell: { model: new CellModel('c1', 'f()') } });
+    notebook.hear(REPORT_TYPE, { ...REPORT, clock: REPORT.clock + 1 });
+    expect(remote.active()?.reading?.seconds).toBe(0);
   });
 
   it('is no longer taken for dead once its gateway answers again', () => {

@@ -55,6 +55,7 @@ export class RemoteKernels {
     notebooks?.forEach(panel => this.follow(panel));
     notebooks?.widgetAdded.connect((_, panel) => this.follow(panel));
     notebooks?.currentChanged.connect(() => this.announce());
+    runs.queued.connect((_, panel) => this.readings.get(kernelOf(panel) ?? '')?.expectFresh());
   }
 
   all(): IRemoteKernel[] {
@@ -133,8 +134,6 @@ export class RemoteKernels {
     const known = this.readings.get(kernelId);
     if (type === REPORT_TYPE) {
       this.onReport(kernelId, session, parseReport(message.content));
-    } else if (type === 'execute_request') {
-      known?.expectFresh();
     } else if (type === 'status' && (state === 'restarting' || state === 'dead')) {
       // Only a server sends these states, and only when a kernel ended unasked.
       this.onDeath(kernelId, 'told');
