@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from . import limits
 from .size import command as size
 from .terminal import MissingExtraError
+from .top import command as top
 
 _CANNOT_RUN = 2
 _INTERRUPTED = 130
@@ -21,6 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     limits.add_arguments(commands.add_parser("limits", help="what applies here, and why"))
+    top.add_arguments(commands.add_parser("top", help="watch what your notebooks and jobs use"))
     size.add_arguments(
         commands.add_parser("size", help="run notebooks, and recommend limits for them")
     )

@@ -1,0 +1,70 @@
+"""Redraws the view on the whole screen until the user quits."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from typing import NoReturn
+
+from rich.console import Console, Group
+from rich.text import Text
+
+from ..._config.child_environment import inherited_server
+from . import keyboard, table, view
+from .watcher import Watcher
+
+_EVERY_SECONDS = 2
+_PATIENCE_SECONDS = 1
+_UNATTENDED_SECONDS = 15 * 60
+_UNATTENDED = (
+    "The view has stopped, because output in a Jupyter terminal keeps an idle server running. "
+    "Press any key to go on, or q to quit."
+)
+
+
+class _Suspended(BaseException):
+    """The user pressed Ctrl+Z."""
+
+
+def show(watcher: Watcher, console: Console) -> None:
+    # Each of these signals must give the user's screen, cursor and echo back first.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.platform != "win32":
+        signal.signal(signal.SIGTSTP, _suspend)
+    with suppress(KeyboardInterrupt):
+        while True:
+            with suppress(_Suspended):
+                return _redraw_until_quit(watcher, console)
+            if sys.platform != "win32":
+                os.kill(os.getpid(), signal.SIGSTOP)
+    return None
+
+
+def _suspend(*_: object) -> NoReturn:
+    raise _Suspended
+
+
+def _redraw_until_quit(watcher: Watcher, console: Console) -> None:
+    order: table.Order = "memory"
+    is_in_jupyter = inherited_server(os.environ) is not None
+    with keyboard.single_keys(), console.screen() as screen:
+        keys, last_key_at, due = "", time.monotonic(), 0.0
+        while "q" not in keys:
+            if is_in_jupyter and time.monotonic() - last_key_at > _UNATTENDED_SECONDS:
+                screen.update(Text(_UNATTENDED))
+                while not (keys := keyboard.wait_for_key(_UNATTENDED_SECONDS)):
+                    pass
+            else:
+                if time.monotonic() >= due:
+                    due = time.monotonic() + _EVERY_SECONDS
+                    report = watcher.poll(_PATIENCE_SECONDS)
+                other = "c: sort by CPU" if order == "memory" else "m: sort by memory"
+                header = Text(f"{time.strftime('%X')}   q: quit   {other}", "dim", no_wrap=True)
+                screen.update(Group(header, view.draw(report, console, order, console.height - 1)))
+                keys = keyboard.wait_for_key(max(due - time.monotonic(), 0))
+            if keys:
+                last_key_at = time.monotonic()
+                order = "cpu" if keys == "c" else "memory" if keys == "m" else order

@@ -1,0 +1,105 @@
+"""Says why work is slow, what the guard has paused, and what has died."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from . import amounts, names
+from .report import Json
+
+_FREE_MEMORY = "Shut down notebooks that you do not need, or work on less data at a time."
+# A death is noticed up to 3 s after the last sample.
+_OLD_SECONDS = 5
+
+
+def slowness(usage: Json) -> str | None:
+    slowdown = usage.get("slowdown") or {}
+    if not slowdown.get("cause"):
+        return None
+    who = names.of_consumer(slowdown["consumer"]) if slowdown["consumer"] else "Work"
+    threads = slowdown["own_threads"]
+    reasons = {
+        "throttled": "for CPU, because the quota is used up. Run fewer workers or threads.",
+        "machine_busy": (
+            f"for a core, because {threads} of your own threads compete. Run fewer at once."
+            if threads
+            else "for a core, because other programs are using this machine's cores."
+        ),
+        "swapping": f"for memory that has been moved to disk. {_FREE_MEMORY}",
+        "thrashing": f"because its data does not fit in memory. {_FREE_MEMORY}",
+        "disk": "for the disk. More cores would not help.",
+    }
+    reason = reasons.get(slowdown["cause"], f"({slowdown['cause']}).")
+    return f"{who} waits {amounts.percent(slowdown['waiting'])} of the time {reason}"
+
+
+def pauses(usage: Json, now: float) -> Iterator[str]:
+    for pause in usage.get("guard", {}).get("paused", ()):
+        who = names.of_kernel(pause) if pause["is_kernel"] else _job(pause)
+        yield (
+            f"{who} was paused just before memory ran out. It goes on if you free some, and will "
+            f"otherwise be ended in {amounts.age(pause['ends_at'] - now)}."
+        )
+
+
+def deaths(events: list[Json], now: float) -> list[tuple[str, str]]:
+    """Return how long ago each was and what happened, newest first."""
+    told = [(each.get("recorded_at", each["time"]), _death(each)) for each in events]
+    return [
+        (f"{amounts.age(now - time)} ago", sentence)
+        for time, sentence in sorted(told, key=lambda each: -each[0])
+        if sentence
+    ]
+
+
+def _death(event: Json) -> str | None:
+    match event["type"]:
+        case "kernel_died":
+            return f"{names.of_kernel(event)} {_ending(event)}.{_last_size(event)}"
+        case "process_killed":
+            how = "was killed" if event.get("certain", True) else "was probably killed"
+            how = "was ended by the guard" if event.get("ended_by_guard") else how
+            return f"{_job(event)} {how} for lack of memory.{_last_size(event)}"
+        case "kernel_interrupted":
+            return f"{names.of_kernel(event)} was interrupted just before memory ran out."
+        case "kernel_culled":
+            idle = amounts.age(event["timeout"])
+            return f"{names.of_kernel(event)} was shut down after {idle} without activity."
+        case "server_died":
+            used, limit = (amounts.size(event["memory"][name]) for name in ("used", "limit"))
+            how = "ended" if event["certain"] else "seems to have ended"
+            return f"An earlier server {how} abruptly while it was using {used} of {limit}."
+    return None
+
+
+def _ending(event: Json) -> str:
+    status = event["signal_name"] or (
+        f"signal {event['signal']}" if event["signal"] else f"exit code {event['exit_code']}"
+    )
+    if event.get("ended_by_guard"):
+        return "was ended by the guard as memory ran out"
+    if event["cause"] == "out_of_memory":
+        return "was killed because memory ran out"
+    if event["probably_out_of_memory"] or event.get("allocation_refused"):
+        return f"died ({status}), probably for lack of memory"
+    if event.get("failed_to_start"):
+        return f"could not start ({status})"
+    if disk := event.get("full_disk"):
+        return f"crashed ({status}), probably because {disk} was full"
+    verb = {"killed": "was killed", "crashed": "crashed", "exited": "exited by itself"}
+    return f"{verb.get(event['cause'], 'died')} ({status})"
+
+
+def _last_size(event: Json) -> str:
+    if event["last_memory"] is None:
+        return ""
+    size = amounts.size(event["last_memory"])
+    age = event["time"] - (event.get("last_memory_time") or event["time"])
+    # What the guard ends has been paused since it was measured.
+    if age > _OLD_SECONDS and not event.get("ended_by_guard"):
+        return f" It held {size} when last measured, {amounts.age(age)} earlier."
+    return f" It last held {size}."
+
+
+def _job(event: Json) -> str:
+    return names.of_job(event.get("program") or event.get("name") or "A process", event)
