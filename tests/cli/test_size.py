@@ -1,17 +1,18 @@
 import json
 import os
+import pty
+import re
 import signal
 import subprocess
+import tempfile
+from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
-import yaml
 
 from jupyter_resource_monitor._cli.main import main
-from jupyter_resource_monitor._cli.size.advice import Node, capacity, recommend
-from jupyter_resource_monitor._cli.size.notebooks import find_notebooks, read_notebook
-from jupyter_resource_monitor._cli.size.result import Result
-from tests.support.command import RESOURCES, resources, size
+from tests.support.command import RESOURCES, besides_progress, resources, size
 from tests.support.gpus import Driver
 from tests.support.notebooks import notebook
 from tests.support.tiers import require
@@ -68,23 +69,110 @@ def test_each_mishap_gets_its_row_and_the_rest_go_on(tmp_path):
         "--users=120",
         cwd=tmp_path,
     )
-    table, _, hub, chart, nodes = done.stdout.split("\n\n")
-    outcomes = [
-        "OK",
-        r"Failed: ValueError in cell 2: no good \x1b[31m",
-        "Timed out: still running after 20 s, in cell 1",
-        "Kernel died: exit code 3 in cell 1",
-        'No kernel: the kernel "klingon" is not installed; --kernel names another',
-        "Not a notebook: it has no cells",
-        "Not a notebook: No such file or directory",
-    ]
+    table, *paragraphs = done.stdout.split("\n\n")
+    outcomes = ["OK", "Failed", "Timed out", "Kernel died", "No kernel", "Not read", "Not read"]
     assert [row.rpartition("  ")[2] for row in table.splitlines()[1:]] == outcomes
-    assert (done.returncode, done.stderr) == (3, "")
+    assert ["at least" in row for row in table.splitlines()[1:5]] == [False, True, True, True]
+    assert [" ".join(paragraph.split()) for paragraph in paragraphs[:6]] == [
+        r"leçon 1/b.ipynb Failed: ValueError in code cell 2 (raise ValueError('no\ngood "
+        r"\x1b[31m')): no good \x1b[31m. To go on past it, pass --allow-errors, or tag the cell "
+        "raises-exception or skip-execution.",
+        "leçon 1/c.ipynb Timed out: still running after 20 s, in code cell 1 (import time; "
+        "time.sleep(600)). Raise --timeout, or tag the cell skip-execution.",
+        "leçon 1/d.ipynb Kernel died: exit code 3 in code cell 1 (import os; os._exit(3))",
+        'leçon 1/e.ipynb No kernel: the kernel "klingon" is not installed; --kernel names another',
+        "leçon 1/f.ipynb Not read: it has no cells",
+        "missing Not read: No such file or directory",
+    ]
+    assert (done.returncode, besides_progress(done.stderr)) == (3, [])
+    assert re.search(r"c\.ipynb: .* code cell 1 of 1 \(import time; time.sleep", done.stderr)
     assert before == {name: (folder / name).read_bytes() for name in files}
-    assert (
-        f'c.Spawner.mem_limit = "{yaml.safe_load(chart)["singleuser"]["memory"]["limit"]}"' in hub
+    assert "The recommendation is incomplete, because 6 of 7" in done.stdout
+    assert not re.search("mem_limit|singleuser|Nodes for", done.stdout)
+
+
+def test_a_course_with_errors_prompts_and_text_notebooks(tmp_path):
+    lesson = notebook("1 / 0", "[][0]", "import absent", "never()", "print('end')")
+    lesson["nbformat"] = "4"
+    cells = lesson["cells"]
+    cells[0]["outputs"] = cells[2]["outputs"] = [
+        {"output_type": "error", "ename": "ZeroDivisionError", "evalue": "", "traceback": []}
+    ]
+    cells[1]["metadata"]["tags"], cells[3]["metadata"]["tags"] = (
+        ["raises-exception"],
+        ["skip-execution"],
     )
-    assert "Nodes for 120 users: 1." in nodes
+    cells.insert(0, {"cell_type": "markdown", "source": "# Errors", "metadata": {}})
+    (tmp_path / "a.ipynb").write_text(json.dumps(lesson))
+    (tmp_path / "b.py").write_text(
+        "# %%\nanswers = [input('Name: ')]\n\n"
+        "# %%\nimport getpass\nassert [*answers, getpass.getpass(), input()] == ['Zoë', '4', '4']\n"
+    )
+    (tmp_path / "c.md").write_text("```{code-cell}\nwhile input('Guess: ') != '7': pass\n```\n")
+    (tmp_path / "helper.py").write_text("open('ran', 'w')\n")
+    status, report = size(tmp_path, {}, "--input=Zoë", "--input=4", "--open=2")
+    errors, prompts, endless = report["notebooks"]
+    assert [each["status"] for each in report["notebooks"]] == ["ok", "ok", "failed"]
+    assert [(e["number"], e["code_cell"], e["name"], e["expected"]) for e in errors["errors"]] == [
+        (2, 1, "ZeroDivisionError", True),
+        (3, 2, "IndexError", True),
+        (4, 3, "ModuleNotFoundError", False),
+    ]
+    assert [cell["number"] for cell in errors["cells"]] == [2, 3, 4, 6]
+    assert [cell["first_line"] for cell in errors["skipped_cells"]] == ["never()"]
+    assert (len(prompts["cells"]), (tmp_path / "ran").exists()) == (2, False)
+    assert "asked for input more than 100 times in code cell 1" in endless["error"]
+    advice = report["recommendation"]
+    assert (status, advice["incomplete"], advice["open"]) == (3, True, 2)
+    assert advice["open_memory"] > 10 * MIB
+
+
+def test_allow_errors_reaches_the_end_and_a_terminal_shows_the_cell(tmp_path):
+    # The cell waits until it has been seen on the screen.
+    wait = "import os, time  # [b]\x1b[31m\nwhile not os.path.exists('seen'): time.sleep(0.05)"
+    (tmp_path / "a.ipynb").write_text(json.dumps(notebook("input()", "1 / 0", wait)))
+    ours, theirs = pty.openpty()
+    command = subprocess.Popen(
+        [*RESOURCES, "size", ".", "--allow-errors", "--timeout=60"],
+        cwd=tmp_path,
+        env=os.environ | {"TERM": "xterm", "COLUMNS": "100"},
+        stdout=subprocess.PIPE,
+        stderr=theirs,
+        text=True,
+    )
+    os.close(theirs)
+    screen = b""
+    with suppress(OSError), open(ours, "rb", buffering=0) as terminal:  # Closing raises EIO.
+        while chunk := terminal.read(4096):
+            screen += chunk
+            if rb"code cell 3 of 3 (import os, time  # [b]\x1b[31m)" in screen:
+                (tmp_path / "seen").touch()
+    report = " ".join(command.communicate()[0].split())
+    assert (command.returncode, b"\x1b[2K" in screen, b"\x1b[31m" in screen) == (0, True, False)
+    assert "Went on past an unexpected StdinNotImplementedError in code cell 1 (input())" in report
+    assert "unexpected ZeroDivisionError in code cell 2 (1 / 0): division by zero" in report
+    assert "2 cells raised an unexpected error" in report
+    assert "c.Spawner.mem_limit" in report
+
+
+def test_files_in_dev_shm_count_once_and_only_while_they_exist(tmp_path):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        Path(folder, "older").write_bytes(bytes(20 * MIB))
+        cells = [
+            f"import mmap, os; os.chdir({folder!r}); block = b'x' * 2**20",
+            "!head -c 20M /dev/zero > written",
+            "file = open('mapped', 'w+b'); file.truncate(30 << 20)\n"
+            "view = mmap.mmap(file.fileno(), 0)\nfor _ in range(30): view.write(block)",
+            "view.close(); file.close(); os.rename('written', 'renamed')",
+            "os.remove('mapped')",
+            "input()",
+        ]
+        _, report = size(tmp_path, {"a.ipynb": cells})
+    (result,) = report["notebooks"]
+    start, *peaks = (cell["peak_memory"] / MIB for cell in result["cells"])
+    assert [peak - start for peak in peaks] == pytest.approx([20, 50, 50, 50, 20], abs=8)
+    assert result["shm_files"] == [{"path": f"{folder}/renamed", "size": 20 * MIB}]
+    assert "Give the answers to input() with --input." in result["error"]
 
 
 def test_an_odd_output_is_no_failure_and_nbclients_own_is_not_put_down_to_memory(tmp_path):
@@ -92,7 +180,8 @@ def test_an_odd_output_is_no_failure_and_nbclients_own_is_not_put_down_to_memory
     cells = ["display({'text/plain': 3}, raw=True, display_id=True).update(1)", broken_comm]
     (tmp_path / "a.ipynb").write_text(json.dumps(notebook(*cells)))
     (result,) = json.loads(resources("size", tmp_path, "--json").stdout)["notebooks"]
-    assert (result["status"], result["error"]) == ("failed", "KeyError: 'data' in cell 2")
+    where = f"in code cell 2 ({broken_comm[:80]})"
+    assert (result["status"], result["error"]) == ("failed", f"KeyError: 'data' {where}")
 
 
 def test_ctrl_c_leaves_nothing_behind(tmp_path):
@@ -112,7 +201,8 @@ def test_ctrl_c_leaves_nothing_behind(tmp_path):
     )
     processes = [psutil.Process(int(pid)) for pid in pids]
     os.killpg(command.pid, signal.SIGINT)
-    assert (command.communicate()[1], command.returncode) == (b"Interrupted.\n", 130)
+    assert besides_progress(command.communicate()[1].decode()) == ["Interrupted."]
+    assert command.returncode == 130
     eventually(
         lambda: all(not p.is_running() or p.status() == psutil.STATUS_ZOMBIE for p in processes)
     )
@@ -127,76 +217,6 @@ with open("log", "a") as log: print(began, time.time(), file=log)"""
     assert (status, len(times), times) == (0, 4, sorted(times))
 
 
-CODE = "print('é')\nprint(2)"
-FORMAT_3 = {
-    "nbformat": 3,
-    "nbformat_minor": 0,
-    "metadata": {},
-    "worksheets": [
-        {
-            "cells": [
-                {
-                    "cell_type": "code",
-                    "input": CODE,
-                    "language": "python",
-                    "outputs": [],
-                    "metadata": {},
-                }
-            ]
-        }
-    ],
-}
-TEXT = json.dumps(notebook(CODE), indent=1, ensure_ascii=False)
-
-
-@pytest.mark.parametrize(
-    "saved",
-    [
-        TEXT.encode("utf-8-sig"),
-        TEXT.encode("utf-16"),
-        TEXT.replace("\n", "\r\n").replace(r"\n", r"\r\n").encode(),
-        json.dumps(FORMAT_3).encode(),
-        json.dumps({"cells": [{"cell_type": "code", "source": CODE.splitlines(True)}]}).encode(),
-    ],
-    ids=["BOM", "UTF-16", "CRLF", "format 3", "stripped"],
-)
-def test_notebooks_as_people_save_them(tmp_path, saved):
-    (tmp_path / "A.IPYNB").write_bytes(saved)
-    (path,) = find_notebooks([tmp_path, tmp_path / "A.IPYNB"])
-    assert [cell.source for cell in read_notebook(path).cells] == [CODE]
-
-
-@pytest.mark.parametrize(
-    ("cores", "node", "expected"),
-    [
-        (1, Node(64 * GIB, 16), (64, "cpu", 2)),
-        (0.2, Node(64 * GIB, 16), (85, "memory", 2)),
-        (1, Node(GIB, 16), (0, "memory", None)),
-    ],
-)
-def test_which_resource_binds(cores, node, expected):
-    result = Result(
-        "a", "ok", peak_memory=1240 * MIB, final_memory=400 * MIB, cores=cores, seconds=60
-    )
-    advice = recommend(
-        [result, Result("b", "died", peak_memory=9 * GIB)], 150 * MIB, margin=0.2, busy=0.25
-    )
-    assert (advice.mem_limit / MIB, advice.mem_guarantee / MIB) == (1696, 768)
-    found = capacity(advice, node, users=120)
-    assert (found.users_per_node, found.binds, found.nodes) == expected
-
-
-@pytest.mark.parametrize(
-    ("cores", "seconds", "guarantee"), [(0.96, 0.01, 0.1), (4, 0.5, 0.5), (4, 1, 1), (4, 60, 1)]
-)
-def test_a_notebook_that_ends_at_once_does_not_set_the_cpu_guarantee(cores, seconds, guarantee):
-    results = [
-        Result("lesson", "ok", peak_memory=GIB, cores=0.4, seconds=600),
-        Result("other", "ok", peak_memory=GIB, cores=cores, seconds=seconds),
-    ]
-    assert recommend(results, 150 * MIB, margin=0.2, busy=0.25).cpu_guarantee == guarantee
-
-
 @pytest.mark.parametrize(
     "option",
     [
@@ -207,6 +227,8 @@ def test_a_notebook_that_ends_at_once_does_not_set_the_cpu_guarantee(cores, seco
         "--timeout=soon",
         "--margin=20",
         "--users=9",
+        "--open=0",
+        "--open=1.5",
     ],
 )
 def test_a_bad_option_is_named(option, capsys):

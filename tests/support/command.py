@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -7,6 +8,12 @@ from .notebooks import notebook
 
 # Through `jupyter`, which finds the script beside the interpreter.
 RESOURCES = [sys.executable, "-m", "jupyter", "resources"]
+WITHOUT_RICH = [
+    sys.executable,
+    "-c",
+    "import sys; sys.modules['rich'] = None\n"
+    "from jupyter_resource_monitor._cli.main import main; sys.exit(main())",
+]
 
 
 def resources(*arguments, cwd=None, prefix=(), **env):
@@ -14,10 +21,14 @@ def resources(*arguments, cwd=None, prefix=(), **env):
     return subprocess.run(command, cwd=cwd, env=os.environ | env, capture_output=True, text=True)
 
 
+def besides_progress(stderr):
+    return [line for line in stderr.splitlines() if not re.match(r"\[\d+/\d+\] ", line)]
+
+
 def size(folder, notebooks, *arguments, **options):
     """Returns the exit status and the JSON, for notebooks given as lists of cells."""
     for name, cells in notebooks.items():
         (folder / name).write_text(json.dumps(notebook(*cells)))
     done = resources("size", ".", "--json", *arguments, cwd=folder, **options)
-    assert done.stderr == ""
+    assert besides_progress(done.stderr) == []
     return done.returncode, json.loads(done.stdout)

@@ -27,6 +27,11 @@ class Recommendation:
     server_memory: int
     margin: float
     busy: float
+    open: int
+    open_memory: int
+    """What the other open notebooks add to `peak_memory` in the worst case."""
+    incomplete: bool
+    """Whether part of the course did not run, so that it may need far more than this."""
 
 
 @dataclass(frozen=True)
@@ -43,31 +48,36 @@ class Misfit:
     path: str
     cell: int
     needs: int
-    """The cell's peak plus the server's own memory."""
+    """The cell's peak, plus the server's own memory and that of the other open notebooks."""
+    code_cell: int
 
 
 def recommend(
-    results: Sequence[Result], server: int, margin: float, busy: float
+    results: Sequence[Result], server: int, margin: float, busy: float, open_count: int = 1
 ) -> Recommendation | None:
-    """Return limits for one open notebook each, with the fraction `busy` of users running it."""
+    """Return limits for users of whom the fraction `busy` run one of their open notebooks."""
     measured = [
-        (r.peak_memory, r.final_memory or 0, _sustained_cores(r))
-        for r in results
-        if r.status == "ok" and r.peak_memory
+        (result.peak_memory, result.final_memory or 0, _left_open(results, result, open_count))
+        for result in results
+        if result.peak_memory
     ]
     if not measured:
         return None
     peak = max(peak for peak, _, _ in measured)
+    worst = max(peak + others for peak, _, others in measured)
     # An open notebook keeps what it ended with. Only those that are running reach the peak.
-    typical = max(final + (peak - final) * busy for peak, final, _ in measured)
+    typical = max(final + (peak - final) * busy + others for peak, final, others in measured)
     return Recommendation(
-        mem_limit=sizing.memory_limit(peak + server, margin),
+        mem_limit=sizing.memory_limit(worst + server, margin),
         mem_guarantee=sizing.memory_guarantee(typical + server),
-        cpu_guarantee=sizing.cpu_guarantee(max(cores for _, _, cores in measured) * busy),
+        cpu_guarantee=sizing.cpu_guarantee(max(map(_sustained_cores, results)) * busy),
         peak_memory=peak,
         server_memory=server,
         margin=margin,
         busy=busy,
+        open=open_count,
+        open_memory=worst - peak,
+        incomplete=any(result.status != "ok" for result in results),
     )
 
 
@@ -85,16 +95,31 @@ def capacity(advice: Recommendation, node: Node, users: int | None) -> Capacity:
     )
 
 
-def misfits(results: Sequence[Result], limit: int, server: int) -> list[Misfit]:
+def misfits(
+    results: Sequence[Result], limit: int, server: int, open_count: int = 1
+) -> list[Misfit]:
     """Return each notebook's first cell that would not fit in `limit`."""
     found = []
     for result in results:
-        cell = next((cell for cell in result.cells if cell.peak_memory + server > limit), None)
+        beside = server + _left_open(results, result, open_count)
+        cell = next((cell for cell in result.cells if cell.peak_memory + beside > limit), None)
         if cell:
-            found.append(Misfit(result.path, cell.number, cell.peak_memory + server))
+            needs = cell.peak_memory + beside
+            found.append(Misfit(result.path, cell.number, needs, cell.code_cell))
     return found
+
+
+def _left_open(results: Sequence[Result], running: Result, open_count: int) -> int:
+    """Return the most that the notebooks which are open beside `running` can hold."""
+    others = [
+        each.final_memory or 0 for each in results if each is not running and each.peak_memory
+    ]
+    held = sorted(others, reverse=True)[: open_count - 1]
+    # With too few measured, the one that holds most stands in for the rest.
+    return sum(held) + (open_count - 1 - len(held)) * max([*held, running.final_memory or 0])
 
 
 def _sustained_cores(result: Result) -> float:
     """Return the mean cores, scaled down for a run too short to be a load worth planning for."""
-    return (result.cores or 0) * min((result.seconds or 0) / _LEAST_SECONDS, 1)
+    seconds = (result.seconds or 0) - (result.waiting_seconds or 0)
+    return (result.cores_wanted or result.cores or 0) * min(seconds / _LEAST_SECONDS, 1)

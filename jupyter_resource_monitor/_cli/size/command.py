@@ -5,21 +5,21 @@ from __future__ import annotations
 import argparse
 import json
 import signal
-import sys
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from ..._common.sizing import DEFAULT_MARGIN
 from ..._config.quantities import parse_amount, parse_bytes, parse_cores, parse_fraction
 from ..._config.times import parse_duration
+from .. import terminal
 from .advice import Node, capacity, misfits, recommend
-from .notebooks import find_notebooks
-from .report import Report
+from .result import Result
 
 _T = TypeVar("_T")
-_TOO_BIG, _USAGE_ERROR, _NOT_MEASURED = 1, 2, 3
+_TOO_BIG, _NOT_MEASURED = 1, 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,13 +32,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="NOTEBOOK_OR_FOLDER")
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.add_argument("--kernel", help="use this kernel, whatever the notebooks name")
+    parser.add_argument(
+        "--allow-errors", action="store_true", help="go on past every error, and list them"
+    )
+    parser.add_argument(
+        "--input",
+        action="append",
+        default=[],
+        metavar="ANSWER",
+        help="an answer to input(); give it again for the next prompt, or the last is repeated",
+    )
+    option("--open", _parse_count, "1", "notebooks that each user has open at once")
     option("--jobs", _parse_count, "1", "notebooks to run side by side, while memory allows")
     option("--timeout", partial(parse_duration, least=0.1), "1h", "for each notebook; 0 for none")
     option("--limit", parse_bytes, None, "fail if a notebook would not fit in this, such as 2G")
     option("--node", _parse_node, None, "the memory and cores that a node has for users: 64G,16")
     option("--users", _parse_count, None, "the size of the class, with --node")
     option("--server", parse_bytes, "150M", "the Jupyter server's own share of memory")
-    option("--margin", parse_fraction, "20%", "added to the memory limit")
+    option("--margin", parse_fraction, f"{DEFAULT_MARGIN:.0%}", "added to the memory limit")
     option("--busy", parse_fraction, "25%", "the share of users who run a cell at any one moment")
     parser.set_defaults(run=partial(_run, parser))
 
@@ -47,32 +58,36 @@ def _run(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:
     if arguments.users and not arguments.node:
         parser.error("--users needs --node, such as --node 64G,16")
     try:
-        from .run import Run
+        from .progress import show_progress
+        from .report import Report
+        from .run import Options
         from .schedule import run_all
+        from .search import find_course
     except ModuleNotFoundError as error:
-        print(
-            f"{error.name} is missing. Install jupyter-resource-monitor with its size extra.",
-            file=sys.stderr,
-        )
-        return _USAGE_ERROR
+        raise terminal.MissingExtraError(str(error.name).partition(".")[0], "size") from error
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # A cancelled CI job cleans up too.
-    results = run_all(
-        find_notebooks(arguments.paths),
-        arguments.jobs,
-        lambda path, on_progress: Run(path, arguments.kernel, arguments.timeout, on_progress),
-    )
-    advice = recommend(results, arguments.server, arguments.margin, arguments.busy)
+    course = find_course(arguments.paths)
+    notebooks = [item for item in course.items if not isinstance(item, Result)]
+    options = Options(arguments.kernel, arguments.timeout, arguments.allow_errors, arguments.input)
+    paths = [notebook.path for notebook in notebooks]
+    with show_progress(terminal.console("size", stderr=True), paths) as progress:
+        ran = run_all(notebooks, arguments.jobs, options, progress)
+    results = [item if isinstance(item, Result) else ran[item.path] for item in course.items]
+    server, limit, node = arguments.server, arguments.limit, arguments.node
+    advice = recommend(results, server, arguments.margin, arguments.busy, arguments.open)
     report = Report(
         notebooks=results,
         recommendation=advice,
-        capacity=capacity(advice, arguments.node, arguments.users)
-        if advice and arguments.node
-        else None,
-        limit=arguments.limit or None,
-        over_limit=misfits(results, arguments.limit, arguments.server) if arguments.limit else [],
+        capacity=capacity(advice, node, arguments.users) if advice and node else None,
+        limit=limit or None,
+        over_limit=misfits(results, limit, server, arguments.open) if limit else [],
+        left_out=course.left_out,
     )
-    print(json.dumps(asdict(report), indent=2) if arguments.json else report.as_text())
+    if arguments.json:
+        print(json.dumps(asdict(report), indent=2))
+    else:
+        print(report.as_text(terminal.console("size")))
     if report.over_limit:
         return _TOO_BIG
     return 0 if all(result.status == "ok" for result in results) else _NOT_MEASURED

@@ -1,4 +1,4 @@
-"""What became of one notebook. Field for field, it is an item of `notebooks` in the JSON."""
+"""What became of each file. Field for field, these are items of the JSON."""
 
 from __future__ import annotations
 
@@ -9,12 +9,37 @@ Status = Literal["ok", "failed", "timed_out", "died", "no_kernel", "not_a_notebo
 
 
 @dataclass(frozen=True)
-class CellResult:
+class CellName:
     number: int
     """Counting every cell from 1, Markdown included."""
+    code_cell: int
+    """Counting only the code cells from 1."""
     first_line: str
+
+    def __str__(self) -> str:
+        return f"code cell {self.code_cell} ({self.first_line})"
+
+
+@dataclass(frozen=True)
+class CellResult(CellName):
     peak_memory: int
     seconds: float
+
+
+@dataclass(frozen=True)
+class CellError(CellName):
+    """An error that the run went on past."""
+
+    name: str
+    message: str
+    expected: bool
+    """Whether the cell is tagged as one that raises, or was saved with an error of this name."""
+
+
+@dataclass(frozen=True)
+class ShmFile:
+    path: str
+    size: int
 
 
 @dataclass(frozen=True)
@@ -23,12 +48,29 @@ class Result:
     status: Status
     error: str | None = None
     peak_memory: int | None = None
+    """Unless the status is `ok`, the whole notebook needs at least this."""
     peak_cell: int | None = None
     final_memory: int | None = None
     cores: float | None = None
     gpu_memory: int | None = None
     seconds: float | None = None
     cells: tuple[CellResult, ...] = ()
+    cores_wanted: float | None = None
+    """An estimate of `cores` on a machine that has nothing else to do."""
+    waiting_seconds: float | None = None
+    """The part of `seconds` that was lost in waiting for a core."""
+    errors: tuple[CellError, ...] = ()
+    skipped_cells: tuple[CellName, ...] = ()
+    shm_files: tuple[ShmFile, ...] = ()
+    """What it left in /dev/shm, biggest first. The memory figures include these."""
 
     def cell(self, number: int | None) -> CellResult | None:
         return next((cell for cell in self.cells if cell.number == number), None)
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A file or folder that was passed over on purpose."""
+
+    path: str
+    reason: str

@@ -2,53 +2,64 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import subprocess
 import threading
-from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import psutil
-from jupyter_client.kernelspec import NoSuchKernel
-from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError, DeadKernelError
+from jupyter_client.kernelspec import KernelSpecManager, NoSuchKernel
+from nbclient.exceptions import DeadKernelError
 
 from ..._common.problems import describe
 from ..._config.child_environment import MARKER_VARIABLE, new_marker
+from ..._os.native import native_system
 from ..._processes.measuring.tree_meter import Lap, TreeMeter
 from ..._public.text import duration
-from .notebooks import NotANotebookError, kernel_of, read_notebook
-from .result import CellResult, Result, Status
+from .client import Client
+from .cores import seconds_lost
+from .notebooks import RAISES_TAG, SKIP_TAG, Cell, Notebook
+from .result import CellError, CellName, CellResult, Result, Status
+from .shm import ShmFiles
 
-_SILENT = logging.Logger(__name__, logging.CRITICAL + 1)  # Each failure gets its row instead.
 # Memory creeps up in every later cell, which does not make those the cause.
 _NEAR_THE_PEAK = 0.98
+_MOST_PROMPTS_IN_A_CELL = 100
+_GO_ON = f"To go on past it, pass --allow-errors, or tag the cell {RAISES_TAG} or {SKIP_TAG}."
+_ANSWER = "Give the answers to input() with --input."
 
 
-class _Client(NotebookClient):
-    def output(self, *_: Any, **__: Any) -> None:
-        """Outputs are dropped: they take memory, and one that is not valid would end the run."""
+@dataclass(frozen=True)
+class Options:
+    kernel: str | None
+    timeout: float
+    allow_errors: bool
+    answers: Sequence[str]
 
 
 class Run:
     """`execute` is for one thread. The rest may be used from any."""
 
-    def __init__(
-        self, path: Path, kernel: str | None, timeout: float, on_progress: Callable[[float], None]
-    ) -> None:
-        self.path = path
+    def __init__(self, notebook: Notebook, options: Options) -> None:
+        self.notebook, self.path = notebook, notebook.path
         self.killed_from_outside = False
-        self._kernel, self._timeout, self._on_progress = kernel, timeout, on_progress
-        self._marker = new_marker()
+        self.cell: Cell | None = None
+        """The cell that began last."""
+        self._options, self._marker = options, new_marker()
+        self._to_run = notebook.cells_to_run
         self._client: Any = None
         self._process: subprocess.Popen[bytes] | None = None
         self._meter: TreeMeter | None = None
-        self._cell: tuple[int, str] | None = None
+        self._shm: ShmFiles | None = None
+        self._is_in_a_cell = False
         self._laps: list[Lap] = []
         self._cells: list[CellResult] = []
+        self._errors: list[CellError] = []
+        self._prompts = self._prompts_in_cell = 0
+        self._failed_with: str | None = None
         self._aborted = threading.Event()
 
     @property
@@ -61,41 +72,40 @@ class Run:
         return max((lap.peak_memory for lap in laps), default=0)
 
     def execute(self) -> Result:
-        try:
-            notebook = read_notebook(self.path)
-        except NotANotebookError as error:
-            return Result(str(self.path), "not_a_notebook", str(error))
-        timer = threading.Timer(self._timeout, self.abort)
+        timer = threading.Timer(self._options.timeout, self.abort)
         timer.daemon = True
-        if self._timeout:
+        if self._options.timeout:
             timer.start()
         try:
-            status, error_text = self._run_cells(notebook)
+            status, error_text = self._run_cells()
         finally:
             timer.cancel()
             self._end_lap()
             self._kill_everything()
             if self._meter:
                 self._meter.stop()
+            if self._shm:
+                self._shm.close()
         return self._result(status, error_text)
 
     def abort(self) -> None:
         self._aborted.set()
         self._kill_everything()
 
-    def _run_cells(self, notebook: Any) -> tuple[Status, str | None]:
-        name = self._kernel or kernel_of(notebook)
+    def _run_cells(self) -> tuple[Status, str | None]:
+        language = self.notebook.language
+        name = self._options.kernel or self.notebook.kernel or _kernel_for(language)
+        if name is None:
+            return "no_kernel", f"no kernel for {language} is installed; --kernel names another"
         try:
-            self._client = _Client(
-                notebook,
+            self._client = Client(
+                self._to_run,
+                self._answer,
                 kernel_name=name,
-                timeout=None,
-                log=_SILENT,
-                shutdown_kernel="immediate",
                 resources={"metadata": {"path": str(self.path.absolute().parent)}},
                 on_notebook_start=self._on_kernel_started,
                 on_cell_execute=self._on_cell_start,
-                on_cell_executed=lambda **_: self._end_lap(),
+                on_cell_executed=self._on_cell_end,
             )
             environment = os.environ | {MARKER_VARIABLE: self._marker}
             self._client.execute(
@@ -107,13 +117,19 @@ class Run:
             return self._failure(error)
         return "ok", None
 
+    @property
+    def _where(self) -> str:
+        return f"in {_name(self.cell)}" if self.cell else "while its kernel started"
+
     def _failure(self, error: Exception) -> tuple[Status, str]:
-        number = self._cell[0] if self._cell else self._cells[-1].number if self._cells else None
-        where = f"in cell {number}" if number else "while its kernel started"
+        where = self._where
+        if self._failed_with:
+            return "failed", self._failed_with
         if self._aborted.is_set():
-            return "timed_out", f"still running after {duration(self._timeout)}, {where}"
-        if isinstance(error, CellExecutionError):
-            return "failed", f"{error.ename} {where}: {' '.join(error.evalue.split())[:200]}"
+            return "timed_out", (
+                f"still running after {duration(self._options.timeout)}, {where}. "
+                f"Raise --timeout, or tag the cell {SKIP_TAG}."
+            )
         if self._process and not isinstance(error, DeadKernelError):  # nbclient then kills it.
             return "failed", f"{describe(error)} {where}"
         status = self._process.poll() if self._process else None
@@ -127,20 +143,59 @@ class Run:
         self._process = getattr(self._client.km.provisioner, "process", None)
         if self._process is None:
             raise RuntimeError("its kernel runs elsewhere, where it cannot be measured")
-        self._meter = TreeMeter(self._process.pid, self._marker, with_gpus=True)
+        self._client.kc.allow_stdin = bool(self._options.answers)
+        self._shm = ShmFiles()
+        self._meter = TreeMeter(
+            self._process.pid,
+            self._marker,
+            with_gpus=True,
+            with_waits=True,
+            file_bytes=self._shm.measure,
+        )
 
     def _on_cell_start(self, cell: Any, cell_index: int) -> None:
         if self._aborted.is_set():
             raise RuntimeError("aborted")
-        self._cell = (cell_index + 1, cell.source.strip().partition("\n")[0][:80])
-        self._on_progress(cell_index / len(self._client.nb.cells))
+        self.cell, self._is_in_a_cell, self._prompts_in_cell = self._to_run[cell_index], True, 0
+
+    def _on_cell_end(self, cell_index: int, execute_reply: Any, **_: Any) -> None:
+        self._end_lap()
+        cell, reply = self._to_run[cell_index], execute_reply["content"]
+        if reply["status"] != "error":
+            return
+        name = str(reply.get("ename") or "Error")
+        message = " ".join(str(reply.get("evalue") or "").split())[:200]
+        is_tagged = RAISES_TAG in cell.tags
+        if is_tagged or cell.saved_error is not None or self._options.allow_errors:
+            expected = is_tagged or cell.saved_error == name
+            self._errors.append(CellError(*_fields(cell), name, message, expected))
+            return
+        advice = f"{_ANSWER} {_GO_ON}" if name == "StdinNotImplementedError" else _GO_ON
+        what = f"{name} {self._where}: {message}" if message else f"{name} {self._where}"
+        self._failed_with = f"{what.removesuffix('.')}. {advice}"
+        raise RuntimeError(self._failed_with)
+
+    def _answer(self, prompt: str) -> str | None:
+        """Give the answers in turn, and then the last one again."""
+        answers = self._options.answers
+        self._prompts += 1
+        self._prompts_in_cell += 1
+        if answers and self._prompts_in_cell <= _MOST_PROMPTS_IN_A_CELL:
+            return answers[min(self._prompts, len(answers)) - 1]
+        how_often = f" more than {_MOST_PROMPTS_IN_A_CELL} times" if answers else ""
+        self._failed_with = (
+            f'it asked for input{how_often} {self._where}: "{prompt.strip()[:80]}". '
+            f"Give an answer that it accepts with --input, or tag the cell {SKIP_TAG}."
+        )
+        self.abort()
+        return None
 
     def _end_lap(self) -> None:
-        if self._meter and self._cell:
-            lap = self._meter.lap()
+        if self._meter and self.cell and self._is_in_a_cell:
+            lap, self._is_in_a_cell = self._meter.lap(), False
             self._laps.append(lap)
-            self._cells.append(CellResult(*self._cell, lap.peak_memory, round(lap.seconds, 3)))
-            self._cell = None
+            seconds = round(lap.seconds, 3)
+            self._cells.append(CellResult(*_fields(self.cell), lap.peak_memory, seconds))
 
     def _kill_everything(self) -> None:
         """Kill the kernel, and whatever it left running in the background."""
@@ -154,24 +209,52 @@ class Run:
                     process.kill()
 
     def _result(self, status: Status, error: str | None) -> Result:
-        laps = self._laps
+        skipped = tuple(_name(cell) for cell in self.notebook.cells if SKIP_TAG in cell.tags)
+        result, laps = Result(str(self.path), status, error, skipped_cells=skipped), self._laps
         if not laps:
-            return Result(str(self.path), status, error)
+            return result
         peak, seconds = max(lap.peak_memory for lap in laps), sum(lap.seconds for lap in laps)
-        return Result(
-            str(self.path),
-            status,
-            error,
+        cpu_seconds, cores = sum(lap.cpu_seconds for lap in laps), _usable_cores()
+        lost = seconds_lost(laps, cores)
+        wanted = cpu_seconds / max(seconds - (lost or 0), cpu_seconds / cores, 1e-3)
+        return replace(
+            result,
             peak_memory=peak,
             peak_cell=next(
                 cell.number for cell in self._cells if cell.peak_memory >= peak * _NEAR_THE_PEAK
             ),
             final_memory=laps[-1].end_memory,
-            cores=round(sum(lap.cpu_seconds for lap in laps) / seconds, 2),
+            cores=round(cpu_seconds / seconds, 2),
             gpu_memory=max(
                 (lap.peak_gpu_memory for lap in laps if lap.peak_gpu_memory is not None),
                 default=None,
             ),
             seconds=round(seconds, 2),
             cells=tuple(self._cells),
+            cores_wanted=None if lost is None else round(wanted, 2),
+            waiting_seconds=None if lost is None else round(lost, 2),
+            errors=tuple(self._errors),
+            shm_files=self._shm.files if self._shm else (),
         )
+
+
+def _fields(cell: Cell) -> tuple[int, int, str]:
+    return cell.number, cell.code_cell, cell.first_line
+
+
+def _name(cell: Cell) -> CellName:
+    return CellName(*_fields(cell))
+
+
+def _kernel_for(language: str) -> str | None:
+    if language == "python":
+        return "python3"
+    specs = sorted(KernelSpecManager().get_all_specs().items())
+    languages = {name: str(each["spec"].get("language")).lower() for name, each in specs}
+    return next((name for name in languages if languages[name] == language.lower()), None)
+
+
+def _usable_cores() -> int:
+    with closing(native_system()) as system:
+        machine = system.machine()
+    return machine.affinity_count or machine.cpu_count or 1

@@ -3,29 +3,27 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from functools import partial
 from pathlib import Path
-
-from tqdm import tqdm
 
 from ..._common.units import MIB
 from ..._sampling.single_sample import observe_once
+from .notebooks import Notebook
+from .progress import Progress
 from .result import Result
-from .run import Run
+from .run import Options, Run
 
 _LEAST_EXPECTED = 256 * MIB
 
 
 def run_all(
-    paths: Sequence[Path], jobs: int, make_run: Callable[[Path, Callable[[float], None]], Run]
-) -> list[Result]:
-    waiting, results = deque(paths), dict[Path, Result]()
+    notebooks: Sequence[Notebook], jobs: int, options: Options, progress: Progress
+) -> dict[Path, Result]:
+    waiting, results = deque(notebooks), dict[Path, Result]()
     running: dict[Future[Result], Run] = {}
     had_company: set[Path] = set()
     must_run_alone: set[Path] = set()
-    progress: dict[Path, float] = {}
     biggest = _LEAST_EXPECTED
 
     def may_start(path: Path) -> bool:
@@ -36,17 +34,13 @@ def run_all(
             and _has_room(running.values(), biggest)
         )
 
-    style = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}]"
-    with (
-        ThreadPoolExecutor(jobs) as pool,
-        tqdm(total=len(paths), bar_format=style, disable=None, leave=False) as bar,
-    ):
+    with ThreadPoolExecutor(jobs) as pool:
         try:
             while waiting or running:
                 biggest = max([biggest, *(run.peak_memory for run in running.values())])
-                while waiting and may_start(waiting[0]):
-                    path = waiting.popleft()
-                    run = make_run(path, partial(progress.__setitem__, path))
+                while waiting and may_start(waiting[0].path):
+                    run = Run(waiting.popleft(), options)
+                    progress.started(run)
                     running[pool.submit(run.execute)] = run
                     if len(running) > 1:
                         had_company.update(each.path for each in running.values())
@@ -56,11 +50,12 @@ def run_all(
                     # Needs are known only once seen, so the kill may be a neighbour's fault.
                     if run.killed_from_outside and run.path in had_company - must_run_alone:
                         must_run_alone.add(run.path)
-                        waiting.append(run.path)
+                        waiting.append(run.notebook)
+                        progress.put_back(run)
                     else:
-                        results[run.path], progress[run.path] = future.result(), 1
-                bar.n = sum(list(progress.values()))
-                bar.set_description_str(f"{len(results)} of {len(paths)} notebooks")
+                        results[run.path] = future.result()
+                        progress.finished(run, results[run.path])
+                progress.update(running.values())
         finally:
             while running:  # A kernel that is only just starting cannot be killed yet.
                 for run in running.values():
@@ -68,7 +63,7 @@ def run_all(
                 running = {
                     future: running[future] for future in wait(running, timeout=0.1).not_done
                 }
-    return [results[path] for path in paths]
+    return results
 
 
 def _has_room(running: Collection[Run], expected: int) -> bool:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import math
 import os
 import threading
 import time
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from ..._common.units import MIB
 from ..._os.gpu.source import GpuSource
 from ..._os.native import native_system
+from ..._os.system import ThreadTimes
 from ..gpu_memory import GpuHoldings
 from ..scan import ProcessUse
 from ..totals import add_up
@@ -22,6 +24,7 @@ from .meter import ProcessMeter
 _PAUSE_SECONDS, _PAUSE_IN_GROWTH_SECONDS = 0.02, 0.002
 _CLOSE_WATCH_SECONDS = 0.1
 _GPU_EVERY_SECONDS = 0.25
+_WAITS_EVERY_SECONDS = 0.1
 # This is far above the server's budget, because the user has asked for exact figures.
 _PSS_CORES = 0.1
 _PSS_PATIENCE_SECONDS = 2
@@ -36,6 +39,8 @@ class Lap(NamedTuple):
     peak_memory: int = 0
     end_memory: int = 0
     peak_gpu_memory: int | None = None
+    waiting_seconds: float | None = None
+    """The time spent waiting for a core, summed over threads. None where it is not measured."""
 
     @property
     def cores(self) -> float:
@@ -43,9 +48,21 @@ class Lap(NamedTuple):
 
 
 class TreeMeter:
-    """Starts measuring as soon as it is made, on a thread of its own."""
+    """Starts measuring as soon as it is made, on a thread of its own.
 
-    def __init__(self, pid: int, marker: str = "", *, with_gpus: bool = False) -> None:
+    `file_bytes` gives the size of the files in memory that these processes have written. It is told
+    whether the sample begins or ends a lap.
+    """
+
+    def __init__(
+        self,
+        pid: int,
+        marker: str = "",
+        *,
+        with_gpus: bool = False,
+        with_waits: bool = False,
+        file_bytes: Callable[[Sequence[ProcessUse], bool], int] = lambda *_: 0,
+    ) -> None:
         self.processes: Sequence[ProcessUse] = ()
         self.current = Lap()
         self._pid, self._system = pid, native_system()
@@ -55,6 +72,9 @@ class TreeMeter:
         self._gpus = (
             GpuSource(os.environ, time.monotonic, _GPU_EVERY_SECONDS) if with_gpus else None
         )
+        self._file_bytes, self._unmapped = file_bytes, 0
+        self._threads: dict[int, Mapping[int, ThreadTimes]] = {}
+        self._with_waits, self._waits_read_at = with_waits, -math.inf
         self._lock, self._stopped = threading.Lock(), threading.Event()
         self._lap_started = time.perf_counter()
         self._thread = threading.Thread(
@@ -125,7 +145,12 @@ class TreeMeter:
             scan = self._meter.measure(self._system.machine(), patience, thorough=thorough)
             self.processes = scan.processes
             totals, lap = add_up(self.processes), self.current
-            memory = totals.memory or 0
+            # What the processes have mapped of those files is in their own memory already.
+            unmapped = max(self._file_bytes(self.processes, thorough) - (totals.shared or 0), 0)
+            memory = (totals.memory or 0) + unmapped
+            # A file that has just been unmapped looks like a spike too, and must count only once.
+            spike = max(totals.overshoot - max(unmapped - self._unmapped, 0), 0)
+            self._unmapped = unmapped
             cpu_seconds = sum(use.cpu or 0 for use in self.processes) * scan.interval
             if self._pid == os.getpid():  # Measuring is no part of the work.
                 cpu_seconds -= time.thread_time() - started
@@ -134,10 +159,29 @@ class TreeMeter:
             ]
             self.current = lap._replace(
                 cpu_seconds=lap.cpu_seconds + cpu_seconds,
-                peak_memory=max(lap.peak_memory, memory + totals.overshoot),
+                peak_memory=max(lap.peak_memory, memory + spike),
                 end_memory=memory,
                 peak_gpu_memory=max(gpu_sizes, default=None),
+                waiting_seconds=self._add_waits(lap.waiting_seconds, thorough),
             )
+
+    def _add_waits(self, so_far: float | None, thorough: bool) -> float | None:
+        # WaitMeter's shares suit samples a second apart. Here one wait can outlast several samples.
+        is_due = thorough or time.monotonic() - self._waits_read_at >= _WAITS_EVERY_SECONDS
+        if not (self._with_waits and is_due):
+            return so_far
+        waited, threads = so_far or 0, {}
+        for pid in (use.process.pid for use in self.processes):
+            before = self._threads.get(pid, {})
+            now = self._system.thread_times(pid, before)
+            if now is None:
+                return None
+            threads[pid] = now
+            for thread, times in now.items():
+                earlier = before[thread].waiting_for_core if thread in before else 0
+                waited += max(times.waiting_for_core - earlier, 0)
+        self._threads, self._waits_read_at = threads, time.monotonic()
+        return waited
 
     def _gpu_memory(self) -> int | None:
         if self._gpus is None:
