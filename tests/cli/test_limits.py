@@ -1,9 +1,12 @@
 import json
+import os
+import subprocess
 import time
 
 from jupyter_resource_monitor._public import text
 from tests.support import openapi
 from tests.support.command import resources
+from tests.support.without_rich import WITHOUT_RICH
 from tests.support.workloads import GIB, MIB
 
 
@@ -47,3 +50,8 @@ def test_a_quota_in_notebook_7s_configuration_comes_with_its_use(tmp_path):
 def test_sizes_as_large_as_a_clusters_file_system():
     sizes = [text.size(count) for count in (GIB - 1, 1000 * GIB, 1536 * GIB, 3 * 2**50)]
     assert sizes == ["1 GiB", "1000 GiB", "1.5 TiB", "3 PiB"]
+
+
+def test_it_needs_no_extra(tmp_path):
+    env = os.environ | {"JUPYTER_CONFIG_DIR": str(tmp_path)}
+    assert subprocess.check_output([*WITHOUT_RICH, "limits"], env=env).startswith(b"Memory")

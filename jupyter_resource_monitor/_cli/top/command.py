@@ -32,12 +32,14 @@ def _run(arguments: argparse.Namespace) -> int:
         print(json.dumps(asdict(watcher.poll(_PATIENCE_SECONDS)), indent=2))
         return 0
 
-    from . import live, view  # These import rich.
+    from rich.segment import SegmentLines
+
+    from . import live, view
 
     # FORCE_COLOR makes rich take a pipe for a terminal.
     if arguments.once or not console.file.isatty() or console.is_dumb_terminal:
         report = watcher.poll(_PATIENCE_SECONDS)
-        console.print(view.draw(report, console), end="")
+        console.print(SegmentLines(view.draw(report, console), new_lines=True), end="")
     else:
         live.show(watcher, console)
     return 0

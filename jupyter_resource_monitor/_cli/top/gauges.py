@@ -15,7 +15,7 @@ from .report import Json
 
 LEVEL_STYLES = {"ok": "green", "warning": "bold yellow", "critical": "bold red"}
 _BAR_CELLS = 10
-_NARROWEST_WITH_BARS = 70
+_NARROWEST_WITH_BARS, _NARROWEST_UNWRAPPED = 70, 50
 _SOURCES = {
     "cgroup": "cgroup limit",
     "affinity": "CPU affinity",
@@ -42,7 +42,7 @@ def draw(usage: Json, now: float, width: int) -> Table:
     grid = Table.grid(padding=(0, 2))
     has_bars = width >= _NARROWEST_WITH_BARS
     for _ in range(3 if has_bars else 2):
-        grid.add_column(no_wrap=has_bars, overflow="fold")
+        grid.add_column(no_wrap=width >= _NARROWEST_UNWRAPPED, overflow="fold")
     grid.add_column(overflow="fold")
     for gauge in (_memory(usage["memory"]), _cpu(usage["cpu"]), *_others(usage, now)):
         style = LEVEL_STYLES.get(gauge.level, "")

@@ -44,7 +44,7 @@ def pauses(usage: Json, now: float) -> Iterator[str]:
 
 def deaths(events: list[Json], now: float) -> list[tuple[str, str]]:
     """Return how long ago each was and what happened, newest first."""
-    told = [(each.get("recorded_at", each["time"]), _death(each)) for each in events]
+    told = [(each.get("recorded_at") or each["time"], _death(each)) for each in events]
     return [
         (f"{amounts.age(now - time)} ago", sentence)
         for time, sentence in sorted(told, key=lambda each: -each[0])

@@ -82,7 +82,7 @@ class ServerWatch:
         if is_due and (found := listed("events", "events")) is not None:
             events = [event for event in found if event["type"] != "level_changed"]
             self._last_event_id = newest
-        message = " ".join(failures) or None
+        missing = " ".join(failures) or None
         return replace(
-            last, status="ok", message=message, usage=usage, consumers=consumers, events=events
+            last, status="ok", message=missing, usage=usage, consumers=consumers, events=events
         )

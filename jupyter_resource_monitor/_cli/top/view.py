@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rich.console import Console, Group, RenderableType
-from rich.segment import Segment, Segments
+from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
@@ -18,7 +18,7 @@ from .report import Figures, Json, Report, Server
 
 _OLD_SECONDS = 6
 _WARNING = gauges.LEVEL_STYLES["warning"]
-_FEWEST_ROWS = 2
+_FEWEST_ROWS = 4
 _ROWS_FOR_EACH_DEATH = 3
 
 
@@ -32,8 +32,8 @@ class _Layout(NamedTuple):
 
 def draw(
     report: Report, console: Console, order: table.Order = "memory", height: int | None = None
-) -> Segments:
-    """With a `height`, the lists are shortened until it fits."""
+) -> list[list[Segment]]:
+    """Return the lines. The lists are shortened towards `height`, though that may not be enough."""
 
     def lines(most_rows: int) -> list[list[Segment]]:
         layout = _Layout(report.time, console.width, order, most_rows)
@@ -44,10 +44,7 @@ def draw(
         choices = range(_FEWEST_ROWS, max(height, _FEWEST_ROWS + 1))
         fitting = bisect_right(choices, height, key=lambda most: len(lines(most)))
         drawn = lines(choices[max(fitting - 1, 0)])
-        if len(drawn) > height:
-            note = Segment("The rest does not fit. --once prints all of it."[: console.width])
-            drawn = [*drawn[: max(height - 1, 0)], [note]]
-    return Segments(segment for line in drawn for segment in (*_trimmed(line), Segment.line()))
+    return [_trimmed(line) for line in drawn]
 
 
 def _trimmed(line: list[Segment]) -> list[Segment]:
@@ -58,7 +55,7 @@ def _trimmed(line: list[Segment]) -> list[Segment]:
 
 
 def _parts(report: Report, layout: _Layout) -> Iterator[RenderableType]:
-    # Those with figures come first, so that a short screen cuts the others.
+    # Those with figures come first, so that a short screen starts with them.
     servers = sorted(report.servers, key=lambda server: server.status != "ok")
     sections = [_section(_server(each, layout)) for each in servers]
     if not servers:
@@ -66,7 +63,7 @@ def _parts(report: Report, layout: _Layout) -> Iterator[RenderableType]:
             [Text(safe(f"No running Jupyter server is listed in {report.runtime_dir}"))]
         )
     if report.local:
-        with_limits = all(server.status != "ok" for server in servers)
+        with_limits = not any(each.usage and each.status != "stopped" for each in servers)
         sections.append(_section(_local(report.local, layout, with_limits)))
     sections.append(list(_ignored_files(report)))
     for index, section in enumerate(filter(None, sections)):
@@ -156,13 +153,13 @@ def _ignored_files(report: Report) -> Iterator[Text]:
         (report.unreadable_files, "that could not be read"),
     ):
         if names:
-            which = names[0] if len(names) == 1 else f"{len(names)} runtime files"
-            yield Text(safe(f"Ignored {which} {reason}."))
+            which = "1 runtime file" if len(names) == 1 else f"{len(names)} runtime files"
+            yield Text(f"Ignored {which} {reason}.")
 
 
 def _labelled(lines: list[tuple[str, str]], style: str) -> Table:
     grid = Table.grid(padding=(0, 2))
-    grid.add_column(no_wrap=True, style=style)
+    grid.add_column(no_wrap=True, style=style, min_width=len("Memory"))
     grid.add_column(overflow="fold")
     for label, sentence in lines:
         grid.add_row(label, safe(sentence))
