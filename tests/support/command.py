@@ -8,12 +8,6 @@ from .notebooks import notebook
 
 # Through `jupyter`, which finds the script beside the interpreter.
 RESOURCES = [sys.executable, "-m", "jupyter", "resources"]
-WITHOUT_RICH = [
-    sys.executable,
-    "-c",
-    "import sys; sys.modules['rich'] = None\n"
-    "from jupyter_resource_monitor._cli.main import main; sys.exit(main())",
-]
 
 
 def resources(*arguments, cwd=None, prefix=(), **env):
