@@ -24,7 +24,6 @@ test: lint ## Run all but the slow tiers of tests. ARGS go to pytest.
 
 test-all: test ## Add the slow tiers: JupyterHub, Ray, Binder, Docker, Slurm and others.
 	scripts/install-slow-test-tools
-	$(BIN)/pip install --quiet jupyterhub
 	$(WITH_TOOLS) pytest -n 2 --dist loadscope tests/slow
 	$(WITH_TOOLS) pytest tests/platforms
 

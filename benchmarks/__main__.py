@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import cluster, cost, sizing, threads
+from . import cluster, cost, hub, sizing, threads
 from .guard import at_full_speed, under_real_limits
 
 
@@ -28,7 +28,7 @@ parser.add_argument(
     nargs="*",
     default=["cost"],
     help=f"cost, or any of its cases ({', '.join(cost.CASES)}); "
-    "guard, or any of guard_limits, guard_speed and guard_cost; or cluster, threads, sizing",
+    "guard, or any of guard_limits, guard_speed and guard_cost; or cluster, hub, threads, sizing",
 )
 parser.add_argument("--seconds", type=int, default=60, help="how long each case is measured")
 parser.add_argument("--settle", type=int, default=120, help="seconds before a case at rest")
@@ -44,6 +44,7 @@ with tempfile.TemporaryDirectory() as folder:
         "guard_limits": under_real_limits.table(),
         "guard_speed": at_full_speed.overshoot_table(Path(folder, "speed"), arguments.runs),
         "guard_cost": at_full_speed.cost_table(Path(folder, "guard"), arguments.seconds),
+        "hub": hub.table(Path(folder, "hub"), arguments.seconds),
         "threads": threads.table(),
         "sizing": sizing.table(Path(folder, "notebooks")),
     }

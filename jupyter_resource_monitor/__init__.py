@@ -5,8 +5,14 @@ Only the names in `__all__` are public. Importing this module loads no Jupyter, 
 
 from __future__ import annotations
 
+import os
+from typing import TYPE_CHECKING
+
 from ._public.functions import limits, measure, usage, workers
 from ._public.results import Gpu, Limits, Measurement, Usage
+
+if TYPE_CHECKING:
+    from traitlets.config import Config
 
 __version__ = "0.1.0"
 __all__ = [
@@ -15,11 +21,27 @@ __all__ = [
     "Measurement",
     "Usage",
     "__version__",
+    "configure_hub",
     "limits",
     "measure",
     "usage",
     "workers",
 ]
+
+
+def configure_hub(
+    c: Config,
+    *,
+    port: int = 10102,
+    database: str | os.PathLike[str] = "jupyterhub-resources.sqlite",
+) -> None:
+    """Add the `resources` service to a hub. Call it at the end of jupyterhub_config.py.
+
+    The service listens on `port`, at the hub's own address, and keeps its history in `database`.
+    """
+    from ._hub.configure import configure
+
+    configure(c, port, database)
 
 
 def _jupyter_server_extension_points() -> list[dict[str, object]]:

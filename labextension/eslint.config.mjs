@@ -14,6 +14,15 @@ const LAYERS = [
   ['model'],
   ['text'],
 ];
+const BROWSER_GLOBALS = [
+  'AbortSignal',
+  'DOMParser',
+  'document',
+  'fetch',
+  'getSelection',
+  'location',
+  'setTimeout',
+];
 const RESOURCE_PARTS = ['list', 'resource', 'helpers'];
 
 function importRules(folder, row) {
@@ -38,6 +47,10 @@ function importRules(folder, row) {
 export default defineConfig(
   { ignores: ['**/dist', '**/lib', '**/generated'] },
   js.configs.recommended,
+  {
+    files: ['jupyter_resource_monitor/_hub/**/*.js'],
+    languageOptions: { globals: Object.fromEntries(BROWSER_GLOBALS.map(name => [name, false])) },
+  },
   // The example's packages are installed only when it is built, so its types are checked then.
   { files: ['examples/**/*.ts'], extends: [typescript.configs.recommended] },
   {

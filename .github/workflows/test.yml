@@ -15,7 +15,7 @@ jobs:
     container:
       image: python:3.12-bookworm
       options: --cap-add=SYS_PTRACE --security-opt=seccomp=unconfined --tmpfs=/dev/shm:exec,size=8g
-    timeout-minutes: 45
+    timeout-minutes: 180
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2

@@ -31,6 +31,7 @@ from .._sampling.snapshot import Observation, Snapshot
 from .children import mark_children, pass_limits_on
 from .event_log import EventLog
 from .guard_service import GuardService
+from .hub.reporter import HubReporter
 from .inspector import Inspector
 from .process_list import ProcessList
 from .prometheus import Metrics
@@ -70,6 +71,7 @@ class Monitor:
         self._cluster = (
             Cluster(Dashboard(options.ray_dashboard), log) if options.ray_dashboard else None
         )
+        self._hub = HubReporter.if_configured(log)
         self._process_list = ProcessList(self._system)
         marker = mark_children(serverapp)
         collector = Collector(
@@ -99,6 +101,8 @@ class Monitor:
         self._sampler.add_listener(self.history.observe)
         self._sampler.add_listener(self._record.observe)
         self._sampler.add_listener(partial(pass_limits_on, serverapp))
+        if self._hub:
+            self._sampler.add_listener(self._hub.observe)
         if options.limit_threads:
             limit_kernel_threads(serverapp.kernel_manager, lambda: self.snapshot.cpu)
         self._metrics = Metrics(lambda: self.snapshot, self.events.counts)
@@ -126,7 +130,10 @@ class Monitor:
         self._record.close(before_oom_kill)
         self._sampler.stop()
         memory = MemoryAtTheTime.of(self.snapshot.memory)
-        self.events.add(ServerStopping(memory, after_oom_kill=before_oom_kill is not None))
+        stopping = ServerStopping(memory, after_oom_kill=before_oom_kill is not None)
+        self.events.add(stopping)
+        if self._hub:
+            await self._hub.close(self._sampler.latest, stopping)
         self._metrics.close()
         self._workload.close()
         self._process_list.close()
@@ -227,4 +234,6 @@ class Monitor:
 
     def _announce(self, event: Event) -> None:
         """Add the event to the log. Any thread may call this."""
+        if self._hub:
+            self._hub.note(event)
         self._serverapp.io_loop.add_callback(self.events.add, event)

@@ -1,83 +1,23 @@
-import json
-import os
 import re
-import secrets
-import subprocess
-import sys
 import time
-import urllib.request
-from contextlib import suppress
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import STATUS, wait_until_ready
-from tests.support.ports import free_port
-from tests.support.server import API, CONFIG, DIRECT
-from tests.support.tiers import require
-from tests.support.waiting import PATIENCE, eventually
-
-HUB_CONFIG = """
-c.JupyterHub.bind_url = "http://127.0.0.1:{ports[0]}"
-c.JupyterHub.hub_bind_url = "http://127.0.0.1:{ports[1]}"
-c.ConfigurableHTTPProxy.api_url = "http://127.0.0.1:{ports[2]}"
-c.JupyterHub.authenticator_class = "dummy"
-c.Authenticator.allow_all = True
-c.JupyterHub.spawner_class = "simple"
-c.SimpleLocalProcessSpawner.home_dir_template = "{folder}/{{username}}"
-c.Spawner.mem_limit = "2G"
-c.Spawner.cpu_limit = 0.5
-c.Spawner.environment = dict(JUPYTER_CONFIG_DIR="{folder}", JUPYTERHUB_ACTIVITY_INTERVAL="1")
-# Only what the server reports. The proxy itself counts every request that succeeds.
-c.JupyterHub.last_activity_interval = 0
-c.JupyterHub.activity_resolution = 0
-c.JupyterHub.services = [dict(name="test", api_token="{token}")]
-c.JupyterHub.load_roles = [
-    dict(name="test", services=["test"], scopes=["admin:users", "admin:servers", "tokens"])
-]
-"""
-
-
-class Hub:
-    def __init__(self, folder):
-        self.token, ports = secrets.token_hex(16), [free_port() for _ in range(3)]
-        self.url = f"http://127.0.0.1:{ports[0]}/"
-        (folder / "jupyterhub_config.py").write_text(
-            HUB_CONFIG.format(ports=ports, folder=folder, token=self.token)
-        )
-        (folder / "jupyter_server_config.py").write_text(CONFIG)
-        self.process = subprocess.Popen(
-            [sys.executable, "-m", "jupyterhub"], cwd=folder, env=os.environ
-        )
-
-    def call(self, path, method="GET", token=None):
-        headers = {"Authorization": f"token {token or self.token}"}
-        request = urllib.request.Request(self.url + path, method=method, headers=headers)
-        with DIRECT.open(request, timeout=PATIENCE) as reply:
-            return json.loads(reply.read() or "{}")
-
-    def answers(self):
-        with suppress(OSError):
-            return self.call("hub/api/")
+from tests.support.hub import Hub, send
+from tests.support.server import API
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
 def hub(tmp_path):
-    require("JupyterHub", "configurable-http-proxy")
-    hub = Hub(tmp_path)
-    try:
-        eventually(hub.answers)
+    with Hub(tmp_path) as hub:
         yield hub
-    finally:
-        hub.process.terminate()
-        hub.process.wait(PATIENCE)
 
 
 def log_in(page, hub, name):
-    page.set_default_timeout(PATIENCE * 1000)
-    page.goto(hub.url)
-    page.get_by_label("Username").fill(name)
-    page.get_by_role("button", name="Sign in").click()
+    hub.log_in(page, name)
     wait_until_ready(page)
     return page.locator(STATUS)
 
@@ -93,8 +33,7 @@ def test_a_user_sees_the_spawners_limits_and_nobody_else_does(hub, page):
     owners, strangers = (
         hub.call(f"hub/api/users/{name}/tokens", "POST")["token"] for name in ("user1", "user2")
     )
-    with pytest.raises(urllib.error.HTTPError, match="403"):
-        hub.call(own_poll, token=strangers)
+    assert send(hub.url + own_poll, strangers)[0] == 403
 
     def activity():
         return hub.call("hub/api/users/user1")["servers"][""]["last_activity"]

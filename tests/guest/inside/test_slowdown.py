@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -36,12 +37,14 @@ def work(seconds, step=lambda: None):
 def watch(server, kernel, code, seconds=25):
     """Returns the cell's value, and the usage of each second for which it ran."""
     cell, readings = kernel.send(code.format(seconds=seconds)), []
-    # Not `server.usage()`, whose check of the schema takes seconds on a crowded guest.
-    eventually(lambda: server.call(API + "usage")["kernels"][0]["state"] == "busy")
-    while (usage := server.call(API + "usage"))["kernels"][0]["state"] == "busy":
-        readings.append(usage)
-        time.sleep(1)
-    return kernel.wait(cell), readings
+    with ThreadPoolExecutor() as pool:
+        value = pool.submit(kernel.wait, cell, 800)  # The socket must go on answering pings.
+        # Not `server.usage()`, whose check of the schema takes seconds on a crowded guest.
+        eventually(lambda: server.call(API + "usage")["kernels"][0]["state"] == "busy")
+        while (usage := server.call(API + "usage"))["kernels"][0]["state"] == "busy":
+            readings.append(usage)
+            time.sleep(1)
+    return value.result(), readings
 
 
 def assert_named(server, kernel, cause, code, seconds=25):

@@ -1,0 +1,74 @@
+"""Lays a server's history out as bars, which the template draws as SVG."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ..._public import text
+from ..storage import STEPS, Interval
+from .words import moment
+
+_TIME_LABELS = 5
+
+
+class Bar(NamedTuple):
+    """Positions and heights are percentages of the chart."""
+
+    left: float
+    height: float
+    inner: float
+    limit: float | None
+    description: str
+
+
+class Chart(NamedTuple):
+    title: str
+    legend: str
+    summary: str
+    top: str
+    bar_width: float
+    bars: list[Bar]
+    times: list[str]
+
+
+def charts(intervals: Sequence[Interval], step: int, now: float) -> list[Chart]:
+    measured = [each for each in intervals if each.memory_peak]
+    start, span = now // step * step - STEPS[step], STEPS[step] + step
+    pattern = "%H:%M" if step == min(STEPS) else "%d %b"
+    times = [moment(start + span * n / (_TIME_LABELS - 1), pattern) for n in range(_TIME_LABELS)]
+
+    def chart(
+        title: str,
+        legend: str,
+        words: Callable[[float], str],
+        least_top: float,
+        figures: Sequence[tuple[float, float, float | None]],
+    ) -> Chart:
+        """Each interval has a bar, a darker part of it, and perhaps a limit."""
+        highest = max(outer for outer, _, _ in figures)
+        top = max(least_top, highest, *(limit or 0 for _, _, limit in figures))
+        bars = [
+            Bar(
+                (each.time - start) / span * 100,
+                outer / top * 100,
+                inner / top * 100,
+                limit and limit / top * 100,
+                f"{moment(each.time)}: {words(outer)}",
+            )
+            for each, (outer, inner, limit) in zip(measured, figures, strict=True)
+        ]
+        summary = f"at most {words(highest)}"
+        return Chart(title, legend, summary, words(top), step / span * 100, bars, times)
+
+    if not measured:
+        return []
+    memory = [(i.memory_peak, i.mean(i.memory_seconds) or 0, i.memory_limit) for i in measured]
+    cpu = [each.mean(each.cpu_seconds) or 0 for each in measured]
+    waiting = [each.mean(each.waiting_seconds) or 0 for each in measured]
+    legend = "A bar is the peak, and its darker part the mean. The line is the limit."
+    return [
+        chart("Memory", legend, text.size, 1, memory),
+        chart("CPU", "A bar is the mean.", text.cores, 1, [(c, c, None) for c in cpu]),
+        chart("Waiting", "A bar is the mean.", "{:.0%}".format, 1, [(w, w, None) for w in waiting]),
+    ]

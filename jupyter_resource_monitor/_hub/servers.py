@@ -1,0 +1,163 @@
+"""The present state of every server, which is kept in memory so that it outlives a full disk."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from datetime import date
+
+from .._common import hub
+from .access import Viewer
+from .reports import Figures, Report
+from .server import MEMORY_CAUSES, Day, Incident, Server
+from .storage import KEPT_SECONDS, Changes, Interval
+
+MOST_SERVERS, MOST_SERVERS_OF_A_USER = 10_000, 20
+_SILENT_AFTER_SECONDS = 2.5 * hub.UNCHANGED_SECONDS
+_SILENT_AFTER_SECONDS_IF_CRITICAL = 4 * hub.CHANGED_SECONDS
+
+
+class TooManyServersError(Exception):
+    pass
+
+
+class Servers:
+    def __init__(self, stored: Iterable[Server], now: float) -> None:
+        self._by_user: dict[str, dict[str, Server]] = {}
+        for server in stored:
+            self._by_user.setdefault(server.user, {})[server.server] = server
+        self._started = now
+        self._changed: dict[tuple[str, str], Server] = {}
+        self._intervals: list[Interval] = []
+        self._forgotten: list[tuple[str, str]] = []
+
+    def __iter__(self) -> Iterator[Server]:
+        return (server for servers in self._by_user.values() for server in servers.values())
+
+    def visible_to(self, viewer: Viewer) -> list[Server]:
+        return [server for server in self if viewer.may_see(server.user, server.groups)]
+
+    def receive(self, user: str, name: str, groups: list[str], report: Report, now: float) -> None:
+        figures = Figures.model_construct(**{f: getattr(report, f) for f in Figures.model_fields})
+        server = self._by_user.get(user, {}).get(name)
+        if server is None:
+            self._make_room(user)
+            server = self._by_user.setdefault(user, {})[name] = Server(
+                user=user,
+                server=name,
+                groups=groups,
+                time=now,
+                status="running",
+                figures=figures,
+                run=report.run,
+                day=Day(date=date.fromtimestamp(now)),
+            )
+        elif server.run != report.run:
+            self._end_unannounced(server)
+            server.run, server.last_event_number, server.time = report.run, 0, now
+        elif server.status == "probably_out_of_memory" and not report.ending:
+            self._take_back_death(server)
+        seconds = min(max(now - server.time, 0), _SILENT_AFTER_SECONDS)
+        server.groups, server.time, server.figures = groups, now, figures
+        server.status = "stopped" if report.ending else "running"
+        self._add_interval(server, report, seconds)
+        self._count_events(server, report)
+        if report.ending == "after_oom_kill":
+            self._presume_death(server)
+
+    def find_silent(self, now: float) -> None:
+        for server in list(self):
+            is_critical = server.figures.memory.level == "critical"
+            patience = _SILENT_AFTER_SECONDS_IF_CRITICAL if is_critical else _SILENT_AFTER_SECONDS
+            if server.status == "running" and now - max(server.time, self._started) > patience:
+                self._end_unannounced(server)
+            elif now - server.time > KEPT_SECONDS:
+                self._forget(server)
+
+    def take_changes(self) -> Changes:
+        """Return what has changed since the last call."""
+        states = [(*key, server.model_dump_json()) for key, server in self._changed.items()]
+        changes = Changes(self._forgotten, states, self._intervals)
+        self._forgotten, self._changed, self._intervals = [], {}, []
+        return changes
+
+    def store_again(self) -> None:
+        """Call this after a failed write. Its history is lost, but the states are still here."""
+        self._changed = {(server.user, server.server): server for server in self}
+
+    def _end_unannounced(self, server: Server) -> None:
+        if server.status != "running":
+            return
+        # If the service was down when the reports ceased, it may have missed a clean stop.
+        if server.figures.memory.level == "critical" and server.time >= self._started:
+            self._presume_death(server)
+        else:
+            server.status = "silent"
+        self._changed[server.user, server.server] = server
+
+    def _presume_death(self, server: Server) -> None:
+        server.status, server.death_is_counted = "probably_out_of_memory", True
+        death = Incident(time=server.time, type="server_died", cause="probably_out_of_memory")
+        self._count(server, death)
+
+    def _take_back_death(self, server: Server) -> None:
+        server.death_is_counted = False
+        if server.events and server.events[-1].type == "server_died":
+            server.count(server.events[-1], -1)
+
+    def _count_events(self, server: Server, report: Report) -> None:
+        for event in report.events:
+            if event.number <= server.last_event_number:
+                continue
+            server.last_event_number = event.number
+            if event.type == "server_died" and server.death_is_counted:
+                server.death_is_counted = False
+            else:
+                self._count(server, Incident(time=server.time, type=event.type, cause=event.cause))
+
+    def _count(self, server: Server, incident: Incident) -> None:
+        server.count(incident)
+        if incident.cause in MEMORY_CAUSES or incident.type == "kernel_saved":
+            limit = server.figures.memory.limit
+            self._intervals.append(
+                Interval(server.user, server.server, server.time, short_at=limit)
+            )
+
+    def _add_interval(self, server: Server, report: Report, seconds: float) -> None:
+        self._changed[server.user, server.server] = server
+        memory, cpu = report.memory, report.recent.cpu
+        if memory.used is None:
+            return
+        peak, day = max(memory.used, report.recent.memory_peak or 0), server.today(server.time)
+        day.memory_peak = max(peak, day.memory_peak or 0)
+        self._intervals.append(
+            Interval(
+                *(server.user, server.server, server.time, seconds),
+                memory_seconds=memory.used * seconds,
+                cpu_seconds=(cpu or 0) * seconds,
+                waiting_seconds=(report.slowdown.waiting or 0) * seconds,
+                memory_peak=peak,
+                memory_limit=memory.limit,
+            )
+        )
+
+    def _make_room(self, user: str) -> None:
+        """A server that is no longer running gives way to a new one, the longest gone first."""
+        own = list(self._by_user.get(user, {}).values())
+        if len(own) >= MOST_SERVERS_OF_A_USER:
+            candidates, limit = own, f"{MOST_SERVERS_OF_A_USER} running servers of one user"
+        elif sum(map(len, self._by_user.values())) >= MOST_SERVERS:
+            candidates, limit = list(self), f"{MOST_SERVERS} running servers"
+        else:
+            return
+        gone = [server for server in candidates if server.status != "running"]
+        if not gone:
+            raise TooManyServersError(f"The service follows at most {limit}.")
+        self._forget(min(gone, key=lambda server: server.time))
+
+    def _forget(self, server: Server) -> None:
+        key = server.user, server.server
+        del self._by_user[server.user][server.server]
+        if not self._by_user[server.user]:
+            del self._by_user[server.user]
+        self._changed.pop(key, None)
+        self._forgotten.append(key)

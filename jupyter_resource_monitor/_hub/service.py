@@ -1,0 +1,90 @@
+"""The running service: it joins the servers' states to their storage, for the handlers."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar
+
+from .._common.slow_calls import Worker
+from .server import Server
+from .servers import Servers
+from .storage import Interval, Storage, StorageError
+
+_T = TypeVar("_T")
+_TICK_SECONDS = 5
+_PATIENCE_SECONDS = 3
+_DELETE_OLD_EVERY_SECONDS = 3600
+
+
+class Service:
+    def __init__(self, storage: Storage, log: logging.Logger) -> None:
+        self._storage, self._log, self._worker = storage, log, Worker("hub-storage")
+        self._deleted_old_at = 0.0
+        self._write: asyncio.Future[None] | None = None
+        self.problem: str | None = None
+        """Why history is not being stored."""
+        try:
+            stored = storage.load()
+        except StorageError as error:
+            stored = []
+            self._note(str(error))
+        self.servers = Servers(stored, time.time())
+
+    async def run(self, stop: asyncio.Event) -> None:
+        stopping = asyncio.ensure_future(stop.wait())
+        while not stop.is_set():
+            await asyncio.wait([stopping], timeout=_TICK_SECONDS)
+            self.servers.find_silent(time.time())
+            await self.store()
+
+    async def store(self) -> None:
+        changes = self.servers.take_changes()
+        if self._write and not self._write.done():
+            self.servers.store_again()
+            self._note("The disk is not answering.")
+        elif any(changes):
+            self._write = asyncio.ensure_future(self._store(partial(self._storage.write, changes)))
+            await asyncio.wait([self._write], timeout=_PATIENCE_SECONDS)
+
+    async def history(self, server: Server, step: int) -> list[Interval] | None:
+        """None if it cannot be read."""
+        return await self._read(
+            partial(self._storage.history, server.user, server.server, step, time.time())
+        )
+
+    async def totals(self, servers: Sequence[Server]) -> list[Interval] | None:
+        """Return these servers' use over 30 days, or None if it cannot be read."""
+        keys = {(server.user, server.server) for server in servers}
+        totals = await self._read(partial(self._storage.totals, time.time()))
+        return totals and [each for each in totals if (each.user, each.server) in keys]
+
+    async def _store(self, write: Callable[[], None]) -> None:
+        try:
+            # Deleting comes first, since that may be what makes room.
+            if (now := time.time()) - self._deleted_old_at > _DELETE_OLD_EVERY_SECONDS:
+                await self._in_worker(partial(self._storage.delete_old, now))
+                self._deleted_old_at = now
+            await self._in_worker(write)
+        except StorageError as error:
+            self.servers.store_again()
+            self._note(str(error))
+        else:
+            self.problem = None
+
+    async def _read(self, read: Callable[[], _T]) -> _T | None:
+        try:
+            return await asyncio.wait_for(self._in_worker(read), _PATIENCE_SECONDS)
+        except (StorageError, asyncio.TimeoutError):
+            return None
+
+    def _in_worker(self, call: Callable[[], _T]) -> asyncio.Future[_T]:
+        return asyncio.wrap_future(self._worker.submit(call))
+
+    def _note(self, problem: str) -> None:
+        if problem != self.problem:
+            self._log.error("History is not being stored. %s", problem)
+        self.problem = problem

@@ -1,0 +1,43 @@
+"""The table as CSV, with each server's use over the last 30 days."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timezone
+
+from .rows import Row
+from .storage import Interval
+
+_OVER_30_DAYS = ("hours", "memory_peak", "memory_mean", "cpu_mean", "ran_out_at")
+
+
+def as_csv(rows: Sequence[Row], totals: Iterable[Interval]) -> str:
+    by_server, text = {(each.user, each.server): each for each in totals}, io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow([*Row._fields, *(f"{name}_30_days" for name in _OVER_30_DAYS)])
+    for row in rows:
+        user, server, status, time, *figures = row
+        moment = datetime.fromtimestamp(time, timezone.utc).isoformat(timespec="seconds")
+        past = _past(by_server.get((user, server)))
+        writer.writerow([_as_text(user), _as_text(server), status, moment, *figures, *past])
+    return text.getvalue()
+
+
+def _past(use: Interval | None) -> list[float | None]:
+    if use is None or not use.seconds:
+        return [None] * len(_OVER_30_DAYS)
+    memory, cpu = use.memory_seconds / use.seconds, use.cpu_seconds / use.seconds
+    return [
+        round(use.seconds / 3600, 2),
+        use.memory_peak,
+        round(memory),
+        round(cpu, 3),
+        use.short_at,
+    ]
+
+
+def _as_text(name: str) -> str:
+    """A spreadsheet would run a name that begins like a formula."""
+    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name

@@ -1,0 +1,140 @@
+"""Decides when to report, and sends each report from a thread that nothing waits for."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import os
+import secrets
+import urllib.request
+from collections.abc import MutableMapping
+from functools import partial
+from urllib.parse import urlencode
+
+from jupyter_server.utils import url_path_join
+
+from ..._common import hub
+from ..._common.json_encoding import to_json
+from ..._common.problem_log import ProblemLog
+from ..._common.problems import Problem
+from ..._common.slow_calls import SlowCall
+from ..._deaths.events import ServerStopping
+from ..._os.process_identity import Identity
+from ..._sampling.events import Event
+from ..._sampling.snapshot import Observation, Snapshot
+from . import summary
+from .incidents import Incidents
+
+_TIMEOUT_SECONDS = 10
+_WAIT_AT_STOP_SECONDS = 1
+_HEARTBEAT_SECONDS = hub.UNCHANGED_SECONDS - 12
+"""A report follows a sample, and on a quiet server the next sample can be ten seconds away."""
+
+
+class HubReporter:
+    def __init__(self, url: str, token: str, log: logging.Logger) -> None:
+        self._url, self._token, self._problem_log = url, token, ProblemLog(log)
+        # A proxy that the environment names must not be given the token.
+        self._opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        self._call = SlowCall[tuple[object, ...] | None]("hub service", None, hung_after=60)
+        """Its value is the outline of the last report that arrived."""
+        here = Identity.of_this_process()
+        # Containers on one machine have their own host names, but share its boot ID.
+        self._machine = hashlib.sha256((here.boot_id or here.host).encode()).hexdigest()[:12]
+        self._run, self._incidents = secrets.token_hex(8), Incidents()
+        self._ending: str | None = None
+        self._was_critical = False
+        self._recent = _Recent()
+
+    @classmethod
+    def if_configured(
+        cls, log: logging.Logger, environment: MutableMapping[str, str] = os.environ
+    ) -> HubReporter | None:
+        # It is removed, or a server that is started in a terminal would report as this one.
+        origin = environment.pop(hub.ORIGIN_VARIABLE, "")
+        if not origin or not (token := environment.get("JUPYTERHUB_API_TOKEN")):
+            return None
+        base_url = environment.get("JUPYTERHUB_BASE_URL", "/")
+        url = url_path_join(origin, base_url, "services", hub.SERVICE_NAME, hub.REPORT_ROUTE)
+        query = urlencode({"server": environment.get("JUPYTERHUB_SERVER_NAME", "")})
+        return cls(f"{url}?{query}", token, log)
+
+    def note(self, event: Event) -> None:
+        """Any thread may call this. The event goes with the report after the next sample."""
+        self._incidents.note(event)
+
+    def observe(self, now: Observation) -> None:
+        self._incidents.observe(now.snapshot)
+        self._recent.add(now.snapshot)
+        self._call.every = self._interval(now.snapshot)
+        self._report(now)
+
+    async def close(self, last: Observation, stop: ServerStopping) -> None:
+        """Say that the server is stopping, so that its silence is not taken for a death."""
+        self._ending = "after_oom_kill" if stop.after_oom_kill else "stopped"
+        if self._call.problem is None:
+            await self._call.wait_async(_WAIT_AT_STOP_SECONDS)
+            self._call.every = 0
+            if self._report(last):
+                await self._call.wait_async(_WAIT_AT_STOP_SECONDS)
+        self._call.close()
+
+    def _interval(self, snapshot: Snapshot) -> float:
+        is_critical = snapshot.memory.level == "critical"
+        if problem := self._call.problem:
+            reason = problem.message.removeprefix("Could not be read: ")
+            self._problem_log.note([Problem(problem.source, f"A report did not arrive: {reason}")])
+            return hub.CHANGED_SECONDS
+        if self._incidents.undelivered() or (is_critical and not self._was_critical):
+            return hub.URGENT_SECONDS
+        # While memory is critical, the service judges by a shorter silence that the server died.
+        has_changed = is_critical or summary.outline(snapshot) != self._call.value
+        return hub.CHANGED_SECONDS if has_changed else _HEARTBEAT_SECONDS
+
+    def _report(self, now: Observation) -> bool:
+        has_begun = self._call.start(partial(self._send, now, self._recent))
+        if has_begun:
+            self._recent = _Recent(now.snapshot)
+        return has_begun
+
+    def _send(self, now: Observation, recent: _Recent) -> tuple[object, ...]:
+        events, figures = self._incidents.undelivered(), summary.figures(now)
+        figures["machine"]["id"] = self._machine
+        report = {
+            "version": hub.REPORT_VERSION,
+            "run": self._run,
+            **figures,
+            "recent": {"memory_peak": recent.memory_peak, "cpu": recent.cpu},
+            "events": events,
+            "ending": self._ending,
+        }
+        headers = {"Authorization": f"token {self._token}", "Content-Type": "application/json"}
+        request = urllib.request.Request(self._url, to_json(report), headers)
+        self._opener.open(request, timeout=_TIMEOUT_SECONDS).close()
+        if events:
+            self._incidents.last_delivered = events[-1]["number"]
+        self._was_critical = now.snapshot.memory.level == "critical"
+        return summary.outline(now.snapshot)
+
+
+class _Recent:
+    """The highest memory and the mean CPU use between one report and the next."""
+
+    def __init__(self, previous: Snapshot | None = None) -> None:
+        self._previous = previous
+        self._seconds = self._cpu_seconds = 0.0
+        self.memory_peak: int | None = None
+
+    @property
+    def cpu(self) -> float | None:
+        return self._cpu_seconds / self._seconds if self._seconds else None
+
+    def add(self, now: Snapshot) -> None:
+        before, self._previous = self._previous, now
+        # A rise in `peak` tells of a spike between two samples.
+        has_spiked = before is not None and now.memory.peak != before.memory.peak
+        if highest := now.memory.peak if has_spiked else now.memory.used:
+            self.memory_peak = max(highest, self.memory_peak or 0)
+        if before and now.cpu.used is not None and now.time > before.time:
+            self._seconds += now.time - before.time
+            self._cpu_seconds += now.cpu.used * (now.time - before.time)
