@@ -80,7 +80,7 @@ def _refusal(server: RuntimeFile) -> str:
     if not server.token:
         return (
             "It asks for a password or another login, and has no token for this command. "
-            "Set JUPYTER_TOKEN when you start it."
+            "Set JUPYTER_TOKEN when you start the server."
         )
     if "/user/" in server.base_url:
         return (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -60,7 +61,7 @@ def _parts(report: Report, layout: _Layout) -> Iterator[RenderableType]:
     sections = [_section(_server(each, layout)) for each in servers]
     if not servers:
         sections.append(
-            [Text(safe(f"No running Jupyter server is listed in {report.runtime_dir}"))]
+            [Text(f"No running Jupyter server is listed in {_folder(report.runtime_dir)}")]
         )
     if report.local:
         with_limits = not any(each.usage and each.status != "stopped" for each in servers)
@@ -81,7 +82,7 @@ def _section(section: Iterator[RenderableType]) -> list[RenderableType]:
 
 
 def _server(server: Server, layout: _Layout) -> Iterator[RenderableType]:
-    yield Text.assemble((f"Server {safe(server.url)}", "bold"), "  ", safe(server.root_dir))
+    yield Text.assemble((f"Server {safe(server.url)}", "bold"), "  ", _folder(server.root_dir))
     if server.message:
         yield Text(safe(server.message), _WARNING)
     usage = server.usage
@@ -155,6 +156,12 @@ def _ignored_files(report: Report) -> Iterator[Text]:
         if names:
             which = "1 runtime file" if len(names) == 1 else f"{len(names)} runtime files"
             yield Text(f"Ignored {which} {reason}.")
+
+
+def _folder(path: str) -> str:
+    home = os.path.expanduser("~")
+    is_at_home = (path + os.sep).startswith(home + os.sep)
+    return safe("~" + path.removeprefix(home) if is_at_home else path)
 
 
 def _labelled(lines: list[tuple[str, str]], style: str) -> Table:
