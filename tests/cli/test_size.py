@@ -155,19 +155,27 @@ def test_allow_errors_reaches_the_end_and_a_terminal_shows_the_cell(tmp_path):
     assert "c.Spawner.mem_limit" in report
 
 
-def test_files_in_dev_shm_count_once_and_only_while_they_exist(tmp_path):
+def test_files_in_dev_shm_count_once_and_only_if_the_notebook_wrote_them(tmp_path):
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         Path(folder, "older").write_bytes(bytes(20 * MIB))
         cells = [
-            f"import mmap, os; os.chdir({folder!r}); block = b'x' * 2**20",
+            f"import mmap, os, time; os.chdir({folder!r}); block = b'x' * 2**20",
             "!head -c 20M /dev/zero > written",
             "file = open('mapped', 'w+b'); file.truncate(30 << 20)\n"
             "view = mmap.mmap(file.fileno(), 0)\nfor _ in range(30): view.write(block)",
             "view.close(); file.close(); os.rename('written', 'renamed')",
-            "os.remove('mapped')",
+            "os.remove('mapped'); open('ready', 'w').close()\n"
+            "while not os.path.exists('done'): time.sleep(0.05)",
             "input()",
         ]
-        _, report = size(tmp_path, {"a.ipynb": cells})
+        write = "head -c 25M /dev/zero > foreign"
+        script = f"until [ -e ready ]; do sleep 0.1; done; {write}; touch done"
+        other_program = subprocess.Popen(["sh", "-c", script], cwd=folder)
+        try:
+            _, report = size(tmp_path, {"a.ipynb": cells})
+        finally:
+            other_program.kill()
+            other_program.wait()
     (result,) = report["notebooks"]
     start, *peaks = (cell["peak_memory"] / MIB for cell in result["cells"])
     assert [peak - start for peak in peaks] == pytest.approx([20, 50, 50, 50, 20], abs=8)

@@ -149,6 +149,15 @@ def test_the_report_fits_100_columns_and_names_stay_text(name):
     assert "[b]" not in name or r"course/[b]\x1b[2J\n:smile:1" in text
 
 
+def test_long_paths_go_under_their_folders():
+    paths = [f"{'course/' * 9}week {week}/{name}" for week in (1, 2) for name in "ab"]
+    lines = report(*(ran(path, 100) for path in paths)).splitlines()[1:7]
+    assert [line.partition("  100 MiB")[0].rstrip() for line in lines] == [
+        *("course/" * 9 + "week 1/", "  a", "  b"),
+        *("course/" * 9 + "week 2/", "  a", "  b"),
+    ]
+
+
 def test_a_log_names_each_slow_cell_and_is_never_silent_for_long():
     cells = tuple(Cell(2 * n, n, f"step({n})") for n in (1, 2, 3))
     run = SimpleNamespace(

@@ -75,7 +75,7 @@ class Progress:
         if not (cell := run.cell):
             return f"{elapsed}, starting its kernel"
         place = f"code cell {cell.code_cell} of {len(run.notebook.cells)}"
-        return f"{elapsed}, {text.size(run.memory)}, {place} ({cell.first_line})"
+        return f"{elapsed}, {text.size(run.memory or run.peak_memory)}, {place} ({cell.first_line})"
 
     def _log(self, run: Run, words: str) -> None:
         self._console.print(safe(f"{self._labels[run.path]}: {words}"), soft_wrap=True)

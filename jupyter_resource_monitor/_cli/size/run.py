@@ -29,7 +29,10 @@ from .shm import ShmFiles
 _NEAR_THE_PEAK = 0.98
 _MOST_PROMPTS_IN_A_CELL = 100
 _GO_ON = f"To go on past it, pass --allow-errors, or tag the cell {RAISES_TAG} or {SKIP_TAG}."
-_ANSWER = "Give the answers to input() with --input."
+_REMEDIES = {
+    "StdinNotImplementedError": "Give the answers to input() with --input. ",
+    "ModuleNotFoundError": "Install it in the kernel's environment. ",
+}
 
 
 @dataclass(frozen=True)
@@ -170,7 +173,7 @@ class Run:
             expected = is_tagged or cell.saved_error == name
             self._errors.append(CellError(*_fields(cell), name, message, expected))
             return
-        advice = f"{_ANSWER} {_GO_ON}" if name == "StdinNotImplementedError" else _GO_ON
+        advice = _REMEDIES.get(name, "") + _GO_ON
         what = f"{name} {self._where}: {message}" if message else f"{name} {self._where}"
         self._failed_with = f"{what.removesuffix('.')}. {advice}"
         raise RuntimeError(self._failed_with)

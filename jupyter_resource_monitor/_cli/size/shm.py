@@ -33,6 +33,7 @@ class ShmFiles:
         self._folder, self._system = folder, native_system()
         self._seen = self._list()
         self._ours: dict[str, int] = {}
+        self._unexplained: set[str] = set()
         self._used = self._written = self._mapped = self._credit = 0
         self._next_listing = 0.0
 
@@ -58,7 +59,7 @@ class ShmFiles:
         elif used != self._used:  # A file that was deleted must stop counting at once.
             self._ours = {path: min(size, _stamp(path).size) for path, size in self._ours.items()}
         if between_cells:
-            self._credit = 0
+            self._credit, self._unexplained = 0, set()
         return sum(self._ours.values())
 
     def close(self) -> None:
@@ -66,10 +67,14 @@ class ShmFiles:
 
     def _claim_changes(self, processes: Sequence[ProcessUse]) -> None:
         before, self._seen = self._seen, self._list()
-        changed = [path for path, stamp in self._seen.items() if stamp != before.get(path)]
-        # In this order, a write that is under way is seen either as an open file or in the count.
+        # What a child wrote is counted only once it has been waited for, so those get another look.
+        changed = [
+            path
+            for path, stamp in self._seen.items()
+            if stamp != before.get(path) or path in self._unexplained
+        ]
+        self._unexplained = set()
         in_use = _open_files(processes) if changed else set()
-        # Linux adds the count of a child that has ended to that of its parent.
         written = sum(self._system.io_totals(use.process.pid).written for use in processes)
         self._credit += max(written - self._written, 0)
         self._written = written
@@ -86,6 +91,8 @@ class ShmFiles:
             if path in in_use or stamp in renamed or growth <= 2 * self._credit:
                 ours[path] = stamp.size
                 self._credit = max(self._credit - growth, 0)
+            else:
+                self._unexplained.add(path)
         self._ours = ours
 
     def _list(self) -> dict[str, _Stamp]:

@@ -1,7 +1,10 @@
+import os
+from contextlib import suppress
+
 import pytest
 
 from tests.support.command import size
-from tests.support.server import LiveServer
+from tests.support.server import NO_GUARD, LiveServer
 from tests.support.workloads import HELPERS, MIB
 
 from .limits import memory_limit
@@ -29,3 +32,29 @@ def test_notebooks_that_do_not_fit_together_are_run_again_alone(tmp_path):
     prefix = ["confine", "--memory", "1G", "--"]
     status, report = size(tmp_path, {"a.ipynb": cells, "b.ipynb": cells}, "--jobs=2", prefix=prefix)
     assert (status, [each["status"] for each in report["notebooks"]]) == (0, ["ok", "ok"])
+
+
+@pytest.mark.only_v2
+@pytest.mark.slow
+def test_the_recommended_limit_holds_open_notebooks_and_their_files_in_dev_shm(tmp_path):
+    left = "/dev/shm/left-by-a-notebook"
+    notebooks = {
+        "a.ipynb": [HELPERS, "held = allocate(150)", f"!head -c 150M /dev/zero > {left}"],
+        "b.ipynb": [HELPERS, "allocate(250).close()"],
+    }
+    try:
+        _, report = size(tmp_path, notebooks, "--open=2")
+        assert report["notebooks"][0]["shm_files"] == [{"path": left, "size": 150 * MIB}]
+        os.remove(left)
+        limit = report["recommendation"]["mem_limit"]
+        prefix = ["confine", "--memory", f"{limit // MIB}M", "--"]
+        with LiveServer(tmp_path, NO_GUARD, prefix=prefix) as server:
+            for name, cells in notebooks.items():
+                kernel = server.start_kernel(name)
+                for cell in cells:
+                    kernel.run(cell)
+            assert server.events("kernel_died") == []
+            assert 0.65 * limit < server.fresh_usage()["memory"]["peak"] < limit
+    finally:
+        with suppress(FileNotFoundError):
+            os.remove(left)
