@@ -52,9 +52,11 @@ soak: .venv/test-installed build ## Wear a real server out for twenty minutes, u
 	scripts/install-test-tools
 	$(WITH_TOOLS) python -m tests.soak $(ARGS)
 
-screenshots: .venv/test-installed build ## Retake the README's picture.
+screenshots: .venv/test-installed build ## Retake the pictures in the README and the docs.
 	scripts/install-test-tools
+	scripts/install-slow-test-tools
 	$(WITH_TOOLS) python -m scripts.screenshots $(ARGS)
+	$(WITH_TOOLS) python -m scripts.hub_screenshot $(ARGS)
 
 build: .venv/frontend-installed
 
