@@ -130,10 +130,9 @@ class Monitor:
         self._record.close(before_oom_kill)
         self._sampler.stop()
         memory = MemoryAtTheTime.of(self.snapshot.memory)
-        stopping = ServerStopping(memory, after_oom_kill=before_oom_kill is not None)
-        self.events.add(stopping)
+        self.events.add(ServerStopping(memory, after_oom_kill=before_oom_kill is not None))
         if self._hub:
-            await self._hub.close(self._sampler.latest, stopping)
+            self._hub.close(after_oom_kill=before_oom_kill is not None)
         self._metrics.close()
         self._workload.close()
         self._process_list.close()

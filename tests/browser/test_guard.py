@@ -91,7 +91,7 @@ def test_in_notebook_7_a_paused_kernel_is_ended_and_the_next_allocation_is_refus
     kernel.run(SETUP)
     write_notebook(server, "b.ipynb", f"{SETUP}\n{HUGE}")
     other = server.start_kernel("other.ipynb")
-    other.run(HELPERS + "spare = allocate(20)")
+    other.run(HELPERS + "spare = allocate(60)")
     kernel.send(HUGE)
     eventually(lambda: kernel.usage()["paused"])
     # Serving a page takes memory, and the guard ends what is paused if the rest is taken.

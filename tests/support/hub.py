@@ -48,7 +48,7 @@ configure_hub(c, port={port})
 def send(url, token=None, method="GET", body=None):
     """Returns the status and the body, parsed if it is JSON."""
     data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
-    headers = {"Authorization": f"token {token}"} if token else {"Sec-Fetch-Mode": "cors"}
+    headers = {"Authorization": f"token {token}"} if token else {"X-XSRFToken": ""}
     try:
         reply = DIRECT.open(
             urllib.request.Request(url, data, headers, method=method), None, PATIENCE

@@ -43,7 +43,9 @@ _TEMPLATES.globals.update(words=words, text=text, MIB=MIB, total=total, quote=qu
 
 class PageHandler(ViewHandler):
     def ask_to_log_in(self) -> None:
-        if self.request.headers.get("Sec-Fetch-Mode", "navigate") != "navigate":
+        """Only a browser that is opening the page can go through the hub's login."""
+        headers = self.request.headers
+        if "Authorization" in headers or "X-XSRFToken" in headers:
             super().ask_to_log_in()
         self.redirect(self.get_login_url())
 

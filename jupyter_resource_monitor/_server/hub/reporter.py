@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import hashlib
 import logging
 import os
@@ -18,7 +19,6 @@ from ..._common.json_encoding import to_json
 from ..._common.problem_log import ProblemLog
 from ..._common.problems import Problem
 from ..._common.slow_calls import SlowCall
-from ..._deaths.events import ServerStopping
 from ..._os.process_identity import Identity
 from ..._sampling.events import Event
 from ..._sampling.snapshot import Observation, Snapshot
@@ -45,6 +45,9 @@ class HubReporter:
         self._ending: str | None = None
         self._was_critical = False
         self._recent = _Recent()
+        self._latest: Observation | None = None
+        # A hub's local spawner stops a server with SIGINT, on which Jupyter stops no extension.
+        atexit.register(self.close)
 
     @classmethod
     def if_configured(
@@ -64,20 +67,21 @@ class HubReporter:
         self._incidents.note(event)
 
     def observe(self, now: Observation) -> None:
+        self._latest = now
         self._incidents.observe(now.snapshot)
         self._recent.add(now.snapshot)
         self._call.every = self._interval(now.snapshot)
         self._report(now)
 
-    async def close(self, last: Observation, stop: ServerStopping) -> None:
+    def close(self, *, after_oom_kill: bool = False) -> None:
         """Say that the server is stopping, so that its silence is not taken for a death."""
-        self._ending = "after_oom_kill" if stop.after_oom_kill else "stopped"
-        if self._call.problem is None:
-            await self._call.wait_async(_WAIT_AT_STOP_SECONDS)
+        atexit.unregister(self.close)
+        self._ending = "after_oom_kill" if after_oom_kill else "stopped"
+        if self._latest and self._call.problem is None:
+            self._call.wait(_WAIT_AT_STOP_SECONDS)
             self._call.every = 0
-            if self._report(last):
-                await self._call.wait_async(_WAIT_AT_STOP_SECONDS)
-        self._call.close()
+            if self._report(self._latest):
+                self._call.wait(_WAIT_AT_STOP_SECONDS)
 
     def _interval(self, snapshot: Snapshot) -> float:
         is_critical = snapshot.memory.level == "critical"
