@@ -34,6 +34,7 @@ with Hub(Path(tempfile.mkdtemp()), CONFIG, with_service=True) as hub, chromium()
     page = chrome.new_page(viewport={"width": 1200, "height": 760})
     hub.log_in(page, "admin", SERVICE)
     expect(page.get_by_role("row").filter(has_text="user4")).to_contain_text("Filling up")
+    expect(page.locator("#sizing")).to_contain_text("left 2 users")
     page.screenshot(path=PICTURE, full_page=True)
     for folder in sys.argv[1:]:
         page.get_by_role("button", name="Toggle dark mode").click()

@@ -76,9 +76,9 @@ class ServerRecord:
             step = partial(self._write, record)
         self._files.close(partial(self._run, [step]))
 
-    async def wait(self, seconds: float) -> None:
+    def wait(self, seconds: float) -> None:
         """Wait until the pending write or removal has finished."""
-        await self._files.wait_async(seconds)
+        self._files.wait(seconds)
 
     def _is_outdated(self, clock: float, memory: Memory) -> bool:
         if self._written is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import atexit
 import logging
 import math
 import time
@@ -108,6 +109,9 @@ class Monitor:
         self._metrics = Metrics(lambda: self.snapshot, self.events.counts)
         self._processes: tuple[float, asyncio.Task[bytes]] | None = None
         """The time of a sample and its reply, which is costly and so is made only once."""
+        # A hub's local spawner stops a server with SIGINT. With no terminal, Jupyter then exits
+        # without stopping its extensions.
+        atexit.register(self._mark_clean_stop)
 
     @property
     def snapshot(self) -> Snapshot:
@@ -127,12 +131,10 @@ class Monitor:
         self._stopping = True
         await self.guard.close()
         before_oom_kill = await self._find_oom_kill_behind_stop()
-        self._record.close(before_oom_kill)
         self._sampler.stop()
         memory = MemoryAtTheTime.of(self.snapshot.memory)
         self.events.add(ServerStopping(memory, after_oom_kill=before_oom_kill is not None))
-        if self._hub:
-            self._hub.close(after_oom_kill=before_oom_kill is not None)
+        self._mark_clean_stop(before_oom_kill)
         self._metrics.close()
         self._workload.close()
         self._process_list.close()
@@ -140,7 +142,14 @@ class Monitor:
         await self._jobs.close()
         if self._cluster:
             self._cluster.close()
-        await self._record.wait(_WAIT_FOR_RECORD_SECONDS)
+
+    def _mark_clean_stop(self, before_oom_kill: Observation | None = None) -> None:
+        """Keep the next server, and the hub, from taking this stop for a death."""
+        atexit.unregister(self._mark_clean_stop)
+        self._record.close(before_oom_kill)
+        if self._hub:
+            self._hub.close(after_oom_kill=before_oom_kill is not None)
+        self._record.wait(_WAIT_FOR_RECORD_SECONDS)
 
     async def _find_oom_kill_behind_stop(self) -> Observation | None:
         """Return the observation from before an OOM kill that came just before this stop.

@@ -106,5 +106,4 @@ def test_when_it_reports(service, monkeypatch, mebibytes, every, seconds):
         limits = [cgroup(GIB, mebibytes(clock[0]) * MIB)]
         reporter.observe(builder.observe(sample(clock[0], memory_limits=limits)))
         sent += [clock[0]] * (len(service.requests) - len(sent))
-    reporter.close()
     assert sent == seconds

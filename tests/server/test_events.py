@@ -136,3 +136,11 @@ def test_a_killed_server_is_reported_once_and_a_stopped_one_never(start_server):
     eventually(lambda: len(list(records.glob("*.json"))) == 1)
     server.stop()
     assert list(records.iterdir()) == []
+
+    # A hub's local spawner stops a server with SIGINT, which a background job would ignore.
+    server.command = ["env", "--default-signal=INT", *server.command]
+    server.start()
+    eventually(lambda: len(list(records.glob("*.json"))) == 1)
+    server.process.send_signal(signal.SIGINT)
+    server.process.wait()
+    assert list(records.iterdir()) == []

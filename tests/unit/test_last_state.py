@@ -1,4 +1,3 @@
-import asyncio
 import json
 import logging
 import os
@@ -31,12 +30,12 @@ class Server:
         self.seconds = seconds
         limits = [cgroup(2 * GIB, int(2 * GIB * fullness))]
         self.state.observe(self._builder.observe(sample(seconds, memory_limits=limits)))
-        asyncio.run(self.state.wait(PATIENCE))
+        self.state.wait(PATIENCE)
         return self.events
 
     def stop(self):
         self.state.close()
-        asyncio.run(self.state.wait(PATIENCE))
+        self.state.wait(PATIENCE)
 
 
 def leave_record(folder, **changes):

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..._public import text
-from ..storage import STEPS, Interval
+from ..storage import DAY, Interval
 from .words import moment
 
-_TIME_LABELS = 5
+_TIME_LABELS, _LEAST_BARS = 5, 12
 
 
 class Bar(NamedTuple):
@@ -34,8 +34,11 @@ class Chart(NamedTuple):
 
 def charts(intervals: Sequence[Interval], step: int, now: float) -> list[Chart]:
     measured = [each for each in intervals if each.memory_peak]
-    start, span = now // step * step - STEPS[step], STEPS[step] + step
-    pattern = "%H:%M" if step == min(STEPS) else "%d %b"
+    if not measured:
+        return []
+    end = (now // step + 1) * step
+    start = min(measured[0].time, end - _LEAST_BARS * step)
+    span, pattern = end - start, "%d %b" if step == DAY else "%a %H:%M"
     times = [moment(start + span * n / (_TIME_LABELS - 1), pattern) for n in range(_TIME_LABELS)]
 
     def chart(
@@ -45,7 +48,7 @@ def charts(intervals: Sequence[Interval], step: int, now: float) -> list[Chart]:
         least_top: float,
         figures: Sequence[tuple[float, float, float | None]],
     ) -> Chart:
-        """Each interval has a bar, a darker part of it, and perhaps a limit."""
+        """Each interval has a bar, a solid part of it, and perhaps a limit."""
         highest = max(outer for outer, _, _ in figures)
         top = max(least_top, highest, *(limit or 0 for _, _, limit in figures))
         bars = [
@@ -61,12 +64,10 @@ def charts(intervals: Sequence[Interval], step: int, now: float) -> list[Chart]:
         summary = f"at most {words(highest)}"
         return Chart(title, legend, summary, words(top), step / span * 100, bars, times)
 
-    if not measured:
-        return []
     memory = [(i.memory_peak, i.mean(i.memory_seconds) or 0, i.memory_limit) for i in measured]
     cpu = [each.mean(each.cpu_seconds) or 0 for each in measured]
     waiting = [each.mean(each.waiting_seconds) or 0 for each in measured]
-    legend = "A bar is the peak, and its darker part the mean. The line is the limit."
+    legend = "A bar is the peak, and its solid part the mean. The line is the limit."
     return [
         chart("Memory", legend, text.size, 1, memory),
         chart("CPU", "A bar is the mean.", text.cores, 1, [(c, c, None) for c in cpu]),

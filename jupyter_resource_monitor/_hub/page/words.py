@@ -41,7 +41,7 @@ def incident(event: Incident) -> str:
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{f'{count:,}' if count else 'no'} {noun}{'' if count == 1 else 's'}"
 
 
 def moment(time: float, pattern: str = "%d %b, %H:%M") -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import hashlib
 import logging
 import os
@@ -46,8 +45,6 @@ class HubReporter:
         self._was_critical = False
         self._recent = _Recent()
         self._latest: Observation | None = None
-        # A hub's local spawner stops a server with SIGINT, on which Jupyter stops no extension.
-        atexit.register(self.close)
 
     @classmethod
     def if_configured(
@@ -73,9 +70,8 @@ class HubReporter:
         self._call.every = self._interval(now.snapshot)
         self._report(now)
 
-    def close(self, *, after_oom_kill: bool = False) -> None:
+    def close(self, *, after_oom_kill: bool) -> None:
         """Say that the server is stopping, so that its silence is not taken for a death."""
-        atexit.unregister(self.close)
         self._ending = "after_oom_kill" if after_oom_kill else "stopped"
         if self._latest and self._call.problem is None:
             self._call.wait(_WAIT_AT_STOP_SECONDS)
