@@ -78,7 +78,10 @@ class ReportHandler(Handler):
         if not owner or not isinstance(server, str):
             raise RefusedError(403, "A report needs the token that the hub gave to a server.")
         self._sender = owner["name"], server, owner.get("groups", [])
-        if not self.settings["rate_limit"].allows((owner["name"], server), time.monotonic()):
+        # A user can make names up, so all of a user's new servers share one allowance.
+        is_known = self.service.servers.find(owner["name"], server) is not None
+        sender = owner["name"], server if is_known else None
+        if not self.settings["rate_limit"].allows(sender, time.monotonic()):
             raise RefusedError(429, f"A server may report once in {URGENT_SECONDS} seconds.")
 
     def data_received(self, chunk: bytes) -> None:
@@ -170,7 +173,7 @@ class SizingHandler(ViewHandler):
 class CsvHandler(ViewHandler):
     async def get(self) -> None:
         servers = self.servers()
-        totals = await self.service.totals(servers) or []
+        totals = _readable(await self.service.totals(servers))
         self.set_header("Content-Type", "text/csv; charset=utf-8")
         self.set_header("Content-Disposition", 'attachment; filename="servers.csv"')
         # Excel reads UTF-8 only after a byte order mark.

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from .._common.figures import Level, Source
+from .._common.figures import Level
 from .._common.hub import MOST_EVENTS_IN_A_REPORT
+from .._resources.slowdown import Cause as SlowdownCause
 
 LARGEST_REPORT_BYTES = 16 * 1024
 
@@ -16,6 +17,8 @@ Count = Annotated[int, Field(ge=0, le=10**9)]
 Cores = Annotated[float, Field(ge=0, le=10**5)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Identifier = Annotated[str, Field(pattern=r"^[0-9a-f]{1,32}$")]
+Word = Annotated[str, Field(pattern=r"^[a-z_]{1,32}$")]
+"""Any word, since a server may be of a newer release than the hub."""
 EventType = Literal["kernel_died", "process_killed", "server_died", "kernel_saved"]
 DeathCause = Literal["out_of_memory", "probably_out_of_memory", "killed", "crashed", "exited"]
 
@@ -31,7 +34,7 @@ class Memory(_Strict):
     peak: Bytes | None
     swap: Bytes | None
     guarantee: Bytes | None
-    source: Source
+    source: Word
     enforced: bool
     level: Level
 
@@ -41,13 +44,18 @@ class Cpu(_Strict):
     limit: Cores | None
     guarantee: Cores | None
     throttled: Fraction | None
-    source: Source
+    source: Word
     enforced: bool
     level: Level
 
 
+def _known_slowdown(cause: str) -> str:
+    """It becomes a label in Prometheus, so there must be few of them."""
+    return cause if cause in get_args(SlowdownCause) else "other"
+
+
 class Slowdown(_Strict):
-    cause: Literal["throttled", "machine_busy", "swapping", "thrashing", "disk"] | None
+    cause: Annotated[Word, AfterValidator(_known_slowdown)] | None
     waiting: Fraction | None
     level: Level
     own_threads: Count | None
@@ -86,6 +94,7 @@ class Recent(_Strict):
 class ReportedEvent(_Strict):
     number: Count
     """It rises within a run, so that an event which is sent again is counted once."""
+    seconds_ago: Annotated[float, Field(ge=0, le=10**9)]
     type: EventType
     cause: DeathCause | None
 

@@ -12,6 +12,7 @@ from .reports import DeathCause, EventType, Figures
 Status = Literal["running", "stopped", "silent", "probably_out_of_memory"]
 MEMORY_CAUSES = ("out_of_memory", "probably_out_of_memory")
 _KEPT_EVENTS = 20
+_SAME_DEATH_SECONDS = 60
 
 
 class Incident(BaseModel):
@@ -39,8 +40,6 @@ class Server(BaseModel):
     figures: Figures
     run: str
     last_event_number: int = 0
-    death_is_counted: bool = False
-    """Whether the service has already counted the death of which the next run will tell."""
     day: Day
     events: list[Incident] = []
     counts: dict[str, int] = {}
@@ -52,15 +51,20 @@ class Server(BaseModel):
             self.day = Day(date=today)
         return self.day
 
-    def count(self, incident: Incident, change: Literal[1, -1] = 1) -> None:
-        """A change of -1 takes back a death that the service had only presumed."""
+    def count(self, incident: Incident) -> None:
         key = f"{incident.type}:{incident.cause or ''}"
-        self.counts[key] = self.counts.get(key, 0) + change
-        if change == 1:
-            self.events = [*self.events, incident][-_KEPT_EVENTS:]
-            self.today(incident.time)
-        else:
-            self.events.remove(incident)
-        if date.fromtimestamp(incident.time) == self.day.date:
-            self.day.saves += change * (incident.type == "kernel_saved")
-            self.day.deaths += change * (incident.type != "kernel_saved")
+        self.counts[key] = self.counts.get(key, 0) + 1
+        self.events = sorted([*self.events, incident], key=lambda each: each.time)[-_KEPT_EVENTS:]
+        today = self.today(self.time)
+        if date.fromtimestamp(incident.time) == today.date:
+            today.saves += incident.type == "kernel_saved"
+            today.deaths += incident.type != "kernel_saved"
+
+    def has_died_near(self, time: float) -> bool:
+        deaths = (each.time for each in self.events if each.type == "server_died")
+        return any(abs(death - time) < _SAME_DEATH_SECONDS for death in deaths)
+
+    def take_back_death(self) -> None:
+        """It stays in `counts`, since Prometheus takes a fall in a counter for a reset."""
+        if self.events and self.events[-1].type == "server_died":
+            self.day.deaths -= date.fromtimestamp(self.events.pop().time) == self.day.date

@@ -23,8 +23,7 @@ class TooManyServersError(Exception):
 class Servers:
     def __init__(self, stored: Iterable[Server], now: float) -> None:
         self._by_user: dict[str, dict[str, Server]] = {}
-        for server in stored:
-            self._by_user.setdefault(server.user, {})[server.server] = server
+        self.add_stored(stored)
         self._started = now
         self._changed: dict[tuple[str, str], Server] = {}
         self._intervals: list[Interval] = []
@@ -33,12 +32,19 @@ class Servers:
     def __iter__(self) -> Iterator[Server]:
         return (server for servers in self._by_user.values() for server in servers.values())
 
+    def add_stored(self, stored: Iterable[Server]) -> None:
+        for server in stored:
+            self._by_user.setdefault(server.user, {}).setdefault(server.server, server)
+
+    def find(self, user: str, name: str) -> Server | None:
+        return self._by_user.get(user, {}).get(name)
+
     def visible_to(self, viewer: Viewer) -> list[Server]:
         return [server for server in self if viewer.may_see(server.user, server.groups)]
 
     def receive(self, user: str, name: str, groups: list[str], report: Report, now: float) -> None:
         figures = Figures.model_construct(**{f: getattr(report, f) for f in Figures.model_fields})
-        server = self._by_user.get(user, {}).get(name)
+        server = self.find(user, name)
         if server is None:
             self._make_room(user)
             server = self._by_user.setdefault(user, {})[name] = Server(
@@ -53,9 +59,11 @@ class Servers:
             )
         elif server.run != report.run:
             self._end_unannounced(server)
+            if server.status == "probably_out_of_memory":  # It can no longer be taken back.
+                self._store_shortage(server)
             server.run, server.last_event_number, server.time = report.run, 0, now
-        elif server.status == "probably_out_of_memory" and not report.ending:
-            self._take_back_death(server)
+        elif server.status == "probably_out_of_memory":
+            server.take_back_death()
         seconds = min(max(now - server.time, 0), _SILENT_AFTER_SECONDS)
         server.groups, server.time, server.figures = groups, now, figures
         server.status = "stopped" if report.ending else "running"
@@ -95,32 +103,27 @@ class Servers:
         self._changed[server.user, server.server] = server
 
     def _presume_death(self, server: Server) -> None:
-        server.status, server.death_is_counted = "probably_out_of_memory", True
-        death = Incident(time=server.time, type="server_died", cause="probably_out_of_memory")
-        self._count(server, death)
-
-    def _take_back_death(self, server: Server) -> None:
-        server.death_is_counted = False
-        if server.events and server.events[-1].type == "server_died":
-            server.count(server.events[-1], -1)
+        server.status = "probably_out_of_memory"
+        server.count(Incident(time=server.time, type="server_died", cause="probably_out_of_memory"))
 
     def _count_events(self, server: Server, report: Report) -> None:
         for event in report.events:
-            if event.number <= server.last_event_number:
-                continue
-            server.last_event_number = event.number
-            if event.type == "server_died" and server.death_is_counted:
-                server.death_is_counted = False
-            else:
-                self._count(server, Incident(time=server.time, type=event.type, cause=event.cause))
-
-    def _count(self, server: Server, incident: Incident) -> None:
-        server.count(incident)
-        if incident.cause in MEMORY_CAUSES or incident.type == "kernel_saved":
-            limit = server.figures.memory.limit
-            self._intervals.append(
-                Interval(server.user, server.server, server.time, short_at=limit)
+            time = server.time - event.seconds_ago
+            # A new run tells of the last one's death, which the service may have presumed already.
+            is_repeat = event.number <= server.last_event_number or (
+                event.type == "server_died" and server.has_died_near(time)
             )
+            server.last_event_number = max(event.number, server.last_event_number)
+            if not is_repeat:
+                server.count(Incident(time=time, type=event.type, cause=event.cause))
+                if event.cause in MEMORY_CAUSES or event.type == "kernel_saved":
+                    self._store_shortage(server)
+
+    def _store_shortage(self, server: Server) -> None:
+        memory = server.figures.memory
+        # When the whole machine runs out, its size says nothing of what this user needed.
+        short_at = memory.used if memory.source in ("host", "commit") else memory.limit
+        self._intervals.append(Interval(server.user, server.server, server.time, short_at=short_at))
 
     def _add_interval(self, server: Server, report: Report, seconds: float) -> None:
         self._changed[server.user, server.server] = server
@@ -160,4 +163,5 @@ class Servers:
         if not self._by_user[server.user]:
             del self._by_user[server.user]
         self._changed.pop(key, None)
+        self._intervals = [each for each in self._intervals if each[:2] != key]
         self._forgotten.append(key)

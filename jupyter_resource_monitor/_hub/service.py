@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
+from .._common.problem_log import ProblemLog
+from .._common.problems import Problem
 from .._common.slow_calls import Worker
 from .server import Server
 from .servers import Servers
@@ -23,16 +25,16 @@ _DELETE_OLD_EVERY_SECONDS = 3600
 class Service:
     def __init__(self, storage: Storage, log: logging.Logger) -> None:
         self._storage, self._log, self._worker = storage, log, Worker("hub-storage")
+        self._problem_log = ProblemLog(log)
         self._deleted_old_at = 0.0
         self._write: asyncio.Future[None] | None = None
         self.problem: str | None = None
         """Why history is not being stored."""
+        self.servers, self._has_loaded = Servers([], time.time()), False
         try:
-            stored = storage.load()
+            self._add_stored(storage.load())
         except StorageError as error:
-            stored = []
             self._note(str(error))
-        self.servers = Servers(stored, time.time())
 
     async def run(self, stop: asyncio.Event) -> None:
         stopping = asyncio.ensure_future(stop.wait())
@@ -64,6 +66,8 @@ class Service:
 
     async def _store(self, write: Callable[[], None]) -> None:
         try:
+            if not self._has_loaded:
+                self._add_stored(await self._in_worker(self._storage.load))
             # Deleting comes first, since that may be what makes room.
             if (now := time.time()) - self._deleted_old_at > _DELETE_OLD_EVERY_SECONDS:
                 await self._in_worker(partial(self._storage.delete_old, now))
@@ -78,8 +82,14 @@ class Service:
     async def _read(self, read: Callable[[], _T]) -> _T | None:
         try:
             return await asyncio.wait_for(self._in_worker(read), _PATIENCE_SECONDS)
-        except (StorageError, asyncio.TimeoutError):
+        except (StorageError, asyncio.TimeoutError) as error:
+            reason = str(error) or "The disk is not answering."
+            self._problem_log.note([Problem("History cannot be read", reason)])
             return None
+
+    def _add_stored(self, stored: list[Server]) -> None:
+        self.servers.add_stored(stored)
+        self._has_loaded = True
 
     def _in_worker(self, call: Callable[[], _T]) -> asyncio.Future[_T]:
         return asyncio.wrap_future(self._worker.submit(call))

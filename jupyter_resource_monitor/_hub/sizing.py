@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from .._common import sizing
 from .storage import DAY, Interval
 
 _USERS_THAT_FIT = 0.95
-"""One user's accident should not set everyone's limit."""
+"""One user's accident, or false report, should not set everyone's limit."""
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,8 @@ def recommend(totals: Sequence[Interval], now: float) -> Sizing | None:
     peaks: dict[str, int] = {}
     for each in totals:
         peaks[each.user] = max(each.memory_peak, each.short_at or 0, peaks.get(each.user, 0))
-    usual_peak = sorted(peaks.values())[math.ceil(len(peaks) * _USERS_THAT_FIT) - 1]
-    limit = sizing.memory_limit(usual_peak, sizing.DEFAULT_MARGIN)
-    mean = sum(each.memory_seconds for each in totals) / seconds
-    guarantee = min(sizing.memory_guarantee(mean), limit)
+    limit = sizing.memory_limit(_usual(peaks.values()), sizing.DEFAULT_MARGIN)
+    guarantee = min(sizing.memory_guarantee(_mean(totals, lambda use: use.memory_seconds)), limit)
     return Sizing(
         users=len(peaks),
         days=min(math.ceil((now - min(each.time for each in totals)) / DAY), 30),
@@ -49,6 +47,21 @@ def recommend(totals: Sequence[Interval], now: float) -> Sizing | None:
         cut_short_by_limit=sum(peak >= limit for peak in peaks.values()),
         mem_guarantee=guarantee,
         above_guarantee=sum(peak > guarantee for peak in peaks.values()),
-        cpu_guarantee=sizing.cpu_guarantee(sum(each.cpu_seconds for each in totals) / seconds),
+        cpu_guarantee=sizing.cpu_guarantee(_mean(totals, lambda use: use.cpu_seconds)),
         ran_out=len({each.user for each in totals if each.short_at}),
     )
+
+
+def _usual(by_user: Collection[float]) -> float:
+    return sorted(by_user)[math.ceil(len(by_user) * _USERS_THAT_FIT) - 1]
+
+
+def _mean(totals: Sequence[Interval], summed: Callable[[Interval], float]) -> float:
+    """Return the mean over time, in which no user counts for more than the usual most."""
+    measured = [each for each in totals if each.seconds]
+    highest: dict[str, float] = {}
+    for each in measured:
+        highest[each.user] = max(summed(each) / each.seconds, highest.get(each.user, 0))
+    most = _usual(highest.values())
+    capped = sum(min(summed(each), most * each.seconds) for each in measured)
+    return capped / sum(each.seconds for each in measured)

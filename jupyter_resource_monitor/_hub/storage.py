@@ -5,6 +5,7 @@ Each call opens the file afresh and is one transaction, so a kill loses only tha
 
 from __future__ import annotations
 
+import logging
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,8 @@ from typing import NamedTuple
 
 from .._common.units import MIB
 from .server import Server
+
+_log = logging.getLogger("resources")
 
 VERSION = 1
 DAY = 86_400
@@ -86,9 +89,16 @@ class Storage:
         self._path = path
 
     def load(self) -> list[Server]:
+        """A damaged row loses only its own server's state."""
         with self._open() as database:
-            states = database.execute("SELECT state FROM servers").fetchall()
-            return [Server.model_validate_json(state) for (state,) in states]
+            rows = database.execute("SELECT user, state FROM servers").fetchall()
+        servers = []
+        for user, state in rows:
+            try:
+                servers.append(Server.model_validate_json(state))
+            except ValueError:
+                _log.error("The stored state of a server of %r cannot be read.", user)
+        return servers
 
     def write(self, changes: Changes) -> None:
         with self._open() as database:

@@ -10,6 +10,7 @@ from jupyter_resource_monitor._hub.servers import MOST_SERVERS_OF_A_USER, TooMan
 from jupyter_resource_monitor._hub.sizing import recommend
 from jupyter_resource_monitor._hub.spreadsheet import as_csv
 from jupyter_resource_monitor._hub.storage import DAY, Interval
+from tests.support.hub_reports import report
 from tests.support.workloads import GIB, MIB
 
 from .conftest import START, Story
@@ -45,6 +46,7 @@ def test_a_presumed_death_is_taken_back_when_the_server_speaks_again(story):
     story.report(110)
     server = story.at(111)
     assert (server.status, server.day.deaths, server.events) == ("running", 0, [])
+    assert not any(each.short_at for each in story.servers.take_changes().intervals)
 
 
 @pytest.mark.parametrize("level", ["ok", "critical"])
@@ -52,6 +54,25 @@ def test_a_death_counts_once_whether_the_service_or_the_next_run_finds_it(story,
     story.report(0, level=level)
     story.report(20, run="b2", events=[(1, "server_died", "probably_out_of_memory")])
     assert story.at(21).day.deaths == 1
+    story.report(500, run="c3", events=[(1, "server_died", "probably_out_of_memory")])
+    assert story.at(501).day.deaths == 2
+
+
+def test_an_old_death_is_not_todays(story):
+    story.report(0, events=[(1, "server_died", "probably_out_of_memory")], ago=3 * DAY)
+    assert (story.at(1).day.deaths, story.at(1).events[0].time) == (0, START - 3 * DAY)
+
+
+def test_the_size_of_a_machine_that_ran_out_is_not_what_a_user_needed(story):
+    memory = report()["memory"] | {"source": "host", "limit": 64 * GIB}
+    story.report(0, memory=memory, events=[OOM])
+    assert {each.short_at for each in story.servers.take_changes().intervals} == {None, 500 * MIB}
+
+
+def test_a_newer_servers_words_are_accepted(story):
+    slowdown = {"cause": "network", "waiting": 0.5, "level": "ok", "own_threads": None}
+    story.report(0, slowdown=slowdown, memory=report()["memory"] | {"source": "nomad"})
+    assert row(story.at(1), START).slowdown_cause == "other"
 
 
 def test_silence_while_the_service_was_down_is_no_death(story):
@@ -78,6 +99,7 @@ def test_one_user_cannot_fill_the_service(story):
     story.report(51, server="7", ending="stopped")
     story.report(52, server="one more")
     assert {"7", "one more"} & {server.server for server in story.servers} == {"one more"}
+    assert "7" not in {each.server for each in story.servers.take_changes().intervals}
 
 
 def test_a_machine_is_judged_by_its_newest_report(story):
@@ -103,7 +125,10 @@ def used(user, peak, mean=300 * MIB, **fields):
 
 
 def test_one_users_accident_does_not_set_the_limit():
-    totals = [*(used(f"user{n}", (100 + 10 * n) * MIB) for n in range(39)), used("big", 9 * GIB)]
+    totals = [
+        *(used(f"user{n}", (100 + 10 * n) * MIB) for n in range(39)),
+        used("big", 9 * GIB, mean=9 * GIB),
+    ]
     advice = recommend(totals, START)
     assert (advice.users, advice.mem_limit // MIB, advice.cut_short_by_limit) == (40, 576, 1)
     assert (advice.mem_guarantee // MIB, advice.above_guarantee) == (320, 17)

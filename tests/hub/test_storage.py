@@ -103,3 +103,19 @@ def test_a_file_that_is_not_ours_to_read_is_named_and_left_alone(path, content):
     receive_and_store(service, "user1")
     assert (str(path) in service.problem, path.read_bytes()) == (True, before)
     assert len(list(service.servers)) == 1
+
+
+def test_a_damaged_row_loses_only_its_own_server(path, story):
+    story.report(0)
+    Storage(path).write(story.servers.take_changes())
+    Storage(path).write(Changes(states=[("user2", "", "{")]))
+    assert [each.user for each in Storage(path).load()] == ["user1"]
+
+
+def test_a_file_that_could_not_be_read_at_the_start_is_read_later(tmp_path, path, story):
+    story.report(0)
+    Storage(path).write(story.servers.take_changes())
+    service = Service(Storage(tmp_path / "mount/hub.sqlite"), logging.getLogger("test"))
+    (tmp_path / "mount").symlink_to(tmp_path)
+    receive_and_store(service, "user2")
+    assert sorted(each.user for each in service.servers) == ["user1", "user2"]

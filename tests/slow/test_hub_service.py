@@ -130,7 +130,7 @@ def test_bad_reports_are_refused_with_the_reason(hub):
     ]:
         refused = send_report(hub, token, body)
         assert (refused[0], reason in refused[1]["message"]) == (status, True), refused
-    assert 429 in {send_report(hub, token, b"")[0] for _ in range(50)}
+    assert 429 in {send_report(hub, token, b"", f"?server={n}")[0] for n in range(50)}
     assert "careless" not in rows(hub)
 
 

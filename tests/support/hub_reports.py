@@ -3,7 +3,7 @@
 from .workloads import GIB, MIB
 
 
-def report(used=500 * MIB, level="ok", events=(), cpu=0.5, **fields):
+def report(used=500 * MIB, level="ok", events=(), cpu=0.5, ago=0, **fields):
     limit = 2 * GIB
     declared = {"source": "environment", "enforced": False, "guarantee": None}
     memory = {"used": used, "limit": limit, "available": max(limit - used, 0), "peak": used}
@@ -19,7 +19,8 @@ def report(used=500 * MIB, level="ok", events=(), cpu=0.5, **fields):
         "machine": {"id": "beef", "memory_total": 64 * GIB, "memory_available": 30 * GIB},
         "recent": {"memory_peak": used, "cpu": cpu},
         "events": [
-            {"number": number, "type": kind, "cause": cause} for number, kind, cause in events
+            {"number": number, "type": kind, "cause": cause, "seconds_ago": ago}
+            for number, kind, cause in events
         ],
         "ending": None,
         **fields,

@@ -74,7 +74,7 @@ class OverviewHandler(PageHandler):
         if order.removeprefix("-") not in _COLUMNS:
             raise RefusedError(400, "The table has no such column to sort by.")
         servers = self.servers()
-        totals = await self.service.totals(servers) if self.viewer.sees_others else None
+        totals = await self.service.totals(servers) if self.viewer.sees_others else []
         now = time.time()
         rows = [row(server, now) for server in servers if now - server.time < DAY]
         self.show(
@@ -83,6 +83,7 @@ class OverviewHandler(PageHandler):
             columns=_COLUMNS,
             order=order,
             machines=machines(servers),
+            is_history_readable=totals is not None,
             sizing=recommend(totals or [], now),
         )
 

@@ -19,6 +19,7 @@ SLOWDOWNS = {
     "swapping": "for swap",
     "thrashing": "rereading a file",
     "disk": "for the disk",
+    "other": "for another reason",
 }
 _KERNEL_DEATHS = {
     "out_of_memory": "A kernel ran out of memory.",

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import threading
+import time
 from collections import deque
 from itertools import count
 from typing import Any
@@ -15,8 +17,10 @@ from ..._sampling.snapshot import Snapshot
 
 class Incidents:
     def __init__(self) -> None:
-        self._kept: deque[dict[str, Any]] = deque(maxlen=MOST_EVENTS_IN_A_REPORT)
-        self._numbers = count(1)
+        self._kept: deque[tuple[int, str, str | None, float]] = deque(
+            maxlen=MOST_EVENTS_IN_A_REPORT
+        )
+        self._numbers, self._adding = count(1), threading.Lock()
         self._guarded: set[str] = set()
         """The kernels that the guard has stopped, and that may still die of it."""
         self.last_delivered = 0
@@ -31,7 +35,7 @@ class Incidents:
         elif isinstance(event, ProcessKilled):
             self._add(event.type, "out_of_memory" if event.certain else "probably_out_of_memory")
         elif isinstance(event, ServerDied):
-            self._add(event.type, "probably_out_of_memory")
+            self._add(event.type, "probably_out_of_memory", event.recorded_at)
 
     def observe(self, snapshot: Snapshot) -> None:
         """A kernel counts as saved once it is alive and idle again."""
@@ -43,7 +47,13 @@ class Incidents:
                 self._add("kernel_saved", None)
 
     def undelivered(self) -> list[dict[str, Any]]:
-        return [each for each in list(self._kept) if each["number"] > self.last_delivered]
+        """Each has its age and not its time, since the hub's clock may differ from ours."""
+        return [
+            {"number": n, "type": kind, "cause": cause, "seconds_ago": max(time.time() - when, 0)}
+            for n, kind, cause, when in list(self._kept)
+            if n > self.last_delivered
+        ]
 
-    def _add(self, kind: str, cause: str | None) -> None:
-        self._kept.append({"number": next(self._numbers), "type": kind, "cause": cause})
+    def _add(self, kind: str, cause: str | None, when: float | None = None) -> None:
+        with self._adding:  # The service drops a number that comes after a higher one.
+            self._kept.append((next(self._numbers), kind, cause, when or time.time()))

@@ -43,7 +43,7 @@ class HubReporter:
         self._run, self._incidents = secrets.token_hex(8), Incidents()
         self._ending: str | None = None
         self._was_critical = False
-        self._recent = _Recent()
+        self._recent, self._unsent_peak = _Recent(), 0
         self._latest: Observation | None = None
 
     @classmethod
@@ -99,18 +99,20 @@ class HubReporter:
 
     def _send(self, now: Observation, recent: _Recent) -> tuple[object, ...]:
         events, figures = self._incidents.undelivered(), summary.figures(now)
+        self._unsent_peak = max(self._unsent_peak, recent.memory_peak or 0)
         figures["machine"]["id"] = self._machine
         report = {
             "version": hub.REPORT_VERSION,
             "run": self._run,
             **figures,
-            "recent": {"memory_peak": recent.memory_peak, "cpu": recent.cpu},
+            "recent": {"memory_peak": self._unsent_peak or None, "cpu": recent.cpu},
             "events": events,
             "ending": self._ending,
         }
         headers = {"Authorization": f"token {self._token}", "Content-Type": "application/json"}
         request = urllib.request.Request(self._url, to_json(report), headers)
         self._opener.open(request, timeout=_TIMEOUT_SECONDS).close()
+        self._unsent_peak = 0
         if events:
             self._incidents.last_delivered = events[-1]["number"]
         self._was_critical = now.snapshot.memory.level == "critical"
