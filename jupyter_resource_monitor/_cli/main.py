@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -14,9 +15,23 @@ from .top import command as top
 
 _CANNOT_RUN = 2
 _INTERRUPTED = 130
+_READER_GONE = 141  # What a shell reports for any program that SIGPIPE ends.
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        try:
+            return _run(argv)
+        finally:
+            if sys.stdout:  # Left until Python exits, a flush that fails would print an error.
+                sys.stdout.flush()
+    except BrokenPipeError:
+        for stream in filter(None, (sys.stdout, sys.stderr)):  # Python flushes them once more.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return _READER_GONE
+
+
+def _run(argv: Sequence[str] | None) -> int:
     parser = argparse.ArgumentParser(
         prog="jupyter resources", description="Resource limits, and what fits them."
     )

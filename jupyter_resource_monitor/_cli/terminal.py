@@ -31,7 +31,13 @@ def console(extra: str, *, stderr: bool = False) -> Console:
         from rich.console import Console
     except ImportError as error:
         raise MissingExtraError("rich", extra) from error
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+    class RaisingConsole(Console):
+        def on_broken_pipe(self) -> None:
+            """rich would exit with 1, which for `size` means that a notebook does not fit."""
+            raise BrokenPipeError
+
+    return RaisingConsole(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 def safe(name: str) -> str:

@@ -112,7 +112,8 @@ def test_a_course_with_errors_prompts_and_text_notebooks(tmp_path):
     (tmp_path / "helper.py").write_text("open('ran', 'w')\n")
     status, report = size(tmp_path, {}, "--input=Zoë", "--input=4", "--open=2")
     errors, prompts, endless = report["notebooks"]
-    assert [each["status"] for each in report["notebooks"]] == ["ok", "ok", "failed"]
+    assert [each["status"] for each in report["notebooks"]] == ["incomplete", "ok", "failed"]
+    assert errors["error"].startswith("An import failed in code cell 3 (import absent)")
     assert [(e["number"], e["code_cell"], e["name"], e["expected"]) for e in errors["errors"]] == [
         (2, 1, "ZeroDivisionError", True),
         (3, 2, "IndexError", True),
@@ -237,6 +238,7 @@ with open("log", "a") as log: print(began, time.time(), file=log)"""
         "--users=9",
         "--open=0",
         "--open=1.5",
+        "--exclude=",
     ],
 )
 def test_a_bad_option_is_named(option, capsys):

@@ -12,10 +12,12 @@ from rich.console import Console
 
 from jupyter_resource_monitor._cli.size.advice import Node, capacity, misfits, recommend
 from jupyter_resource_monitor._cli.size.cores import seconds_lost
+from jupyter_resource_monitor._cli.size.gaps import gaps
 from jupyter_resource_monitor._cli.size.notebooks import Cell, Notebook
 from jupyter_resource_monitor._cli.size.progress import Progress
 from jupyter_resource_monitor._cli.size.report import Report
-from jupyter_resource_monitor._cli.size.result import CellResult, Result, ShmFile
+from jupyter_resource_monitor._cli.size.result import CellError, CellResult, Result, ShmFile
+from jupyter_resource_monitor._cli.size.run import Options, Run
 from jupyter_resource_monitor._processes.measuring.tree_meter import Lap
 from tests.support.workloads import GIB, MIB
 
@@ -128,14 +130,50 @@ def test_a_whole_course_gets_lines_to_paste():
 
 @pytest.mark.parametrize(
     ("other", "least"),
-    [(ran("b", 730, status="died"), "1.03 GiB"), (Result("b", "not_a_notebook"), "320 MiB")],
+    [
+        (ran("b", 730, status="died"), "1.03 GiB"),
+        (ran("b", 730, status="incomplete"), "1.03 GiB"),
+        (Result("b", "not_a_notebook"), "320 MiB"),
+    ],
 )
 def test_part_of_a_course_gets_only_a_lower_bound(other, least):
     text = " ".join(report(ran("a", 100), other, limit=GIB).split())
-    assert "incomplete, because 1 of 2 did not run to the end" in text
+    assert "incomplete, because 1 of 2 did not run in full" in text
     assert f"needs a limit of at least {least}" in text
     assert text.endswith("It is not known whether every notebook would fit in 1 GiB.")
     assert not any(words in text for words in ("mem_limit", "singleuser", "Users on a node"))
+
+
+@pytest.mark.parametrize(
+    ("name", "expected", "allow_errors", "gap"),
+    [
+        ("ModuleNotFoundError", False, False, ["An import failed"]),
+        ("ModuleNotFoundError", False, True, ["An import failed"]),
+        ("ImportError", False, True, ["An import failed"]),
+        ("ImportError", True, False, []),
+        ("OSError", False, False, ["The OSError"]),
+        ("OSError", False, True, []),
+        ("OSError", True, False, []),
+    ],
+)
+def test_which_errors_leave_work_undone(name, expected, allow_errors, gap):
+    found = gaps([CellError(5, 2, "fit()", name, "", expected)], (), allow_errors)
+    assert [each.partition(" in code cell 2")[0] for each in found] == gap
+
+
+@pytest.mark.parametrize(
+    "cells", [(), (Cell(1, 1, " "), Cell(2, 2, "x", frozenset({"skip-execution"})))]
+)
+def test_a_notebook_with_nothing_to_run_needs_no_kernel(cells):
+    result = Run(Notebook(Path("a"), cells, "klingon"), Options(None, 0, False, [])).execute()
+    assert (result.status, result.error) == ("ok", None)
+
+
+def test_dropped_cells_are_counted_and_make_a_notebook_incomplete():
+    notebook = Notebook(Path("a"), (), dropped=("it is R",) * 2)
+    result = Run(notebook, Options(None, 0, True, [])).execute()
+    assert (result.status, result.dropped_cells) == ("incomplete", 2)
+    assert "Incomplete: 2 code cells were not run, because it is R." in report(ran("b", 9), result)
 
 
 @pytest.mark.parametrize("name", ["long name " * 20, "x" * 200, "課" * 70, "[b]\x1b[2J\n:smile:"])

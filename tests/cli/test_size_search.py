@@ -27,9 +27,9 @@ def write(files):
         Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
 
-def search(*paths):
+def search(*paths, exclude=()):
     """Returns each path with its error or None, and each path left out with the reason."""
-    course = find_course([Path(path) for path in paths])
+    course = find_course([Path(path) for path in paths], exclude)
     return (
         {str(item.path): getattr(item, "error", None) for item in course.items},
         {each.path: each.reason for each in course.left_out},
@@ -129,6 +129,26 @@ def test_folders_that_are_no_part_of_the_course_are_named_unless_they_are_asked_
     assert search(".solutions") == ({".solutions/a.ipynb": None}, {})
 
 
+def test_what_is_hidden_is_named_at_any_depth_and_in_any_format():
+    write({"a.ipynb": IPYNB, ".deep/w1/h.ipynb": IPYNB, ".text/h.py": PERCENT, ".h.py": PERCENT})
+    write({".git/HEAD": "", ".gitignore": "", ".helper.py": "x = 1"})
+    assert search(".")[1] == dict.fromkeys([".deep", ".h.py", ".text"], "it is hidden")
+
+
+def test_what_is_excluded_is_named_and_not_read():
+    write(dict.fromkeys(["c/a.py", "c/w1/b.py", "c/w2/b.py", "c/w2/old/d.py"], PERCENT))
+    write({"c/w1/draft 1.ipynb": "damaged"})
+    assert search("c", "c/w1/b.py", exclude=["draft*", "old/", "w1/*.py"]) == (
+        {"c/a.py": None, "c/w2/b.py": None},
+        {
+            "c/w1/b.py": "it matches --exclude w1/*.py",
+            "c/w1/draft 1.ipynb": "it matches --exclude draft*",
+            "c/w2/old": "it matches --exclude old/",
+        },
+    )
+    assert search("c", exclude=["c"])[0] == {"c": "--exclude leaves nothing to run"}
+
+
 HEADER = "---\nkernelspec:\n  name: course\n  display_name: Course\n---\n"
 MYST = HEADER + "# Title\n\n```{code-cell} ipython3\n:tags: [raises-exception]\n\nx = 1\n```\n"
 MARKDOWN = "---\njupyter:\n  kernelspec:\n    name: course\n---\n\n```python\nx = 1\n```\n"
@@ -152,6 +172,21 @@ MARKDOWN = "---\njupyter:\n  kernelspec:\n    name: course\n---\n\n```python\nx 
         ("a.md", MARKDOWN, "course", "python"),
         ("a.qmd", "---\njupyter: course\n---\n```{python}\nx = 1\n```", "course", "python"),
         ("a.qmd", "```{r label, echo=FALSE}\nx = 1\n```\n", None, "r"),
+        ("a.Rmd", "---\ntitle: x\n---\n```{python}\nx = 1\n```\n", None, "python"),
+        (
+            "a.Rmd",
+            MARKDOWN.split("```")[0] + "- A\n\n  ```{python}\n  x = 1\n  ```\n",
+            "course",
+            "python",
+        ),
+        (
+            "a.md",
+            "---\nfile_format: mystnb\n---\n:::{code-cell} python\nx = 1\n:::\n",
+            None,
+            "python",
+        ),
+        ("a.md", HEADER + "````{exercise}\n```{code-cell}\nx = 1\n```\n````\n", "course", "python"),
+        ("a.py", "# %% [markdown]\n# Words\n\n# %% A title\nx = 1\n", None, "python"),
     ],
     ids=[
         "percent",
@@ -164,6 +199,11 @@ MARKDOWN = "---\njupyter:\n  kernelspec:\n    name: course\n---\n\n```python\nx 
         "Markdown",
         "Quarto",
         "knitr",
+        "R Markdown",
+        "indented chunk",
+        "colons",
+        "only nested",
+        "titles",
     ],
 )
 def test_text_notebooks(name, saved, kernel, language):
@@ -191,6 +231,60 @@ def test_quartos_options_and_the_blocks_that_it_does_not_run():
     ]
 
 
+def test_myst_cells_run_wherever_they_stand_but_examples_do_not():
+    blocks = [
+        HEADER + "<div>\n```{code-cell}\nfirst\n```\n</div>",
+        "::::{tab-set}\n:::{tab-item} A\n```{code-cell}\nin_a_tab\n```\n:::\n::::",
+        "```{exercise}\n```{code-cell}\nsame_fence\n```\n```",
+        "````markdown\n```{code-cell}\nquoted\n```\n````",
+        "````{code-block} md\n:::{code-cell}\nquoted\n:::\n````",
+        "<!--\n```{code-cell}\ncommented\n```\n-->",
+        "1. Item\n\n   ```{code-cell}\n   if x:\n       y = 2\n   ```",
+        "> ~~~{code-cell}\n> in_a_quotation\n> ~~~",
+        "::: {code-cell} python\n:tags: [raises-exception]\n'''\n```\n'''\n:::",
+    ]
+    write({"a.md": "\n\n".join(blocks)})
+    (found,) = find_course([Path()]).items
+    assert code_of(found) == [
+        *("first", "in_a_tab", "same_fence"),
+        *("if x:\n    y = 2", "in_a_quotation", "'''\n```\n'''"),
+    ]
+    assert (found.cells[-1].tags, found.dropped) == ({"raises-exception"}, ())
+
+
+MIXED = "".join(
+    f"```{{{head}}}\nx = 1\n```\n\n" for head in ("bash", "python", "r", "r, eval=FALSE", "dot")
+)
+
+
+@pytest.mark.parametrize(
+    ("files", "reasons"),
+    [
+        ({"a.qmd": MIXED}, ["a python kernel cannot run bash", "a python kernel cannot run r"]),
+        ({"a.Rmd": MIXED}, ["a python kernel cannot run bash", "a python kernel cannot run r"]),
+        (
+            {"a.qmd": MIXED, "a.ipynb": IPYNB},
+            ["a python kernel cannot run bash", "a python kernel cannot run r"],
+        ),
+        ({"a.md": "```{code-cell}\n:load: big.py\n```\n"}, ["the :load: option is not read"]),
+    ],
+    ids=["Quarto", "R Markdown", "converted", "MyST"],
+)
+def test_each_cell_that_cannot_be_run_has_its_reason(files, reasons):
+    write(files)
+    (found,) = find_course([Path()]).items
+    assert [reason.partition(".")[0] for reason in found.dropped] == reasons
+
+
+def test_a_script_whose_marks_may_be_comments_runs_only_if_it_is_named():
+    write({"a.ipynb": IPYNB, "job.sh": "#!/bin/sh\n# %% is modulo\necho\n"})
+    write({"util.py": '"""\n# %%\n"""\n# %% gives a percent sign\nx = 1\n'})
+    found, left_out = search(".")
+    assert (list(found), list(left_out)) == (["a.ipynb"], ["job.sh", "util.py"])
+    found, left_out = search(".", "util.py")
+    assert (found, list(left_out)) == ({"a.ipynb": None, "util.py": None}, ["job.sh"])
+
+
 def test_ordinary_scripts_and_pages_are_left_alone():
     ordinary = {
         "helper.py": "print(1)\n",
@@ -213,7 +307,6 @@ def test_ordinary_scripts_and_pages_are_left_alone():
     [
         ("a.py", "# %%\nprint('é')\n".encode("cp1252"), "it is not UTF-8 text"),
         ("a.md", MYST.replace("[raises-exception]", "[oops"), "jupytext cannot read it"),
-        ("a.md", HEADER + ":::{code-cell}\nx = 1\n:::\n", "fence it with ```"),
     ],
 )
 def test_a_text_notebook_that_cannot_be_read_is_named(name, saved, cause):

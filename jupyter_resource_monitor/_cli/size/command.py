@@ -42,6 +42,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="ANSWER",
         help="an answer to input(); give it again for the next prompt, or the last is repeated",
     )
+    parser.add_argument(
+        "--exclude",
+        action="append",
+        default=[],
+        type=_explaining(_parse_glob),
+        metavar="GLOB",
+        help="leave out the files and folders whose path ends like this; it can be repeated",
+    )
     option("--open", _parse_count, "1", "notebooks that each user has open at once")
     option("--jobs", _parse_count, "1", "notebooks to run side by side, while memory allows")
     option("--timeout", partial(parse_duration, least=0.1), "1h", "for each notebook; 0 for none")
@@ -67,7 +75,7 @@ def _run(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:
         raise terminal.MissingExtraError(str(error.name).partition(".")[0], "size") from error
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # A cancelled CI job cleans up too.
-    course = find_course(arguments.paths)
+    course = find_course(arguments.paths, arguments.exclude)
     notebooks = [item for item in course.items if not isinstance(item, Result)]
     options = Options(arguments.kernel, arguments.timeout, arguments.allow_errors, arguments.input)
     paths = [notebook.path for notebook in notebooks]
@@ -108,6 +116,12 @@ def _parse_count(value: str) -> int:
     if count < 1 or count % 1:
         raise ValueError("expected a whole number, 1 or more")
     return int(count)
+
+
+def _parse_glob(value: str) -> str:
+    if not Path(value).parts:
+        raise ValueError("expected a name or a pattern, such as 'solutions' or '*.sh'")
+    return value
 
 
 def _parse_node(value: str) -> Node:

@@ -44,6 +44,8 @@ class Notebook:
     """This chooses the kernel if the notebook names none."""
     paired_formats: Any = None
     """What its own metadata says that jupytext pairs it with."""
+    dropped: tuple[str, ...] = ()
+    """For each code cell that cannot be run, the reason."""
 
     @property
     def cells_to_run(self) -> list[Cell]:

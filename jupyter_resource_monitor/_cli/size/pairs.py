@@ -72,7 +72,9 @@ def _choose(group: Sequence[Notebook]) -> Notebook:
     text = max(texts, key=_saved_at)
     if ipynb is None:
         return text
-    if _code(text) == _code(ipynb) or _saved_at(ipynb) > _saved_at(text) + _SAME_SAVE_SECONDS:
+    if _code(text) == _code(ipynb):  # Then the .ipynb lacks what was dropped from the text, too.
+        return replace(ipynb, dropped=text.dropped)
+    if _saved_at(ipynb) > _saved_at(text) + _SAME_SAVE_SECONDS:
         return ipynb
     errors = {cell.source.strip(): cell.saved_error for cell in ipynb.cells}
     cells = tuple(replace(cell, saved_error=errors.get(cell.source.strip())) for cell in text.cells)

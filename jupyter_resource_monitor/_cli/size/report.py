@@ -97,7 +97,7 @@ class Report:
         if advice.incomplete:
             yield (
                 f"The recommendation is incomplete, because {self._unfinished} of "
-                f"{len(self.notebooks)} did not run to the end. The course needs a limit of at "
+                f"{len(self.notebooks)} did not run in full. The course needs a limit of at "
                 f"least {text.size(advice.mem_limit)}, and may need far more. That is {parts}."
             )
             yield "Fix what is listed above, and run this again to get the lines for your hub."

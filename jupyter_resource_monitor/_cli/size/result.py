@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-Status = Literal["ok", "failed", "timed_out", "died", "no_kernel", "not_a_notebook"]
+Status = Literal["ok", "incomplete", "failed", "timed_out", "died", "no_kernel", "not_a_notebook"]
+"""`incomplete` means that it reached its end without doing all of its work."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ class Result:
     skipped_cells: tuple[CellName, ...] = ()
     shm_files: tuple[ShmFile, ...] = ()
     """What it left in /dev/shm, biggest first. The memory figures include these."""
+    dropped_cells: int = 0
+    """How many of its code cells this command has no way to run."""
 
     def cell(self, number: int | None) -> CellResult | None:
         return next((cell for cell in self.cells if cell.number == number), None)

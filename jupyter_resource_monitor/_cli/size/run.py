@@ -21,6 +21,7 @@ from ..._processes.measuring.tree_meter import Lap, TreeMeter
 from ..._public.text import duration
 from .client import Client
 from .cores import seconds_lost
+from .gaps import gaps
 from .notebooks import RAISES_TAG, SKIP_TAG, Cell, Notebook
 from .result import CellError, CellName, CellResult, Result, Status
 from .shm import ShmFiles
@@ -96,6 +97,8 @@ class Run:
         self._kill_everything()
 
     def _run_cells(self) -> tuple[Status, str | None]:
+        if not self._to_run:
+            return "ok", None
         language = self.notebook.language
         name = self._options.kernel or self.notebook.kernel or _kernel_for(language)
         if name is None:
@@ -213,7 +216,13 @@ class Run:
 
     def _result(self, status: Status, error: str | None) -> Result:
         skipped = tuple(_name(cell) for cell in self.notebook.cells if SKIP_TAG in cell.tags)
-        result, laps = Result(str(self.path), status, error, skipped_cells=skipped), self._laps
+        dropped, laps = self.notebook.dropped, self._laps
+        missing = " ".join(gaps(self._errors, dropped, self._options.allow_errors))
+        if status == "ok" and missing:
+            status, error = "incomplete", missing
+        result = Result(
+            str(self.path), status, error, skipped_cells=skipped, dropped_cells=len(dropped)
+        )
         if not laps:
             return result
         peak, seconds = max(lap.peak_memory for lap in laps), sum(lap.seconds for lap in laps)

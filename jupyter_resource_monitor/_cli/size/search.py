@@ -18,7 +18,8 @@ from .text_notebooks import SUFFIXES, read_text_notebook, suffix_of
 # Folders that hold other people's examples, or copies of the course's own notebooks.
 _NOT_THE_COURSE = {"node_modules": "installed packages", "_build": "the output of a build"}
 _MARKS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
-_JUPYTERS_COPIES = (".ipynb_checkpoints", ".virtual_documents")
+# These hold only copies, and nearly every course has one, so they are not worth a mention.
+_COPIES = (".git", ".ipynb_checkpoints", ".virtual_documents")
 
 
 class Course(NamedTuple):
@@ -27,21 +28,33 @@ class Course(NamedTuple):
     left_out: list[LeftOut]
 
 
-def find_course(paths: Sequence[Path]) -> Course:
+def find_course(paths: Sequence[Path], exclude: Sequence[str] = ()) -> Course:
     found: dict[str, Notebook | Result] = {}
     left_out: list[LeftOut] = []
     for path in paths:
+        if excluded := _excluded(path, exclude):
+            left_out.append(excluded)
+            continue
         if os.path.isdir(path):
-            search = _Search(path)
-            items = search.items or [_unread(path, "this folder holds no notebooks")]
+            search = _Search(path, exclude)
+            nothing = "this folder holds no notebooks" + " but what is left out" * bool(
+                search.left_out
+            )
+            items = search.items or [_unread(path, nothing)]
             left_out += search.left_out
+        elif isinstance(named := _read(path, is_named=True), Notebook | Result):
+            items = [named]
         else:
-            items = [
-                _read(path) or _unread(path, "it is an ordinary script or page, with no cells")
-            ]
+            items = [_unread(path, "it is an ordinary script or page, with no cells")]
         for item in items:
             resolve = os.path.realpath if isinstance(item, Notebook) else os.path.abspath
             found.setdefault(resolve(item.path), item)
+    if not found:  # Or a check that ran nothing would pass.
+        return Course(
+            [_unread(path, "--exclude leaves nothing to run") for path in paths], left_out
+        )
+    asked_for = {os.path.abspath(path) for path in paths if not _excluded(path, exclude)}
+    left_out = [each for each in left_out if os.path.abspath(each.path) not in asked_for]
     kept, twins = one_of_each_pair([item for item in found.values() if isinstance(item, Notebook)])
     return Course(
         [
@@ -56,7 +69,8 @@ def find_course(paths: Sequence[Path]) -> Course:
 class _Search:
     """Links are followed last, so that a notebook runs in its real folder if the course has it."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, exclude: Sequence[str]) -> None:
+        self._exclude = exclude
         self.items: list[Notebook | Result] = []
         self.left_out: list[LeftOut] = []
         self._root = Path(os.path.realpath(root))
@@ -74,8 +88,10 @@ class _Search:
             self.items.append(_unread(folder, f"this folder cannot be listed ({_cause(error)})"))
             return
         for path in paths:
-            if path.name.startswith("."):
-                if _hides_a_notebook(path):
+            if excluded := _excluded(path, self._exclude):
+                self.left_out.append(excluded)
+            elif path.name.startswith("."):
+                if _may_hide_a_notebook(path):
                     self.left_out.append(LeftOut(str(path), "it is hidden"))
             elif os.path.islink(path):
                 self._links.append(path)
@@ -105,7 +121,9 @@ class _Search:
                 self._list(path)
         elif not stat.S_ISREG(mode):  # Reading a pipe would wait for ever.
             self.items.append(_unread(path, "it is not a regular file"))
-        elif item := _read(path):
+        elif isinstance(item := _read(path), LeftOut):
+            self.left_out.append(item)
+        elif item:
             self.items.append(item)
 
     def _reason_to_leave_out(self, folder: Path, real: Path) -> str | None:
@@ -117,15 +135,26 @@ class _Search:
         return f"it holds {contents}" if contents else None
 
 
-def _hides_a_notebook(path: Path) -> bool:
-    if path.name in _JUPYTERS_COPIES or path.name.startswith(("._", ".~")):
+def _excluded(path: Path, globs: Sequence[str]) -> LeftOut | None:
+    whole = Path(os.path.abspath(path))
+    glob = next((glob for glob in globs if path.match(glob) or whole.match(glob)), None)
+    return LeftOut(str(path), f"it matches --exclude {glob}") if glob else None
+
+
+def _may_hide_a_notebook(path: Path) -> bool:
+    """A folder is not searched to find out, since it may be a huge cache."""
+    if path.name in _COPIES or path.name.startswith(("._", ".~")):
         return False
-    return suffix_of(path) == ".ipynb" or (os.path.isdir(path) and any(path.glob("*.ipynb")))
+    if os.path.isdir(path) or suffix_of(path) == ".ipynb":
+        return True
+    return suffix_of(path) in SUFFIXES and os.path.isfile(path) and _read(path) is not None
 
 
-def _read(path: Path) -> Notebook | Result | None:
+def _read(path: Path, is_named: bool = False) -> Notebook | Result | LeftOut | None:
     try:
-        return read_text_notebook(path) if suffix_of(path) in SUFFIXES else read_ipynb(path)
+        if suffix_of(path) in SUFFIXES:
+            return read_text_notebook(path, is_named)
+        return read_ipynb(path)
     except NotANotebookError as error:
         return _unread(path, str(error))
 

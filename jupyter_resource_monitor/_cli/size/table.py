@@ -16,6 +16,7 @@ from .result import Result
 
 OUTCOMES = {
     "ok": "OK",
+    "incomplete": "Incomplete",
     "failed": "Failed",
     "timed_out": "Timed out",
     "died": "Kernel died",
