@@ -15,8 +15,8 @@ _ORIGINS = {
     "grid_engine": "requested from Grid Engine",
 }
 _PROCESS_LIMITS = {
-    "address_space": ("Address space", "for each process (ulimit -v)"),
-    "data": ("Data size", "for each process (ulimit -d)"),
+    "address_space": ("Reserved memory", "for each process (ulimit -v)"),
+    "data": ("Reserved data", "for each process (ulimit -d)"),
     "processes": ("Processes", "threads for this user (ulimit -u)"),
     "open_files": ("Open files", "for each process (ulimit -n)"),
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from jupyter_server.extension.application import ExtensionApp
 
 from .._config.settings import ResourceMonitorSettings, read_options
+from .._os.allocator import save_address_space
 from .handlers import API_ROOT, ROUTES
 from .monitor import Monitor
 
@@ -17,6 +18,7 @@ class ResourceMonitor(ResourceMonitorSettings, ExtensionApp):
 
     def initialize_handlers(self) -> None:
         assert self.serverapp is not None
+        save_address_space()
         options = read_options(self, self.serverapp.root_dir, self._present_use)
         monitor = self.monitor = Monitor(self.serverapp, self.log, options)
         self.handlers += [

@@ -65,3 +65,9 @@ def test_a_warning_comes_before_the_server_has_too_few_files_to_start_a_kernel(s
         assert server.start_kernel(f"{number}.ipynb").run("1 + 1") == 2
     assert (found["limit"], found["consumer"]["kind"]) == (100, "server")
     assert 0 < number < 19
+
+
+def test_our_own_threads_do_not_use_up_a_limit_on_address_space(start_server):
+    server = start_server(prefix=["sh", "-c", 'ulimit -v 1500000; exec "$@"', "sh"])
+    server.fresh_usage(), server.call(API + "processes"), server.call(API + "history")
+    assert limit_of(server, "address_space")["used"] < 400 * MIB

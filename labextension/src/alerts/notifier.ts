@@ -33,7 +33,10 @@ export class Notifier {
     document.addEventListener('click', () => this.shown.forEach(toastOf), true);
   }
 
-  update(warnings: IMessage[]): void {
+  update(all: IMessage[]): void {
+    // The admin's advice means nothing without a warning beside it.
+    const hasWarning = all.some(each => each.key !== 'help' && this.willBeSeen(each));
+    const warnings = all.filter(({ key }) => hasWarning || key !== 'help');
     const before = new Map(this.shown);
     for (const [key, { level, id }] of before) {
       if (!warnings.some(warning => warning.key === key && warning.level === level)) {
@@ -68,6 +71,14 @@ export class Notifier {
         });
       }
     }
+  }
+
+  private willBeSeen({ key, level }: IMessage): boolean {
+    const known = this.shown.get(key);
+    if (known?.level !== level) {
+      return known?.level !== 'critical';
+    }
+    return known.id !== null && (toastOf(known) !== null || !known.appeared);
   }
 
   private revise(shown: IShown, message: string, buttons: string, actions: IAction[]): void {

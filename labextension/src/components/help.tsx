@@ -8,7 +8,7 @@ export function Help({ help, words }: { help: Usage['help']; words: Words }): JS
   return (
     help && (
       <div className="jp-ResourceHelp" data-resource="help">
-        {help.text}{' '}
+        <div>{help.text}</div>
         {help.url && (
           <a href={help.url} target="_blank" rel="noopener noreferrer">
             {words.trans.__('More help')}

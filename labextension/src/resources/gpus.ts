@@ -110,6 +110,8 @@ function line(gpu: GpuUsage, words: Words): ILine {
   const size = total === null ? '' : format.bytesOfInWords(used, total);
   const use = [busy, size].filter(Boolean).join(', ') || trans.__('not measured');
   const name = trans.__('GPU %1', label);
+  const isOthers = gpu.level !== 'ok' && !canBeHelped(gpu) && !gpu.preallocated;
+  const others = isOthers ? trans.__(', mostly held by others') : '';
   const vitals = [
     gpu.temperature !== null && trans.__('%1 °C', gpu.temperature),
     gpu.power !== null && trans.__('%1 W', Math.round(gpu.power)),
@@ -130,7 +132,7 @@ function line(gpu: GpuUsage, words: Words): ILine {
       vitals.filter(Boolean).join(', '),
     ],
     matters: true,
-    summary: `${model ? trans.__('GPU %1 (%2)', label, model) : name}: ${use}`,
+    summary: `${model ? trans.__('GPU %1 (%2)', label, model) : name}: ${use}${others}`,
     briefOnHover: true,
   };
 }

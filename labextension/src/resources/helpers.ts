@@ -1,6 +1,6 @@
 import { type Format, GIB, MIB } from '../text/format';
 import type { Words } from '../text/words';
-import type { Consumer, History, Level, MemoryUsage } from '../tokens';
+import type { Consumer, History, Level, MemoryUsage, Usage } from '../tokens';
 import type { Column, IChart, ILine, IStatusItem, Namer } from './resource';
 
 const SEVERITY = { ok: 0, warning: 1, critical: 2 };
@@ -78,4 +78,13 @@ export function highest(...columns: (Column | undefined)[]): number | null {
 
 export function peakOf(chart: IChart): number | null {
   return highest(chart.peaks, ...chart.lines.map(line => line.values));
+}
+
+/** Whether a `ulimit` on one process's memory has less room left than the memory itself. */
+export function comesBeforeMemory(
+  { resource, used, limit }: Usage['process_limits'][number],
+  memory: Usage['memory'] | undefined,
+): boolean {
+  const isMemory = resource === 'address_space' || resource === 'data';
+  return isMemory && limit - (used ?? 0) < (memory?.available ?? 0);
 }

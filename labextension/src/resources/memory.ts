@@ -5,6 +5,7 @@ import type { Words } from '../text/words';
 import type { GuardState, MemoryUsage } from '../tokens';
 import {
   column,
+  comesBeforeMemory,
   highest,
   holds,
   inBytes,
@@ -22,7 +23,9 @@ const NOTICEABLE_LAG_SECONDS = 2.5;
 export const memory: IResource<MemoryUsage> = {
   main: { setting: 'showMemory' },
 
-  lines(memory, words, { time = 0, processes_time: processesTime = time, guard }) {
+  lines(memory, words, all) {
+    const { time = 0, processes_time: processesTime = time, guard } = all;
+    const nearer = all.process_limits?.find(each => comesBeforeMemory(each, memory));
     const { used, limit, level } = memory;
     const name = words.trans.__('Memory');
     const figures = words.format.bytesOfInWords(used, limit);
@@ -37,7 +40,14 @@ export const memory: IResource<MemoryUsage> = {
           pausedName(pause, words),
         ),
       ),
-      ...aboutLimitAndGuard(memory, guard, words),
+      ...(nearer
+        ? [
+            words.trans.__(
+              'One process can reserve only %1, which comes first.',
+              words.format.bytes(nearer.limit),
+            ),
+          ]
+        : aboutLimitAndGuard(memory, guard, words)),
       ...caveats(memory, time - processesTime, words),
     ];
     const line = { key: 'memory', name, figures, level, aside, summary, notes };
@@ -188,7 +198,7 @@ function caveats(memory: MemoryUsage, lag: number, { trans, format, remote }: Wo
     guarantee !== null &&
       guarantee < (limit ?? Infinity) &&
       trans.__(
-        'Your hub guarantees %1. If the machine runs short, use above that can be taken back by stopping your server.',
+        'Your hub guarantees %1. If you use more and the machine runs short, your server may be stopped.',
         format.bytes(guarantee),
       ),
     memory.biggest_consumer?.kind === 'other' &&

@@ -2,7 +2,7 @@ import { fraction, UNKNOWN } from '../text/format';
 import { consumerName } from '../text/names';
 import type { Words } from '../text/words';
 import type { Usage } from '../tokens';
-import { byUrgency, inBytes, itemOf, oneLine, usingTheMost } from './helpers';
+import { byUrgency, comesBeforeMemory, inBytes, itemOf, oneLine, usingTheMost } from './helpers';
 import type { Figures, ILine, IResource, Namer } from './resource';
 
 type ProcessLimit = Usage['process_limits'][number];
@@ -70,7 +70,7 @@ function line(each: ProcessLimit, words: Words, { memory }: Figures): ILine {
       words.trans.__('The limit comes from %1.', `ulimit ${flag}`),
     ].map(sentence => sentence ?? ''),
     // Where this is reached before the memory's own limit, the memory's figure alone would mislead.
-    matters: level !== 'ok' || (isMemory(each) && limit - (used ?? 0) < (memory?.available ?? 0)),
+    matters: level !== 'ok' || comesBeforeMemory(each, memory),
   };
 }
 
@@ -98,6 +98,6 @@ function warning(each: ProcessLimit, name: Namer, words: Words): (string | null)
     trans.__('%1 has %2 files open.', who, figures),
     consumer?.kind === 'server'
       ? trans.__('At the limit, no kernel can start. Shutting one down makes room.')
-      : trans.__('At the limit it cannot open another.'),
+      : trans.__('At the limit it cannot open another. Close those that you have finished with.'),
   ];
 }

@@ -13,9 +13,11 @@ export const slowdown: IResource<Slowdown> = {
     const { cause, waiting, level } = slowdown;
     const { trans, format } = words;
     const name: Namer = each => (typeof each === 'string' ? each : consumerName(each, words));
-    const time = waiting === null ? '' : trans.__('%1 of the time', format.percent(waiting));
+    const time = waiting === null ? '' : format.percent(waiting);
+    const title = waitingFor(slowdown, words);
+    const summary = time ? trans.__('%1: %2 of the time', title, time) : title;
     const notes = [...explain(slowdown, name, words, figures), advise(slowdown, words)];
-    const line = { key: 'slowdown', name: waitingFor(slowdown, words), figures: time, level };
+    const line = { key: 'slowdown', name: title, figures: time, level, summary };
     return cause ? [{ ...line, notes, matters: true }] : [];
   },
 
@@ -44,7 +46,6 @@ export const slowdown: IResource<Slowdown> = {
   charts: (_, { trans, format }, history) => [
     {
       ...oneLine(history, 'slowdown_waiting', trans.__('Time spent waiting')),
-      limits: history.time.map(() => 1),
       text: value => format.percent(value),
       shownAbove: 0,
     },
@@ -70,7 +71,7 @@ function explain(slowdown: Slowdown, name: Namer, words: Words, { cpu, memory }:
       return [
         trans.__('%1 is getting %2 of the CPU time that it asks for.', who, part(waiting, words)),
         threads
-          ? trans.__('%1 of your own threads are competing for cores.', threads)
+          ? trans.__('%1 of your own workers or threads want a core.', threads)
           : trans.__("Other programs are using this machine's cores."),
       ];
     case 'swapping':
@@ -99,7 +100,7 @@ function advise({ cause, own_threads: threads }: Slowdown, { trans }: Words): st
       return '';
     case 'machine_busy':
       return threads
-        ? trans.__('Run fewer workers, or fewer jobs at once. More than the cores gains nothing.')
+        ? trans.__('Run no more workers than you have cores. Extra ones only wait.')
         : trans.__('It will speed up when they finish. Your code is not the cause.');
     case 'disk':
       return trans.__('More cores would not help. Read or write less, or use a faster disk.');

@@ -46,3 +46,21 @@ test('a click just after a button changed under the pointer does nothing', () =>
   click();
   expect(interrupted).toEqual(['b']);
 });
+
+test("the admin's advice goes when no warning is left beside it", () => {
+  const open = new Set<string>();
+  const notifier = new Notifier(
+    { emit: text => (open.add(text), text), update: () => true, dismiss: id => open.delete(id!) },
+    () => [],
+  );
+  const show = (level: Level) => {
+    const help = { key: 'help', level: 'ok' as const, message: 'advice' };
+    notifier.update([help, { key: 'memory', level, message: level }]);
+    return [...open];
+  };
+  expect([show('critical'), show('warning'), show('warning')]).toEqual([
+    ['advice', 'critical'],
+    [],
+    [],
+  ]);
+});

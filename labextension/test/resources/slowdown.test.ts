@@ -33,7 +33,7 @@ test('a busy machine, with nothing of ours to stop', () => {
 
 test('our own crowd is not put down to others', () => {
   const [message] = messages(slowed({ cause: 'machine_busy', own_threads: 8 }));
-  expect(message).toContain('8 of your own threads are competing');
+  expect(message).toContain('8 of your own workers or threads want a core');
 });
 
 test('throttling has one warning, and waiting for the disk has none', () => {
@@ -69,7 +69,7 @@ test("others fill the CPU's gauge only where they take from our limit", () => {
 test('a guarantee with no limit', () => {
   const figures = usage({ memory: memory({ source: 'host', limit: 64 * GIB, guarantee: GIB }) });
   expect(status(figures)).toContain('only 1 GiB guaranteed');
-  expect(notes(figures, 'memory')).toContain('use above that can be taken back');
+  expect(notes(figures, 'memory')).toContain('your server may be stopped');
 });
 
 test('a limit on one process shows as soon as it is the nearer one, and names that process', () => {
@@ -117,4 +117,14 @@ test("the admin's advice comes with warnings, and never alone", () => {
 test('an early critical level does not call memory almost full', () => {
   const early = memory({ used: GIB, available: GIB, level: 'critical' });
   expect(messages(usage({ memory: early }))).toEqual(['Memory is filling up: 1.0 of 2 GiB.']);
+});
+
+test("the memory's note does not name the machine as the limit when a ulimit comes first", () => {
+  const nearer = { resource: 'address_space', used: GIB, limit: 2 * GIB, level: 'ok' };
+  const figures = usage({
+    memory: memory({ source: 'host', available: 20 * GIB }),
+    process_limits: [nearer] as Usage['process_limits'],
+  });
+  expect(notes(figures, 'memory')).toMatch(/^One process can reserve only 2 GiB/);
+  expect(notes(figures, 'memory')).not.toContain('The limit is');
 });
