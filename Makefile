@@ -20,11 +20,12 @@ run: build ## Open JupyterLab with the monitor. ARGS go to jupyter lab.
 test: lint ## Run all but the slow tiers of tests. ARGS go to pytest.
 	scripts/install-test-tools
 	$(NPM) test
-	$(WITH_TOOLS) pytest -n 2 --dist loadscope --no-loadscope-reorder $(ARGS)
+	$(WITH_TOOLS) pytest -n 2 --dist loadscope --no-loadscope-reorder -m "not slow" $(ARGS)
 
 test-all: test ## Add the slow tiers: JupyterHub, Ray, Binder, Docker, Slurm and others.
 	scripts/install-slow-test-tools
-	$(WITH_TOOLS) pytest -n 2 --dist loadscope tests/slow
+	$(WITH_TOOLS) pytest -n 2 --dist loadscope -m slow
+	$(WITH_TOOLS) pytest tests/slow
 	$(WITH_TOOLS) pytest tests/platforms
 
 lint: .venv/test-installed build

@@ -37,6 +37,7 @@ def server(shared_server):
     shared_server.shut_down_kernels()
 
 
+@pytest.mark.slow
 def test_notebook_7_opens_others_in_new_tabs_and_saves_them_all(server, page):
     def nearly_over(usage):
         front = next((k for k in usage["kernels"] if k["paths"] == ["front.ipynb"]), None)

@@ -1,6 +1,7 @@
 import re
 
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import (
@@ -23,6 +24,7 @@ from tests.support.workloads import HELPERS
 TOAST, BANNER = ".Toastify__toast", ".jp-ResourceBanner"
 
 
+@pytest.mark.slow
 def test_a_death_is_followed_to_the_words_on_the_screen(start_server, page):
     server = start_server(app="jupyterlab", env={"MEM_LIMIT": "1G"})
     visit(page, server)

@@ -9,6 +9,8 @@ from tests.support.browser import open_notebook, run_cell, run_command, visit
 from tests.support.server import LiveServer
 from tests.support.workloads import HELPERS, MIB
 
+pytestmark = pytest.mark.slow
+
 NOTE = ".jp-ResourceCellNote:visible"
 
 

@@ -3,11 +3,14 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import peers
 from tests.support.browser import STATUS, open_notebook, set_hidden, visit
 from tests.support.workloads import HELPERS
+
+pytestmark = pytest.mark.slow
 
 CHECKOUT = Path(__file__).parents[2]
 

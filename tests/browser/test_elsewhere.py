@@ -21,6 +21,8 @@ from tests.support.ray import StandIn, flooded_cluster, summary
 from tests.support.waiting import eventually
 from tests.support.workloads import HELPERS
 
+pytestmark = pytest.mark.slow
+
 TOAST, BANNER, CLUSTER = ".Toastify__toast", ".jp-ResourceBanner", ".jp-ResourceCluster"
 FORGED = f"""
 kernel = get_ipython().kernel

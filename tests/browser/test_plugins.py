@@ -3,11 +3,14 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import STATUS, accessibility_faults, open_notebook, run_cell, visit
 from tests.support.server import API
 from tests.support.workloads import HELPERS
+
+pytestmark = pytest.mark.slow
 
 TOAST, BANNER = ".Toastify__toast", ".jp-ResourceBanner"
 OURS = "jupyter-resource-monitor:"

@@ -4,10 +4,13 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import STATUS, accessibility_faults, open_notebook, run_cell, visit
 from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.slow
 
 TOAST = ".Toastify__toast"
 HELP = [

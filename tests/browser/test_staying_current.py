@@ -13,6 +13,8 @@ from tests.support.replies import alter
 from tests.support.server import LiveServer
 from tests.support.workloads import GIB, HELPERS
 
+pytestmark = pytest.mark.slow
+
 TOAST = ".Toastify__toast"
 POD = "raycluster-kuberay-default-worker-group"
 CUT = """all => all

@@ -25,6 +25,8 @@ from tests.support.waiting import PATIENCE, eventually
 from tests.support.without_rich import WITHOUT_RICH
 from tests.support.workloads import GIB, HELPERS, MIB
 
+pytestmark = pytest.mark.slow
+
 NOTEBOOK = "[red]売上\x1b[2J.ipynb"
 SHOWN = r"[red]売上\x1b[2J.ipynb"
 TOKEN = "a-token-on-the-command-line"

@@ -33,6 +33,7 @@ def run_inside(version, other):
 
 # Classes, so that the two can run side by side.
 @pytest.mark.timeout(1850)
+@pytest.mark.slow
 class TestV1:
     def test_under_real_cgroups(self):
         assert run_inside("v1", other="v2") == 0

@@ -82,6 +82,7 @@ def test_a_frontend_that_is_older_than_its_sources_is_never_packaged(source, tmp
 
 
 @pytest.mark.timeout(850)  # It downloads and builds everything anew.
+@pytest.mark.slow
 def test_pip_builds_it_from_git(source, tmp_path):
     require("packaging", "npm")
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]

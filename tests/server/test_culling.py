@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 CULLER = ["--MappingKernelManager.cull_interval=1", "--MappingKernelManager.cull_idle_timeout=600"]
 
 

@@ -41,6 +41,7 @@ def test_a_sigterm_while_memory_is_short_is_probably_for_that_in_the_log_and_met
     assert "_kernel_deaths_probably_out_of_memory_total 1.0" in server.call("metrics")
 
 
+@pytest.mark.slow
 def test_a_kernel_that_cannot_start_is_told_from_one_that_ended(server, kernel):
     assert [kernel.die("import os; os._exit(1)")["failed_to_start"] for _ in range(2)] == [
         False

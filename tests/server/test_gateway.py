@@ -16,6 +16,8 @@ from tests.support.tiers import require
 from tests.support.waiting import eventually
 from tests.support.workloads import GIB, HELPERS, MIB
 
+pytestmark = pytest.mark.slow
+
 CULL_SECONDS = 10
 CULLING = [
     f"--MappingKernelManager.{setting}"

@@ -218,6 +218,7 @@ def test_output_that_piles_up_for_a_closed_tab_is_discarded_and_the_cell_goes_on
     assert server.fresh_usage()["memory"]["available"] > 0
 
 
+@pytest.mark.slow
 class TestOnServersOfTheirOwn:
     def test_it_is_ended_after_the_wait_and_is_not_culled_meanwhile(self, start_server):
         culling = "c.MappingKernelManager.update(cull_interval=1, cull_connected=True)\n"

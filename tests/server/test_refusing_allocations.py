@@ -14,6 +14,8 @@ from tests.support.tiers import require
 from tests.support.waiting import eventually
 from tests.support.workloads import GIB, HELPERS, MIB
 
+pytestmark = pytest.mark.slow
+
 ENFORCED = """
 c.ResourceMonitor.mem_limit = "1G"
 c.ResourceMonitor.enforce_declared_limit = True

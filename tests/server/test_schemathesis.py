@@ -2,8 +2,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support import openapi
 from tests.support.server import API
+
+pytestmark = pytest.mark.slow
 
 # Jupyter has parameters of its own, such as token.
 JUPYTERS_WAYS = "generation.allow-extra-parameters = false"

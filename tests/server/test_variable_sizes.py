@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.inspection import MIB, Inside
 
+pytestmark = pytest.mark.slow
+
 X = "\N{MULTIPLICATION SIGN}"
 IMPORTS = "import collections, numpy as np, pandas as pd, polars as pl, pyarrow as pa"
 # Python keeps up to about 10 MiB of partly used arenas, so small objects must add up to far more.

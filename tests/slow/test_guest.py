@@ -20,5 +20,7 @@ from tests.support.tiers import require
 def test_under_real_cgroups(machine, version, other):
     require("real cgroup", "linux.uml", "busybox", "ip")
     selection = ["-m", f"slow and not only_{other}"]
+    if machine is qemu_command:  # It is slow, and only these tests need it.
+        selection += ["-k", "test_slowdown"]
     status, output = run_in_guest([*PYTEST, *selection], version, timeout=3600, machine=machine)
     assert status == 0, output

@@ -5,6 +5,8 @@ from tests.support.server import LiveServer
 from tests.support.waiting import eventually
 from tests.support.workloads import HELPERS, MIB
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.only_v1
 def test_a_remote_kernels_last_report_foretells_its_kill(tmp_path):

@@ -13,6 +13,8 @@ from tests.support.workloads import MIB
 
 from .limits import changed, limit_file
 
+pytestmark = pytest.mark.slow
+
 SINK = """
 import socket
 listener = socket.socket()

@@ -9,6 +9,8 @@ from tests.support.workloads import HELPERS, MIB
 
 from .limits import memory_limit
 
+pytestmark = pytest.mark.slow
+
 CELLS = [HELPERS, "held = allocate(300)", "allocate(300).close()"]
 
 
@@ -35,7 +37,6 @@ def test_notebooks_that_do_not_fit_together_are_run_again_alone(tmp_path):
 
 
 @pytest.mark.only_v2
-@pytest.mark.slow
 def test_the_recommended_limit_holds_open_notebooks_and_their_files_in_dev_shm(tmp_path):
     left = "/dev/shm/left-by-a-notebook"
     notebooks = {
