@@ -17,10 +17,11 @@ from tests.support.tiers import require
         (qemu_command, "v2", "v1"),
     ],
 )
-def test_under_real_cgroups(machine, version, other):
+def test_under_real_cgroups(machine, version, other, monkeypatch):
     require("real cgroup", "linux.uml", "busybox", "ip")
     selection = ["-m", f"slow and not only_{other}"]
-    if machine is qemu_command:  # It is slow, and only these tests need it.
-        selection += ["-k", "test_slowdown"]
+    if machine is qemu_command:  # It is so slow that it gets one test for each pressure file.
+        selection += ["-k", "other_programs or swapping or (one_pass and read)"]
+        monkeypatch.setenv("TEST_PATIENCE", "280")
     status, output = run_in_guest([*PYTEST, *selection], version, timeout=3600, machine=machine)
     assert status == 0, output
