@@ -226,7 +226,9 @@ def test_an_admin_watches_a_user_run_out_of_memory(hub, browser):
     assert 400 * MIB < int(table["user2"]["memory_peak_30_days"]) < GIB
 
     row.get_by_role("link").press("Enter")
-    expect(page.get_by_role("img", name=re.compile(r"Memory: at most [45]\d\d MiB"))).to_be_visible()
+    expect(
+        page.get_by_role("img", name=re.compile(r"Memory: at most [45]\d\d MiB"))
+    ).to_be_visible()
     expect(page.locator("main")).to_contain_text("The guard saved a kernel")
     assert accessibility_faults(page, "main") == []
     assert "private-name" not in page.content()
