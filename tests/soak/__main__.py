@@ -47,7 +47,11 @@ parser.add_argument("--cgroup", choices=["v1", "v2"], default="v2")
 arguments = parser.parse_args()
 if os.environ.get("IN_GUEST"):
     with Victim(Path(tempfile.mkdtemp())) as under_test:
-        sys.exit(0 if soak(under_test, arguments.minutes * 60) else 1)
+        try:
+            sys.exit(0 if soak(under_test, arguments.minutes * 60) else 1)
+        except Exception:
+            print(under_test.server.log[-6000:], under_test.server.usage(), sep="\n")
+            raise
 print(f"Soaking for {arguments.minutes:g} minutes. The report comes at the end.", flush=True)
 status, output = run_in_guest(
     [sys.executable, "-m", __package__, *sys.argv[1:]],
