@@ -36,7 +36,9 @@ def fail(inside, code):
 def check(inside, kind, tolerance=0.1):
     row = inside.leftovers()[kind]
     assert inside.freed_by(leftovers=[kind]) == pytest.approx(row["size"], rel=tolerance)
-    assert kind not in inside.leftovers()
+    # Each inspection leaves a little of its own with the allocator.
+    most_left = row["size"] * tolerance if kind == "allocator" else 0
+    assert inside.leftovers().get(kind, {"size": 0})["size"] <= most_left
     assert inside.run("answer") == 42
     return row
 
