@@ -22,16 +22,17 @@ only_procfs = pytest.mark.parametrize("system", ["native"], indirect=True)
 
 @only_procfs
 def test_forks_share_until_they_write(family):
+    """PSS is read as the budget allows, so a figure can come late."""
     family.run("held.append(allocate(200))")
     before = family.mebibytes()
     idle = [family.start("fork()") for _ in range(4)]
-    assert family.mebibytes() - before == pytest.approx(0, abs=15)
+    eventually(lambda: family.mebibytes() - before == pytest.approx(0, abs=15))
     family.start("fork(lambda: [held[0].write(b'x' * 2**20) for _ in range(100)])")
-    assert family.mebibytes() - before == pytest.approx(100, abs=15)
+    eventually(lambda: family.mebibytes() - before == pytest.approx(100, abs=15))
     for fork in idle:
         fork.kill()
     eventually(lambda: len(family.measure()) == 2)
-    assert family.mebibytes() - before == pytest.approx(100, abs=15)
+    eventually(lambda: family.mebibytes() - before == pytest.approx(100, abs=15))
 
 
 def test_an_orphan_that_was_never_seen_with_its_parent_counts(family):
