@@ -21,9 +21,8 @@ class TooManyServersError(Exception):
 
 
 class Servers:
-    def __init__(self, stored: Iterable[Server], now: float) -> None:
+    def __init__(self, now: float) -> None:
         self._by_user: dict[str, dict[str, Server]] = {}
-        self.add_stored(stored)
         self._started = now
         self._changed: dict[tuple[str, str], Server] = {}
         self._intervals: list[Interval] = []

@@ -30,7 +30,7 @@ class Service:
         self._write: asyncio.Future[None] | None = None
         self.problem: str | None = None
         """Why history is not being stored."""
-        self.servers, self._has_loaded = Servers([], time.time()), False
+        self.servers, self._has_loaded = Servers(time.time()), False
         try:
             self._add_stored(storage.load())
         except StorageError as error:

@@ -11,7 +11,8 @@ class Story:
     """Reports that arrive at given seconds after the service's start."""
 
     def __init__(self, stored=()):
-        self.servers = Servers(stored, START)
+        self.servers = Servers(START)
+        self.servers.add_stored(stored)
 
     def report(self, second, user="user1", server="", **fields):
         sent = Report.model_validate(report(**fields))

@@ -1,11 +1,8 @@
 """A real JupyterHub and its proxy, on loopback, where any name can log in."""
 
-import json
 import secrets
 import subprocess
 import sys
-import urllib.error
-import urllib.request
 from contextlib import suppress
 from urllib.parse import quote
 
@@ -13,7 +10,7 @@ import psutil
 
 from .kernel import Kernel
 from .ports import free_port
-from .server import CONFIG, DIRECT
+from .server import CONFIG, fetch
 from .tiers import require
 from .waiting import PATIENCE, eventually
 
@@ -46,19 +43,8 @@ configure_hub(c, port={port})
 
 
 def send(url, token=None, method="GET", body=None):
-    """Returns the status and the body, parsed if it is JSON."""
-    data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
     headers = {"Authorization": f"token {token}"} if token else {"X-XSRFToken": ""}
-    try:
-        reply = DIRECT.open(
-            urllib.request.Request(url, data, headers, method=method), None, PATIENCE
-        )
-    except urllib.error.HTTPError as error:
-        reply = error
-    with reply:
-        text = reply.read().decode()
-        is_json = text and "json" in reply.headers.get("Content-Type", "")
-        return reply.status, json.loads(text) if is_json else text
+    return fetch(url, headers, method, body, timeout=PATIENCE)
 
 
 class Hub:

@@ -59,6 +59,20 @@ c.ServerApp.jpserver_extensions = dict.fromkeys(
 _WITHOUT_JUPYTEXT = Path(__file__).with_name("without_jupytext")
 
 
+def fetch(url, headers, method, body, timeout):
+    """Returns the status and the body, parsed if it is JSON."""
+    data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+    request = urllib.request.Request(url, data, headers, method=method)
+    try:
+        reply = DIRECT.open(request, timeout=timeout)
+    except urllib.error.HTTPError as error:
+        reply = error
+    with reply:
+        text = reply.read().decode()
+        is_json = text and "json" in reply.headers.get("Content-Type", "")
+        return reply.status, json.loads(text) if is_json else text
+
+
 class LiveServer:
     def __init__(
         self,
@@ -144,18 +158,8 @@ class LiveServer:
         )
 
     def request(self, path, method="GET", body=None, authenticated=True):
-        """Returns the status and the body, parsed if it is JSON."""
-        data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         headers = {"Authorization": f"token {self.token}"} if authenticated else {}
-        request = urllib.request.Request(self.url + path, data, headers, method=method)
-        try:
-            reply = DIRECT.open(request, timeout=2 * PATIENCE)
-        except urllib.error.HTTPError as error:
-            reply = error
-        with reply:
-            text = reply.read().decode()
-            is_json = text and "json" in reply.headers.get("Content-Type", "")
-            return reply.status, json.loads(text) if is_json else text
+        return fetch(self.url + path, headers, method, body, timeout=2 * PATIENCE)
 
     def call(self, path, method="GET", body=None):
         status, reply = self.request(path, method, body)
