@@ -111,7 +111,14 @@ class Procfs(System):
 
     def process(self, pid: int, previous: Process | None = None) -> Process | None:
         cpu_seconds = self._cpu_clock(pid)
-        if previous and previous.cpu_seconds == cpu_seconds and _is_exact(previous.cpu_seconds):
+        # While a process runs, its clock moves only at each tick, and in those few milliseconds it
+        # can take 30 MiB. So only one that was asleep is trusted to be unchanged.
+        if (
+            previous
+            and not (previous.awake or previous.stopped)
+            and previous.cpu_seconds == cpu_seconds
+            and _is_exact(previous.cpu_seconds)
+        ):
             return previous
         return self._read(pid, cpu_seconds)
 
@@ -254,4 +261,5 @@ class Procfs(System):
             status.data,
             stat.mapped,
             stat.state in (b"R", b"D"),
+            stat.state == b"T",
         )

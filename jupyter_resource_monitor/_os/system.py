@@ -76,6 +76,8 @@ class Process(NamedTuple):
     """All that it has reserved or mapped, as RLIMIT_AS counts it."""
     awake: bool = False
     """Whether its main thread was running, or was waiting for a core or for storage."""
+    stopped: bool = False
+    """Whether a signal such as SIGSTOP is known to have stopped it."""
 
     @property
     def resident(self) -> int:

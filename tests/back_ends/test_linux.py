@@ -1,6 +1,7 @@
 """Forks, orphans and signals on Linux, for each back end that can run there."""
 
 import os
+import signal
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -32,6 +33,21 @@ def test_forks_share_until_they_write(family):
     for fork in idle:
         fork.kill()
     eventually(lambda: len(family.measure()) == 2)
+    eventually(lambda: family.mebibytes() - before == pytest.approx(100, abs=15))
+
+
+@only_procfs
+def test_a_reading_taken_while_forks_are_ending_is_corrected(system, family):
+    family.run("held.append(allocate(200))")
+    before = family.mebibytes()
+    family.start("fork(lambda: [held[0].write(b'x' * 2**20) for _ in range(100)])")
+    ending = [family.start("fork()") for _ in range(4)]
+    # Linux takes only milliseconds to unmap a killed fork's pages, so the test holds that moment.
+    read, pids = system.process, {fork.pid for fork in ending}
+    system.process = lambda pid, previous=None: None if pid in pids else read(pid, previous)
+    assert family.mebibytes() - before < 50
+    for fork in ending:
+        fork.kill()
     eventually(lambda: family.mebibytes() - before == pytest.approx(100, abs=15))
 
 
@@ -107,9 +123,23 @@ class TestOnlyLinuxTells:
     @pytest.mark.parametrize(("clock", "seen"), [(1.2345678, 0), (1.23, 100)])
     def test_only_an_exact_cpu_clock_vouches_that_nothing_changed(self, family, clock, seen):
         system = Procfs(cpu_clock=lambda _: clock)
-        before = system.process(family.root.pid)
+        before = eventually(lambda: not (now := system.process(family.root.pid)).awake and now)
         family.run("held.append(allocate(100))")
         assert (system.process(before.pid, before).anonymous - before.anonymous) // MIB == seen
+
+    def test_the_cpu_clock_does_not_vouch_for_a_process_that_was_running(self, family):
+        system = Procfs(cpu_clock=lambda _: 1.2345678)
+        before = system.process(family.root.pid)._replace(awake=True)
+        family.run("held.append(allocate(100))")
+        assert (system.process(before.pid, before).anonymous - before.anonymous) // MIB == 100
+
+    def test_nor_for_one_that_was_stopped_and_may_have_been_resumed(self, family):
+        system = Procfs(cpu_clock=lambda _: 1.2345678)
+        family.root.send_signal(signal.SIGSTOP)
+        before = eventually(lambda: (now := system.process(family.root.pid)).stopped and now)
+        family.root.send_signal(signal.SIGCONT)
+        family.run("held.append(allocate(100))")
+        assert (system.process(before.pid, before).anonymous - before.anonymous) // MIB == 100
 
     def test_a_fresh_read_sees_growth_that_the_cpu_clock_hides(self, family):
         system = Procfs(cpu_clock=lambda _: 1.2345678)

@@ -4,13 +4,16 @@ Linux calls that figure PSS. Reading it costs about 13 ms for each GiB that a pr
 read as seldom as can be. A process that shares nothing needs no reading: its resident size is the
 answer. The others are read in groups, on another thread and within the budget. Between readings,
 growth in resident size is taken to be private.
+
+A reading can be wrong with no sign of it. A fork that is ending, or that lives too briefly to be
+seen, takes its part of every common page. So a group is read until two readings agree.
 """
 
 from __future__ import annotations
 
 import mmap
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..._common.slow_calls import SlowCall
@@ -21,6 +24,7 @@ from .budget import Budget
 _NEGLIGIBLE_SHMEM = MIB
 _TOLERATED_BYTES, _TOLERATED_FRACTION = 4 * MIB, 0.01
 _DISTRUST_AFTER_SECONDS = 60
+_CONFIRM_AFTER_SECONDS = 2
 _SHMEM_GROUP = -1
 
 _Members = dict[int, tuple[Process, Pss | None]]
@@ -33,6 +37,8 @@ class _Reading(NamedTuple):
     """The machine's anonymous memory, less our resident sizes. Private growth leaves this as it
     is, while copying a shared page raises it."""
     members: _Members
+    is_confirmed: bool = False
+    """Whether the reading before it, taken a while earlier, gave the same result."""
 
 
 class ProcessMemory:
@@ -93,7 +99,10 @@ class ProcessMemory:
 
         def read() -> dict[int, _Reading]:
             started = time.thread_time()
-            new = {key: _Reading(now, elsewhere, self._read(each)) for key, each in due.items()}
+            new = {
+                key: _confirm(_Reading(now, elsewhere, self._read(members)), kept.get(key))
+                for key, members in due.items()
+            }
             self._budget.spend(time.thread_time() - started)
             return kept | new
 
@@ -126,8 +135,10 @@ def _groups(families: Mapping[int, list[Process]]) -> dict[int, list[Process]]:
 def _is_due(
     members: Sequence[Process], last: _Reading | None, elsewhere: int | None, now: float
 ) -> bool:
-    """Return whether the group has other members now, or they may have copied shared pages."""
+    """Return whether the last reading needs confirming, or the group has changed since."""
     if last is None or {process.pid for process in members} != last.members.keys():
+        return True
+    if not last.is_confirmed and now - last.clock >= _CONFIRM_AFTER_SECONDS:
         return True
     touched = shmem_moved = swap_moved = 0
     for process in members:
@@ -136,14 +147,38 @@ def _is_due(
         touched += abs((process.anonymous or 0) - (then.anonymous or 0))
         shmem_moved += abs(process.shmem - then.shmem)
         swap_moved += abs((process.swap or 0) - (then.swap or 0))
-    largest = max(process.anonymous or 0 for process in members)
-    tolerated = max(_TOLERATED_BYTES, largest * _TOLERATED_FRACTION)
+    tolerated = _tolerated(members)
     is_old = now - last.clock > _DISTRUST_AFTER_SECONDS
     if max(shmem_moved, swap_moved) > tolerated:
         return True
     if elsewhere is None or last.unshared_elsewhere is None:
         return touched > tolerated or is_old
     return touched > tolerated and (is_old or abs(elsewhere - last.unshared_elsewhere) > tolerated)
+
+
+def _confirm(reading: _Reading, last: _Reading | None) -> _Reading:
+    """Return the reading, marked as confirmed if the last one agrees with it."""
+    if last is None or last.members.keys() != reading.members.keys():
+        return reading
+    difference = abs(_overlap(reading.members) - _overlap(last.members))
+    agrees = difference <= _tolerated(process for process, _ in reading.members.values())
+    is_apart = reading.clock - last.clock >= _CONFIRM_AFTER_SECONDS
+    return reading._replace(is_confirmed=agrees and is_apart)
+
+
+def _overlap(members: _Members) -> int:
+    """Return how much the resident sizes count more than once, which private growth leaves alone.
+
+    Growth during a reading does blur it, so a very busy group is read as the budget allows.
+    """
+    return sum(
+        process.resident - pss.anonymous - pss.shmem for process, pss in members.values() if pss
+    )
+
+
+def _tolerated(members: Iterable[Process]) -> float:
+    largest = max((process.anonymous or 0 for process in members), default=0)
+    return max(_TOLERATED_BYTES, largest * _TOLERATED_FRACTION)
 
 
 def _estimate_family(family: Sequence[Process], known: _Members) -> dict[int, Pss]:
@@ -169,9 +204,14 @@ def _estimate_family(family: Sequence[Process], known: _Members) -> dict[int, Ps
             if swap and process is not eldest:
                 swap = max(swap - (eldest.swap or 0), 0)
             sizes[process.pid] = Pss(max(resident - copied, 0), 0, swap)
-    # A member that has ended no longer counts its part of the common pages, but they remain.
+    # A member that has ended, or is not read yet, counts no part of the common pages. They remain.
     largest = max(residents, key=residents.__getitem__)
     missing = residents[largest] - sum(size.anonymous for size in sizes.values())
     if missing > 0:
         sizes[largest] = sizes[largest]._replace(anonymous=sizes[largest].anonymous + missing)
+    most_swapped = max(family, key=lambda process: process.swap or 0)
+    missing = (most_swapped.swap or 0) - sum(size.swap or 0 for size in sizes.values())
+    if missing > 0:
+        size = sizes[most_swapped.pid]
+        sizes[most_swapped.pid] = size._replace(swap=(size.swap or 0) + missing)
     return sizes
