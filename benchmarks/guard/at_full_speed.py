@@ -25,14 +25,19 @@ _RUNAWAYS = {
     "`list(range(250_000_000))`": RANGE,
     "One jump to 96%": "np.ones(ROOM // 8);",
 }
+# A virtual machine can be slow to supply a page that it has not used lately.
+_AFTER_FREEING = {
+    "NumPy append loop, in memory just freed": APPEND,
+    "`np.ones((16000, 16000))`, in memory just freed": ONES,
+}
 
 
 def overshoot_table(folder: Path, runs: int) -> Iterator[list[str]]:
     yield ["Cell", "Rate", "Interrupted", "Variables survived", "Least left", "Passed the limit"]
     with LiveServer(folder, *_ENFORCED, "--ResourceMonitor.guard_wait=1") as server:
-        for name, code in _RUNAWAYS.items():
+        for name, code in (_RUNAWAYS | _AFTER_FREEING).items():
             rates, interrupts, survivals, lefts = zip(
-                *(_run(server, code) for _ in range(runs)), strict=True
+                *(_run(server, code, name in _AFTER_FREEING) for _ in range(runs)), strict=True
             )
             yield [
                 name,
@@ -44,11 +49,14 @@ def overshoot_table(folder: Path, runs: int) -> Iterator[list[str]]:
             ]
 
 
-def _run(server: LiveServer, code: str) -> tuple[float, bool, bool, int]:
+def _run(server: LiveServer, code: str, frees_first: bool) -> tuple[float, bool, bool, int]:
     kernel = server.start_kernel()
     kernel.run("import numpy as np; answer = 42")
     used = server.fresh_usage()["memory"]["used"]
-    room, began = int(GIB * 0.96) - used, time.time()
+    room = int(GIB * 0.96) - used
+    if frees_first:
+        kernel.run(f"np.ones({room // 8});")
+    began = time.time()
     with suppress(CellError, KernelDiedError):
         kernel.run(code.replace("ROOM", str(room)))
     ended = time.time()

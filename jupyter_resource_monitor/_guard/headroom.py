@@ -48,14 +48,29 @@ class Headroom(NamedTuple):
         return self.margin // 4
 
     @property
+    def allowed_excess(self) -> int:
+        """How far the limit may be passed during a pause. Passing a declared one kills nothing."""
+        return 0 if self.source in ("cgroup", "host") else self.margin
+
+    @property
     def last_resort(self) -> int:
-        """Below this, a paused process is ended without waiting if memory goes on filling."""
+        """Down to here, an interrupted kernel may go on if it is being refused more memory."""
         return self.margin // 8
 
     @property
+    def end_below(self) -> int:
+        """Below this, a paused process is ended without waiting if memory goes on filling."""
+        return self.last_resort - self.allowed_excess
+
+    @property
     def last_resort_while_freeing(self) -> int:
-        """To free memory, a kernel first takes a little. Passing a declared limit kills nothing."""
-        return MIB if self.source in ("cgroup", "host") else -self.margin
+        """To free memory, a kernel first takes a little."""
+        return MIB - self.allowed_excess
+
+
+def nearer_of(declared: Headroom, real: Headroom | None) -> Headroom:
+    """Return the one under which a paused process would have to be ended first."""
+    return min(real or declared, declared, key=lambda each: each.left - each.end_below)
 
 
 def can_protect(now: Observation, enforce_declared_limit: bool) -> bool:
@@ -106,7 +121,7 @@ class HeadroomReader:
             self._sizes = present_sizes(latest.scan, self._read_processes())
         limit = int(declared.amount)
         headroom = Headroom(limit - sum(self._sizes.values()), limit, declared.source)
-        return self._real if self._real and self._real.left < headroom.left else headroom
+        return nearer_of(headroom, self._real)
 
     def close(self) -> None:
         self._cgroups.close()

@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 
 from .._common.units import KIB
-from .._processes.kernels import ACTIVE_CORES
-from .._sampling.snapshot import Observation
 from .headroom import Headroom
 
 _LONGEST_SECONDS = 2.0
@@ -42,12 +40,3 @@ class Pace:
         else:
             shortest = _WHILE_IDLE if to_margin > 0 else _WHILE_BUSY / 2
         return min(max(to_margin, shortest), _LONGEST_SECONDS)
-
-
-def shows_work(now: Observation) -> bool:
-    """Return whether a kernel or a job is running, and so may begin to grow at any moment."""
-    return any(kernel.active for kernel in now.snapshot.kernels) or any(
-        (tree.kind != "server" and (tree.totals.cpu or 0) >= ACTIVE_CORES)
-        or (tree.kind == "terminal" and len(tree.processes) > 1)
-        for tree in now.work.trees.values()
-    )

@@ -28,6 +28,8 @@ class _Paused:
     stopped: list[Process]
     left: int = 0
     """The headroom once it had come to a stop."""
+    limit: int = 0
+    """The limit under which `left` was read. Another may come nearer during the pause."""
     is_at_rest: bool = False
     is_settled: bool = False
     """Whether `left` was read after it had come to a stop."""
@@ -90,16 +92,18 @@ class Pauses:
         if not self._by_head:
             return
         # With next to nothing left, a process could reach the limit before it was stopped again.
-        self._may_resume = headroom.left >= headroom.last_resort
+        self._may_resume = headroom.left >= headroom.end_below
         clock = time.monotonic()
         looks = clock >= self._look_due
         if looks:
             self._look_due = clock + _LOOK_SECONDS
         for paused in sorted(self._by_head.values(), key=lambda each: -each.suspect.memory):
-            if is_making_room or not paused.is_settled:
+            if is_making_room or not paused.is_settled or paused.limit != headroom.limit:
                 self._settle(paused, headroom, clock)
+            # With under a megabyte left, Linux would kill before a whole one more was taken.
+            tolerated = min(MIB, abs(paused.left) // 2)
             if (
-                headroom.left < min(headroom.last_resort, paused.left - MIB)
+                headroom.left < min(headroom.end_below, paused.left - tolerated)
                 or clock >= paused.clock + self._wait
                 or (looks and not is_awaited(paused.pause))
             ):
@@ -110,7 +114,8 @@ class Pauses:
 
     def _settle(self, paused: _Paused, headroom: Headroom, clock: float) -> None:
         waited = clock - paused.clock
-        paused.left, paused.is_settled = headroom.left, paused.is_at_rest
+        paused.left, paused.limit = headroom.left, headroom.limit
+        paused.is_settled = paused.is_at_rest
         paused.is_at_rest = waited > _LONGEST_SETTLE_SECONDS or (
             waited > SETTLE_SECONDS and self._signals.is_at_rest(paused.suspect.process)
         )

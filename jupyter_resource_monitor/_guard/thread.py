@@ -24,7 +24,7 @@ from .allocation_caps import UPDATE_SECONDS, AllocationCaps
 from .events import Pause
 from .guard import Guard, Server
 from .headroom import Headroom, HeadroomReader
-from .pace import Pace, shows_work
+from .pace import Pace
 
 # Python lets a busy thread keep the interpreter for 5 ms, and we would wait that long after each
 # read. So within this many margins of the limit, that time is cut.
@@ -54,7 +54,7 @@ class GuardThread:
 
     def observe(self, now: Observation) -> None:
         """Start the thread if it should be running. After an error that starts it again."""
-        if shows_work(now):
+        if now.may_grow:
             self._pace.note_work(time.monotonic())
         if problem := self._watching.problem:
             self._problem_log.note([problem])

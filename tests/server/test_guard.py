@@ -4,8 +4,10 @@ Near the limit the cells grow slowly, so that a busy machine cannot change which
 """
 
 import shlex
+import socket
 import sys
 import time
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
@@ -184,17 +186,17 @@ def test_only_the_growing_child_is_ended(server, kernel):
 
 def test_a_terminals_job_is_paused_without_its_shell_going_on_and_ctrl_c_ends_it(server):
     (server.root / "job.py").write_text(HELPERS + runaway(server))
-    with terminal(server) as type_in:
-        type_in(f"{shlex.quote(sys.executable)} job.py && true; touch went-on\r")
+    with terminal(server) as shell:
+        shell.type(f"{shlex.quote(sys.executable)} job.py && true; touch went-on\r")
         pause = the_pause(server)
         assert (pause["program"], pause["kernel_id"]) == ("job.py", None)
         assert pause["terminal"] is not None
         server.fresh_usage()
         assert is_stopped(pause["pid"])
         assert not (server.root / "went-on").exists()
-        type_in("\x03")
+        shell.type("\x03")
         eventually(lambda: not psutil.pid_exists(pause["pid"]))
-        type_in("touch still-works\r")
+        shell.type("touch still-works\r")
         eventually((server.root / "still-works").exists)
     assert server.events("process_resumed")[-1]["reason"] == "interrupted"
 
@@ -228,6 +230,24 @@ class TestOnServersOfTheirOwn:
         death = kernel.die(HELPERS + DEAF + "held = [allocate(700)]; grow(held, 40)")
         assert death["ended_by_guard"] is True
         assert death["time"] - death["last_memory_time"] >= 12
+
+    def test_a_pause_outlasts_a_little_growth_past_the_limit_but_not_much(self, start_server):
+        server = start_server(config=ENFORCED)
+        kernel, _, pause = paused_kernel(server)
+        with socket.create_connection(("127.0.0.1", urlsplit(server.url).port)) as upload:
+            # The server keeps what it has read of a request, and so grows by what is sent.
+            upload.sendall(
+                f"PUT /api/contents/large.txt?token={server.token} HTTP/1.1\r\n"
+                f"Host: 127.0.0.1\r\nContent-Length: {400 * MIB}\r\n\r\n".encode()
+            )
+            used = 0
+            while used < pause["limit"] + 2 * MIB:
+                upload.sendall(bytes(8 * MIB))
+                usage = server.fresh_usage()
+                assert usage["guard"]["paused"] == [pause]
+                used = usage["memory"]["used"]
+            upload.sendall(bytes(80 * MIB))
+            eventually(lambda: told(kernel) == ["interrupted", "paused", "died"])
 
     def test_with_no_page_open_it_is_ended_without_the_wait(self, start_server):
         server = start_server("--ResourceMonitor.guard_wait=1h", config=ENFORCED)

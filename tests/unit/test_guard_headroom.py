@@ -3,7 +3,7 @@
 import pytest
 
 from jupyter_resource_monitor._config.declared_limits import DeclaredLimit
-from jupyter_resource_monitor._guard.headroom import Headroom, can_protect
+from jupyter_resource_monitor._guard.headroom import Headroom, can_protect, nearer_of
 from jupyter_resource_monitor._guard.pace import Pace
 from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
 from tests.support.samples import MACHINE, cgroup, sample
@@ -32,6 +32,15 @@ def test_work_that_stays_under_96_percent_is_outside_the_margin(limit):
 def test_it_protects_only_where_the_limit_shown_ends_a_process(fields, by_default, when_enforcing):
     now = SnapshotBuilder().observe(sample(**fields))
     assert (can_protect(now, False), can_protect(now, True)) == (by_default, when_enforcing)
+
+
+@pytest.mark.parametrize(
+    ("declared_left", "real_left", "source"),
+    [(5, None, "config"), (5, 900, "config"), (5, 20, "cgroup"), (-12, 10, "cgroup")],
+)
+def test_a_declared_limit_gives_way_to_a_real_one_that_is_near(declared_left, real_left, source):
+    real = real_left and Headroom(real_left * MIB, 2 * GIB, "cgroup")
+    assert nearer_of(Headroom(declared_left * MIB, GIB, "config"), real).source == source
 
 
 @pytest.mark.parametrize("gibibytes_a_second", [0.1, 2, 10])
