@@ -116,7 +116,21 @@ def _schemas() -> Json:
             events={"type": "array", "items": _ref("Event")},
         ),
         "History": _history(),
+        "Update": _update(),
     }
+
+
+def _update() -> Json:
+    return _object(
+        "One message of the `subscribe` websocket. `events` are those since the previous message. "
+        "`history` begins with the last row of the previous message. `cluster` is in one "
+        "message about every 5 s, or in each if they come less often.",
+        usage=_ref("Usage"),
+        events={"type": "array", "items": _ref("Event")},
+        processes=_ref("Processes"),
+        history=_ref("History"),
+        cluster=_ref("Cluster"),
+    ) | {"required": ["usage", "events"]}
 
 
 def _history() -> Json:
@@ -147,11 +161,16 @@ def _parameter(name: str, description: str, **schema: object) -> Json:
 
 
 def _operation(
-    name: str, summary: str, reply: Json, *parameters: Json, errors: dict[int, str] | None = None
+    name: str,
+    summary: str,
+    reply: Json,
+    *parameters: Json,
+    status: int | None = None,
+    errors: dict[int, str] | None = None,
 ) -> Json:
     reasons = {403: "Not logged in, or not authorized for `resources`."}
     reasons |= {400: "The message names the field."} if parameters else {}
-    responses = {200 if "content" in reply else 204: reply} | {
+    responses = {status or (200 if "content" in reply else 204): reply} | {
         status: _json(reason, _ref("Error"))
         for status, reason in (reasons | (errors or {})).items()
     }
@@ -261,9 +280,29 @@ def _paths() -> Json:
         },
     ) | {"requestBody": wanted | {"required": True}}
     after = _parameter("after", "Only higher IDs.", type="integer", minimum=0, maximum=2**53)
+    subscribe = _operation(
+        "subscribe",
+        "A websocket that sends figures and events as they change",
+        _json("Each message is one of these.", _ref("Update")),
+        after,
+        _parameter(
+            "interval",
+            "About how many seconds to leave between samples. An event does not wait for it.",
+            type="number",
+            minimum=1,
+            maximum=60,
+            default=1,
+        ),
+        _parameter("processes", "Add `GET processes`.", type="boolean", default=False),
+        _parameter("history", "Add the new rows of `GET history`.", type="boolean", default=False),
+        _parameter("cluster", "Add `GET cluster`.", type="boolean", default=False),
+        status=101,
+        errors={403: "Not logged in, not authorized to read `resources`, or from another origin."},
+    )
     itself = _operation("getOpenApi", "This document", _json("OpenAPI 3.1.", {"type": "object"}))
     return {
         "/usage": _get("Usage", "Use against the limits that apply"),
+        "/subscribe": {"get": subscribe},
         "/history": history,
         "/processes": _get("Processes", "Our processes, and whose they are"),
         "/processes/{pid}": {"delete": stop},

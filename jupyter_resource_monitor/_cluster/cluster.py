@@ -17,7 +17,7 @@ from .._common.slow_calls import SlowCall
 from .ray_dashboard import Dashboard, DashboardError
 from .ray_nodes import Node
 
-_REST_SECONDS = 5
+REST_SECONDS = 5
 _WAIT_SECONDS = 3
 _TOO_OLD_SECONDS = 30
 
@@ -46,11 +46,11 @@ class Cluster:
         self._dashboard, self._clock = dashboard, clock
         self._problem_log = ProblemLog(log)
         # Its value is when the last reading ended, and the reply that it gave.
-        self._latest = SlowCall("ray", (-math.inf, b""), every=_REST_SECONDS, clock=clock)
+        self._latest = SlowCall("ray", (-math.inf, b""), every=REST_SECONDS, clock=clock)
 
     async def json(self) -> bytes:
         # The pause also counts from the end of a reading, so a slow dashboard is asked less often.
-        if self._clock() - self._latest.value[0] >= _REST_SECONDS:
+        if self._clock() - self._latest.value[0] >= REST_SECONDS:
             self._latest.start(self._read)
         await self._latest.wait_async(self._latest.started_at + _WAIT_SECONDS - self._clock())
         read_at, reply = self._latest.value

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timezone
 
-from .._common.json_encoding import to_json
+from .._common.json_encoding import json_object, to_json
 from .._common.problems import printable
 from .history import Column
 from .timeline import Rows
@@ -21,8 +21,7 @@ def as_json(rows: Rows[Column]) -> bytes:
     columns = {column.name: _plain(values) for column, values in rows.columns.items()}
     fields = {"time": rows.times, "step": _plain(rows.steps), **columns}
     # A column at a time, since the encoder holds a string for every number until it is done.
-    members = (to_json(name) + b":" + to_json(list(values)) for name, values in fields.items())
-    return b"{%b}" % b",".join(members)
+    return json_object((name, to_json(list(values))) for name, values in fields.items())
 
 
 def as_csv(rows: Rows[Column], paths_of: Callable[[str], Sequence[str] | None]) -> bytes:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from .._common.figures import described, subject_of
@@ -79,6 +79,10 @@ class History:
         """Return the kernel's notebooks, or None if it has no history."""
         record = self._kernels.get(kernel_id)
         return record.paths if record else None
+
+    def selection(self, since: float) -> Hashable:
+        """Return a value that is the same whenever `since` selects the same rows."""
+        return self._timeline.selection(since)
 
     def of_server(
         self, since: float, most_rows: int, *, with_kernels: bool = False

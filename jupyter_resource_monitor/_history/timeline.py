@@ -93,6 +93,15 @@ class Timeline(Generic[_Key]):
                 for key in keys:
                     tier.columns.pop(key, None)
 
+    def selection(self, since: float) -> Hashable:
+        """Return a value that is the same whenever `read` would give the same rows."""
+        with self._lock:
+            return tuple(
+                (tier.times[-1], tier.times[0] > since, bisect_left(tier.times, since))
+                for tier in self._tiers
+                if tier.times
+            )
+
     def read(self, keys: Sequence[_Key], since: float, most_rows: int) -> Rows[_Key]:
         times: list[float] = []
         steps: list[float] = []

@@ -1,4 +1,4 @@
-"""The thread that samples: every second while someone watches or work runs, else every ten."""
+"""The thread that samples: every second while work runs or a client polls, else every ten."""
 
 from __future__ import annotations
 
@@ -14,13 +14,14 @@ from functools import partial
 
 from .._common.problem_log import ProblemLog
 from .._common.problems import Problem, describe
-from .._processes.kernels import ACTIVE_CORES
 from .._processes.scan import Scan
 from .._resources.resource import Sample
 from .collector import Collector
 from .snapshot import Observation, SnapshotBuilder
 
 _BUSY_INTERVAL, _QUIET_INTERVAL, _SHORTEST_INTERVAL = 1.0, 10.0, 0.1
+_WAKING_INTERVAL = 0.5
+"""The sample that ends a quiet spell has that spell's rates, so the next one follows sooner."""
 _URGENT_INTERVAL = 0.05
 """CPU time is counted in ticks, so a rate over less than this could exceed the machine's cores."""
 _BUSY_FOR_SECONDS = 3.0
@@ -85,12 +86,27 @@ class Sampler:
     def watch(self) -> Future[None] | None:
         """Note that a client is looking. If `latest` is old, return the wait for a new sample."""
         next_sample, now = self._next_sample, time.monotonic()
-        was_busy, self._watched_at = now < self._busy_until, now
-        self._busy_until = now + _BUSY_FOR_SECONDS
-        if not was_busy:
-            self._woken.set()
+        was_busy = now < self._busy_until
+        self.note_client()
+        self.expect_work()
         stale = not self.has_sampled or (not was_busy and now - self._sampled_at > _FRESH_SECONDS)
         return next_sample if stale else None
+
+    def note_client(self) -> None:
+        """Note that someone sees the figures. This alone does not make sampling quicker."""
+        self._watched_at = time.monotonic()
+
+    def expect_work(self) -> None:
+        """Sample every second for a while, beginning now if sampling was slow."""
+        now = time.monotonic()
+        was_busy, self._busy_until = now < self._busy_until, now + _BUSY_FOR_SECONDS
+        if not was_busy:
+            self._woken.set()
+
+    @property
+    def interval(self) -> float:
+        """The most seconds between two samples, as things stand."""
+        return _BUSY_INTERVAL if time.monotonic() < self._busy_until else _QUIET_INTERVAL
 
     def _run(self) -> None:
         try:
@@ -99,17 +115,18 @@ class Sampler:
             time.sleep(_SHORTEST_INTERVAL)
             while self.is_running:
                 started = time.monotonic()
+                was_quiet = started - self._sampled_at > _FRESH_SECONDS
                 if problem := self._attempt(self._publish):
                     self._add_problem(problem)
                 self._sampled_at, self.has_sampled = time.monotonic(), True
                 finished, self._next_sample = self._next_sample, _unfinished()
                 finished.set_result(None)
-                self._rest(started)
+                self._rest(started, _WAKING_INTERVAL if was_quiet else _BUSY_INTERVAL)
         finally:
             self._collector.close()
 
-    def _rest(self, started: float) -> None:
-        due = started + (_BUSY_INTERVAL if started < self._busy_until else _QUIET_INTERVAL)
+    def _rest(self, started: float, busy_interval: float) -> None:
+        due = started + (busy_interval if started < self._busy_until else _QUIET_INTERVAL)
         while not self._in_a_hurry and self._woken.wait(max(due - time.monotonic(), 0)):
             self._woken.clear()
             due = started + _SHORTEST_INTERVAL
@@ -123,7 +140,7 @@ class Sampler:
         watched = time.monotonic() - self._watched_at < _WATCHED_FOR_SECONDS
         sample = self._collector.collect(patience, urgent=urgent, watched=watched)
         self.latest = now = self._builder.observe(sample)
-        if _shows_work(before, now):
+        if now.shows_work or now.oom_kills != before.oom_kills:
             self._busy_until = now.sample.clock + _BUSY_FOR_SECONDS
         for listener in self._listeners:
             self._attempt(partial(listener, now))
@@ -143,17 +160,6 @@ class Sampler:
             self._problem_log.note([problem], traceback=True)
             return problem
         return None
-
-
-def _shows_work(before: Observation, now: Observation) -> bool:
-    return (
-        now.oom_kills != before.oom_kills
-        or any(kernel.active for kernel in now.snapshot.kernels)
-        or any(
-            (tree.totals.cpu or 0) >= ACTIVE_CORES and tree.kind != "server"
-            for tree in now.work.trees.values()
-        )
-    )
 
 
 def _unfinished() -> Future[None]:

@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 
 from .._common.figures import About
 from .._common.problems import Problem
-from .._processes.kernels import Kernel
+from .._processes.kernels import ACTIVE_CORES, Kernel
 from .._processes.work import Work, WorkModel
 from .._processes.workload import KernelInfo
 from .._resources.gpus import GpusReader
@@ -54,6 +54,21 @@ class Observation(NamedTuple):
     @property
     def oom_kills(self) -> OomKills | None:
         return self.sample.reading(MemoryReader).oom_kills
+
+    @property
+    def shows_work(self) -> bool:
+        """Whether a kernel is active, or anything else but the server is using CPU."""
+        return any(kernel.active for kernel in self.snapshot.kernels) or any(
+            tree.kind != "server" and (tree.totals.cpu or 0) >= ACTIVE_CORES
+            for tree in self.work.trees.values()
+        )
+
+    @property
+    def may_grow(self) -> bool:
+        """Whether work is running, or a terminal's command is waiting and could begin to."""
+        return self.shows_work or any(
+            tree.kind == "terminal" and len(tree.processes) > 1 for tree in self.work.trees.values()
+        )
 
 
 class SnapshotBuilder:

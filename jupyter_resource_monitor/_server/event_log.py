@@ -7,6 +7,7 @@ import logging
 import re
 import time
 from collections import Counter, deque
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
@@ -43,8 +44,10 @@ _KEPT_OF_EACH_KIND = 100
 class EventLog:
     """Only the event loop's thread may use this."""
 
-    def __init__(self, event_logger: EventLogger, log: logging.Logger) -> None:
-        self._event_logger, self._log = event_logger, log
+    def __init__(
+        self, event_logger: EventLogger, log: logging.Logger, on_added: Callable[[], None]
+    ) -> None:
+        self._event_logger, self._log, self._on_added = event_logger, log, on_added
         event_logger.register_event_schema(_SCHEMA)
         # They are kept apart, so that a day of level changes cannot push a death out.
         self._level_changes: deque[dict[str, Any]] = deque(maxlen=_KEPT_OF_EACH_KIND)
@@ -76,6 +79,7 @@ class EventLog:
         else:
             self._incidents.append(fields)
             self._log.warning("%s %s", event.type, _summary(fields))
+        self._on_added()
         self._event_logger.emit(schema_id=_SCHEMA_ID, data=fields)
 
     def after(self, event_id: int) -> list[dict[str, Any]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import json
 from pathlib import Path
 from typing import TypeVar, cast
@@ -12,14 +11,14 @@ from jupyter_server.utils import url_path_join
 from tornado import web
 
 from .._common.json_encoding import to_json
-from .._history.formats import as_csv, as_json
 from .._inspection.answers import LEFTOVER_KINDS
 from . import parameters
 from .body_limit import SmallBodyHandler
+from .history_replies import MOST_POINTS
 from .monitor import Monitor
+from .subscribe.handler import SubscribeHandler
 
 API_ROOT = "/api/resources/v1"
-_MOST_POINTS = 5000
 _Method = TypeVar("_Method")
 
 
@@ -46,7 +45,8 @@ class UsageHandler(ResourcesHandler):
     @web.authenticated
     @authorized
     async def get(self) -> None:
-        self.finish(await self.monitor.usage_json())
+        self.monitor.guard.note_page()
+        self.finish(self.monitor.usage_json_of(await self.monitor.observe()))
 
 
 class HistoryHandler(ResourcesHandler):
@@ -54,25 +54,12 @@ class HistoryHandler(ResourcesHandler):
     @authorized
     async def get(self) -> None:
         since = parameters.unix_time(self, "since", default=0)
-        points = parameters.whole_number(
-            self, "points", _MOST_POINTS, lowest=1, highest=_MOST_POINTS
-        )
+        points = parameters.whole_number(self, "points", MOST_POINTS, lowest=1, highest=MOST_POINTS)
         kernel_id = parameters.text(self, "kernel_id")
         accepted = "csv" if "text/csv" in self.request.headers.get("Accept", "") else "json"
         wants_csv = (parameters.choice(self, "format", ["json", "csv"]) or accepted) == "csv"
         await self.monitor.observe()
-        history = self.monitor.history
-        if kernel_id is not None and history.paths_of(kernel_id) is None:
-            raise web.HTTPError(404, "kernel_id names no kernel that has a history.")
-
-        def render() -> bytes:
-            if kernel_id is None:
-                rows = history.of_server(since, points, with_kernels=wants_csv)
-            else:
-                rows = history.of_kernel(kernel_id, since, points)
-            return as_csv(rows, history.paths_of) if wants_csv else as_json(rows)
-
-        body = await asyncio.wrap_future(self.monitor.history_worker.submit(render))
+        body = await self.monitor.history.get(since, points, kernel_id, csv=wants_csv)
         if wants_csv:
             self.set_header("Content-Disposition", 'attachment; filename="resource-history.csv"')
         self.finish(
@@ -84,7 +71,7 @@ class ProcessesHandler(ResourcesHandler):
     @web.authenticated
     @authorized
     async def get(self) -> None:
-        self.finish(await self.monitor.processes_json())
+        self.finish(await self.monitor.processes_json_of(await self.monitor.observe()))
 
 
 class ProcessHandler(ResourcesHandler):
@@ -93,8 +80,7 @@ class ProcessHandler(ResourcesHandler):
     async def delete(self, pid: str) -> None:
         number = _pid(pid)
         start_time = parameters.unix_time(self, "start_time")
-        force = parameters.choice(self, "force", ["true", "false"]) == "true"
-        tree = parameters.choice(self, "tree", ["true", "false"]) == "true"
+        force, tree = parameters.switch(self, "force"), parameters.switch(self, "tree")
         await self.monitor.stop_process(number, start_time, force=force, tree=tree)
         self.set_status(204)
         self.finish()
@@ -104,7 +90,7 @@ class EventsHandler(ResourcesHandler):
     @web.authenticated
     @authorized
     def get(self) -> None:
-        after = parameters.whole_number(self, "after", default=0, lowest=0, highest=2**53)
+        after = parameters.event_id(self, "after")
         self.finish(to_json({"events": self.monitor.events.after(after)}))
 
 
@@ -120,7 +106,8 @@ class GuardHandler(ResourcesHandler):
     async def put(self) -> None:
         switches = parameters.switches_in_body(self, "enabled", "refuse_allocations")
         if not self.monitor.guard.state().changeable:
-            raise web.HTTPError(403, "The guard is fixed by ResourceMonitor.allow_user_guard.")
+            locked = "An administrator has locked the memory guard's settings"
+            raise web.HTTPError(403, f"{locked} (ResourceMonitor.allow_user_guard).")
         await self.monitor.guard.switch(*switches)
         self.finish(to_json(self.monitor.guard.state()))
 
@@ -172,8 +159,9 @@ def _pid(text: str) -> int:
     return parameters.parse_whole_number("pid", text, lowest=1, highest=2**31 - 1)
 
 
-ROUTES: dict[str, type[ResourcesHandler]] = {
+ROUTES: dict[str, type[web.RequestHandler]] = {
     "usage": UsageHandler,
+    "subscribe": SubscribeHandler,
     "history": HistoryHandler,
     "processes": ProcessesHandler,
     "processes/([^/]+)": ProcessHandler,

@@ -35,6 +35,10 @@ _UNSUPPORTED = (
     422,
     "Looking inside this kind of kernel is not supported, only IPython and IRkernel.",
 )
+_TOO_FULL = (
+    507,
+    "Too little memory is left to look inside a kernel safely. Shut down a notebook instead.",
+)
 _FAILURES = {
     "late": _BUSY,
     "unsupported": _UNSUPPORTED,
@@ -59,7 +63,7 @@ class Inspector:
         is_full = memory.enforced and (memory.available or 0) < _LEAST_ROOM
         if is_full and any(each.paused for each in snapshot.kernels):
             # The guard would have to end the paused kernel.
-            raise HTTPError(507, "Too little memory is left to look inside a kernel safely.")
+            raise HTTPError(*_TOO_FULL)
         with _errors_as_statuses():
             answer = await self._ask(kernel_id, {"action": "inspect"})
             return read_inspection(answer, _with_swap(kernel) if kernel else None)

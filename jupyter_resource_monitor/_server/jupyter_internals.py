@@ -143,6 +143,18 @@ def before_kernel_start(kernel_manager: Any, adjust: Callable[[Any, dict[str, An
     kernel_manager.pre_start_kernel = with_adjustment
 
 
+def on_terminal_output(serverapp: ServerApp, callback: Callable[[], None]) -> None:
+    """Call `callback` each time that a terminal is about to show something. It is not told what."""
+    manager: Any = serverapp.web_app.settings.get("terminal_manager")
+    if before_reading := getattr(manager, "pre_pty_read_hook", None):
+
+        def tell_before_reading(terminal: object) -> None:
+            callback()
+            before_reading(terminal)
+
+        manager.pre_pty_read_hook = tell_before_reading
+
+
 def around_culling(kernel_manager: Any, before: Callable[[str], Callable[[], None]]) -> None:
     """Call `before` as the culler looks at a kernel, and its result if the kernel was shut down.
 

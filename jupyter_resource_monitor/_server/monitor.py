@@ -15,7 +15,6 @@ from jupyter_server.serverapp import ServerApp
 from .._cluster.cluster import Cluster, ClusterReply
 from .._cluster.ray_dashboard import Dashboard
 from .._common.json_encoding import to_json
-from .._common.slow_calls import Worker
 from .._config.settings import Options
 from .._deaths.events import KernelCulled, KernelDied, ServerStopping
 from .._deaths.kernel_deaths import KernelDeaths
@@ -32,12 +31,16 @@ from .._sampling.snapshot import Observation, Snapshot
 from .children import mark_children, pass_limits_on
 from .event_log import EventLog
 from .guard_service import GuardService
+from .history_replies import HistoryReplies
 from .hub.reporter import HubReporter
 from .inspector import Inspector
+from .jupyter_internals import on_terminal_output
 from .process_list import ProcessList
 from .prometheus import Metrics
 from .replies import Usage
+from .shared_replies import SharedReplies
 from .stop_requests import JobStopper
+from .subscribe.subscribers import Subscribers
 from .thread_pools import limit_kernel_threads
 from .workload_tracker import WorkloadTracker
 
@@ -55,7 +58,7 @@ class Monitor:
     def __init__(self, serverapp: ServerApp, log: logging.Logger, options: Options) -> None:
         self._serverapp, self._log, self._options = serverapp, log, options
         assert serverapp.event_logger is not None
-        self.events = EventLog(serverapp.event_logger, log)
+        self.events = EventLog(serverapp.event_logger, log, lambda: self.subscribers.on_event())
         self._workload = WorkloadTracker(
             serverapp,
             on_change=self._on_workload_change,
@@ -64,8 +67,8 @@ class Monitor:
             is_paused=lambda kernel_id: self.guard.is_paused(kernel_id),
         )
         self._system = native_system()
-        self.history = History()
-        self.history_worker = Worker("history")
+        history = History()
+        self.history = HistoryReplies(history)
         self._jobs = JobStopper(self._system)
         self.inspector = Inspector(serverapp, lambda: self._snapshot_after(time.time()))
         self._stopping = False
@@ -98,8 +101,13 @@ class Monitor:
             self._next_sample,
             self.inspector.answering,
         )
+        self.subscribers: Subscribers = Subscribers(
+            self._sampler, lambda: self._usage_of(self.snapshot), serverapp.io_loop
+        )
+        # History comes first, since a message that an event sets off also has the newest row.
+        self._sampler.add_listener(history.observe)
         self._sampler.add_listener(self._find_events)
-        self._sampler.add_listener(self.history.observe)
+        self._sampler.add_listener(self._tell_subscribers)
         self._sampler.add_listener(self._record.observe)
         self._sampler.add_listener(partial(pass_limits_on, serverapp))
         if self._hub:
@@ -107,23 +115,32 @@ class Monitor:
         if options.limit_threads:
             limit_kernel_threads(serverapp.kernel_manager, lambda: self.snapshot.cpu)
         self._metrics = Metrics(lambda: self.snapshot, self.events.counts)
-        self._processes: tuple[float, asyncio.Task[bytes]] | None = None
-        """The time of a sample and its reply, which is costly and so is made only once."""
+        self._process_replies = SharedReplies()
+        self._last_usage: tuple[Usage | None, bytes] = (None, b"")
         # A hub's local spawner stops a server with SIGINT. With no terminal, Jupyter then exits
         # without stopping its extensions.
         atexit.register(self._mark_clean_stop)
 
     @property
-    def snapshot(self) -> Snapshot:
+    def latest(self) -> Observation:
         """The latest, however old. Unlike `observe`, this does not count as watching."""
-        return self._sampler.latest.snapshot
+        return self._sampler.latest
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.latest.snapshot
 
     def start(self) -> None:
+        """Call this once the other extensions have loaded, since one of them adds terminals."""
+        on_terminal_output(self._serverapp, self._on_terminal_output)
+        self._start_sampler()
+
+    def _start_sampler(self) -> None:
         """At the thread limit no sampler can be started, so this tries until one can."""
         if not self._stopping:
             self._sampler.start()
             if not self._sampler.is_running:
-                self._serverapp.io_loop.call_later(_RETRY_START_SECONDS, self.start)
+                self._serverapp.io_loop.call_later(_RETRY_START_SECONDS, self._start_sampler)
 
     async def stop(self) -> None:
         if self._stopping:  # A second Ctrl-C stops the extensions again.
@@ -138,7 +155,8 @@ class Monitor:
         self._metrics.close()
         self._workload.close()
         self._process_list.close()
-        self.history_worker.close()
+        self.history.close()
+        self.subscribers.close()
         await self._jobs.close()
         if self._cluster:
             self._cluster.close()
@@ -179,7 +197,7 @@ class Monitor:
     async def observe(self) -> Observation:
         """Return the latest observation, after a short wait for a new one if it is old."""
         next_sample = self._sampler.watch()
-        self._workload.refresh_paths()
+        self.refresh_paths()
         if next_sample is not None and self._sampler.is_running:
             timeout = (
                 _WAIT_FOR_FRESH_SECONDS if self._sampler.has_sampled else _WAIT_FOR_FIRST_SECONDS
@@ -187,29 +205,29 @@ class Monitor:
             await asyncio.wait([asyncio.wrap_future(next_sample)], timeout=timeout)
         return self._sampler.latest
 
-    async def usage_json(self) -> bytes:
-        self.guard.note_page()
-        snapshot = (await self.observe()).snapshot
-        guard, has_cluster = self.guard.state(), self._cluster is not None
-        return to_json(
-            Usage(
-                **vars(snapshot),
-                guard=guard,
-                last_event_id=self.events.last_id,
-                has_cluster=has_cluster,
-                help=self._options.help,
-                inspectable_languages=tuple(LANGUAGES),
-            )
+    def refresh_paths(self) -> None:
+        self._workload.refresh_paths()
+
+    def usage_json_of(self, now: Observation) -> bytes:
+        if (usage := self._usage_of(now.snapshot)) != self._last_usage[0]:
+            self._last_usage = (usage, to_json(usage))
+        return self._last_usage[1]
+
+    def _usage_of(self, snapshot: Snapshot) -> Usage:
+        return Usage(
+            **vars(snapshot),
+            guard=self.guard.state(),
+            last_event_id=self.events.last_id,
+            has_cluster=self._cluster is not None,
+            help=self._options.help,
+            inspectable_languages=tuple(LANGUAGES),
         )
 
-    async def processes_json(self) -> bytes:
+    async def processes_json_of(self, now: Observation) -> bytes:
         async def serialise() -> bytes:
             return to_json(await self._process_list.describe(now))
 
-        now = await self.observe()
-        if self._processes is None or self._processes[0] != now.sample.clock:
-            self._processes = (now.sample.clock, asyncio.create_task(serialise()))
-        return await asyncio.shield(self._processes[1])
+        return await self._process_replies.get(now.sample.clock, serialise)
 
     async def cluster_json(self) -> bytes:
         return await self._cluster.json() if self._cluster else _NO_CLUSTER
@@ -224,6 +242,16 @@ class Monitor:
     def _on_workload_change(self) -> None:
         self.guard.on_change()
         self._sampler.wake()
+
+    def _on_terminal_output(self) -> None:
+        """A terminal echoes what is typed, so this is the first sign of a command."""
+        if self.subscribers:
+            self._sampler.expect_work()
+
+    def _tell_subscribers(self, now: Observation) -> None:
+        if self.subscribers:
+            self.guard.note_page()
+            self.subscribers.observe(now)
 
     def _on_culled(self, kernel: KernelInfo) -> None:
         timeout = kernel.cull_after or self._serverapp.kernel_manager.cull_idle_timeout

@@ -43,6 +43,21 @@ def parse_whole_number(name: str, value: str, lowest: int, highest: int) -> int:
     return int(value)
 
 
+def event_id(handler: RequestHandler, name: str) -> int:
+    return whole_number(handler, name, default=0, lowest=0, highest=2**53)
+
+
+def seconds(
+    handler: RequestHandler, name: str, default: float, lowest: float, highest: float
+) -> float:
+    value = text(handler, name)
+    if value is None:
+        return default
+    if not _DECIMAL.fullmatch(value) or not lowest <= float(value) <= highest:
+        raise bad_request(name, f"a number of seconds from {lowest} to {highest}")
+    return float(value)
+
+
 def unix_time(handler: RequestHandler, name: str, default: float | None = None) -> float:
     value = text(handler, name)
     if value is None and default is not None:
@@ -57,6 +72,10 @@ def choice(handler: RequestHandler, name: str, choices: Sequence[str]) -> str | 
     if value is not None and value.lower() not in choices:
         raise bad_request(name, " or ".join(choices))
     return value and value.lower()
+
+
+def switch(handler: RequestHandler, name: str) -> bool:
+    return choice(handler, name, ["true", "false"]) == "true"
 
 
 def switches_in_body(handler: RequestHandler, *names: str) -> list[bool | None]:

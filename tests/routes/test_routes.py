@@ -1,18 +1,24 @@
 """Every route, allowed and denied, in a server that shares this process."""
 
+import asyncio
+import errno
+import gc
 import json
 
 import pytest
 from jupyter_server.auth.authorizer import Authorizer
 from openapi_spec_validator import validate
 from tornado.httpclient import HTTPClientError
+from tornado.iostream import IOStream
 
 from jupyter_resource_monitor._server.handlers import ROUTES
+from jupyter_resource_monitor._server.subscribe.handler import SubscribeHandler
 from tests.support import openapi
 
 API = "api/resources/v1"
 REQUESTS = [
     ("GET", "usage", "read", 200),
+    ("GET", "subscribe", "read", 400),  # It is not asked to become a websocket.
     ("GET", "history", "read", 200),
     ("GET", "processes", "read", 200),
     ("DELETE", "processes/4194305?start_time=1", "write", 404),
@@ -68,6 +74,61 @@ async def test_a_route_needs_login_and_its_own_permission_and_is_no_activity(
     assert (await fetch(method, route, headers={"Authorization": "token wrong"})).code == 403
     assert (await fetch(method, route)).code == status
     assert jp_serverapp.web_app.last_activity() == before
+
+
+async def test_the_websocket_needs_the_right_to_read_and_is_no_activity(jp_serverapp, jp_ws_fetch):
+    before = jp_serverapp.web_app.last_activity()
+    jp_serverapp.authorizer.allowed = [("execute", "resources"), ("write", "resources")]
+    with pytest.raises(HTTPClientError, match="403"):
+        await jp_ws_fetch(API, "subscribe")
+    jp_serverapp.authorizer.allowed = [("read", "resources")]
+    socket = await jp_ws_fetch(API, "subscribe")
+    for _ in range(2):
+        openapi.check("Update", json.loads(await socket.read_message()))
+        await socket.write_message("")
+    socket.close()
+    assert jp_serverapp.web_app.last_activity() == before
+
+
+async def test_a_subscriber_that_vanishes_leaves_no_error_in_the_log(
+    jp_serverapp, jp_ws_fetch, monkeypatch, caplog
+):
+    def reset_at_first_message(stream, data, write=IOStream.write_to_fd):
+        if b'"usage":' in bytes(data):
+            raise ConnectionResetError(errno.ECONNRESET, "The client has gone.")
+        return write(stream, data)
+
+    monkeypatch.setattr(IOStream, "write_to_fd", reset_at_first_message)
+    jp_serverapp.authorizer.allowed = [("read", "resources")]
+    assert await (await jp_ws_fetch(API, "subscribe")).read_message() is None
+    gc.collect()  # asyncio reports a failure that nobody waited for as it is collected.
+    assert "WebSocketClosedError" not in caplog.text
+
+
+async def test_a_client_that_leaves_while_it_is_being_authorized_is_no_subscriber(
+    jp_serverapp, jp_ws_fetch, monkeypatch
+):
+    has_left, monitors = asyncio.Event(), asyncio.Queue()
+
+    async def authorize_after_it_has_left(self, handler, *_):
+        handler.request.connection.stream.close()
+        await has_left.wait()
+        return True
+
+    def close_and_tell(self, close=SubscribeHandler.on_close):
+        close(self)
+        has_left.set()
+
+    def open_and_tell(self, real_open=SubscribeHandler.open):
+        real_open(self)
+        monitors.put_nowait(self._monitor)
+
+    monkeypatch.setattr(Only, "is_authorized", authorize_after_it_has_left)
+    monkeypatch.setattr(SubscribeHandler, "on_close", close_and_tell)
+    monkeypatch.setattr(SubscribeHandler, "open", open_and_tell)
+    with pytest.raises(HTTPClientError):
+        await jp_ws_fetch(API, "subscribe")
+    assert not (await monitors.get()).subscribers
 
 
 @pytest.mark.parametrize("route", IN_A_KERNEL)

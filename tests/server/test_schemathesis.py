@@ -24,9 +24,10 @@ def test_every_route_keeps_to_the_openapi_document(server, kernel, tmp_path):
         # Jupyter itself answers these: with no Allow header, and with 403 where 401 is expected.
         "--exclude-checks=unsupported_method,allow_header_conformance,missing_required_header",
         "--checks=all",
+        "--exclude-path=/subscribe",  # It cannot open a websocket.
     ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    # It leaves out the route that serves the document.
-    assert f"Tested: {sum(map(len, openapi.document()['paths'].values())) - 1}" in done.stdout
+    # It also leaves out the route that serves the document.
+    assert f"Tested: {sum(map(len, openapi.document()['paths'].values())) - 2}" in done.stdout
     assert len(kernel.events()) == 1, "the kernel was not signalled"

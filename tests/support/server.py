@@ -166,6 +166,10 @@ class LiveServer:
         assert status < 300, (status, reply)
         return reply
 
+    def login_cookie(self):
+        with DIRECT.open(f"{self.url}api/status?token={self.token}") as reply:
+            return reply.headers["Set-Cookie"].partition(";")[0]
+
     def usage(self):
         return openapi.check("Usage", self.call(API + "usage"))
 

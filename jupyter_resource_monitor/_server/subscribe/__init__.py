@@ -1,0 +1,1 @@
+"""The `subscribe` websocket, which sends figures and events as they change."""
