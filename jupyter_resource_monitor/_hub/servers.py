@@ -87,8 +87,9 @@ class Servers:
         self._forgotten, self._changed, self._intervals = [], {}, []
         return changes
 
-    def store_again(self) -> None:
-        """Call this after a failed write. Its history is lost, but the states are still here."""
+    def store_again(self, unwritten: Changes) -> None:
+        """Call this after a failed write. Its history is lost, but the rest is tried again."""
+        self._forgotten = list({*unwritten.forgotten, *self._forgotten})
         self._changed = {(server.user, server.server): server for server in self}
 
     def _end_unannounced(self, server: Server) -> None:

@@ -14,7 +14,7 @@ from .._common.problems import Problem
 from .._common.slow_calls import Worker
 from .server import Server
 from .servers import Servers
-from .storage import Interval, Storage, StorageError
+from .storage import Changes, Interval, Storage, StorageError
 
 _T = TypeVar("_T")
 _TICK_SECONDS = 5
@@ -46,10 +46,10 @@ class Service:
     async def store(self) -> None:
         changes = self.servers.take_changes()
         if self._write and not self._write.done():
-            self.servers.store_again()
+            self.servers.store_again(changes)
             self._note("The disk is not answering.")
         elif any(changes):
-            self._write = asyncio.ensure_future(self._store(partial(self._storage.write, changes)))
+            self._write = asyncio.ensure_future(self._store(changes))
             await asyncio.wait([self._write], timeout=_PATIENCE_SECONDS)
 
     async def history(self, server: Server, step: int) -> list[Interval] | None:
@@ -64,7 +64,7 @@ class Service:
         totals = await self._read(partial(self._storage.totals, time.time()))
         return totals and [each for each in totals if (each.user, each.server) in keys]
 
-    async def _store(self, write: Callable[[], None]) -> None:
+    async def _store(self, changes: Changes) -> None:
         try:
             if not self._has_loaded:
                 self._add_stored(await self._in_worker(self._storage.load))
@@ -72,9 +72,9 @@ class Service:
             if (now := time.time()) - self._deleted_old_at > _DELETE_OLD_EVERY_SECONDS:
                 await self._in_worker(partial(self._storage.delete_old, now))
                 self._deleted_old_at = now
-            await self._in_worker(write)
+            await self._in_worker(partial(self._storage.write, changes))
         except StorageError as error:
-            self.servers.store_again()
+            self.servers.store_again(changes)
             self._note(str(error))
         else:
             self.problem = None

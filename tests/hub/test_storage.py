@@ -91,6 +91,20 @@ def test_a_full_disk_loses_history_and_not_the_live_view(path, caplog):
     assert (service.problem, len(Storage(path).load())) == (None, 2)
 
 
+def test_a_server_that_is_forgotten_during_a_failed_write_does_not_come_back(tmp_path, path):
+    (mount := tmp_path / "mount").symlink_to(tmp_path)
+    service = Service(Storage(mount / path.name), logging.getLogger("test"))
+    receive_and_store(service, "user1")
+    mount.unlink()
+    for days in (1, 40):  # First it is taken for silent, and then it is forgotten.
+        service.servers.find_silent(time.time() + days * DAY)
+    asyncio.run(service.store())
+    assert (list(service.servers), len(Storage(path).load())) == ([], 1)
+    mount.symlink_to(tmp_path)
+    asyncio.run(service.store())
+    assert Storage(path).load() == []
+
+
 @pytest.mark.parametrize("content", ["junk", "PRAGMA user_version = 2", "CREATE TABLE users (id)"])
 def test_a_file_that_is_not_ours_to_read_is_named_and_left_alone(path, content):
     if content == "junk":
