@@ -32,7 +32,7 @@ function importRules(folder, row) {
   const patterns = [
     {
       regex: `^(\\.\\./)+(${[...above, 'index', 'main-plugin'].join('|')})(/|$)`,
-      message: 'Imports run one way: see docs/development.md.',
+      message: 'Imports run one way: see docs/developer/architecture.md.',
     },
     {
       regex: `/resources/(?!(${RESOURCE_PARTS.join('|')})$)`,

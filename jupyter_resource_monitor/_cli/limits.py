@@ -17,6 +17,9 @@ from .._sampling.single_sample import observe_once
 from .._sampling.snapshot import Observation
 from .configuration import configured_plan
 
+_END_OF = {"slurm": "until the Slurm job ends", "pbs": "until the PBS job ends"}
+_END_OF_SERVER = "until the server is stopped"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -68,8 +71,20 @@ def _candidates(now: Observation) -> dict[str, list[dict[str, Any]]]:
     }
 
 
+def _nearer_ulimit(report: dict[str, Any]) -> dict[str, Any] | None:
+    """Return the ulimit on memory that a process would reach before memory is full, if any."""
+
+    def room(each: dict[str, Any]) -> int:
+        return int(each["limit"] - (each["used"] or 0))
+
+    on_memory = [p for p in report["process_limits"] if p["resource"] in ("address_space", "data")]
+    nearest = min(on_memory, key=room, default=None)
+    return nearest if nearest and room(nearest) < (report["memory"]["available"] or 0) else None
+
+
 def _as_text(report: dict[str, Any]) -> str:
     rows = []
+    ulimit = _nearer_ulimit(report)
     for resource, title, amount in (("memory", "Memory", text.size), ("cpu", "CPU", text.cores)):
         for number, each in enumerate(
             sorted(report["candidates"][resource], key=lambda c: (not c["wins"], c["limit"]))
@@ -77,10 +92,12 @@ def _as_text(report: dict[str, Any]) -> str:
             remarks = [
                 text.origin(each["source"]),
                 each["where"],
-                "only slows" if each["source"] == "cgroup" and each.get("kills") is False else None,
+                "going over only slows work"
+                if each["source"] == "cgroup" and each.get("kills") is False
+                else None,
                 f"{text.size(each['available'])} left" if "available" in each else None,
             ]
-            mark = "applies" if each["wins"] else ""
+            mark = "applies" if each["wins"] and not (resource == "memory" and ulimit) else ""
             rows.append(
                 [
                     "" if number else title,
@@ -91,11 +108,21 @@ def _as_text(report: dict[str, Any]) -> str:
             )
         if guarantee := report[resource]["guarantee"]:
             rows.append(
-                ["", amount(guarantee), "", "guaranteed by the hub; more can be taken back"]
+                [
+                    "",
+                    amount(guarantee),
+                    "",
+                    "guaranteed by your hub; you get more only while it is spare",
+                ]
             )
     if swap := report["memory"]["swap_available"]:
         rows.append(
-            ["Swap", text.size(swap), "", "free, so full memory slows work before it kills"]
+            [
+                "Swap",
+                text.size(swap),
+                "",
+                "free on disk, so full memory slows work before it stops any",
+            ]
         )
     rows += [
         [f"GPU {g['label']}", text.size(g["memory_total"]), "", g["name"] or ""]
@@ -110,16 +137,10 @@ def _as_text(report: dict[str, Any]) -> str:
     for each in report["process_limits"]:
         title, scope = text.process_limit(each["resource"])
         limit, used = (text.process_amount(each["resource"], each[n]) for n in ("limit", "used"))
-        rows.append([title, limit, "", f"{scope}, {used} in use"])
+        rows.append([title, limit, "applies" if each is ulimit else "", f"{scope}, {used} in use"])
     if deadline := report["deadline"]:
-        rows.append(
-            [
-                "Time left",
-                text.duration(max(deadline["time"] - report["time"], 0)),
-                "",
-                text.origin(deadline["source"]),
-            ]
-        )
+        left = text.duration(max(deadline["time"] - report["time"], 0))
+        rows.append(["Time left", left, "", _END_OF.get(deadline["source"], _END_OF_SERVER)])
     problems = [f"Problem: {p['source']}: {p['message']}" for p in report["problems"]]
     return "\n".join(
         [

@@ -1,4 +1,4 @@
-"""The file in which a server in trouble leaves its last state. docs/warnings.md describes it."""
+"""The file in which a server in trouble leaves its last state. See docs/developer/formats.md."""
 
 from __future__ import annotations
 

@@ -18,11 +18,11 @@ _MOST_VARIABLES = 15
 _LEAST_SHOWN = 2**19
 _LEFTOVERS = {
     "outputs": "Results shown earlier",
-    "traceback": "The last error's variables, for %debug",
+    "traceback": "Data kept from the last error, for %debug",
     "figures": "Open figures",
     "garbage": "Objects that nothing uses",
     "idle_workers": "Idle joblib workers",
-    "allocator": "Freed, but not yet given back",
+    "allocator": "Memory kept for reuse",
     "gpu_cache": "GPU memory kept for reuse",
 }
 
@@ -55,7 +55,7 @@ class ResourcesMagic:
         if rows := _holders(inspection):
             print(f"\nIn this kernel:\n{text.table(rows)}")
         if inspection.leftovers:
-            print("\n%resources free frees what is left over, and deletes no variable.")
+            print("\nTo free what is left over, run %resources free. Your variables are kept.")
 
     def _free(self) -> None:
         leftovers = read_inspection(inspect(self._shell)).leftovers
@@ -75,7 +75,7 @@ class ResourcesMagic:
         if memory.level != "ok" and memory.used is not None:
             print(
                 f"Memory is short: {text.size(memory.used)} of {text.size(memory.limit)} is in "
-                "use. %resources shows what holds it."
+                "use. Run %resources to see what holds it."
             )
 
 

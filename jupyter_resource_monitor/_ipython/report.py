@@ -1,4 +1,4 @@
-"""What a report holds, and when one is worth sending. docs/elsewhere.md describes the format."""
+"""What a report holds, and when one is worth sending. See docs/developer/formats.md."""
 
 from __future__ import annotations
 

@@ -89,7 +89,7 @@ class Measurement:
             return "Still measuring"
         return (
             f"{text.duration(self.seconds)}, peak {text.size(self.peak_memory)} "
-            f"(from {text.size(self.start_memory)}), {text.cores(self.cores)}"
+            f"({text.size(self.start_memory)} at the start), {text.cores(self.cores)}"
         )
 
 

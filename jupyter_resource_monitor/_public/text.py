@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 _ORIGINS = {
-    "cgroup": "enforced by the container or job (cgroup)",
-    "affinity": "enforced by CPU affinity",
+    "cgroup": "the most that this container or job may use",
+    "affinity": "the cores that you may run on (CPU affinity)",
     "host": "all that this machine has",
-    "commit": "this machine's memory and page file (the commit limit)",
-    "config": "declared in Jupyter's configuration",
-    "environment": "declared by the hub",
-    "slurm": "requested from Slurm",
-    "pbs": "requested from PBS",
-    "lsf": "requested from LSF",
-    "grid_engine": "requested from Grid Engine",
+    "commit": "this machine's memory, plus disk space used as memory (the page file)",
+    "config": "what Jupyter's settings ask you to stay under",
+    "environment": "what your hub asks you to stay under",
+    "slurm": "what your job asked Slurm for",
+    "pbs": "what your job asked PBS for",
+    "lsf": "what your job asked LSF for",
+    "grid_engine": "what your job asked Grid Engine for",
 }
 _PROCESS_LIMITS = {
     "address_space": ("Reserved memory", "for each process (ulimit -v)"),

@@ -7,6 +7,7 @@ import { saveWhenAsked } from './actions/save-when-asked';
 import { Api } from './model/api';
 import { CellRuns } from './model/cell-runs';
 import { contexts } from './model/context';
+import { onStreamedEvent } from './model/event-stream';
 import { Monitor } from './model/monitor';
 import { askAfterRemoteKernels } from './model/remote/gateway-poll';
 import { RemoteKernels } from './model/remote/kernels';
@@ -28,6 +29,11 @@ export const mainPlugin: JupyterFrontEndPlugin<IResourceMonitor> = {
   ) => {
     const api = new Api(app.serviceManager.serverSettings);
     const monitor = new Monitor(api);
+    onStreamedEvent(app, ({ type }) => type.endsWith('_paused') && monitor.notePause());
+    // The server is slow to notice these by itself, since none of them makes a kernel busy.
+    app.serviceManager.sessions.runningChanged.connect(monitor.refresh);
+    app.shell.currentChanged?.connect(monitor.refresh);
+    notebooks?.widgetAdded.connect((_, panel) => panel.disposed.connect(monitor.refresh));
     const trans = (translator ?? nullTranslator).load('jupyter_resource_monitor');
     const pathsInUse = () => monitor.usage?.kernels.flatMap(kernel => kernel.paths) ?? [];
     const words = new Words(trans, false, pathsInUse);

@@ -42,7 +42,7 @@ export interface IResourceMonitor {
 
   readonly connection: Connection;
 
-  /** Emitted when `usage` or `connection` changes. */
+  /** Emitted when `usage` or `connection` changes: about every 10 s while nothing happens. */
   readonly changed: ISignal<IResourceMonitor, void>;
 
   /** Recent events, oldest first, including those from before this page was opened. */

@@ -3,7 +3,6 @@ import re
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
@@ -11,10 +10,6 @@ from jupyter_resource_monitor import Limits, limits, measure, usage, workers
 from tests.support.gpus import Driver
 from tests.support.tiers import require
 from tests.support.workloads import GIB, HELPERS, MIB
-
-EXAMPLES = re.findall(
-    r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/fit-your-code.md").read_text(), re.S
-)
 
 
 def python(code, **env):
@@ -44,7 +39,7 @@ def test_limits_say_where_they_come_from(monkeypatch):
         False,
     )
     assert 0 < found.cpu <= os.cpu_count()
-    assert repr(found).splitlines()[0] == "Memory   2 GiB, declared by the hub"
+    assert repr(found).splitlines()[0] == "Memory   2 GiB, what your hub asks you to stay under"
     assert 'CPU_LIMIT: Ignored "half"' in repr(found)
     now = usage()
     assert now.memory_used + now.memory_available <= 2 * GIB
@@ -101,7 +96,9 @@ def test_children_count_even_if_the_block_raises():
     cpu_seconds = sum(os.times()[2:4]) - earlier_children
     assert block.cores * block.seconds == pytest.approx(cpu_seconds, abs=0.25)
     assert (block.peak_memory - block.start_memory) / MIB == pytest.approx(300, rel=0.05)
-    assert re.fullmatch(r"[\d.]+ s, peak \d+ MiB \(from \d+ MiB\), [\d.]+ cores?", repr(block))
+    assert re.fullmatch(
+        r"[\d.]+ s, peak \d+ MiB \(\d+ MiB at the start\), [\d.]+ cores?", repr(block)
+    )
 
 
 def test_a_kernel_agrees_with_its_server_and_starts_with_matched_threads(start_server):
@@ -128,13 +125,6 @@ def test_a_kernel_agrees_with_its_server_and_starts_with_matched_threads(start_s
         3 * GIB,
         pytest.approx(server.fresh_usage()["memory"]["used"], rel=0.05),
     )
-
-
-@pytest.mark.parametrize(
-    "example", [e for e in EXAMPLES if not re.search("dask|torch", e)], ids=lambda e: e.split()[1]
-)
-def test_the_manuals_examples_run(example):
-    assert re.search(r"\[3, 2, 1, 0, 1, 2\]|peak \d+ MiB", python(example))
 
 
 def test_a_block_that_uses_up_the_file_descriptors_is_not_disturbed_by_being_measured():

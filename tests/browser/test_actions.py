@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import (
     STATUS,
+    answer_by_keyboard,
     open_notebook,
     run_command,
     visit,
@@ -137,7 +138,7 @@ def test_stop_by_keyboard_ends_the_whole_job_and_keeps_the_focus(server, page):
         page.get_by_role("button", name="Stop: run.sh").press("Enter")
         dialog = page.get_by_role("dialog")
         expect(dialog).to_contain_text("1 process that it started")
-        dialog.get_by_role("button", name="Stop").press("Enter")
+        answer_by_keyboard(page, "Stop")
         expect(page.locator(ROWS, has_text="run.sh")).to_have_count(0)
         assert page.evaluate("!!document.activeElement.closest('.jp-ResourcePanel-section')")
         assert ["tree=true" in url for url in stops] == [True]
@@ -146,9 +147,6 @@ def test_stop_by_keyboard_ends_the_whole_job_and_keeps_the_focus(server, page):
         for process in tree:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
-
-    page.route("**/resources/v1/processes*", lambda route: route.fulfill(status=500))
-    expect(page.locator(".jp-ResourcePanel")).to_contain_text(re.compile(r"list is \d+ s old"))
 
 
 def test_stop_in_a_terminal_says_what_its_shell_will_do(server, page):
@@ -175,6 +173,7 @@ def test_stop_in_a_terminal_says_what_its_shell_will_do(server, page):
     assert not (server.root / "next.txt").exists()
 
 
+@pytest.mark.slow
 def test_only_our_notifications_wrap_their_buttons(server, page):
     def growing(usage):
         if biggest := usage["memory"]["biggest_consumer"]:

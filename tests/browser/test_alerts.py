@@ -71,6 +71,7 @@ def test_a_death_is_followed_to_the_words_on_the_screen(start_server, page):
             banner.get_by_role("button", name="Dismiss").click()
 
 
+@pytest.mark.slow
 def test_a_warning_names_the_hog_offers_to_end_it_and_goes_with_it(start_server, page):
     server = start_server(app="jupyterlab", env={"MEM_LIMIT": "1G"})
     visit(page, server)

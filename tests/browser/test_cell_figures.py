@@ -70,7 +70,7 @@ def test_the_warning_on_a_rerun_follows_what_is_free_and_a_death_has_no_figures(
     other.run(HELPERS + "ballast = allocate(600)")
     kernel.run("size, seconds = 100, 600")
     run_cell(page, 0)
-    expect(note).to_contain_text("It may not fit")
+    expect(note).to_contain_text("may run out of memory")
     other.run("del ballast")
     expect(note).to_have_text(re.compile(r"^Last time: [^:]*MiB\.$"))
 

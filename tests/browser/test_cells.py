@@ -33,7 +33,7 @@ def test_notable_cells_get_their_figures_and_the_notebook_is_untouched(start_ser
     expect(page.locator(".jp-ResourceStatus")).to_contain_text("1.5 / 2 GiB")
     run_cell(page, 1)
     expect(slow).to_have_text(
-        re.compile(r"Last time: [\d.]+ s, peak [78]\d\d MiB\. It may not fit")
+        re.compile(r"Last time: [\d.]+ s, peak [78]\d\d MiB\. This cell may run out of memory")
     )
     expect(slow).to_contain_text("cores")
 

@@ -6,16 +6,21 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import open_notebook, run_command, visit
+from tests.support.replies import alter
 from tests.support.server import API, LiveServer
 from tests.support.waiting import eventually
 from tests.support.workloads import HELPERS
 
 TOAST, BANNER = ".Toastify__toast", ".jp-ResourceBanner"
+HELP = [
+    "--ResourceMonitor.help_text=Ask the <b>help desk</b>.",
+    "--ResourceMonitor.help_url=http://127.0.0.1:9/help",
+]
 
 
 @pytest.fixture(scope="module")
 def shared_server(tmp_path_factory):
-    with LiveServer(tmp_path_factory.mktemp("server"), app="jupyterlab") as shared:
+    with LiveServer(tmp_path_factory.mktemp("server"), *HELP, app="jupyterlab") as shared:
         yield shared
 
 
@@ -28,6 +33,8 @@ def test_a_crash_in_run_all_is_one_message_that_names_the_likely_cell(server, pa
     page.get_by_role("dialog").get_by_role("button", name="Ok").click()
     expect(banner.locator("code")).to_have_text([crash])
     expect(banner.locator("time")).to_contain_text(re.compile(r"\d:\d\d"))
+    expect(banner).to_contain_text("Ask the <b>help desk</b>.")
+    expect(banner.get_by_role("link")).to_have_attribute("href", "http://127.0.0.1:9/help")
     expect(toast).to_have_count(0)
     run_command(page, "docmanager:save")
 
@@ -46,17 +53,15 @@ def test_a_crash_in_run_all_is_one_message_that_names_the_likely_cell(server, pa
     eventually(kernel.answers)
 
     # No test may cause a real OOM kill here, so the same event is given that cause.
-    def as_oom_kill(route):
-        reply = route.fetch().json()
+    def as_oom_kill(reply):
         for event in reply["events"]:
             event.update(
                 cause="out_of_memory", limit=event.get("last_memory"), limit_source="cgroup"
             )
             event["memory"]["available"], event["biggest_other"] = 0, None
-        route.fulfill(json=reply)
 
     server.call(API + "guard", "PUT", {"enabled": False})
-    page.route(re.compile(API + "events"), as_oom_kill)
+    alter(page, "events", as_oom_kill)
     visit(page, server)
     run_command(page, "docmanager:open", path="a.ipynb")
     offer = banner.get_by_role("button", name="Turn on the guard")
@@ -73,7 +78,7 @@ def test_a_server_that_is_shut_down_at_critical_memory_did_not_run_out(start_ser
     expect(page.locator(TOAST)).to_contain_text(["Memory is almost full"])
     server.process.terminate()
     eventually(lambda: server.process.poll() is not None)
-    expect(page.locator(".jp-ResourceStatus")).to_contain_text("stale")
+    expect(page.locator(".jp-ResourceStatus")).to_contain_text("out of date")
     page.clock.fast_forward(10_000)
     page.clock.run_for(1000)
     expect(page.locator(BANNER)).to_have_count(0)

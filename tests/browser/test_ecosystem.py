@@ -31,7 +31,7 @@ def build_example(folder):
     return folder
 
 
-def test_another_extension_shares_the_token_and_the_poller(start_server, page, tmp_path):
+def test_another_extension_shares_the_token_and_its_connection(start_server, page, tmp_path):
     env = {"JUPYTER_PATH": str(build_example(tmp_path)), "MEM_LIMIT": "900M"}
     assert not any(
         "api/resources" in path.read_text() for path in tmp_path.glob("labextensions/**/*.js")

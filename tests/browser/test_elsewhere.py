@@ -17,7 +17,8 @@ from tests.support.browser import (
     wait_for_kernel,
 )
 from tests.support.gateway import LOAD, REPORT, Gateway
-from tests.support.ray import StandIn, flooded_cluster, summary
+from tests.support.ray import StandIn, flooded_cluster, node, summary
+from tests.support.replies import block_websocket
 from tests.support.waiting import eventually
 from tests.support.workloads import HELPERS
 
@@ -152,8 +153,11 @@ def test_a_flooded_head_is_plain_and_ray_is_asked_only_while_someone_looks(start
         cluster.get_by_role("button", name="Show more").click()
         expect(rows).to_have_count(62)
 
+        polls = []
+        page.on("request", lambda request: polls.extend(re.findall("v1/cluster", request.url)))
         ray.answer = lambda handler: handler.reply(401)
         expect(cluster).to_contain_text("asks for a token")
+        assert polls == []
         expect(rows).to_have_count(0)
         page.get_by_role("tab", name="Resources").click()
         eventually(cluster.is_hidden)
@@ -161,3 +165,12 @@ def test_a_flooded_head_is_plain_and_ray_is_asked_only_while_someone_looks(start
         asked = len(ray.requests)
         page.wait_for_timeout(6500)
         assert len(ray.requests) == asked
+
+
+def test_where_the_websocket_is_blocked_the_cluster_is_polled(start_server, page):
+    with StandIn(summary([node(0)])) as ray:
+        block_websocket(page)
+        visit(page, start_server(ray.flag, app="jupyterlab")).locator(STATUS).click()
+        expect(page.locator(CLUSTER)).to_contain_text("1 node alive")
+        ray.answer = summary([node(0), node(1)])
+        expect(page.locator(CLUSTER)).to_contain_text("2 nodes alive")

@@ -10,6 +10,7 @@ from tests.support.browser import (
     STATUS,
     THEMES,
     accessibility_faults,
+    answer_by_keyboard,
     open_notebook,
     run_cell,
     set_theme,
@@ -132,7 +133,7 @@ def test_the_panel_lists_variables_when_asked_and_deletes_one(server, page):
 
     button(contents, "Delete: sales, df").press("Enter")
     expect(dialog).to_contain_text(re.compile(r"sales and df are names.*removed from Out"))
-    button(dialog, "Delete").press("Enter")
+    answer_by_keyboard(page, "Delete")
     expect(page.locator(TOAST)).to_contain_text([re.compile(r"Deleted sales\. This freed 1\d\d")])
     expect(contents).not_to_contain_text("sales")
     page.wait_for_function("!!document.activeElement.closest('.jp-ResourcePanel-section')")

@@ -1,12 +1,10 @@
 """Each of the guard's steps as a user meets it, under a limit that only the guard enforces."""
 
-import json
 import re
 import shlex
 import sys
 
 import pytest
-import websocket
 from playwright.sync_api import expect
 
 from tests.support.browser import (
@@ -16,12 +14,14 @@ from tests.support.browser import (
     open_notebook,
     run_cell,
     run_command,
+    set_hidden,
     set_theme,
     visit,
     wait_for_kernel,
     write_notebook,
 )
 from tests.support.server import API, LiveServer
+from tests.support.terminal import terminal
 from tests.support.waiting import eventually
 from tests.support.workloads import HELPERS
 
@@ -55,12 +55,16 @@ def test_a_loop_is_interrupted_and_a_paused_call_resumes_once_memory_is_freed(se
     kernel.run(SETUP)
     banner, pause = page.locator(BANNER), page.locator(PAUSE)
     run_cell(page, 0)
-    expect(banner).to_contain_text(["The guard interrupted a.ipynb"])
+    expect(banner).to_contain_text(["The memory guard interrupted a.ipynb"])
     expect(button(banner, "Free memory")).to_be_visible()
     assert kernel.run("del parts; answer") == 42
 
     server.start_kernel("old.ipynb").run(HELPERS + "held = allocate(450)")
+    # A tab that is hidden still hears of the pause, and says so in its title.
+    set_hidden(page, True)
     run_cell(page, 1)
+    expect(page).to_have_title(re.compile(r"^\(Paused\) a\.ipynb"))
+    set_hidden(page, False)
     expect(pause).to_contain_text(re.compile(r"old\.ipynb holds \d+ MiB and is idle"))
     expect(pause.get_by_role("button").first).to_have_text("Free memory in old.ipynb")
     expect(banner).to_have_count(1)
@@ -74,6 +78,7 @@ def test_a_loop_is_interrupted_and_a_paused_call_resumes_once_memory_is_freed(se
         assert accessibility_faults(page, BANNER) == []
 
     # Out of view it is a notification, until the notebook comes back.
+    expect(page.locator(TOAST)).to_have_count(0)  # A change of theme hides it for a moment.
     run_command(page, "launcher:create")
     expect(page.locator(TOAST)).to_contain_text(["a.ipynb was paused"])
     button(page.locator(TOAST), "Open").click()
@@ -82,6 +87,7 @@ def test_a_loop_is_interrupted_and_a_paused_call_resumes_once_memory_is_freed(se
     button(pause, "Shut down old.ipynb").click()
     button(page.get_by_role("dialog"), "Shut Down").click()
     expect(pause).to_have_count(0)
+    expect(page).to_have_title(re.compile(r"^a\.ipynb"))
     eventually(lambda: not kernel.usage()["active"])
     assert kernel.run("answer") == 42
 
@@ -90,12 +96,12 @@ def test_in_notebook_7_a_paused_kernel_is_ended_and_the_next_allocation_is_refus
     kernel = server.start_kernel("b.ipynb")
     kernel.run(SETUP)
     write_notebook(server, "b.ipynb", f"{SETUP}\n{HUGE}")
-    other = server.start_kernel("other.ipynb")
-    other.run(HELPERS + "spare = allocate(60)")
+    # A first page takes about 20 MiB, which could end a kernel that a busy machine paused late.
+    visit(page, server, "notebooks/b.ipynb")
+    wait_for_kernel(page, server, "b.ipynb")
+    page.goto("about:blank")
     kernel.send(HUGE)
     eventually(lambda: kernel.usage()["paused"])
-    # Serving a page takes memory, and the guard ends what is paused if the rest is taken.
-    other.run("del spare")
 
     # The page is loaded while the kernel cannot answer it.
     visit(page, server, "notebooks/b.ipynb")
@@ -104,7 +110,7 @@ def test_in_notebook_7_a_paused_kernel_is_ended_and_the_next_allocation_is_refus
     button(banner, "End this kernel").click()
     expect(dialog).to_contain_text("Its variables will be lost.")
     button(dialog, "End Kernel").click()
-    expect(banner).to_contain_text(["The guard ended the kernel of b.ipynb"])
+    expect(banner).to_contain_text(["The memory guard ended the kernel of b.ipynb"])
     expect(banner).to_have_count(1)
     kernel.disconnect()
     eventually(kernel.answers)
@@ -116,7 +122,7 @@ def test_in_notebook_7_a_paused_kernel_is_ended_and_the_next_allocation_is_refus
     expect(offer).to_have_count(0)
     run_cell(page, 0)
     note = page.locator(REFUSAL)
-    expect(note).to_contain_text(re.compile(r"refused this allocation.*\d+ MiB is free now"))
+    expect(note).to_contain_text(re.compile(r"stopped this cell.*\d+ MiB is free now"))
     assert kernel.run("answer") == 42
     assert accessibility_faults(page, REFUSAL) == []
     assert "refused" not in page.evaluate("jupyterapp.shell.currentWidget.model.toString()")
@@ -130,18 +136,11 @@ def test_in_notebook_7_a_paused_kernel_is_ended_and_the_next_allocation_is_refus
 def test_a_paused_job_in_a_terminal_is_a_notification_that_can_end_it(server, page):
     (server.root / "grow.py").write_text(f"{SETUP}\n{HUGE}")
     visit(page, server)
-    name = server.call("api/terminals", "POST", {})["name"]
-    terminal = websocket.create_connection(
-        f"ws{server.url[4:]}terminals/websocket/{name}",
-        header={"Authorization": f"token {server.token}"},
-        http_no_proxy=["127.0.0.1"],
-    )
-    terminal.send(json.dumps(["stdin", f"{shlex.quote(sys.executable)} grow.py\r"]))
-    toast = page.locator(TOAST, has_text="grow.py")
-    expect(toast).to_contain_text([f"grow.py (in Terminal {name}) was paused"])
-    page.locator(STATUS).click()
-    expect(page.locator(".jp-ResourceTable")).to_contain_text("grow.py, paused")
-    button(toast, "End grow.py").click()
-    expect(toast).to_have_text([re.compile("The guard ended grow.py")])
-    terminal.shutdown()
-    server.call(f"api/terminals/{name}", "DELETE")
+    with terminal(server) as shell:
+        shell.type(f"{shlex.quote(sys.executable)} grow.py\r")
+        toast = page.locator(TOAST, has_text="grow.py")
+        expect(toast).to_contain_text([f"grow.py (in Terminal {shell.name}) was paused"])
+        page.locator(STATUS).click()
+        expect(page.locator(".jp-ResourceTable")).to_contain_text("grow.py, paused")
+        button(toast, "End grow.py").click()
+        expect(toast).to_have_text([re.compile("The memory guard ended grow.py")])

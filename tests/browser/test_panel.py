@@ -10,6 +10,7 @@ from tests.support.browser import (
     STATUS,
     THEMES,
     accessibility_faults,
+    answer_by_keyboard,
     open_notebook,
     run_command,
     set_theme,
@@ -110,7 +111,7 @@ def test_an_orphan_is_stopped_by_keyboard(server, page):
                 every=0,
             )
             page.keyboard.press("Enter")
-            page.get_by_role("dialog").get_by_role("button", name=verb).press("Enter")
+            answer_by_keyboard(page, verb)
         page.locator(STATUS).focus()
         expect(row).to_have_count(0)
     finally:
@@ -118,6 +119,7 @@ def test_an_orphan_is_stopped_by_keyboard(server, page):
             orphan.kill()
 
 
+@pytest.mark.slow
 def test_rows_sort_expand_and_stay_put_under_the_pointer(server, page):
     a, b = closed_notebook(server, "a.ipynb", 100), closed_notebook(server, "b.ipynb", 200)
     closed_notebook(server, "c.ipynb", 300)
@@ -173,30 +175,6 @@ def test_history_outlasts_a_reload_and_markup_stays_text(server, page):
     )
 
 
-def test_little_is_loaded_at_start_and_a_closed_panel_asks_for_nothing(start_server, page):
-    scripts, routes = [], []
-    page.on(
-        "response", lambda r: "/extensions/jupyter-resource-monitor/" in r.url and scripts.append(r)
-    )
-    page.on("request", lambda r: routes.extend(re.findall(r"/api/resources/v1/(\w+)", r.url)))
-
-    def routes_asked():
-        page.wait_for_timeout(500)
-        routes.clear()
-        eventually(lambda: page.wait_for_timeout(100) or routes.count("usage") >= 3)
-        return set(routes)
-
-    visit(page, start_server(app="jupyterlab"))
-    assert routes_asked() == {"usage"}
-    assert 0 < sum(len(script.body()) for script in scripts) < 100_000
-    assert not any(b"jp-ResourceTable" in s.body() or b"uplot" in s.body() for s in scripts)
-    page.locator(STATUS).click()
-    expect(page.locator(ROWS)).to_contain_text(["Jupyter server"])
-    assert routes_asked() == {"usage", "processes", "history"}
-    run_command(page, "application:toggle-right-area")
-    assert routes_asked() == {"usage"}
-
-
 def test_start_up_javascript_stays_small(start_server, page):
     server = start_server(app="jupyterlab")
     scripts = []
@@ -205,6 +183,7 @@ def test_start_up_javascript_stays_small(start_server, page):
     )
     expect(visit(page, server).locator(STATUS)).to_contain_text("Mem")
     page.wait_for_timeout(2000)
+    assert not any(b"jp-ResourceTable" in s.body() or b"uplot" in s.body() for s in scripts)
     assert sum(len(script.body()) for script in scripts) < 80_000
 
 

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import STATUS, accessibility_faults, open_notebook, run_cell, visit
+from tests.support.replies import alter
 from tests.support.server import API
 from tests.support.workloads import HELPERS
 
@@ -43,20 +44,18 @@ def check_the_panel_and_the_guard_are_gone(page):
     page.keyboard.press("Escape")
 
 
-def as_oom_kill(route):
+def as_oom_kill(reply):
     """No test may cause a real OOM kill here, so a death is given that cause on its way."""
-    reply = route.fetch().json()
     for event in reply["events"]:
         event.update(cause="out_of_memory", limit=event.get("last_memory"), limit_source="cgroup")
         event["memory"]["available"] = 0
-    route.fulfill(json=reply)
 
 
 def test_the_plugins_that_remain_offer_nothing_of_those_disabled(start_server, page):
     disabled = ["panel", "guard", "cell-figures", "pauses", "refusals", "free-memory"]
     server = start_without(start_server, *disabled)
     failures = logged_failures(page)
-    page.route(re.compile(API + "events"), as_oom_kill)
+    alter(page, "events", as_oom_kill)
     status = visit(page, server).locator(STATUS)
     expect(status).to_contain_text("Mem")
     expect(status).to_have_role("group")

@@ -35,9 +35,9 @@ def test_a_crowded_machine_is_told_of_everywhere_and_only_while_it_lasts(start_s
         warning = page.locator(TOAST, has_text="fit.ipynb is getting")
         expect(warning).to_contain_text("Other programs are using this machine's cores.")
         expect(warning.get_by_role("button", name="Interrupt")).to_have_count(0)
-        expect(page.locator(TOAST, has_text="Ask the <b>help desk</b>")).to_contain_text(
-            "More help"
-        )
+        advice = page.locator(TOAST, has_text="Ask the <b>help desk</b>")
+        expect(advice.get_by_role("button", name="More help")).to_be_visible()
+        expect(advice.get_by_role("button", name="Details")).to_have_count(0)
         expect(page.locator(".jp-ResourceHeadline[data-resource=cpu] i")).to_be_visible()
         expect(page.locator("[data-chart=slowdown_waiting] canvas")).to_have_count(1)
         assert accessibility_faults(page, ".jp-ResourcePanel-section") == []
@@ -52,15 +52,19 @@ def test_an_idle_shutdown_is_announced_can_be_put_off_and_is_explained(start_ser
     culler = {"cull_idle_timeout": 24, "cull_interval": 1, "cull_connected": True}
     flags = [f"--MappingKernelManager.{name}={value}" for name, value in culler.items()]
     server = start_server(*HELP, *flags, app="jupyterlab")
-    open_notebook(visit(page, server), server, "notes.ipynb", "")
+    open_notebook(visit(page, server), server, "notes.ipynb", "6 * 7")
     warning = page.locator(TOAST, has_text="notes.ipynb will be shut down for inactivity")
     expect(warning).to_be_visible()
+    expect(page.locator(TOAST, has_text="help desk")).to_have_count(0)
     first = server.usage()["culling"]["time"]
     warning.get_by_role("button", name="Keep it running").click()
     eventually(lambda: page.wait_for_timeout(50) or server.usage()["culling"]["time"] > first)
     expect(warning).to_have_count(0)
     banner = page.locator(".jp-ResourceBanner")
     expect(banner).to_contain_text("The server shut down notes.ipynb after 25 s of inactivity.")
-    expect(banner).to_contain_text("Ask the <b>help desk</b> for a larger server.")
-    expect(banner.get_by_role("link")).to_have_attribute("href", "http://127.0.0.1:9/help")
+    expect(banner).not_to_contain_text("help desk")
     assert accessibility_faults(page, ".jp-ResourceBanner") == []
+    banner.get_by_role("button", name="Start a kernel").click()
+    expect(banner).to_have_count(0)
+    run_cell(page, 0)
+    expect(page.locator(".jp-OutputArea-output")).to_have_text("42")

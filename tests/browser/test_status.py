@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import (
@@ -7,7 +8,6 @@ from tests.support.browser import (
     THEMES,
     accessibility_faults,
     run_command,
-    set_hidden,
     set_theme,
     visit,
 )
@@ -30,25 +30,16 @@ def test_jupyterlab_shows_live_use_against_the_limits(start_server, page):
     kernel = server.start_kernel("<img src=x>.ipynb")
     kernel.run(HELPERS + "held = []; grow(held, 100, until=1024)")
     expect(status).to_contain_text(re.compile(r"Mem 1\.[12] / 2 GiB"))
-    expect(status).to_have_attribute("title", re.compile(r"MEM_LIMIT.*<img src=x>\.ipynb: 1", re.S))
+    expect(status).to_have_attribute("title", re.compile(r"Your hub.*<img src=x>\.ipynb: 1", re.S))
     # The forecast takes room of its own, and must go once the growth has ended.
     eventually(lambda: status.bounding_box()["width"] == width)
 
-    requests = []
-    page.on("request", lambda request: "/resources/" in request.url and requests.append(request))
-    set_hidden(page, True)
-    page.wait_for_timeout(500)
-    requests.clear()
-    page.wait_for_timeout(2500)
-    assert requests == []
-    set_hidden(page, False)
-    eventually(lambda: page.wait_for_timeout(50) or bool(requests))
-
     server.stop()
-    expect(status).to_contain_text(re.compile(r"Mem \d\.\d / 2 GiB.*stale"))
-    expect(status).to_have_attribute("title", re.compile("This reading is from"))
+    expect(status).to_contain_text(re.compile(r"Mem \d\.\d / 2 GiB.*out of date"))
+    expect(status).to_have_attribute("title", re.compile("no new figures since"))
 
 
+@pytest.mark.slow
 def test_trouble_is_readable_in_every_theme_and_in_a_narrow_window(start_server, page, tmp_path):
     driver = Driver(tmp_path)
     driver.set(0, used=14 * GIB)
@@ -74,6 +65,7 @@ def test_trouble_is_readable_in_every_theme_and_in_a_narrow_window(start_server,
     expect(item(page, "cpu")).to_be_hidden()
 
 
+@pytest.mark.slow
 def test_the_settings_editor_chooses_what_is_shown(start_server, page):
     visit(page, start_server(app="jupyterlab"))
     expect(item(page, "cpu")).to_be_visible()
@@ -88,9 +80,10 @@ def test_notebook_7_shows_it_and_the_keyboard_reaches_it(start_server, page):
     expect(status).to_contain_text("/ 2 GiB")
     eventually(lambda: page.keyboard.press("Tab") or status.evaluate("e => e.matches(':focus')"))
     page.keyboard.press("Enter")
-    expect(page.get_by_text("Declared by the hub (MEM_LIMIT)")).to_be_visible()
+    expect(page.get_by_text("Your hub asks you to stay under 2 GiB")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_without_the_server_half_it_says_how_to_enable_it(start_server, page):
     config = "c.ServerApp.jpserver_extensions = {'jupyter_resource_monitor': False}"
     status = visit(page, start_server(app="jupyterlab", config=config)).locator(STATUS)

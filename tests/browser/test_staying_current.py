@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tests.support.browser import STATUS, open_notebook, visit
 from tests.support.gpus import Driver
 from tests.support.ray import StandIn, node, summary
-from tests.support.replies import alter
+from tests.support.replies import alter, block_websocket
 from tests.support.server import LiveServer
 from tests.support.workloads import GIB, HELPERS
 
@@ -61,6 +61,7 @@ def test_a_warning_follows_its_subject_until_it_is_closed(server, page):
     kernel.run(HELPERS + "held = allocate(400)")
     kernel.send("time.sleep(600)")
     alter(page, "usage", short_of_memory)
+    block_websocket(page)  # So that a poll can be refused.
     visit(page, server)
     toast = page.locator(TOAST)
     expect(toast).to_contain_text(re.compile(r"train\.ipynb holds 4\d\d MiB"))

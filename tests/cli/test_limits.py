@@ -1,7 +1,10 @@
 import json
 import os
 import subprocess
+import sys
 import time
+
+import pytest
 
 from jupyter_resource_monitor._public import text
 from tests.support import openapi
@@ -28,10 +31,18 @@ def test_every_candidate_is_shown_with_the_winner_and_the_problems(tmp_path):
     done = resources("limits", **env)
     assert (done.returncode, done.stdout.split()[:5]) == (
         0,
-        ["Memory", "1.5", "GiB", "applies", "declared"],
+        ["Memory", "1.5", "GiB", "applies", "what"],
     )
     assert r'Problem: CPU_LIMIT: Ignored "\x1b[2J"' in done.stdout
     assert "jupyter_config.json: Could not be read" in done.stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces ulimit -v.")
+@pytest.mark.parametrize(("kib", "title"), [(1_500_000, "Reserved memory"), (2**34, "Memory")])
+def test_a_ulimit_applies_only_if_it_is_reached_before_memory_is_full(kib, title):
+    prefix = ["sh", "-c", f'ulimit -v {kib}; exec "$@"', "sh"]
+    lines = resources("limits", prefix=prefix).stdout.splitlines()
+    assert {line.split("  ")[0] for line in lines if " applies " in line} == {title, "CPU"}
 
 
 def test_a_long_job_has_its_time_left_in_hours(tmp_path):

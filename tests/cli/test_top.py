@@ -37,8 +37,8 @@ def server(tmp_path_factory):
     folder, env = tmp_path_factory.mktemp("server"), {"MEM_LIMIT": str(2 * GIB)}
     server = LiveServer(folder, f"--IdentityProvider.token={TOKEN}", env=env)
     server.token = TOKEN
-    with server, terminal(server) as type_in:
-        type_in("sleep 600\n")
+    with server, terminal(server) as shell:
+        shell.type("sleep 600\n")
         server.kernel = server.start_kernel(NOTEBOOK)
         server.kernel.die("import os; os.kill(os.getpid(), 9)")
         server.kernel.run(HELPERS + "held = allocate(100); fork(); orphan(20)")

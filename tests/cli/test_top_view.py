@@ -87,7 +87,7 @@ def test_a_short_screen_sums_the_rest_and_keeps_what_is_at_work():
 @pytest.mark.parametrize(
     ("cause", "reason"),
     [
-        ("throttled", "for CPU, because the quota"),
+        ("throttled", "for CPU, because you have reached"),
         ("machine_busy", "for a core, because other programs"),
         ("swapping", "for memory that has been moved"),
         ("thrashing", "because its data does not fit"),
@@ -110,7 +110,7 @@ def test_a_pause_says_how_long_is_left():
     [
         ({"cause": "out_of_memory"}, "was killed because memory ran out. It last held 1 GiB."),
         ({"probably_out_of_memory": True}, "died (SIGKILL), probably for lack of memory."),
-        ({"cause": "out_of_memory", "ended_by_guard": True}, "was ended by the guard"),
+        ({"cause": "out_of_memory", "ended_by_guard": True}, "was ended by the memory guard"),
         ({"cause": "exited", "signal_name": None, "signal": None}, "by itself (exit code 3)."),
         ({"last_memory_time": NOW - 90}, "1 GiB when last measured, 30 s earlier."),
         ({"type": "process_killed", "name": "x", "certain": False}, "a.ipynb) was probably killed"),

@@ -25,9 +25,9 @@ def test_it_shows_use_and_holders_and_frees_only_leftovers(kernel):
     with pytest.raises(CellError):
         kernel.run("(lambda data: 1 / 0)(np.ones(2**24))")
     table = printed(kernel, "%resources")
-    assert re.search(r"Memory +\d+ MiB of 2 GiB, declared by the hub", table)
+    assert re.search(r"Memory +\d+ MiB of 2 GiB, what your hub asks", table)
     assert re.search(r"64 MiB +sales, df +ndarray, 8,388,608 float64", table)
-    assert re.search(r"128 MiB +Left over +The last error's variables", table)
+    assert re.search(r"128 MiB +Left over +Data kept from the last error", table)
     kernel.run("%resources free")
     with pytest.raises(CellError):  # IPython also keeps the error of the cell just before.
         kernel.run("(lambda data: 1 / 0)(np.ones(2**24))")

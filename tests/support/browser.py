@@ -112,3 +112,10 @@ def wait_for_kernel(page, server, path):
 def run_cell(page, index):
     page.evaluate("i => { jupyterapp.shell.currentWidget.content.activeCellIndex = i; }", index)
     run_command(page, "notebook:run-cell")
+
+
+def answer_by_keyboard(page, label):
+    """JupyterLab gives Cancel the focus some time after a dialog's text has appeared."""
+    dialog = page.get_by_role("dialog")
+    expect(dialog.get_by_role("button", name="Cancel")).to_be_focused()
+    dialog.get_by_role("button", name=label).press("Enter")

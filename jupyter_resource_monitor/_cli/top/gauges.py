@@ -17,10 +17,10 @@ LEVEL_STYLES = {"ok": "green", "warning": "bold yellow", "critical": "bold red"}
 _BAR_CELLS = 10
 _NARROWEST_WITH_BARS, _NARROWEST_UNWRAPPED = 70, 50
 _SOURCES = {
-    "cgroup": "cgroup limit",
-    "affinity": "CPU affinity",
+    "cgroup": "your limit",
+    "affinity": "allowed cores",
     "host": "whole machine",
-    "commit": "commit limit",
+    "commit": "memory and page file",
     "config": "set in Jupyter",
     "environment": "set by the hub",
     "slurm": "Slurm",
@@ -66,7 +66,7 @@ def _memory(memory: Json) -> _Gauge:
     remarks = [
         None if forecast is None else f"full in about {amounts.age(forecast)}",
         _left(memory["available"]),
-        f"{amounts.size(swap)} in swap" if swap else None,
+        f"{amounts.size(swap)} on disk (swap)" if swap else None,
         f"{amounts.size(guarantee)} guaranteed" if guarantee else None,
         _source(memory),
     ]

@@ -19,7 +19,7 @@ def slowness(usage: Json) -> str | None:
     who = names.of_consumer(slowdown["consumer"]) if slowdown["consumer"] else "Work"
     threads = slowdown["own_threads"]
     reasons = {
-        "throttled": "for CPU, because the quota is used up. Run fewer workers or threads.",
+        "throttled": "for CPU, because you have reached your limit. Run fewer workers or threads.",
         "machine_busy": (
             f"for a core, because {threads} of your own threads compete. Run fewer at once."
             if threads
@@ -58,7 +58,7 @@ def _death(event: Json) -> str | None:
             return f"{names.of_kernel(event)} {_ending(event)}.{_last_size(event)}"
         case "process_killed":
             how = "was killed" if event.get("certain", True) else "was probably killed"
-            how = "was ended by the guard" if event.get("ended_by_guard") else how
+            how = "was ended by the memory guard" if event.get("ended_by_guard") else how
             return f"{_job(event)} {how} for lack of memory.{_last_size(event)}"
         case "kernel_interrupted":
             return f"{names.of_kernel(event)} was interrupted just before memory ran out."
@@ -77,7 +77,7 @@ def _ending(event: Json) -> str:
         f"signal {event['signal']}" if event["signal"] else f"exit code {event['exit_code']}"
     )
     if event.get("ended_by_guard"):
-        return "was ended by the guard as memory ran out"
+        return "was ended by the memory guard as memory ran out"
     if event["cause"] == "out_of_memory":
         return "was killed because memory ran out"
     if event["probably_out_of_memory"] or event.get("allocation_refused"):

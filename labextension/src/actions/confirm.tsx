@@ -55,6 +55,7 @@ export async function confirm(
   };
 
   monitor.changed.connect(onChange);
+  monitor.refresh(); // An idle server's last reading can be ten seconds old.
   if (monitor.connection !== 'live') {
     onChange();
   }

@@ -17,11 +17,11 @@ export function guardSwitch(guard: GuardState | undefined, words: Words): ISwitc
   const isOn = !!guard?.enabled;
   return limitedBy(guard, words, {
     label: trans.__('Stop Cells Before They Run Out of Memory'),
-    caption: trans.__('The guard stops a cell or job just before it fills the memory.'),
+    caption: trans.__('The memory guard stops a cell or job just before it fills the memory.'),
     isOn,
     state: isOn
-      ? trans.__('The guard is on: it stops a cell or job just before it fills the memory.')
-      : trans.__('The guard is off.'),
+      ? trans.__('The memory guard is on: it stops a cell or job just before it fills the memory.')
+      : trans.__('The memory guard is off.'),
   });
 }
 
@@ -30,7 +30,7 @@ export function refusalSwitch(guard: GuardState | undefined, words: Words): ISwi
   const isOn = isRefusing(guard);
   const label = trans.__('Refuse Allocations That Cannot Fit');
   const state = isOn
-    ? trans.__('Python and R kernels now get an error for an allocation that cannot fit.')
+    ? trans.__('Python and R kernels now get an error if they ask for more memory than is free.')
     : trans.__('Large allocations are allowed.');
   if (guard?.can_refuse_allocations === false) {
     const caption = trans.__('This works only on a Linux server.');
@@ -50,7 +50,7 @@ function limitedBy(
 ): ISwitch {
   if (guard?.protects === false) {
     const reason = trans.__(
-      'The guard cannot act on this memory limit, because reaching it kills nothing at once.',
+      'The memory guard does not act on this limit, because reaching it is not known to stop a kernel.',
     );
     return {
       label: trans.__('%1 (Not Under This Limit)', usual.label),
@@ -61,6 +61,6 @@ function limitedBy(
     };
   }
   const fixed = guard?.changeable === false;
-  const caption = fixed ? trans.__('An administrator has fixed this setting.') : usual.caption;
+  const caption = fixed ? trans.__('An administrator has locked this setting.') : usual.caption;
   return { ...usual, caption, canSwitch: !!guard?.changeable };
 }

@@ -1,4 +1,5 @@
 import { showErrorMessage } from '@jupyterlab/apputils';
+import type { NotebookPanel } from '@jupyterlab/notebook';
 import { KernelAPI } from '@jupyterlab/services';
 
 import { statusOf } from '../model/api';
@@ -145,6 +146,20 @@ export class Actions {
       }
     };
     return this.action('keep-running', words.trans.__('Keep it running'), act, kernelId);
+  }
+
+  /** For a notebook whose kernel has been shut down. The new one is of the kind that it names. */
+  startKernel(panel: NotebookPanel): IAction {
+    const { app, words } = this.context;
+    const { sessionContext } = panel;
+    const act = async () => {
+      // The page may not have noticed yet that the old session has ended.
+      await app.serviceManager.sessions.refreshRunning();
+      const name = panel.model?.defaultKernelName || undefined;
+      await sessionContext.changeKernel({ name });
+      panel.activate(); // The button is about to go, and would take the focus with it.
+    };
+    return this.action('start-kernel', words.trans.__('Start a kernel'), act);
   }
 
   saveAll(): IAction {

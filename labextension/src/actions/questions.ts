@@ -49,7 +49,9 @@ export function shutDownAllQuestion(kernels: KernelUsage[], words: Words): IQues
     title: trans._n('Shut down %1 kernel?', 'Shut down %1 kernels?', kernels.length),
     sentences: kernels.length
       ? [
-          trans.__('Their variables will be lost, as will a cell that is only waiting.'),
+          trans.__(
+            'Their variables will be lost. A cell that is waiting, such as for input, will be stopped.',
+          ),
           ...freed(kernels, words),
         ]
       : [trans.__('Those kernels have since been opened, started work or ended.')],
@@ -144,7 +146,10 @@ function freed(kernels: KernelUsage[], { trans, format }: Words): string[] {
     memory > 0 ? trans.__('This frees about %1.', format.bytes(memory)) : '',
     gpuMemory > 0 ? trans.__('It also frees %1 of GPU memory.', format.bytes(gpuMemory)) : '',
     kept
-      ? trans.__('Detached processes hold %1 more, and may keep running.', format.bytes(kept))
+      ? trans.__(
+          'Programs started in the background hold %1 more, and may keep running.',
+          format.bytes(kept),
+        )
       : '',
     gpuKept ? trans.__('They also hold %1 of GPU memory.', format.bytes(gpuKept)) : '',
   ];

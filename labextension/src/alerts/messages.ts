@@ -7,7 +7,7 @@ import { namesakes, NOTIFICATION_LENGTH, type Words } from '../text/words';
 import type { Connection, Consumer, Usage } from '../tokens';
 
 /** A resource's warning, with its sentences joined into a message that fits a notification. */
-export type IMessage = Omit<IWarning, 'sentences'> & { message: string };
+export type IMessage = Omit<IWarning, 'sentences' | 'ifRoom'> & { message: string };
 
 const NAME_LENGTHS = [48, 32, 24, 18, 14];
 
@@ -27,9 +27,12 @@ export function warningsOf(figures: Figures, words: Words, room = NOTIFICATION_L
   return resourcesIn(figures)
     .flatMap(([resource, value]) => resource.warnings(value, words, figures))
     .filter(({ level }) => level !== 'ok')
-    .map(({ sentences, ...warning }) => {
+    .map(({ sentences, ifRoom, ...warning }) => {
       const drafts = NAME_LENGTHS.map(length => sentences(subject => name(subject, length)));
       const texts = drafts.map(draft => draft.filter(Boolean).join(' '));
+      if (ifRoom) {
+        texts.unshift(`${texts[0]} ${ifRoom}`);
+      }
       return { ...warning, message: texts.find(text => text.length <= room) ?? texts.at(-1)! };
     });
 }
@@ -50,14 +53,14 @@ export function presentWarnings(usage: Usage, connection: Connection, words: Wor
 
 /** A warning has no room for the admin's advice, so that gets a notification of its own. */
 export function withHelp(warnings: IMessage[], { help }: Usage, { trans }: Words): IMessage[] {
-  if (!help || !warnings.length) {
+  // An idle shutdown is no shortage, so advice about limits would not help with it.
+  if (!help || warnings.every(({ line }) => line === 'culling')) {
     return warnings;
   }
   const { text, url } = help;
   const open = () => void window.open(url ?? '', '_blank', 'noopener,noreferrer');
   const advice: IMessage = {
     key: 'help',
-    line: 'help',
     level: 'ok',
     message: text ?? trans.__('Your administrator has a page about this.'),
     action: url ? () => ({ id: 'help', label: trans.__('More help'), run: open }) : undefined,
@@ -89,13 +92,18 @@ export function remoteWarningsOf(remote: IRemoteKernel, words: Words): IMessage[
     zombies: null,
     swap: null,
   };
-  return warningsOf(reading, words.forRemote()).map(({ key, level, message, freeingHelps }) => ({
-    key: `${kernel.id} ${key}`,
-    level,
-    freeingHelps,
-    message: age
+  const named = (message: string) =>
+    age
       ? words.trans.__('%1 (remote, %3): %2', name, message, age)
-      : words.trans.__('%1 (remote): %2', name, message),
-    consumer,
-  }));
+      : words.trans.__('%1 (remote): %2', name, message);
+  const room = NOTIFICATION_LENGTH - named('').length;
+  return warningsOf(reading, words.forRemote(), room).map(
+    ({ key, level, message, freeingHelps }) => ({
+      key: `${kernel.id} ${key}`,
+      level,
+      freeingHelps,
+      message: named(message),
+      consumer,
+    }),
+  );
 }

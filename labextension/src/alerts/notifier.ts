@@ -126,7 +126,7 @@ function asButtons(actions: IAction[], shown: IShown): Notification.IAction[] {
   );
 }
 
-/** We cannot give a button a class, so status.css finds ours by an invisible mark in the tooltip. */
+/** We cannot give a button a class, so alerts.css finds ours by an invisible mark in the tooltip. */
 export function notificationButton(
   label: string,
   callback: Notification.IAction['callback'],

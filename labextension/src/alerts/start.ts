@@ -4,12 +4,14 @@ import { Notification } from '@jupyterlab/apputils';
 
 import { Actions } from '../actions';
 import { Commands, type IContext } from '../model/context';
+import { NOTIFICATION_LENGTH } from '../text/words';
 import { buttonsFor } from './buttons';
 import { Incidents } from './deaths/incidents';
 import { explainIfServerVanishes } from './deaths/server-not-answering';
 import { presentWarnings, remoteWarningsOf, withHelp } from './messages';
 import { Notifier } from './notifier';
 import { PauseMessages } from './pauses/messages';
+import { markTabTitle } from './pauses/tab-title';
 
 /** The figures show what the end of a pause has freed only after this long. */
 const SETTLE_SECONDS = 2;
@@ -23,7 +25,9 @@ export function startWarnings(context: IContext): void {
     const run = () => void app.commands.execute(Commands.show, { resource });
     const details = { id: 'show', label: words.trans.__('Details'), target: resource, run };
     const buttons = buttonsFor(warning, actions, words);
-    return app.commands.hasCommand(Commands.show) ? [...buttons, details] : buttons;
+    // The panel adds nothing to the admin's advice, unless the notification cuts that short.
+    const hasMore = warning.key !== 'help' || warning.message.length > NOTIFICATION_LENGTH;
+    return hasMore && app.commands.hasCommand(Commands.show) ? [...buttons, details] : buttons;
   });
   let pausedAt = -Infinity;
   follow(context, () => {
@@ -52,7 +56,10 @@ export function startDeaths(context: IContext): void {
 
 export function startPauses(context: IContext): void {
   const messages = new PauseMessages(context);
-  follow(context, () => messages.update());
+  follow(context, () => {
+    messages.update();
+    markTabTitle(context);
+  });
 }
 
 function follow({ app, monitor, remote, settings }: IContext, update: () => void): void {

@@ -197,7 +197,7 @@ export function describeRerun(
     return { text, warning: false };
   }
   const warning = trans.__(
-    'It may not fit: it needed %1 more than it has now, and %2 is free.',
+    'This cell may run out of memory: it is likely to need another %1, and only %2 is free. Free some memory, or use less data.',
     format.bytes(wanted),
     format.bytes(available),
   );

@@ -31,7 +31,7 @@ export function describeRefusal(
     };
   }
   const text = trans.__(
-    'The guard most likely refused this allocation, because it asked for more memory than was free. Your variables were kept. Free some memory, or use less data at a time.',
+    'The memory guard most likely stopped this cell, because it asked for more memory than was free. Your variables were kept. Free some memory, or use less data at a time.',
   );
   // Where the guard cannot act on the limit shown, it refused because of another one.
   const { available } = usage.memory;

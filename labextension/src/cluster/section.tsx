@@ -14,6 +14,7 @@ const EVERY_MS = 5000;
 const OLD_SECONDS = 12;
 
 export class ClusterSection extends Section {
+  protected readonly part = 'cluster';
   private problems: Cluster['problems'] = [];
   private summary: IClusterSummary | null = null;
   private readAt: number | null = null;
@@ -29,15 +30,20 @@ export class ClusterSection extends Section {
   }
 
   protected async fetch(): Promise<void> {
+    const { api, monitor } = this.context;
     const age = performance.now() - this.fetchedAt;
-    if (age < EVERY_MS) {
-      return;
-    }
     if (age > EVERY_MS + 60_000) {
       // The section was hidden for a while, and its old figures must not look current.
       [this.problems, this.summary] = [[], null];
     }
-    const { nodes, problems, time } = await this.context.api.cluster();
+    if (monitor.pushed.cluster) {
+      this.accept(monitor.pushed.cluster);
+    } else if (!monitor.isSubscribed && age >= EVERY_MS) {
+      this.accept(await api.cluster());
+    }
+  }
+
+  private accept({ nodes, problems, time }: Cluster): void {
     this.fetchedAt = performance.now();
     this.readAt = time;
     [this.problems, this.summary] = [problems, nodes && summarise(nodes)];

@@ -43,7 +43,7 @@ function headTraffic({ head, worker, headIsFlooded }: IClusterSummary, words: Wo
   const { trans } = words;
   const inWords = ({ received, sent }: ITraffic) => words.traffic(received, sent);
   const flood = trans.__(
-    "The workers look idle, yet the head's link is busy, probably with control traffic.",
+    "The workers look idle, yet the head node's network is busy, probably with Ray's own messages.",
   );
   const notes = [
     headIsFlooded ? flood : '',

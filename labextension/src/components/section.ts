@@ -1,13 +1,20 @@
 import { ReactWidget } from '@jupyterlab/ui-components';
 import type { Message } from '@lumino/messaging';
 
+import type { PanelPart } from '../model/api';
 import type { IContext, ISection } from '../model/context';
 
-/** A part of the panel. It redraws with each reading, and makes no request while hidden. */
+const VISIBILITY_MESSAGES = ['after-show', 'after-hide', 'after-attach', 'after-detach'];
+
+/** A part of the panel. It redraws with each reading, and asks for nothing while hidden. */
 export abstract class Section extends ReactWidget implements ISection {
   /** Whether the latest `fetch` failed. */
   protected failed = false;
+  /** What the websocket should bring while the section is in view. */
+  protected readonly part?: PanelPart;
   private fetching = false;
+  /** Whether a refresh was asked for while a fetch was under way. */
+  private isBehind = false;
 
   constructor(
     protected readonly context: IContext,
@@ -29,14 +36,14 @@ export abstract class Section extends ReactWidget implements ISection {
     return Promise.resolve();
   }
 
-  protected onAfterShow(message: Message): void {
-    super.onAfterShow(message);
-    this.refresh();
-  }
-
-  protected onAfterAttach(message: Message): void {
-    super.onAfterAttach(message);
-    this.refresh();
+  processMessage(message: Message): void {
+    super.processMessage(message);
+    if (VISIBILITY_MESSAGES.includes(message.type)) {
+      if (this.part) {
+        this.context.monitor.include(this.part, this.isVisible);
+      }
+      this.refresh();
+    }
   }
 
   protected refresh(): void {
@@ -44,8 +51,10 @@ export abstract class Section extends ReactWidget implements ISection {
       return;
     }
     this.update();
-    if (!this.fetching && this.context.monitor.connection === 'live') {
-      this.fetching = true;
+    if (this.fetching) {
+      this.isBehind = true;
+    } else if (this.context.monitor.connection === 'live') {
+      [this.fetching, this.isBehind] = [true, false];
       this.fetch()
         .then(
           () => (this.failed = false),
@@ -53,7 +62,7 @@ export abstract class Section extends ReactWidget implements ISection {
         )
         .finally(() => {
           this.fetching = false;
-          this.update();
+          return this.isBehind ? this.refresh() : this.update();
         });
     }
   }

@@ -9,7 +9,7 @@ export function leftoverName({ kind, count }: Leftover, { trans }: Words): strin
     case 'outputs':
       return trans.__('Results shown earlier');
     case 'traceback':
-      return trans.__("The last error's traceback");
+      return trans.__('Data kept from the last error');
     case 'figures':
       return trans._n('%1 open figure', '%1 open figures', count ?? 1);
     case 'garbage':
@@ -58,7 +58,7 @@ export function lossOfPin(kind: Leftover['kind'], { trans }: Words): string {
       );
     case 'traceback':
       return trans.__(
-        "The last error's traceback holds it too, so you can no longer examine that error with %1.",
+        'The last error holds it too, so you can no longer examine that error with %1.',
         '%debug',
       );
     case 'figures':

@@ -17,17 +17,32 @@ export type Variable = components['schemas']['Variable'];
 export type Leftover = components['schemas']['Leftover'];
 export type Freed = components['schemas']['Freed'];
 export type FreeRequest = { leftovers?: Leftover['kind'][]; variables?: string[] };
+export type Update = components['schemas']['Update'];
+export type PanelPart = 'processes' | 'history' | 'cluster';
 
+export interface ISubscriptionQuery extends Record<PanelPart, boolean> {
+  interval: number;
+}
+
+const ROOT = 'api/resources/v1/';
 const TIMEOUT_MS = 10_000;
 /** The server gives up on a kernel sooner than this, and then says why. */
 const KERNEL_TIMEOUT_MS = 60_000;
 
-/** The server's REST routes. A refusal is thrown as a `ServerConnection.ResponseError`. */
+/** The server's routes. A refusal is thrown as a `ServerConnection.ResponseError`. */
 export class Api {
   constructor(private readonly settings: ServerConnection.ISettings) {}
 
   usage(): Promise<Usage> {
     return this.json('usage');
+  }
+
+  subscribe(query: ISubscriptionQuery, after: number): WebSocket {
+    const { appendToken, token, WebSocket, wsUrl } = this.settings;
+    const parameters = { ...query, after, ...(appendToken && token ? { token } : {}) };
+    return new WebSocket(
+      URLExt.join(wsUrl, ROOT, 'subscribe') + URLExt.objectToQueryString(parameters),
+    );
   }
 
   async events(after: number): Promise<ResourceEvent[]> {
@@ -89,7 +104,7 @@ export class Api {
   }
 
   private async request(route: string, options: RequestInit): Promise<Response> {
-    const url = URLExt.join(this.settings.baseUrl, 'api/resources/v1/') + route;
+    const url = URLExt.join(this.settings.baseUrl, ROOT) + route;
     const init = { signal: AbortSignal.timeout(TIMEOUT_MS), ...options };
     const response = await ServerConnection.makeRequest(url, init, this.settings);
     if (!response.ok) {

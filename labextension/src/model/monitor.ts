@@ -3,44 +3,88 @@ import { Poll } from '@lumino/polling';
 import { Signal } from '@lumino/signaling';
 
 import type { Connection, IResourceMonitor, ResourceEvent, Usage } from '../tokens';
-import { type Api, statusOf } from './api';
+import { type Api, type PanelPart, statusOf, type Update } from './api';
+import { Subscription } from './subscription';
 
 const LONGEST_BACKOFF_MS = 60_000;
 const STALLED_AFTER_MS = 15_000;
 const EVENTS_KEPT = 200;
 
-/** Polls the server for the whole page. It pauses in a hidden tab, and backs off after failures. */
+/**
+ * Gets the figures for the whole page. They come over a websocket, and it polls whenever they do
+ * not. Only a poll can tell why a server refuses, so a websocket is opened after one that worked.
+ * A hidden tab does neither, unless something is paused.
+ */
 export class Monitor implements IResourceMonitor, IDisposable {
   readonly changed = new Signal<this, void>(this);
   readonly eventAdded = new Signal<this, ResourceEvent>(this);
   events: readonly ResourceEvent[] = [];
   usage: Usage | null = null;
   connection: Connection = 'connecting';
+  /** What came with `usage` for the panel. A poll brings none of it. */
+  pushed: Pick<Update, PanelPart> = {};
 
   private readonly poll: Poll;
+  private readonly subscription: Subscription;
+  private readonly query = { interval: 1, processes: false, history: false, cluster: false };
+  private heardOfPause = false;
   private newestSeenAt = 0;
   private readsBegun = 0;
 
-  constructor(private readonly api: Pick<Api, 'usage' | 'events'>) {
+  constructor(private readonly api: Pick<Api, 'usage' | 'events' | 'subscribe'>) {
+    this.subscription = new Subscription(api, {
+      onUpdate: update => {
+        this.readsBegun++;
+        this.accept(update);
+      },
+      onBreak: silent => {
+        this.update(this.usage, silent ? 'stale' : this.connection);
+        this.refresh();
+      },
+    });
     this.poll = new Poll({
       name: 'jupyter-resource-monitor:usage',
       factory: () => this.read(),
       frequency: { interval: 1000, backoff: true, max: LONGEST_BACKOFF_MS },
-      standby: () => document.hidden,
+      standby: () => !this.isWanted || this.subscription.isLive,
     });
     document.addEventListener('visibilitychange', this.refresh);
   }
 
   set refreshSeconds(seconds: number) {
     this.poll.frequency = { interval: seconds * 1000, backoff: true, max: LONGEST_BACKOFF_MS };
+    this.query.interval = seconds;
+    this.subscribe();
+  }
+
+  /** Says whether the panel is showing that part, and so whether the websocket should bring it. */
+  include(part: PanelPart, wanted: boolean): void {
+    this.query[part] = wanted;
+    // The panel shows or hides its sections together, and one new websocket serves them all.
+    queueMicrotask(() => this.subscribe());
+  }
+
+  /** Reads even in a hidden tab, and goes on doing so for as long as anything is paused. */
+  notePause(): void {
+    this.heardOfPause = true;
+    this.refresh();
   }
 
   /** Reads now, even in the middle of backing off. */
   readonly refresh = (): void => {
-    if (!document.hidden) {
+    if (!this.isWanted) {
+      this.subscription.close();
+    } else if (this.subscription.isLive) {
+      this.subscription.askForFreshReading();
+    } else {
       void this.poll.refresh();
     }
   };
+
+  /** Whether the figures are coming over the websocket. */
+  get isSubscribed(): boolean {
+    return this.subscription.isLive;
+  }
 
   get isDisposed(): boolean {
     return this.poll.isDisposed;
@@ -49,26 +93,55 @@ export class Monitor implements IResourceMonitor, IDisposable {
   dispose(): void {
     document.removeEventListener('visibilitychange', this.refresh);
     this.poll.dispose();
+    this.subscription.close();
     Signal.clearData(this);
   }
 
+  private get isWanted(): boolean {
+    const isPaused = this.heardOfPause || Boolean(this.usage?.guard.paused.length);
+    return !this.isDisposed && (!document.hidden || isPaused);
+  }
+
+  private get lastEventId(): number {
+    return this.events.at(-1)?.id ?? 0;
+  }
+
+  private subscribe(): void {
+    if (!this.isWanted) {
+      this.subscription.close();
+    } else if (this.connection === 'live') {
+      this.subscription.open({ ...this.query }, this.lastEventId);
+    }
+  }
+
   private async read(): Promise<void> {
-    // A refresh can overlap a poll, and then only the later of the two counts.
+    // A poll can overlap a refresh or a message, and then only the later of the two counts.
     const number = ++this.readsBegun;
-    let usage: Usage;
-    let events: ResourceEvent[];
+    let update: Update;
     try {
-      usage = await this.api.usage();
-      events = await this.readEvents(usage.last_event_id);
+      const usage = await this.api.usage();
+      update = { usage, events: await this.readEvents(usage.last_event_id) };
     } catch (error) {
       if (number === this.readsBegun) {
         this.update(this.usage, this.connectionAfter(statusOf(error)));
       }
       throw error;
     }
-    if (number !== this.readsBegun) {
-      return;
+    if (number === this.readsBegun) {
+      this.accept(update);
     }
+  }
+
+  private async readEvents(newest: number | null): Promise<ResourceEvent[]> {
+    const known = this.lastEventId;
+    if (newest === null || newest === known) {
+      return [];
+    }
+    // A lower ID than before comes from a new server whose clock is behind the old one's.
+    return this.api.events(newest < known ? 0 : known);
+  }
+
+  private accept({ usage, events, ...pushed }: Update): void {
     const added = events.filter(({ id }) => !this.events.some(known => known.id === id));
     if (added.length) {
       this.events = [...this.events, ...added].slice(-EVENTS_KEPT);
@@ -77,16 +150,10 @@ export class Monitor implements IResourceMonitor, IDisposable {
     if (usage.time !== this.usage?.time) {
       this.newestSeenAt = performance.now();
     }
+    this.pushed = pushed;
+    this.heardOfPause = false;
     this.update(usage, performance.now() - this.newestSeenAt > STALLED_AFTER_MS ? 'stale' : 'live');
-  }
-
-  private async readEvents(newest: number | null): Promise<ResourceEvent[]> {
-    const known = this.events.at(-1)?.id ?? 0;
-    if (newest === null || newest === known) {
-      return [];
-    }
-    // A lower ID than before comes from a new server whose clock is behind the old one's.
-    return this.api.events(newest < known ? 0 : known);
+    this.subscribe();
   }
 
   private connectionAfter(status: number | null): Connection {

@@ -11,11 +11,15 @@ import { chartsOf } from '../resources/list';
 import type { History } from '../tokens';
 import { Chart } from './charts/chart';
 import { clockTime } from './charts/plot';
+import { extendHistory } from './extend-history';
 
 const POINTS = 300;
+/** After a longer break, or a change of the server's clock, all is fetched again. */
+const REFETCH_SECONDS = 90;
 const INCIDENTS_LISTED = 5;
 
 export class HistorySection extends Section {
+  protected readonly part = 'history';
   private span = 300;
   private shown: { history: History; range: [number, number] } | null = null;
 
@@ -25,15 +29,29 @@ export class HistorySection extends Section {
 
   protected async fetch(): Promise<void> {
     const { api, monitor } = this.context;
+    const { span, shown } = this;
     const now = monitor.usage?.time ?? 0;
-    const { span } = this;
-    const [from, to] = this.shown?.range ?? [0, 0];
-    // Fetch only when the chart would move by a point, or the span or the clock has changed.
-    if (Math.round(to - from) !== span || Math.abs(now - to) >= Math.min(span / POINTS, 30) - 0.5) {
-      const history = await api.history({ since: now - span, points: POINTS });
-      const end = Math.max(now, history.time.at(-1) ?? 0);
-      this.shown = { history, range: [end - span, end] };
+    const wanted = { since: now - span, rowSeconds: span / POINTS };
+    const [from, to] = shown?.range ?? [0, 0];
+    const last = shown?.history.time.at(-1) ?? -Infinity;
+    const pushed = monitor.pushed.history;
+    const joinsUp = (rows: History) => (rows.time[0] ?? Infinity) <= last;
+    const fetchAll = () => api.history({ since: wanted.since, points: POINTS });
+    let history: History;
+    if (!shown || Math.round(to - from) !== span || Math.abs(now - last) > REFETCH_SECONDS) {
+      history = await fetchAll();
+    } else if (pushed && joinsUp(pushed)) {
+      history = extendHistory(shown.history, pushed, wanted);
+    } else if (pushed || now - to >= Math.min(wanted.rowSeconds, 30) - 0.5) {
+      // Rows were missed, or the page is polling and the chart would move by a point.
+      const rows = await api.history({ since: last });
+      // A server that lacks the last row has been restarted, and its history begins afresh.
+      history = joinsUp(rows) ? extendHistory(shown.history, rows, wanted) : await fetchAll();
+    } else {
+      return;
     }
+    const end = Math.max(now, history.time.at(-1) ?? 0);
+    this.shown = { history, range: [end - span, end] };
   }
 
   protected render(): JSX.Element {

@@ -75,7 +75,7 @@ export function withOtherMemory(
   { trans, format }: Words,
 ): string {
   return [
-    notableSwap({ swap }) && trans.__('%1 more in swap', format.bytes(swap)),
+    notableSwap({ swap }) && trans.__('%1 more on disk (swap)', format.bytes(swap)),
     onGpu && trans.__('GPU %1', format.bytes(onGpu)),
     text,
   ]

@@ -26,6 +26,7 @@ export interface IPlace {
 }
 
 export class UseSection extends Section {
+  protected readonly part = 'processes';
   private readonly actions: Actions;
   private breakdown: Processes | null = null;
   private wanted: IPlace | null = null;
@@ -46,7 +47,8 @@ export class UseSection extends Section {
   }
 
   protected async fetch(): Promise<void> {
-    this.breakdown = await this.context.api.processes();
+    const { api, monitor } = this.context;
+    this.breakdown = monitor.pushed.processes ?? (await api.processes());
   }
 
   protected render(): JSX.Element {
@@ -151,7 +153,7 @@ function Use({ usage, breakdown, failed, wanted, opened, actions, context }: IUs
           {action && <ActionButton action={action} aria-label={`${action.label}: ${subject}`} />}
         </div>
       ))}
-      {[memory, ...rest].some(line => line.level !== 'ok') && (
+      {[memory, ...rest].some(line => line.level !== 'ok' && line.key !== 'culling') && (
         <Help help={usage.help} words={words} />
       )}
       {quiet.length > 0 && (

@@ -51,7 +51,7 @@ export const cpu: IResource<CpuUsage> = {
   ],
 };
 
-function aboutLimit({ source }: CpuUsage, words: Words): string {
+function aboutLimit({ source, limit }: CpuUsage, words: Words): string {
   const { trans } = words;
   switch (source) {
     case 'host':
@@ -59,12 +59,21 @@ function aboutLimit({ source }: CpuUsage, words: Words): string {
         ? trans.__("The limit is its machine's cores.")
         : trans.__("The limit is this machine's cores.");
     case 'affinity':
-      return trans.__('Enforced by CPU affinity: only these cores may be used.');
     case 'cgroup':
-      return trans.__('Enforced by the container or job (cgroup): more work has to wait.');
+      return trans.__(
+        'You may use up to %1. Work that needs more has to wait.',
+        inCores(limit, words),
+      );
     default:
-      return words.declaredLimit(source, 'CPU_LIMIT');
+      return [
+        words.declaredLimit(source, inCores(limit, words)),
+        trans.__('Going over may or may not slow your work down.'),
+      ].join(' ');
   }
+}
+
+function inCores(limit: number | null, { trans, format }: Words): string {
+  return trans._n('%2 core', '%2 cores', limit === 1 ? 1 : 2, format.coreLimit(limit));
 }
 
 /** The part of our limit that other programs are using, beyond the cores that it leaves them. */
@@ -94,15 +103,15 @@ export function throttling(
   { level, limit, throttled, busy_threads: threads }: CpuUsage,
   words: Words,
 ): string {
-  const { trans, format } = words;
+  const { trans } = words;
   if (level === 'ok') {
     return '';
   }
   if (limit === null || throttled === null) {
     return words.unmeasured(trans.__('CPU'));
   }
-  const cores = trans._n('%2 core', '%2 cores', limit === 1 ? 1 : 2, format.coreLimit(limit));
+  const cores = inCores(limit, words);
   return threads !== null && threads > Math.ceil(limit)
-    ? trans.__('%1 busy threads are sharing %2. Fewer workers would be faster.', threads, cores)
+    ? trans.__('%1 busy threads are sharing %2. Fewer workers may be faster.', threads, cores)
     : trans.__('Work is being slowed down by the limit of %1.', cores);
 }

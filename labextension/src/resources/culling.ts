@@ -28,10 +28,12 @@ export const culling: IResource<Culling> = {
 function line(culling: Culling, words: Words, now = 0): ILine {
   const { trans, format } = words;
   const { time, timeout, level, consumer } = culling;
+  // Until there is a warning, readings are too far apart to count seconds.
+  const left = level === 'ok' ? format.roughly(time - now) : format.countdown(time - now);
   return {
     key: 'culling',
     name: trans.__('Idle shutdown'),
-    figures: time > now ? format.countdown(time - now) : trans.__('any moment'),
+    figures: time > now ? left : trans.__('any moment'),
     level,
     notes: [
       trans.__('This server shuts down a kernel that is inactive for %1.', format.roughly(timeout)),

@@ -39,11 +39,13 @@ function line(deadline: Deadline, { trans, format }: Words, now = 0): ILine {
     level: deadline.level,
     notes: [
       deadline.source === 'slurm'
-        ? trans.__('The Slurm job ends on %1.', when)
+        ? trans.__('The server will be stopped on %1, when its Slurm job ends.', when)
         : deadline.source === 'pbs'
-          ? trans.__('The PBS job ends on %1.', when)
+          ? trans.__('The server will be stopped on %1, when its PBS job ends.', when)
           : trans.__('The server will be stopped on %1.', when),
-      deadline.temporary_storage ? trans.__('Its files go with it: download what you need.') : '',
+      deadline.temporary_storage
+        ? trans.__('Its files will be lost, so download what you need.')
+        : '',
     ],
     matters: left <= COUNTDOWN_SECONDS,
     action: actions => actions.saveAll(),

@@ -20,6 +20,7 @@ export const disks: IResource<DiskUsage[]> = {
       key: `disk ${disk.path}`,
       level: disk.level,
       sentences: name => warning(disk, name, age(disk, time, words), words),
+      ifRoom: advice(disk, words),
     })),
 
   charts: (disks, { trans, format }, history) =>
@@ -56,6 +57,10 @@ function line(disk: DiskUsage, now: number | undefined, words: Words): ILine {
     fraction: available === null ? undefined : full,
     notes: [
       limit === null || used === null ? '' : use,
+      // Otherwise the figures would seem not to add up.
+      (used ?? Infinity) + (available ?? Infinity) < (limit ?? 0) * 0.9
+        ? trans.__('Not all of the rest is available to you.')
+        : '',
       age(disk, now, words),
       trash
         ? trans.__(
@@ -75,8 +80,8 @@ function warning(disk: DiskUsage, name: Namer, age: string, words: Words): strin
   const path = name(disk.path);
   if (isShortOfInodes(disk)) {
     const left = (disk.inodes_limit ?? 0) - (disk.inodes_used ?? 0);
-    const advice = trans.__('Delete small files that you do not need.');
-    return [trans.__('%1 has room for only %2 more files.', path, left), age, advice];
+    const remedy = trans.__('Delete small files that you do not need.');
+    return [trans.__('%1 has room for only %2 more files.', path, left), age, remedy];
   }
   if (disk.available === null) {
     return [words.unmeasured(path)];
@@ -91,8 +96,17 @@ function warning(disk: DiskUsage, name: Namer, age: string, words: Words): strin
     age,
     trash
       ? trans.__('Deleted files still take %1 in %2.', format.bytes(trash.size), name(trash.path))
-      : trans.__('Writing to it will fail once it is full.'),
+      : trans.__('Saving there will fail once it is full.'),
   ];
+}
+
+function advice(disk: DiskUsage, { trans }: Words): string | false {
+  if (disk.available === null || isShortOfInodes(disk)) {
+    return false;
+  }
+  return notableTrash(disk)
+    ? trans.__('Remove that folder in a terminal.')
+    : trans.__('Delete files that you do not need.');
 }
 
 /** The trash is worth a mention if emptying it would make a difference to what is free. */

@@ -127,7 +127,9 @@ function line(gpu: GpuUsage, words: Words): ILine {
       model ? `${model}.` : '',
       whoseMemory(gpu, words),
       gpu.preallocated
-        ? trans.__('TensorFlow and JAX take most of a GPU as they start, so it may not be in use.')
+        ? trans.__(
+            "TensorFlow and JAX reserve most of a GPU's memory as they start, so much of it may be unused.",
+          )
         : '',
       vitals.filter(Boolean).join(', '),
     ],
@@ -139,7 +141,9 @@ function line(gpu: GpuUsage, words: Words): ILine {
 
 function whoseMemory(gpu: GpuUsage, { trans, format, remote }: Words): string {
   if (gpu.memory_own === null || gpu.memory_others === null) {
-    return gpu.memory_used ? trans.__('The driver does not tell whose that memory is.') : '';
+    return gpu.memory_used
+      ? trans.__('The GPU does not report which programs hold that memory.')
+      : '';
   }
   const sizes = [format.bytes(gpu.memory_own), format.bytes(gpu.memory_others)];
   return remote
@@ -152,7 +156,7 @@ function hint(kernel: KernelUsage, words: Words): string {
   const name = words.kernel(kernel);
   if (kernel.gpu_hint === 'stalled') {
     return trans.__(
-      '%1 has been busy for minutes while its GPU is idle. It may be stalled, or bound by the CPU.',
+      '%1 has been busy for minutes while its GPU is idle. It may be stuck, or doing its work on the CPU.',
       name,
     );
   }

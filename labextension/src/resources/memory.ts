@@ -30,7 +30,7 @@ export const memory: IResource<MemoryUsage> = {
     const name = words.trans.__('Memory');
     const figures = words.format.bytesOfInWords(used, limit);
     const swap = notableSwap(memory);
-    const inSwap = swap && words.trans.__('%1 more in swap', words.format.bytes(swap));
+    const inSwap = swap && words.trans.__('%1 more on disk (swap)', words.format.bytes(swap));
     const aside = [inSwap, outlook(memory, guard, words)].filter(Boolean).join(', ');
     const summary = `${name}: ${[figures, aside].filter(Boolean).join(', ')}`;
     const notes = [
@@ -43,7 +43,7 @@ export const memory: IResource<MemoryUsage> = {
       ...(nearer
         ? [
             words.trans.__(
-              'One process can reserve only %1, which comes first.',
+              'Each kernel or program can reserve only %1, so it may get a memory error before memory is full.',
               words.format.bytes(nearer.limit),
             ),
           ]
@@ -73,7 +73,7 @@ export const memory: IResource<MemoryUsage> = {
     };
   },
 
-  warnings(memory, words) {
+  warnings(memory, words, { guard }) {
     const { trans, format } = words;
     const { used, limit, available, level, biggest_consumer: biggest } = memory;
     const growing = unlessSame(memory.fastest_growing, biggest);
@@ -85,6 +85,8 @@ export const memory: IResource<MemoryUsage> = {
       state = trans.__('macOS is short of memory. Jupyter uses %1.', figures);
     } else if (squeezedByOthers(memory)) {
       state = trans.__('Other programs leave only %1 of memory free.', format.bytes(available));
+    } else if (used > limit) {
+      state = trans.__('Memory is over its limit: %1.', figures);
     } else if (level === 'critical' && isShort(memory)) {
       state = trans.__('Memory is almost full: %1.', figures);
     }
@@ -97,12 +99,15 @@ export const memory: IResource<MemoryUsage> = {
       growing && trans.__('%1 is growing.', name(growing)),
       killsServer && trans.__('At the limit the whole server is killed: save now.'),
     ];
+    const mayEndKernel = (memory.kills && !hasSwapToSpare(memory)) || isProtecting(guard);
+    const tellsRisk = level === 'critical' && isShort(memory) && mayEndKernel && !killsServer;
     const consumer = growing ?? biggest;
     return [
       {
         key: 'memory',
         level,
         sentences,
+        ifRoom: tellsRisk && trans.__('If memory runs out, a kernel may lose its variables.'),
         consumer,
         biggest: growing && biggest,
         freeingHelps: true,
@@ -151,8 +156,8 @@ function aboutLimitAndGuard(memory: MemoryUsage, guard: GuardState | undefined, 
   return [
     memory.enforced
       ? aboutLimit(memory, words)
-      : trans.__('This server enforces the limit itself.'),
-    trans.__('The guard stops work that is about to reach the limit.'),
+      : trans.__('This server keeps you under %1.', words.format.bytes(memory.limit)),
+    trans.__('The memory guard is on: it stops work that is about to reach the limit.'),
   ];
 }
 
@@ -163,6 +168,7 @@ function hasSwapToSpare({ swap_available: swap }: MemoryUsage): boolean {
 function aboutLimit(memory: MemoryUsage, words: Words): string {
   const { trans } = words;
   const { source, kills } = memory;
+  const limit = words.format.bytes(memory.limit);
   if (source === 'host') {
     return words.remote
       ? trans.__("The limit is its machine's memory.")
@@ -170,15 +176,16 @@ function aboutLimit(memory: MemoryUsage, words: Words): string {
   }
   if (source === 'commit') {
     return trans.__(
-      'The limit is the memory and the page file together. At the limit, code gets a memory error, unless Windows can enlarge the page file.',
+      'The limit is the memory plus disk space that Windows uses as memory (the page file). At the limit, code gets a memory error, unless Windows can enlarge that file.',
     );
   }
   if (source !== 'cgroup') {
-    return words.declaredLimit(source, 'MEM_LIMIT');
+    const risk = trans.__('Going over may or may not stop your kernel.');
+    return `${words.declaredLimit(source, limit)} ${risk}`;
   }
   return kills && !hasSwapToSpare(memory)
-    ? trans.__('Enforced by the container or job (cgroup): passing it kills a process.')
-    : trans.__('Enforced by the container or job (cgroup): passing it slows work down.');
+    ? trans.__('You may use up to %1. Going over stops a kernel or another program.', limit)
+    : trans.__('You may use up to %1. Going over slows your work down.', limit);
 }
 
 /** Says what the figures alone would hide. `lag` is the age of the figures of processes. */
@@ -189,7 +196,7 @@ function caveats(memory: MemoryUsage, lag: number, { trans, format, remote }: Wo
     memory.kills &&
       hasSwapToSpare(memory) &&
       trans.__(
-        'Past the limit, memory is moved to disk (swap). That slows work down, and a process is killed only after %1 more.',
+        'Past the limit, memory is moved to disk (swap). That slows work down, and a kernel may be stopped after about %1 more.',
         format.bytes(memory.swap_available),
       ),
     memory.pressure !== null &&

@@ -25,7 +25,7 @@ export const network: IResource<Usage['network']> = {
 
   warnings({ receive_rate: received, send_rate: sent, level }, { trans, format }) {
     const rate = format.rate((sent ?? 0) + (received ?? 0));
-    const message = trans.__('Nothing is running, yet the network carries %1.', rate);
+    const message = trans.__('This server looks idle, yet its network carries %1.', rate);
     return [{ key: 'network', level, sentences: () => [message] }];
   },
 

@@ -67,7 +67,7 @@ function line(each: ProcessLimit, words: Words, { memory }: Figures): ILine {
     notes: [
       ...warning(each, name, words),
       isMemory(each) ? words.trans.__('Memory that is reserved and not yet used counts too.') : '',
-      words.trans.__('The limit comes from %1.', `ulimit ${flag}`),
+      words.trans.__('The system sets this limit (%1).', `ulimit ${flag}`),
     ].map(sentence => sentence ?? ''),
     // Where this is reached before the memory's own limit, the memory's figure alone would mislead.
     matters: level !== 'ok' || comesBeforeMemory(each, memory),
@@ -98,6 +98,9 @@ function warning(each: ProcessLimit, name: Namer, words: Words): (string | null)
     trans.__('%1 has %2 files open.', who, figures),
     consumer?.kind === 'server'
       ? trans.__('At the limit, no kernel can start. Shutting one down makes room.')
-      : trans.__('At the limit it cannot open another. Close those that you have finished with.'),
+      : trans.__('At the limit it cannot open another.'),
+    each.level === 'ok' || consumer?.kind === 'server'
+      ? null
+      : trans.__('Close those that you have finished with.'),
   ];
 }

@@ -48,6 +48,8 @@ export interface IWarning {
   key: string;
   level: Level;
   sentences: (name: Namer) => (string | false | null)[];
+  /** A last sentence, which is left out if the notification has no room for it. */
+  ifRoom?: string | false;
   /** The key of the line that Details scrolls to, if it is not the warning's own. */
   line?: string;
   /** What the buttons act on first. */

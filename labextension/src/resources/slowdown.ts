@@ -101,7 +101,7 @@ function advise({ cause, own_threads: threads }: Slowdown, { trans }: Words): st
     case 'machine_busy':
       return threads
         ? trans.__('Run no more workers than you have cores. Extra ones only wait.')
-        : trans.__('It will speed up when they finish. Your code is not the cause.');
+        : trans.__('It should speed up when they finish. Your code is not the cause.');
     case 'disk':
       return trans.__('More cores would not help. Read or write less, or use a faster disk.');
     default:

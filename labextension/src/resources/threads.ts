@@ -26,8 +26,8 @@ export const threads: IResource<Usage['pids']> = {
       !mostlyZombies
         ? usingTheMost(consumer, name, words)
         : consumer.kind === 'other'
-          ? trans.__('Other programs have left %1 ended processes (zombies).', zombies)
-          : trans.__('%1 has left %2 ended processes (zombies).', name(consumer), zombies),
+          ? trans.__('Other programs left %1 ended processes that still count.', zombies)
+          : trans.__('%1 left %2 ended processes that still count.', name(consumer), zombies),
     ];
     return [{ key: 'pids', level, sentences, consumer, interruptIsUseless: mostlyZombies }];
   },
@@ -50,7 +50,7 @@ function line({ used, limit, level }: Usage['pids'], { trans }: Words): ILine {
     figures: measured ? trans.__('%1 of %2', used, limit) : trans.__('not measured'),
     level,
     fraction: fraction(used, limit),
-    notes: [trans.__('At the limit, new threads and processes fail to start.')],
+    notes: [trans.__('Every program runs one or more threads. At the limit, no more can start.')],
     matters: level !== 'ok',
   };
 }

@@ -79,7 +79,7 @@ function biggestKernels({ kernels }: Usage, words: Words): string[] {
     .map(kernel => {
       let line = `${words.kernel(kernel)}: ${words.format.bytes(kernel.memory)}`;
       if (notableSwap(kernel)) {
-        line += `, ${words.trans.__('%1 more in swap', words.format.bytes(kernel.swap))}`;
+        line += `, ${words.trans.__('%1 more on disk (swap)', words.format.bytes(kernel.swap))}`;
       }
       return kernel.paused ? words.trans.__('%1, paused', line) : line;
     });

@@ -83,7 +83,7 @@ export class StatusWidget extends ReactWidget {
   private outage(): string {
     const { monitor, words } = this.context;
     if (monitor.usage) {
-      return words.trans.__('(stale)');
+      return words.trans.__('(out of date)');
     }
     return monitor.connection === 'missing'
       ? words.trans.__('Resources: server extension is off')

@@ -76,14 +76,14 @@ export class Words {
     );
   }
 
-  /** Says where a limit comes from that was declared, and that nothing is known to enforce. */
-  declaredLimit(source: MemoryUsage['source'], variable: string): string {
+  /** Says who set a limit that nothing is known to enforce. */
+  declaredLimit(source: MemoryUsage['source'], limit: string): string {
     if (source in SCHEDULERS) {
-      return this.trans.__('Requested from %1; not seen to be enforced.', SCHEDULERS[source]);
+      return this.trans.__('Your job asked %1 for %2.', SCHEDULERS[source], limit);
     }
     return source === 'environment'
-      ? this.trans.__('Declared by the hub (%1); not seen to be enforced.', variable)
-      : this.trans.__("Declared in the server's configuration; not seen to be enforced.");
+      ? this.trans.__('Your hub asks you to stay under %1.', limit)
+      : this.trans.__("Jupyter's settings ask you to stay under %1.", limit);
   }
 
   cpuUse({ used, limit }: Pick<CpuUsage, 'used' | 'limit'>): string {
@@ -102,7 +102,7 @@ export class Words {
       case 'live':
         return '';
       case 'connecting':
-        return trans.__('Waiting for the first reading.');
+        return trans.__('Waiting for the first figures.');
       case 'missing':
         return trans.__(
           'The server extension is not enabled. Run "%1", then restart the server.',
@@ -114,7 +114,7 @@ export class Words {
         return lastReading === undefined
           ? trans.__('The server is not answering.')
           : trans.__(
-              'No news from the server. This reading is from %1.',
+              'The server has sent no new figures since %1.',
               new Date(lastReading * 1000).toLocaleTimeString(),
             );
     }

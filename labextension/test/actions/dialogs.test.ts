@@ -44,10 +44,9 @@ it('offers force in the panel for what a notification has asked to stop', async 
   const { api, context, monitor } = page();
   const stop = (start_time = 1) =>
     new Actions(context).for(consumer({ kind: 'background', start_time }))[0]!;
-  await new Promise(done => {
-    monitor.refresh.mockImplementation(done);
-    stop().run();
-  });
+  stop().run();
+  // It asks for fresh figures as the dialog opens, and again once it has acted.
+  await vi.waitFor(() => expect(monitor.refresh).toHaveBeenCalledTimes(2));
   expect(api.stopTree).toHaveBeenCalledExactlyOnceWith({ pid: 7, start_time: 1 }, false);
   expect([stop().label, stop(2).label]).toEqual(['Force stop', 'Stop']);
 });

@@ -29,8 +29,8 @@ test('a declared limit is called enforced only while the guard enforces it', () 
       { usage: usage({ memory: declared, guard: guard(fields) }), connection: 'live' },
       words,
     );
-  expect(hover({})).toContain('This server enforces the limit itself.');
-  expect(hover({})).not.toMatch(/not seen|may or may not/);
+  expect(hover({})).toContain('This server keeps you under 2 GiB.');
+  expect(hover({})).not.toMatch(/may or may not/);
   expect(hover({ protects: false }) + hover({ enabled: false })).not.toMatch(/guard|itself/);
 });
 

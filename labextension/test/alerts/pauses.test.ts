@@ -40,6 +40,7 @@ describe('the banner of a pause', () => {
     [banner(pause(), old), 'old.ipynb holds 900 MiB and has been idle for 3 h.', /delet|complete/i],
     [banner(pause()), 'The kernel will be ended in 1:40.'],
     [banner(pause()), 'may stop once it resumes'],
+    [banner(pause()), 'opening a notebook takes memory too, and can cut the countdown short'],
     [banner(pause({ interrupted: false })), 'its variables are lost', /interrupted/],
     [banner(child), 'grow.py will be ended in 1:40.', /are lost/],
     [banner(pause(), { ...old, active: true }), 'No idle kernel', /old\.ipynb/],
@@ -107,7 +108,20 @@ describe('the message of an interrupt', () => {
     ['comes back if a pool ended the pause', [paused, resumed('interrupted', 0.1)], false],
     ['goes if its user ended the pause', [paused, resumed('interrupted', 30)], true],
   ])('%s', (_, events, expected) => {
-    expect(isOvertaken(interrupt, { usage: usage(), events })).toBe(expected);
+    expect(isOvertaken(interrupt, { usage: usage({ time: NOW + 60 }), events })).toBe(expected);
+  });
+
+  test('waits a moment while the cell is still running, since a pause may follow', () => {
+    const after = (seconds: number, state: string) =>
+      isOvertaken(interrupt, {
+        usage: usage({ time: NOW + seconds, kernels: [kernel({ state })] }),
+        events: [],
+      });
+    expect([after(0.2, 'busy'), after(0.2, 'idle'), after(2, 'busy')]).toEqual([
+      true,
+      false,
+      false,
+    ]);
   });
 
   test('goes during a pause', () => {

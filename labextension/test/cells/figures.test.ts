@@ -119,7 +119,7 @@ test('a rerun warns only if what it needed is no longer free', () => {
   });
   const rerun = (free: number, taken: number) =>
     describeRerun(long, { available: free * MIB, taken: taken * MIB }, words);
-  expect(rerun(400, 300).text).toContain('500 MiB more than it has now, and 400 MiB is free');
+  expect(rerun(400, 300).text).toContain('need another 500 MiB, and only 400 MiB is free');
   expect(rerun(400, 500).warning).toBe(false);
 });
 

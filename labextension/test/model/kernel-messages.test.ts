@@ -3,8 +3,7 @@ import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 
 import { CellNotes } from '../../src/cells/notes';
 import type { IContext } from '../../src/model/context';
-import { RemoteKernels } from '../../src/model/remote/kernels';
-import { REPORT_TYPE } from '../../src/model/remote/report';
+import { RemoteKernels, REPORT_TYPE } from '../../src/model/remote/kernels';
 import { Settings } from '../../src/model/settings';
 import { MIB } from '../../src/text/format';
 import type { IResourceMonitor } from '../../src/tokens';
@@ -19,6 +18,11 @@ vi.mock('../../src/cells/footers', () => ({
 }));
 
 const REPORT = { ...usage(), version: 1, clock: 50, running: false };
+
+async function report(notebook: Notebook, fields = {}) {
+  notebook.hear(REPORT_TYPE, { ...REPORT, ...fields });
+  await vi.dynamicImportSettled();
+}
 
 function openPage(kernels = [kernel({ remote: true })]) {
   const notebook = new Notebook();
@@ -87,63 +91,68 @@ describe('a remote kernel', () => {
     expect(remote.deaths()).toMatchObject([{ run: { code: 'train()', lost: true } }]);
   });
 
-  it('cannot make the page redraw for each of a flood of reports', () => {
+  it('cannot make the page redraw for each of a flood of reports', async () => {
     const { notebook, remote } = openPage();
     const redraw = vi.fn();
     remote.changed.connect(redraw);
-    for (let sent = 0; sent < 1000; sent++) {
-      notebook.hear(REPORT_TYPE, REPORT);
-      vi.advanceTimersByTime(1);
+    for (let sent = 0; sent < 100; sent++) {
+      await report(notebook);
+      vi.advanceTimersByTime(10);
     }
     expect(redraw).toHaveBeenCalled();
     expect(redraw.mock.calls.length, 'in one second').toBeLessThanOrEqual(4);
   });
 
-  it('is redrawn as its reading ages, even if nothing else is heard', () => {
+  it('is redrawn as its reading ages, even if nothing else is heard', async () => {
     const { notebook, remote } = openPage();
-    notebook.hear(REPORT_TYPE, { ...REPORT, running: true });
+    await report(notebook, { running: true });
     let drawn;
     remote.changed.connect(() => (drawn = remote.active()?.reading?.state));
     vi.advanceTimersByTime(20_000);
     expect(drawn).toBe('stale');
   });
 
-  it('has its clock compared anew once a cell is queued, whoever sends that cell', () => {
+  it('has its clock compared anew once a cell is queued, whoever sends that cell', async () => {
     const { notebook, remote } = openPage();
-    notebook.hear(REPORT_TYPE, REPORT);
+    await report(notebook);
     vi.advanceTimersByTime(3600_000);
     notebook.executionScheduled.emit({ notebook, cell: { model: new CellModel('c1', 'f()') } });
-    notebook.hear(REPORT_TYPE, { ...REPORT, clock: REPORT.clock + 1 });
+    await report(notebook, { clock: REPORT.clock + 1 });
     expect(remote.active()?.reading?.seconds).toBe(0);
   });
 
-  it('is no longer taken for dead once its gateway answers again', () => {
+  it('is no longer taken for dead once its gateway answers again', async () => {
     const { notebook, remote } = openPage();
-    notebook.hear(REPORT_TYPE, REPORT);
+    await report(notebook);
     remote.noteNoGateway('k1');
     expect([remote.deaths().length, remote.inDoubt()]).toEqual([1, ['k1']]);
     remote.noteState('k1', 'idle');
     expect([remote.deaths(), remote.inDoubt()]).toEqual([[], []]);
   });
 
-  it('keeps its reading and the age of it across a reload, unless it was restarted', () => {
-    openPage().notebook.hear(REPORT_TYPE, REPORT);
+  it('keeps its reading and the age of it across a reload, unless it was restarted', async () => {
+    await report(openPage().notebook);
     window.dispatchEvent(new Event('pagehide'));
     vi.advanceTimersByTime(90_000);
     const { notebook, remote } = openPage();
+    await vi.dynamicImportSettled();
     notebook.hear('status', { execution_state: 'busy' });
     expect(remote.active()?.reading).toMatchObject({ memory: REPORT.memory, state: 'resting' });
     expect(remote.active()?.reading?.seconds).toBeCloseTo(90);
     notebook.hear('status', { execution_state: 'busy' }, {}, 'second');
     expect(remote.active()?.reading).toBeNull();
-    expect(openPage().remote.active()?.reading, 'after a crash').toBeNull();
+    const crashed = openPage().remote;
+    await vi.dynamicImportSettled();
+    expect(crashed.active()?.reading, 'after a crash').toBeNull();
   });
 
   it.each(['{', '3', '[["k1", null]]', '[["k1", {"latest": {}}]]'])(
     'is not measured after a reload that finds %s in storage',
-    damaged => {
+    async damaged => {
       sessionStorage.setItem('jupyter-resource-monitor:readings', damaged);
-      expect(openPage().remote.active()?.reading).toBeNull();
+      const { remote } = openPage();
+      await vi.dynamicImportSettled();
+      expect(remote.active()?.reading).toBeNull();
     },
   );
 });

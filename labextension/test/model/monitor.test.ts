@@ -3,20 +3,17 @@ import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 
 import { Monitor } from '../../src/model/monitor';
 import { usage } from '../fixtures';
+import { pass, setHidden } from '../page';
 
 const read = vi.fn();
 const events = vi.fn();
 let monitor: Monitor;
 
-const pass = (seconds: number) => vi.advanceTimersByTimeAsync(seconds * 1000);
+/** As behind a proxy that never lets a websocket through, so these are tests of polling. */
+const subscribe = () => ({ close: vi.fn() }) as unknown as WebSocket;
 const answer = () => read.mockImplementation(() => Promise.resolve(usage({ time: Date.now() })));
 const refuse = (status: number) =>
   read.mockRejectedValue(new ServerConnection.ResponseError(new Response('', { status })));
-
-function setHidden(hidden: boolean) {
-  Object.defineProperty(document, 'hidden', { value: hidden, configurable: true });
-  document.dispatchEvent(new Event('visibilitychange'));
-}
 
 async function readsIn(seconds: number) {
   read.mockClear();
@@ -29,7 +26,7 @@ beforeEach(() => {
   setHidden(false);
   answer();
   events.mockReset();
-  monitor = new Monitor({ usage: read, events });
+  monitor = new Monitor({ usage: read, events, subscribe });
 });
 
 afterEach(() => monitor.dispose());

@@ -53,7 +53,7 @@ describe('a reading', () => {
     vi.advanceTimersByTime(11_000);
     expect(briefAge(readings.current(), words)).toBe('');
     vi.advanceTimersByTime(9000);
-    expect(briefAge(readings.current(), words)).toBe('stale, 20 s old');
+    expect(briefAge(readings.current(), words)).toBe('out of date, 20 s old');
     expect(readings.current()).toMatchObject({
       memory: { used: 1.6 * GIB, seconds_to_limit: null },
       cpu: { used: null },
@@ -63,7 +63,7 @@ describe('a reading', () => {
   it('shows its age, and warns no more, once the extension is unloaded', () => {
     const last = report({ running: false, unloaded: true, memory: memory({ level: 'critical' }) });
     const reading = new Readings(last).current();
-    expect(briefAge(reading, words)).toBe('stale, 1 s old');
+    expect(briefAge(reading, words)).toBe('out of date, 1 s old');
     expect(remoteWarningsOf({ kernel: kernel({ remote: true }), reading }, words)).toEqual([]);
   });
 
@@ -86,7 +86,7 @@ describe('a reading', () => {
     const reading = new Readings(report(full)).current();
     const warnings = remoteWarningsOf({ kernel: kernel({ remote: true }), reading }, words);
     expect(warnings.map(({ message }) => message)).toEqual([
-      'train.ipynb (remote): Memory is almost full: 1.6 of 2 GiB.',
+      'train.ipynb (remote): Memory is almost full: 1.6 of 2 GiB. If memory runs out, a kernel may lose its variables.',
       'train.ipynb (remote): The memory of GPU 0 is filling up: 3.0 of 15 GiB.',
     ]);
   });

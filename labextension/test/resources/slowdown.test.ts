@@ -56,8 +56,8 @@ test('memory is called full only while it is', () => {
 
 test('with swap to spare, the limit slows before it kills', () => {
   const text = notes(usage({ memory: memory({ swap_available: GIB }) }), 'memory');
-  expect(text).toContain('a process is killed only after 1 GiB more');
-  expect(text).not.toContain('passing it kills');
+  expect(text).toContain('may be stopped after about 1 GiB more');
+  expect(text).not.toContain('Going over stops');
 });
 
 test("others fill the CPU's gauge only where they take from our limit", () => {
@@ -112,11 +112,18 @@ test("the admin's advice comes with warnings, and never alone", () => {
     withHelp(warningsOf(figures, words), figures, words).map(({ key }) => key);
   expect(shown(usage({ help }))).toEqual([]);
   expect(shown(slowed({ cause: 'thrashing' }, { help }))).toEqual(['help', 'slowdown']);
+  const culling = { time: 0, timeout: 60, level: 'warning', consumer: consumer() } as const;
+  expect(shown(usage({ help, culling }))).toEqual(['culling k1']);
 });
 
 test('an early critical level does not call memory almost full', () => {
   const early = memory({ used: GIB, available: GIB, level: 'critical' });
   expect(messages(usage({ memory: early }))).toEqual(['Memory is filling up: 1.0 of 2 GiB.']);
+});
+
+test('use above a limit that nothing enforces is not called almost full', () => {
+  const over = memory({ used: 2.5 * GIB, available: 0, level: 'critical', kills: false });
+  expect(messages(usage({ memory: over }))[0]).toMatch(/^Memory is over its limit: 2.5 of 2 GiB/);
 });
 
 test("the memory's note does not name the machine as the limit when a ulimit comes first", () => {
@@ -125,6 +132,6 @@ test("the memory's note does not name the machine as the limit when a ulimit com
     memory: memory({ source: 'host', available: 20 * GIB }),
     process_limits: [nearer] as Usage['process_limits'],
   });
-  expect(notes(figures, 'memory')).toMatch(/^One process can reserve only 2 GiB/);
+  expect(notes(figures, 'memory')).toMatch(/^Each kernel or program can reserve only 2 GiB/);
   expect(notes(figures, 'memory')).not.toContain('The limit is');
 });

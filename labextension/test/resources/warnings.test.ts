@@ -83,13 +83,13 @@ test.each<[string, Partial<Usage>, string, string[]]>([
   [
     'zombies, which an interrupt would not clear',
     { pids: { ...crowded, biggest_consumer: { ...busy, zombies: 150, threads: 16 } } },
-    'busy.ipynb has left 150 ended processes',
+    'busy.ipynb left 150 ended processes',
     ['Open', 'Shut down'],
   ],
   [
     "the server's zombies",
     { pids: { ...crowded, biggest_consumer: consumer({ kind: 'server', zombies: 150 }) } },
-    'Jupyter server has left 150 ended processes',
+    'Jupyter server left 150 ended processes',
     [],
   ],
   [
@@ -162,6 +162,13 @@ describe('the main warnings', () => {
     expect(memoryWarnings({ level: 'warning', ...fields })[0]?.message).toContain(text);
   });
 
+  test('what is at stake is said if there is room, and never at the cost of a name', () => {
+    const message = (paths: string[]) =>
+      memoryWarnings({ level: 'critical', biggest_consumer: consumer({ paths }) })[0]?.message;
+    expect(message(['a.ipynb'])).toMatch(/900 MiB\. If memory runs out, a kernel may lose/);
+    expect(message(LONG)).toMatch(/v2\.ipynb holds 900 MiB\.$/);
+  });
+
   test('the longest still fits a notification, with its word on the whole server', () => {
     const biggest_consumer = consumer({ paths: LONG });
     const [warning] = memoryWarnings({ level: 'critical', oom_group: true, biggest_consumer });
@@ -169,7 +176,7 @@ describe('the main warnings', () => {
   });
 
   test.each([
-    [16, 1, '16 busy threads are sharing 1 core. Fewer workers would be faster.'],
+    [16, 1, '16 busy threads are sharing 1 core. Fewer workers may be faster.'],
     [1, 0.5, 'Work is being slowed down by the limit of 0.5 cores.'],
   ])('%i threads on %f cores', (busy_threads, limit, text) => {
     const cpu = { ...usage().cpu, level: 'warning' as const, busy_threads, limit };

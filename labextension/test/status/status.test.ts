@@ -39,13 +39,16 @@ test('hovering names the biggest notebooks, and no ID', () => {
 });
 
 test.each([
-  [{}, 'passing it kills a process'],
+  [{}, 'Going over stops a kernel'],
   [{ seconds_to_limit: 41.3 }, '1.6 of 2 GiB, full in about 40 s'],
   [{ oom_group: true }, 'the whole server is killed'],
-  [{ kills: false }, 'slows work down'],
+  [{ kills: false }, 'slows your work down'],
   [{ source: 'commit' as const, kills: false }, 'code gets a memory error'],
   [{ pressure: 'ok' as const }, 'As in Activity Monitor'],
-  [{ source: 'environment' as const }, 'Declared by the hub (MEM_LIMIT); not seen to be enforced'],
+  [
+    { source: 'environment' as const },
+    'Your hub asks you to stay under 2 GiB. Going over may or may not stop',
+  ],
   [
     { own: 100 * MIB, biggest_consumer: consumer({ kind: 'other' }) },
     'Other programs hold most of it. This server uses 100 MiB',

@@ -5,7 +5,7 @@ import type { Words } from '../../text/words';
 import type { ResourceEvent, Usage } from '../../tokens';
 import { explainKernelDeath, heldByOthers, lastSize } from './kernel';
 import { explainRemoteDeath } from './remote-kernel';
-import { type EventOf, type IExplanation, variablesWereLost } from './sentences';
+import { type EventOf, type IExplanation, useLess, variablesWereLost } from './sentences';
 import { explainServerDeath } from './server';
 
 const TYPES = [
@@ -103,7 +103,7 @@ function processKilled(event: EventOf<'process_killed'>, words: Words): IExplana
     ? trans.__('%1 was killed for lack of memory.', victim)
     : trans.__('%1 was probably killed for lack of memory.', victim);
   if (event.ended_by_guard) {
-    headline = trans.__('The guard ended %1 as it ran out of memory.', victim);
+    headline = trans.__('The memory guard ended %1 as it ran out of memory.', victim);
   }
   const guardWouldHelp = event.certain && !event.ended_by_guard;
   const kept =
@@ -112,10 +112,10 @@ function processKilled(event: EventOf<'process_killed'>, words: Words): IExplana
     return {
       headline,
       advice: [
-        trans.__('A pool that loses a worker often just hangs.'),
+        trans.__('The cell may now wait for that worker forever.'),
         ...kept,
         trans.__('All workers share the limit of %1.', format.bytes(event.limit)),
-        trans.__('If the cell hangs, interrupt it, then try fewer workers or smaller tasks.'),
+        trans.__('If the cell is stuck, interrupt it, then try fewer workers or smaller tasks.'),
       ],
       guardWouldHelp,
     };
@@ -142,7 +142,7 @@ function culled(event: EventOf<'kernel_culled'>, words: Words): IExplanation {
     ),
     advice: [
       variablesWereLost(words),
-      trans.__('To go on, choose a kernel and run the cells again.'),
+      trans.__('To go on, start a kernel and run the cells again.'),
     ],
   };
 }
@@ -168,7 +168,7 @@ function interrupted(event: EventOf<'kernel_interrupted'>, words: Words): IExpla
   const { trans } = words;
   return {
     headline: trans.__(
-      'The guard interrupted %1 just before it ran out of memory.',
+      'The memory guard interrupted %1 just before it ran out of memory.',
       nameOf(event.paths, words),
     ),
     advice: [
@@ -176,7 +176,7 @@ function interrupted(event: EventOf<'kernel_interrupted'>, words: Words): IExpla
       ...lastSize(event, words),
       ...heldByOthers(event, words),
       trans.__("The cell's output may end in KeyboardInterrupt or MemoryError."),
-      trans.__('An interrupted cell may leave behind the memory that it had taken.'),
+      useLess(words),
     ],
   };
 }

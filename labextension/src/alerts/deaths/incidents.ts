@@ -9,11 +9,12 @@ import { notificationButton } from '../notifier';
 import { Banner } from './banner';
 import { explain, type Incident, isIncident, kernelIdOf } from './explain';
 import { offersAfter } from './offers';
-import { isOvertaken } from './overtaken';
+import { isOvertaken, mayYetBePaused } from './overtaken';
 import { SeenEvents } from './seen-events';
 import { inBrief } from './sentences';
 
 const MOST_AT_ONCE = 3;
+const ASK_AGAIN_MS = 300;
 const MILD = ['kernel_interrupted', 'output_discarded', 'kernel_culled'];
 
 /**
@@ -28,6 +29,7 @@ export class Incidents {
   private readonly lastKernels = new WeakMap<NotebookPanel, string | undefined>();
   /** The keys are the incidents' IDs. `offered` holds the labels of the buttons. */
   private readonly notifications = new Map<number, { id: string; offered: string }>();
+  private askingAgain: number | undefined;
 
   constructor(
     private readonly context: IContext,
@@ -44,6 +46,14 @@ export class Incidents {
     const incidents: Incident[] = [...monitor.events.filter(isIncident), ...remote.deaths()];
     const latest = new Map(incidents.map(event => [kernelIdOf(event) ?? event.type, event]));
     const withheld = [...latest.values()].filter(event => isOvertaken(event, monitor));
+    window.clearTimeout(this.askingAgain);
+    if (
+      monitor.connection === 'live' &&
+      withheld.some(each => mayYetBePaused(each, monitor.usage))
+    ) {
+      // The user's refresh interval can be a minute, and this message must not wait for it.
+      this.askingAgain = window.setTimeout(monitor.refresh, ASK_AGAIN_MS);
+    }
     const open = new Set(
       [...latest.values()].filter(
         event => !this.dismissed.has(event.id) && !withheld.includes(event),
@@ -72,13 +82,18 @@ export class Incidents {
     this.banners.delete(panel);
     if (event) {
       const { words } = this.context;
+      const wasIdle = event.type === 'kernel_culled';
       const banner = new Banner({
         explanation: explain(event, words),
         time: timeOfIncident(event),
         level: event.type.endsWith('kernel_died') ? 'critical' : 'warning',
         findRun: () => this.runOf(event),
-        offers: () => offersAfter(event, this.context, this.actions),
-        help: this.context.monitor.usage?.help,
+        offers: () =>
+          wasIdle
+            ? [this.actions.startKernel(panel)]
+            : offersAfter(event, this.context, this.actions),
+        // The admin's advice is about limits, which play no part in an idle shutdown.
+        help: wasIdle ? null : this.context.monitor.usage?.help,
         onDismiss: () => {
           this.dismissed.add(event.id);
           this.update();

@@ -51,12 +51,30 @@ export function lastSize(event: Measured, { trans, format }: Words): string[] {
 }
 
 /** Without this, a process that was far from the limit would seem to have had room. */
-export function heldByOthers(event: Measured, { trans, format }: Words): string[] {
-  const { last_memory: last, limit, memory } = event;
-  const others = last !== null && ageOf(event) <= OLD_SECONDS ? (memory.own ?? 0) - last : 0;
-  return others > (limit ?? Infinity) / 4
-    ? [trans.__('Other notebooks and processes held %1.', format.bytes(others))]
-    : [];
+export function heldByOthers(event: Measured, words: Words): string[] {
+  const others = sizeOfOthers(event);
+  return others > (event.limit ?? Infinity) / 4 ? [othersHeld(others, words)] : [];
+}
+
+/** What the server's other processes held, or 0 if the size to subtract is unknown or old. */
+function sizeOfOthers(event: Measured): number {
+  const { last_memory: last, memory } = event;
+  return last !== null && ageOf(event) <= OLD_SECONDS ? (memory.own ?? 0) - last : 0;
+}
+
+/** Names the biggest holder if it `crowded` the kernel out, and adds enough to reach the limit. */
+function whoHeldTheRest(event: KernelDied, crowded: boolean, words: Words): string[] {
+  if (!crowded) {
+    return heldByOthers(event, words);
+  }
+  const { biggest_other: other, limit } = event;
+  const rest = sizeOfOthers(event) - (other?.kind === 'other' ? 0 : (other?.memory ?? 0));
+  const isNotable = rest > (limit ?? Infinity) / 10;
+  return [...otherHolder(event, words), ...(isNotable ? [othersHeld(rest, words)] : [])];
+}
+
+function othersHeld(size: number, { trans, format }: Words): string {
+  return trans.__('Your other notebooks and processes held %1.', format.bytes(size));
 }
 
 /** What the guard ends has been paused since it was measured, so its size is not out of date. */
@@ -81,12 +99,9 @@ function ranOutOfMemory(event: KernelDied, words: Words): IExplanation {
   const small = (other?.memory ?? 0) > most;
   const crowded = small || (other?.memory ?? 0) > (limit ?? Infinity) / 4;
 
-  const advice = [
-    ...lastSize(event, words),
-    ...(crowded ? otherHolder : heldByOthers)(event, words),
-  ];
+  const advice = [...lastSize(event, words), ...whoHeldTheRest(event, crowded, words)];
   if (event.signal_name === 'SIGTERM') {
-    advice.push(trans.__('It got SIGTERM, which programs such as earlyoom send to free memory.'));
+    advice.push(trans.__('A program told it to stop (SIGTERM), as some do when memory is short.'));
   }
   advice.push(
     // After a sentence about another notebook, "its" would seem to mean that one.
@@ -95,7 +110,7 @@ function ranOutOfMemory(event: KernelDied, words: Words): IExplanation {
   );
   let headline = trans.__('%1 was killed, probably for lack of memory.', name);
   if (event.ended_by_guard) {
-    headline = trans.__('The guard ended the kernel of %1 as it ran out of memory.', name);
+    headline = trans.__('The memory guard ended the kernel of %1 as it ran out of memory.', name);
   } else if (certain) {
     headline = small
       ? trans.__('%1 was killed because memory ran out.', name)
@@ -118,7 +133,9 @@ function abortedWhenRefused(event: KernelDied, words: Words): IExplanation {
     headline: trans.__('%1 most likely ran out of memory.', nameOf(event.paths, words)),
     advice: [
       variablesWereLost(words),
-      trans.__('Its kernel aborted, which is what Polars does when an allocation is refused.'),
+      trans.__(
+        'Its kernel quit suddenly, as libraries such as Polars do when they are refused memory.',
+      ),
       useLess(words),
     ],
   };
@@ -176,7 +193,7 @@ function endedOtherwise(event: KernelDied, words: Words): IExplanation {
   }
   return tell(
     trans.__('%1 was killed (%2).', ...what),
-    trans.__('A program or an administrator sent that signal.'),
+    trans.__('A program or an administrator ended it.'),
     ...memory,
   );
 }
@@ -195,9 +212,11 @@ function causeOfCrash({ signal_name: signal, full_disk: disk }: KernelDied, { tr
   return [
     signal === 'SIGBUS'
       ? trans.__(
-          'That usually means that a file mapped into memory was cut short, or that its disk or /dev/shm had no room for it.',
+          'That usually means that a file it was using was cut short, or that a disk or the shared memory (/dev/shm) was full.',
         )
-      : trans.__("That usually is a fault in a compiled library. The server's log may say which."),
+      : trans.__(
+          "The usual cause is a bug in a library that it used. The server's log may say which.",
+        ),
   ];
 }
 

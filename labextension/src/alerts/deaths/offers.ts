@@ -35,7 +35,7 @@ export function offersAfter(event: Incident, context: IContext, actions: Actions
   const held = findKernel(context, kernelIdOf(event))?.memory ?? Infinity;
   if (event.type === 'kernel_interrupted' && held > (event.last_memory ?? 0) / 2) {
     const note = trans.__(
-      'Free memory gives back what no variable holds, and keeps your variables.',
+      'The Free memory button gives back what no variable holds, or else names your biggest variable.',
     );
     offers.push(...actions.freeMemory(event.kernel_id).map(action => ({ ...action, note })));
   }
@@ -47,7 +47,7 @@ export function offersAfter(event: Incident, context: IContext, actions: Actions
   if (guardWouldHelp && guard.protects && !guard.enabled) {
     offerSwitch(Commands.toggleGuard, true, {
       label: trans.__('Turn on the guard'),
-      note: trans.__('The guard can stop a cell or job just before it fills the memory.'),
+      note: trans.__('The memory guard can stop a cell or job just before it fills the memory.'),
     });
   }
   const canRefuse = guard.protects && guard.can_refuse_allocations && !guard.refuse_allocations;
@@ -55,7 +55,7 @@ export function offersAfter(event: Incident, context: IContext, actions: Actions
     offerSwitch(Commands.toggleRefusal, true, {
       label: trans.__('Refuse allocations that cannot fit'),
       note: trans.__(
-        'If allocations that cannot fit are refused, such a cell usually gets an error and the variables are kept. Some work that would have fitted is refused too.',
+        'An allocation is a request for memory. If you refuse those that cannot fit, such a cell can get an error next time, which usually keeps your variables. Some work that would have fitted may be refused too.',
       ),
       needsNote: true,
     });

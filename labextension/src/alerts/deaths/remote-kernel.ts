@@ -12,7 +12,7 @@ export function explainRemoteDeath(death: IRemoteDeath, words: Words): IExplanat
   const { trans, format } = words;
   const { how, last } = death;
   const name = nameOf(death.paths, words);
-  const askTheLog = trans.__("The gateway's log may say why.");
+  const askTheLog = trans.__("Your administrator may find the reason in the gateway's log.");
   const [headline, outcome] = {
     told: [trans.__('The remote kernel of %1 died.', name), variablesWereLost(words)],
     found_restarted: [
@@ -36,7 +36,7 @@ export function explainRemoteDeath(death: IRemoteDeath, words: Words): IExplanat
   );
   if (memory.level === 'ok' && (memory.seconds_to_limit ?? Infinity) >= IMMINENT_SECONDS) {
     const unseen = trans.__(
-      'It could have filled the rest unseen, or the cause may have been something else.',
+      'It may have run out of memory after that report, or the cause may have been something else.',
     );
     return { headline, advice: [reading, outcome, unseen, askTheLog] };
   }

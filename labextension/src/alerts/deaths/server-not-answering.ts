@@ -1,11 +1,11 @@
 import { Widget } from '@lumino/widgets';
 
 import type { IContext } from '../../model/context';
+import { onStreamedEvent } from '../../model/event-stream';
 import type { ResourceEvent } from '../../tokens';
 import { Banner } from './banner';
 import { explainVanishing, isIncident } from './explain';
 
-const SCHEMA_ID = 'urn:jupyter-resource-monitor:event:v1';
 const OUTAGE_MS = 4000;
 const EVENTS_KEPT = 20;
 
@@ -16,13 +16,9 @@ const EVENTS_KEPT = 20;
 export function explainIfServerVanishes({ app, monitor, words }: IContext): void {
   let banner: Banner | undefined;
   let timer: number | undefined;
-  // The events that a server sends as it stops come only over the event stream.
+  // The events that a server sends as it stops may come only over the event stream.
   let heard: ResourceEvent[] = [];
-  app.serviceManager.events.stream.connect((_, event) => {
-    if (event.schema_id === SCHEMA_ID) {
-      heard = [...heard, event as unknown as ResourceEvent].slice(-EVENTS_KEPT);
-    }
-  });
+  onStreamedEvent(app, event => (heard = [...heard, event].slice(-EVENTS_KEPT)));
   const show = () => {
     const { usage, events } = monitor;
     // An incident that the monitor also fetched already has a message of its own.

@@ -20,6 +20,7 @@ export function explainServerDeath(event: EventOf<'server_died'>, words: Words):
     const advice = [
       trans.__('The server itself held %1.', format.bytes(own)),
       trans.__('Large outputs can cause that.'),
+      trans.__('Print less, or write long output to a file.'),
     ];
     return { headline, advice };
   }

@@ -196,7 +196,7 @@ export class PauseMessages {
       !document.hidden
     ) {
       this.breakdownDue = Infinity;
-      this.breakdown = await api.processes().catch(() => null);
+      this.breakdown = await (monitor.pushed.processes ?? api.processes().catch(() => null));
       this.breakdownDue = performance.now() + BREAKDOWN_EVERY_MS;
       this.update();
     }

@@ -24,7 +24,7 @@ export function pauseAdvice(
   const { trans } = words;
   return [
     trans.__(
-      'It resumes by itself if you free memory elsewhere, and is paused again if that fills too.',
+      'It resumes by itself if you free memory elsewhere, and is paused again if memory fills up again.',
     ),
     holder
       ? holding(holder, usage, words)
@@ -33,6 +33,9 @@ export function pauseAdvice(
     pause.is_kernel
       ? trans.__('If the kernel is ended, its variables are lost.')
       : trans.__('If %1 is ended, this kernel keeps its variables.', shortened(pause.program)),
+    trans.__(
+      'Reloading this page or opening a notebook takes memory too, and can cut the countdown short.',
+    ),
   ]
     .filter(Boolean)
     .join(' ');

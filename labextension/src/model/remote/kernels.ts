@@ -7,7 +7,7 @@ import type { CellRuns, ICellRun } from '../cell-runs';
 import { listenToKernel } from '../kernel-messages';
 import { kernelOf } from '../open-widgets';
 import { type IReading, Readings } from './readings';
-import { type IReport, parseReport, REPORT_TYPE } from './report';
+import type { IReport } from './report';
 import { storedReadings } from './stored-readings';
 
 export interface IRemoteKernel {
@@ -34,6 +34,7 @@ export interface IRemoteDeath {
   run?: ICellRun;
 }
 
+export const REPORT_TYPE = 'jupyter_resource_monitor_report';
 const REDRAW_MS = 250;
 const AGEING_MS = 1000;
 const SAME_DEATH_MS = 10_000;
@@ -42,7 +43,7 @@ const SAME_DEATH_MS = 10_000;
 export class RemoteKernels {
   readonly changed = new Signal<this, void>(this);
 
-  private readonly readings = storedReadings();
+  private readonly readings = storedReadings(() => this.announce());
   private readonly lastDeaths = new Map<string, IRemoteDeath>();
   private redraw: number | undefined;
   private ageing: number | undefined;
@@ -117,6 +118,8 @@ export class RemoteKernels {
   }
 
   private follow(panel: NotebookPanel): void {
+    // The parser is fetched before the kernel connects, so that no message overtakes a report.
+    import('./report').catch(console.warn);
     listenToKernel(panel, (kernel, { msg }) => this.onMessage(kernel.id, msg));
     panel.disposed.connect(() => {
       this.readings.forEach((readings, id) => (readings.heard &&= Boolean(this.panelOf(id))));
@@ -133,7 +136,9 @@ export class RemoteKernels {
     const state = (message.content as { execution_state?: string } | null)?.execution_state;
     const known = this.readings.get(kernelId);
     if (type === REPORT_TYPE) {
-      this.onReport(kernelId, session, parseReport(message.content));
+      import('./report')
+        .then(({ parseReport }) => this.onReport(kernelId, session, parseReport(message.content)))
+        .catch(console.warn);
     } else if (type === 'status' && (state === 'restarting' || state === 'dead')) {
       // Only a server sends these states, and only when a kernel ended unasked.
       this.onDeath(kernelId, 'told');

@@ -1,7 +1,5 @@
 import type { CpuUsage, GpuUsage, MemoryUsage, Usage } from '../../tokens';
 
-export const REPORT_TYPE = 'jupyter_resource_monitor_report';
-
 /** A kernel's report on itself. Any code in the kernel can send one, so every field is checked. */
 export interface IReport extends Pick<Usage, 'memory' | 'cpu' | 'gpus' | 'problems'> {
   version: typeof VERSION;

@@ -14,7 +14,7 @@ export function briefAge({ state, seconds }: IReading, { trans, format }: Words)
   if (state === 'live') {
     return '';
   }
-  return state === 'resting' ? trans.__('%1 ago', age) : trans.__('stale, %1 old', age);
+  return state === 'resting' ? trans.__('%1 ago', age) : trans.__('out of date, %1 old', age);
 }
 
 export function explainAge({ state, seconds }: IReading, { trans, format }: Words): string {
@@ -25,7 +25,10 @@ export function explainAge({ state, seconds }: IReading, { trans, format }: Word
       'Measured %1 ago, as its last cell ended. An idle kernel sends nothing.',
       age,
     ),
-    stale: trans.__('Stale: it last reported %1 ago, in the middle of a cell.', age),
-    unloaded: trans.__('Stale: it last reported %1 ago, when its extension was unloaded.', age),
+    stale: trans.__('Out of date: it last reported %1 ago, in the middle of a cell.', age),
+    unloaded: trans.__(
+      'Out of date: it last reported %1 ago, when its extension was unloaded.',
+      age,
+    ),
   }[state];
 }
