@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import cluster, cost, hub, sizing, threads
+from . import cluster, cost, delays, hub, sizing, tab, threads
 from .guard import at_full_speed, under_real_limits
 
 
@@ -26,8 +26,8 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc_
 parser.add_argument(
     "what",
     nargs="*",
-    default=["cost"],
-    help=f"cost, or any of its cases ({', '.join(cost.CASES)}); "
+    default=["tab", "delays", "cost"],
+    help=f"tab; delays; cost, or any of its cases ({', '.join(cost.CASES)}); "
     "guard, or any of guard_limits, guard_speed and guard_cost; or cluster, hub, threads, sizing",
 )
 parser.add_argument("--seconds", type=int, default=60, help="how long each case is measured")
@@ -39,6 +39,8 @@ arguments = parser.parse_args()
 cases = [case for case in cost.CASES if case in arguments.what or "cost" in arguments.what]
 with tempfile.TemporaryDirectory() as folder:
     tables = {
+        "tab": tab.table(Path(folder, "tab"), arguments.seconds * 2, arguments.settle),
+        "delays": delays.table(Path(folder, "delays")),
         "cost": cost.table(Path(folder), arguments.seconds, arguments.settle, cases),
         "cluster": cluster.table(Path(folder, "cluster"), arguments.seconds // 2),
         "guard_limits": under_real_limits.table(),

@@ -11,12 +11,13 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.server import API, LiveServer
+from tests.support.server import LiveServer
+from tests.support.subscriber import Subscriber
 from tests.support.workloads import HELPERS
 
 from . import start
 from .contenders import ALL, BARE, OURS, Contender
-from .measuring import Client, Cost, Reply, measure, milliseconds
+from .measuring import Client, Cost, Reply, measure, measure_while, milliseconds
 
 Rows = Iterator[list[str]]
 
@@ -37,7 +38,11 @@ for _ in range(8):
         finally:
             os._exit(0)
 """
-_SLEEPERS = "subprocess.run('for _ in $(seq {}); do sleep 900 & done; wait', shell=True)"
+# In the kernel's own process group they would not always outlive it to become orphans.
+_SLEEPERS = """
+loop = "for _ in $(seq {}); do sleep 900 & done; wait"
+subprocess.run(loop, shell=True, start_new_session=True)
+"""
 
 
 def table(folder: Path, seconds: int, settle: int, cases: Sequence[str]) -> Rows:
@@ -151,9 +156,7 @@ class _Bench:
         for figures, field in (("totals", "time"), ("process figures", "processes_time")):
             age = max(reply.time - json.loads(reply.body)[field] for reply in replies[-1])
             yield _row(f"the same, oldest {figures} served", [OURS], [f"{age:.1f} s"])
-        history = f"history?points=300&since={time.time() - 300}"
-        panel = [Client(ours, API + route) for route in ("usage", "processes", history)]
-        costs, _ = measure([ours], panel, self._seconds)
+        costs = measure_while([ours], lambda: _read_as_a_panel(ours, self._seconds))
         yield _row("the same, with the panel open", [OURS], costs)
 
     def _watch(
@@ -164,6 +167,13 @@ class _Bench:
 
     def _clients(self, contenders: Sequence[Contender]) -> list[Client]:
         return [Client(self._servers[contender], contender.route) for contender in contenders]
+
+
+def _read_as_a_panel(server: LiveServer, seconds: float) -> None:
+    end = time.monotonic() + seconds
+    with Subscriber(server, "processes=true&history=true") as subscriber:
+        while time.monotonic() < end:
+            subscriber.socket.recv()
 
 
 def _row(case: str, contenders: Sequence[Contender], figures: Sequence[Cost | str]) -> list[str]:

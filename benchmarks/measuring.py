@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import http.client
 import time
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -39,20 +39,29 @@ def measure(
     servers: Sequence[LiveServer], clients: Sequence[Client], seconds: float
 ) -> tuple[list[Cost], list[list[Reply]]]:
     """Returns each server's cost and each client's replies."""
-    before, start = [_cpu_seconds(server) for server in servers], time.monotonic()
+    start = time.monotonic()
     with ThreadPoolExecutor(len(clients) or 1) as pool:
-        # Each has its own part of the second, so that none waits for another's CPU.
-        polls = [
-            pool.submit(_poll, client, start + client.every * turn / len(clients), start + seconds)
-            for turn, client in enumerate(clients)
-        ]
-        time.sleep(seconds)
-        after, elapsed = [_cpu_seconds(server) for server in servers], time.monotonic() - start
-    costs = [
+        polls: list[Future[list[Reply]]] = []
+
+        def poll_and_wait() -> None:
+            # Each has its own part of the second, so that none waits for another's CPU.
+            for turn, client in enumerate(clients):
+                due = start + client.every * turn / len(clients)
+                polls.append(pool.submit(_poll, client, due, start + seconds))
+            time.sleep(seconds)
+
+        costs = measure_while(servers, poll_and_wait)
+    return costs, [poll.result() for poll in polls]
+
+
+def measure_while(servers: Sequence[LiveServer], wait: Callable[[], None]) -> list[Cost]:
+    before, start = [_cpu_seconds(server) for server in servers], time.monotonic()
+    wait()
+    after, elapsed = [_cpu_seconds(server) for server in servers], time.monotonic() - start
+    return [
         Cost(*((now - then) / elapsed for then, now in zip(*pair, strict=True)))
         for pair in zip(before, after, strict=True)
     ]
-    return costs, [poll.result() for poll in polls]
 
 
 def milliseconds(seconds: float) -> str:

@@ -12,7 +12,7 @@ from tests.guest.boot import run_in_guest
 from .troubles import TROUBLES
 from .victim import Victim
 
-# What docs/panel.md allows the history. All else must fit in that too.
+# What docs/developer/figures.md allows the history. All else must fit in that too.
 MOST_GROWTH = 10 * 2**20
 
 
@@ -27,12 +27,17 @@ def soak(victim, seconds):
         print(f"{time.monotonic() - started:5.0f} s: {marks[-1]}", flush=True)
     first, last = marks[0], marks[-1]
     print(f"Replies by status: {dict(victim.clients.statuses)}")
+    print(f"Messages over websockets: {victim.clients.messages}")
     print(f"Slowest reply: {victim.clients.slowest:.1f} s")
+    new_threads = last.threads - first.threads
+    print(f"Threads that began after the first round: {dict(new_threads)}")
     verdicts = {
         "every request was answered, and none with a 5xx": not victim.clients.failures,
+        "the websockets delivered": victim.clients.messages > len(marks),
         "no traceback": not victim.tracebacks(),
         "no more descriptors": last.descriptors <= first.descriptors,
-        "no more threads": last.threads <= first.threads,
+        # A slow call starts its one thread when it is first needed, which can be in any round.
+        "no more threads of one kind": all(last.threads[name] == 1 for name in new_threads),
         "memory within the history's bound": last.memory - first.memory < MOST_GROWTH,
     }
     print(*victim.clients.failures[:10], *victim.tracebacks()[:3], sep="\n")

@@ -3,8 +3,11 @@
 import time
 from itertools import pairwise
 
+import pytest
+
 from tests.guest.inside.limits import cpu_quota, memory_limit
 from tests.support.gpus import GPU_IS_LOST, HANG
+from tests.support.kernel import CellError
 from tests.support.server import API
 from tests.support.waiting import eventually
 from tests.support.workloads import HELPERS, MIB
@@ -20,6 +23,19 @@ def kernels_are_started_killed_and_restarted(victim):
     assert kernel.die("import os; os.kill(os.getpid(), 9)")["signal"] == 9
     server.call(f"api/kernels/{kernel.id}/restart", "POST", {})
     eventually(kernel.answers)
+    server.shut_down_kernels()
+
+
+def the_guard_saves_a_kernel_which_is_then_inspected_and_freed(victim):
+    server, kernel = victim.server, _kernel(victim.server)
+    with pytest.raises(CellError, match="KeyboardInterrupt"):
+        kernel.run("answer = 42; held = [b'x' * (400 << 20)]; grow(held, 50)")
+    kernel.run("del held[1:]")
+    route = f"{API}kernels/{kernel.id}/"
+    assert server.call(route + "inspect", "POST", {})["variables"][0]["names"] == ["held"]
+    wanted = {"leftovers": ["traceback"], "variables": ["held"]}
+    assert server.call(route + "free", "POST", wanted)["freed"] > 300 * MIB
+    assert (kernel.run("answer"), bool(kernel.events("kernel_interrupted"))) == (42, True)
     server.shut_down_kernels()
 
 
@@ -106,6 +122,7 @@ def _kernel(server):
 
 TROUBLES = [
     kernels_are_started_killed_and_restarted,
+    the_guard_saves_a_kernel_which_is_then_inspected_and_freed,
     the_guard_pauses_and_ends_a_kernel,
     short_lived_processes_come_in_storms,
     memory_stands_at_99_percent,

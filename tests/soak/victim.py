@@ -1,6 +1,9 @@
 """The server that is soaked, with a switch for each way in which its sources can go wrong."""
 
+import json
 import re
+import signal
+from collections import Counter
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
@@ -14,8 +17,9 @@ from tests.support.waiting import eventually
 from .clients import Clients
 
 SWITCHES = """
-import os, time
+import json, os, signal, threading, time
 from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
+from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
 
 def faulty(name, call):
     def wrapper(*args):
@@ -26,6 +30,19 @@ def faulty(name, call):
         return call(*args)
     return wrapper
 
+def list_threads(*_):
+    with open("{folder}/threads.new", "w") as file:
+        json.dump([thread.name for thread in threading.enumerate()], file)
+    os.rename(file.name, "{folder}/threads")
+
+def write_quietly(self, *args, write=KernelWebsocketHandler.write_message, **options):
+    # Jupyter's own websocket logs a traceback if a kernel's client leaves during a write.
+    written = write(self, *args, **options)
+    written.add_done_callback(lambda _: written.cancelled() or written.exception())
+    return written
+
+KernelWebsocketHandler.write_message = write_quietly
+signal.signal(signal.SIGUSR2, list_threads)
 os.statvfs = faulty("disk", os.statvfs)
 SnapshotBuilder.observe = faulty("sampler", SnapshotBuilder.observe)
 c.ResourceMonitor.mem_limit = faulty("setting", lambda: "2G")
@@ -35,13 +52,13 @@ c.ResourceMonitor.guard_wait = 2
 
 class Holdings(NamedTuple):
     descriptors: int
-    threads: int
+    threads: Counter
+    """By name, without any number in it."""
     memory: int
 
     def __str__(self):
-        return (
-            f"{self.descriptors} descriptors, {self.threads} threads, {self.memory / 2**20:.1f} MiB"
-        )
+        threads, mebibytes = self.threads.total(), self.memory / 2**20
+        return f"{self.descriptors} descriptors, {threads} threads, {mebibytes:.1f} MiB"
 
 
 class Victim(ExitStack):
@@ -90,4 +107,12 @@ class Victim(ExitStack):
     def _holdings(self):
         process = psutil.Process(self.server.process.pid)
         memory = process.memory_info()
-        return Holdings(process.num_fds(), process.num_threads(), memory.rss - memory.shared)
+        return Holdings(process.num_fds(), self._threads(process), memory.rss - memory.shared)
+
+    def _threads(self, process):
+        listing = self._folder / "threads"
+        process.send_signal(signal.SIGUSR2)
+        eventually(listing.exists)
+        names = Counter(re.sub(r"\d+", "", name) for name in json.loads(listing.read_text()))
+        listing.unlink()
+        return names + Counter({"not Python's": process.num_threads() - names.total()})
