@@ -3,7 +3,6 @@
 No image is built. The plan's steps that use our files run in a conda environment instead.
 """
 
-import json
 import re
 import shlex
 import shutil
@@ -12,29 +11,18 @@ from pathlib import Path
 
 import pytest
 import yaml
-from playwright.sync_api import expect
 
-from tests.support.browser import STATUS, visit, wait_for_kernel
+from tests.support.browser import visit
 from tests.support.server import API, LiveServer
 from tests.support.tiers import require
 from tests.support.workloads import GIB
 
+from .demo_tour import ENFORCED, LAST_RESORT, MYBINDER_LIMITS, Tour
+
 CHECKOUT = Path(__file__).parents[2]
 REPO2DOCKER = CHECKOUT / ".tools/repo2docker"
 MAMBA = shutil.which("micromamba") or str(CHECKOUT / ".tools/micromamba/bin/micromamba")
-DEMO = "binder/demo.ipynb"
-MYBINDER_LIMITS = {"MEM_LIMIT": str(2 * GIB), "CPU_LIMIT": "1.0"}
-# On mybinder.org a cgroup enforces the limit, and here only the guard can.
-ENFORCED = "c.ResourceMonitor.enforce_declared_limit = True\n"
-# If the guard failed, the demo's endless loop would take all of this machine's memory.
-LAST_RESORT = ["prlimit", f"--data={6 * GIB}"]
 QUIET_NPM = {"NPM_CONFIG_AUDIT": "false", "NPM_CONFIG_UPDATE_NOTIFIER": "false"}
-RUN_CELL = """async index => {
-    const notebook = jupyterapp.shell.currentWidget.content;
-    notebook.activeCellIndex = index;
-    await jupyterapp.commands.execute('notebook:run-cell');
-    return notebook.model.cells.get(index).toJSON().outputs;
-}"""
 
 pytestmark = pytest.mark.timeout(1800)
 
@@ -121,23 +109,7 @@ def test_our_settings_apply_and_the_base_images_monitor_is_off(binder):
 
 
 def test_the_demo_opens_and_its_cells_do_what_it_says(binder, page):
-    visit(page, binder, "lab")
-    kernel = wait_for_kernel(page, binder, DEMO)
-    expect(page.locator(STATUS)).to_contain_text("2 GiB")
+    tour = Tour(visit(page, binder, "lab"), binder)
     plugins = page.evaluate("jupyterapp.listPlugins()")
     assert [name for name in plugins if name.startswith("@jupyter-server/resource-usage")] == []
-
-    errors = []
-    for index, cell in enumerate(json.loads((binder.root / DEMO).read_text())["cells"]):
-        if cell["cell_type"] != "code":
-            continue
-        outputs = page.evaluate(RUN_CELL, index)
-        print(outputs)
-        raised = [output["ename"] for output in outputs if output["output_type"] == "error"]
-        assert bool(raised) == ("raises-exception" in cell["metadata"].get("tags", []))
-        errors += raised
-        if "range(16)" in "".join(cell["source"]):
-            assert binder.fresh_usage()["memory"]["level"] != "ok"
-    assert errors == ["MemoryError", "KeyboardInterrupt"]
-    assert outputs[0]["data"]["text/plain"] == "42"
-    assert kernel.events("kernel_died") == []
+    tour.take_cell_by_cell()
