@@ -53,11 +53,11 @@ soak: .venv/test-installed build ## Wear a real server out for twenty minutes, u
 	scripts/install-test-tools
 	$(WITH_TOOLS) python -m tests.soak $(ARGS)
 
-screenshots: .venv/test-installed build ## Retake the pictures in the README and the docs.
+screenshots: .venv/test-installed build ## Retake the pictures in docs/images. ARGS can name some.
 	scripts/install-test-tools
-	scripts/install-slow-test-tools
+	$(WITH_TOOLS) configurable-http-proxy --version >/dev/null 2>&1 || \
+		$(WITH_TOOLS) npm install --prefix .tools/proxy --loglevel=error configurable-http-proxy
 	$(WITH_TOOLS) python -m scripts.screenshots $(ARGS)
-	$(WITH_TOOLS) python -m scripts.hub_screenshot $(ARGS)
 
 build: .venv/frontend-installed
 
