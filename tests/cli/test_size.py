@@ -43,6 +43,7 @@ def test_peaks_are_within_five_percent_and_the_limit_names_the_cell(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_each_mishap_gets_its_row_and_the_rest_go_on(tmp_path):
     folder = tmp_path / "leçon 1"
     (folder / ".ipynb_checkpoints").mkdir(parents=True)
@@ -91,6 +92,7 @@ def test_each_mishap_gets_its_row_and_the_rest_go_on(tmp_path):
     assert not re.search("mem_limit|singleuser|Nodes for", done.stdout)
 
 
+@pytest.mark.slow
 def test_a_course_with_errors_prompts_and_text_notebooks(tmp_path):
     lesson = notebook("1 / 0", "[][0]", "import absent", "never()", "print('end')")
     lesson["nbformat"] = "4"
@@ -218,6 +220,7 @@ def test_ctrl_c_leaves_nothing_behind(tmp_path):
     assert (tmp_path / "pids").read_text().split() == pids
 
 
+@pytest.mark.slow
 def test_jobs_share_the_machine_only_while_memory_allows(tmp_path):
     cell = """import time\nbegan = time.time()\ntime.sleep(1.5)
 with open("log", "a") as log: print(began, time.time(), file=log)"""

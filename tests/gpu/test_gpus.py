@@ -119,6 +119,7 @@ def test_a_missing_driver_is_silent_and_a_broken_one_is_named(
 
 
 @pytest.mark.parametrize("at_start", [True, False])
+@pytest.mark.slow
 def test_a_driver_that_hangs_delays_neither_other_figures_nor_shutdown(
     start_server, tmp_path, at_start
 ):

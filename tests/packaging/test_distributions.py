@@ -71,6 +71,7 @@ def source(tmp_path):
     return source
 
 
+@pytest.mark.slow
 def test_a_frontend_that_is_older_than_its_sources_is_never_packaged(source, tmp_path):
     built = source / "labextension/dist"
     shutil.copytree(CHECKOUT / "labextension/dist", built)  # With its times, unlike the sources.

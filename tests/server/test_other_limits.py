@@ -28,6 +28,7 @@ def test_each_file_system_is_listed_once_and_there_is_no_deadline(server):
     assert usage["deadline"] is None
 
 
+@pytest.mark.slow
 def test_a_quota_a_hung_mount_a_missing_path_and_slurms_deadline(start_server, tmp_path):
     quota, hung, missing = (tmp_path / name for name in ("quota", "hung", "missing"))
     quota.mkdir(), hung.mkdir()
@@ -61,6 +62,7 @@ def test_a_quota_a_hung_mount_a_missing_path_and_slurms_deadline(start_server, t
     assert server.process.returncode == 0
 
 
+@pytest.mark.slow
 def test_a_deleted_file_is_found_in_the_trash_and_a_guarantee_is_shown(start_server, tmp_path):
     (tmp_path / "big").write_bytes(os.urandom(19 * MIB))
     (tmp_path / "data").mkdir()

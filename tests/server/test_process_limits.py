@@ -56,6 +56,7 @@ def test_a_child_that_runs_out_of_files_is_named(server, kernel):
     assert found["consumer"]["kernel_id"] == kernel.id
 
 
+@pytest.mark.slow
 def test_a_warning_comes_before_the_server_has_too_few_files_to_start_a_kernel(start_server):
     server = start_server(prefix=["sh", "-c", 'ulimit -n 100; exec "$@"', "sh"])
     for number in range(20):

@@ -7,10 +7,10 @@ from contextlib import suppress
 
 import psutil
 import pytest
-import websocket
 
 from tests.support import openapi
 from tests.support.server import API, CROWDED
+from tests.support.terminal import terminal
 from tests.support.waiting import eventually
 from tests.support.workloads import HELPERS, MIB
 
@@ -48,13 +48,10 @@ def orphan(kernel):
 
 def test_every_kind_has_its_row_and_they_add_up(server, kernel, orphan):
     worker = kernel.run("fork(lambda: allocate(50))")
-    name = server.call("api/terminals", "POST", {})["name"]
-    terminal = websocket.create_connection(
-        f"ws{server.url[4:]}terminals/websocket/{name}?token={server.token}"
-    )
-    terminal.send(json.dumps(["stdin", "sleep 601\r"]))
-    try:
-        assert find(server, "consumers", kind="terminal", command="sleep 601")["terminal"] == name
+    with terminal(server) as shell:
+        shell.type("sleep 601\r")
+        job = find(server, "consumers", kind="terminal", command="sleep 601")
+        assert job["terminal"] == shell.name
         stray = find(server, pid=orphan.pid)
         assert (stray["kind"], stray["paths"]) == ("background", ["train.ipynb"])
         assert stray["memory"] / MIB == pytest.approx(200, rel=0.05)
@@ -64,9 +61,6 @@ def test_every_kind_has_its_row_and_they_add_up(server, kernel, orphan):
         assert reply["consumers"][0]["kind"] == "background"
         assert sum(row["memory"] for row in reply["consumers"]) == reply["memory_used"]
         assert os.getpid() not in [process["pid"] for process in reply["processes"]]
-    finally:
-        terminal.close()
-        server.call(f"api/terminals/{name}", "DELETE")
 
 
 def test_a_kernel_tells_whether_a_tab_has_it_and_since_when_it_is_idle(server, kernel):

@@ -1,5 +1,7 @@
 import os
 
+import pytest
+
 from tests.support.tiers import require
 from tests.support.waiting import eventually
 from tests.support.workloads import GIB
@@ -30,6 +32,7 @@ def test_a_callable_is_asked_again(start_server, tmp_path):
     eventually(lambda: limits(server)[0] == (3 * GIB, "config"))
 
 
+@pytest.mark.slow
 def test_a_callable_that_hangs_delays_neither_figures_nor_shutdown(start_server):
     config = "import time\nc.ResourceMonitor.mem_limit = lambda: time.sleep(3600)"
     server = start_server(config=config, env={"MEM_LIMIT": "2G"})

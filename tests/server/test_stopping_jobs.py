@@ -130,8 +130,8 @@ def test_a_terminals_shell_does_not_take_a_job_that_runs_on_for_one_that_has_end
         processes = server.call(API + "processes")["processes"]
         return next((each for each in processes if each["command"] == "sleep 602"), None)
 
-    with terminal(server) as type_in:
-        type_in(line)
+    with terminal(server) as shell:
+        shell.type(line)
         job = eventually(listed)
         route = f"{API}processes/{job['pid']}?start_time={job['start_time']}&tree=true"
         server.call(route, "DELETE")

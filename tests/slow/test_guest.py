@@ -22,6 +22,7 @@ def test_under_real_cgroups(machine, version, other, monkeypatch):
     selection = ["-m", f"slow and not only_{other}"]
     if machine is qemu_command:  # It is so slow that it gets one test for each pressure file.
         selection += ["-k", "other_programs or swapping or (one_pass and read)"]
+        selection += ["--capture=sys"]  # QEMU's shared folder cannot truncate a deleted file.
         monkeypatch.setenv("TEST_PATIENCE", "280")
     status, output = run_in_guest([*PYTEST, *selection], version, timeout=3600, machine=machine)
     assert status == 0, output

@@ -25,7 +25,9 @@ def log_in(page, hub, name):
 def test_a_user_sees_the_spawners_limits_and_nobody_else_does(hub, page):
     polls = []
     page.on("request", lambda request: API in request.url and polls.append(request.url))
-    status = log_in(page, hub, "user1")
+    with page.expect_websocket(lambda socket: API in socket.url, timeout=180_000) as opened:
+        status = log_in(page, hub, "user1")
+    opened.value.wait_for_event("framereceived")
     expect(status).to_have_text(re.compile(r"Mem 0\.\d / 2 GiB CPU [\d.]+ / 0\.5"))
     own_poll = polls[0].removeprefix(hub.url)
 
@@ -34,6 +36,7 @@ def test_a_user_sees_the_spawners_limits_and_nobody_else_does(hub, page):
         hub.call(f"hub/api/users/{name}/tokens", "POST")["token"] for name in ("user1", "user2")
     )
     assert send(hub.url + own_poll, strangers)[0] == 403
+    assert send(hub.url + own_poll.replace("usage", "subscribe"), strangers)[0] == 403
 
     def activity():
         return hub.call("hub/api/users/user1")["servers"][""]["last_activity"]
@@ -55,7 +58,7 @@ def test_a_user_sees_the_spawners_limits_and_nobody_else_does(hub, page):
     page.goto(hub.url + "user/user1/lab")
     expect(status).to_contain_text("/ 2 GiB")
     hub.call("hub/api/users/user1/server", "DELETE")
-    expect(status).to_contain_text("stale")
+    expect(status).to_contain_text("out of date")
     page.wait_for_timeout(10_000)
     polls.clear()
     page.wait_for_timeout(20_000)

@@ -3,9 +3,10 @@
 import csv
 import json
 import re
+import sqlite3
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -139,6 +140,8 @@ def test_reporting_keeps_no_server_or_user_from_being_culled(hub):
         user = hub.call("hub/api/users/user1")
         return user["last_activity"], user["servers"][""]["last_activity"]
 
+    with closing(sqlite3.connect(hub.folder / "jupyterhub-resources.sqlite")) as stored:
+        eventually(lambda: any(ODD_NAME in line for line in stored.iterdump()))
     # A new service asks the hub about each token again, which is what could count as activity.
     hub.service_process().kill()
     time.sleep(3)

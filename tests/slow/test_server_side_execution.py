@@ -102,7 +102,7 @@ def test_the_guard_names_the_cell_that_it_interrupted(start_with, page, extensio
     loop = "while True: tables.append(np.ones(500_000)); time.sleep(0.005)"
     open_at(page, start_with(extension, *limit), "lab/tree", SETUP, loop)
     run_command(page, "notebook:run-all-cells")
-    expect(page.locator(BANNER)).to_contain_text("The guard interrupted a.ipynb")
+    expect(page.locator(BANNER)).to_contain_text("The memory guard interrupted a.ipynb")
     expect(page.locator(f"{BANNER} code")).to_have_text([loop])
 
 

@@ -10,6 +10,8 @@ UNPACED = """
 from jupyter_resource_monitor._processes.measuring.budget import Budget
 Budget.allows = lambda *_: True
 """
+# A test on a crowded guest can take minutes to answer a ping, and would lose its kernel's socket.
+NO_PINGS = 'c.ServerApp.tornado_settings["ws_ping_interval"] = 0'
 
 if not os.environ.get("IN_GUEST"):
     pytest.exit("These tests run only under the guest kernel: see tests/guest/test_guest.py.")
@@ -20,6 +22,6 @@ def shared_server(tmp_path_factory):
     """Limited from one level up, as under Slurm. Shared, since a start here is slow."""
     prefix = ["confine", "--memory", "800M", "--cpus", "4", "--pids", "500", "--on-parent", "--"]
     with LiveServer(
-        tmp_path_factory.mktemp("server"), NO_GUARD, config=UNPACED, prefix=prefix
+        tmp_path_factory.mktemp("server"), NO_GUARD, config=UNPACED + NO_PINGS, prefix=prefix
     ) as shared:
         yield shared

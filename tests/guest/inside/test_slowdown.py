@@ -6,6 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from subprocess import PIPE
 
 import pytest
 
@@ -38,11 +39,11 @@ def watch(server, kernel, code, seconds=25):
     """Returns the cell's value, and the usage of each second for which it ran."""
     cell, readings = kernel.send(code.format(seconds=seconds)), []
     with ThreadPoolExecutor() as pool:
-        value = pool.submit(kernel.wait, cell, 800)  # The socket must go on answering pings.
+        value = pool.submit(kernel.wait, cell, 800)
         # Not `server.usage()`, whose check of the schema takes seconds on a crowded guest.
-        eventually(lambda: server.call(API + "usage")["kernels"][0]["state"] == "busy")
-        while (usage := server.call(API + "usage"))["kernels"][0]["state"] == "busy":
-            readings.append(usage)
+        while not value.done():
+            if (usage := server.call(API + "usage"))["kernels"][0]["state"] == "busy":
+                readings.append(usage)
             time.sleep(1)
     return value.result(), readings
 
@@ -55,18 +56,25 @@ def assert_named(server, kernel, cause, code, seconds=25):
     assert slowdown["cause"] == cause
     assert slowdown["waiting"] == pytest.approx(measured, abs=0.15)
     assert slowdown["consumer"]["kernel_id"] == kernel.id
-    eventually(lambda: server.usage()["slowdown"]["cause"] is None)
+    eventually(lambda: server.call(API + "usage")["slowdown"]["cause"] is None)
     return readings[-2]
 
 
 @contextmanager
 def strangers(count):
     """They are in cgroups of their own, since the CPU is shared out between cgroups first."""
-    spin = ["confine", "--", sys.executable, "-S", "-c", "while True: pass"]
+    # None spins until all have started, or each would slow the start of the next.
+    spin = ["confine", "--", sys.executable, "-S", "-c", "input('ready')\nwhile True: pass"]
     with ExitStack() as stack:
-        for _ in range(count):
-            process = stack.enter_context(subprocess.Popen(spin))
+        processes = [
+            stack.enter_context(subprocess.Popen(spin, bufsize=0, stdin=PIPE, stdout=PIPE))
+            for _ in range(count)
+        ]
+        for process in processes:
             stack.callback(process.kill)
+        assert all(process.stdout.read(1) for process in processes)
+        for process in processes:
+            process.stdin.write(b"\n")
         yield
 
 
@@ -117,16 +125,18 @@ def test_a_quota_throttles(server, kernel):
 
 
 def test_swapping(server, swap, kernel):
+    little_room = room_for(server, 40 * MIB)
     kernel.run("held = mmap.mmap(-1, 200 << 20, mmap.MAP_PRIVATE | mmap.MAP_POPULATE)")
     # Left to the limit, the server would be swapped out too, and wait minutes for this disk.
     kernel.run(f"held.madvise({MADV_PAGEOUT})")
     touch = "work({seconds}, lambda: held[random.randrange(len(held))])"
-    with room_for(server, 40 * MIB), slow_disk(server, SWAP, 30):
+    with little_room, slow_disk(server, SWAP, 30):
         usage = assert_named(server, kernel, "swapping", touch)
     assert usage["memory"]["swap"] > 100 * MIB
     assert usage["memory"]["swap_available"] > 500 * MIB
 
 
+@pytest.mark.only_v2  # v1 counts a page as swapped out only once it has left the swap cache.
 def test_swap_is_shown_for_the_notebook_that_it_came_from_and_is_no_strangers(server, swap, kernel):
     kernel.run("held = mmap.mmap(-1, 300 << 20, mmap.MAP_PRIVATE | mmap.MAP_POPULATE)")
     before = server.fresh_usage()["kernels"][0]["memory"]
