@@ -170,10 +170,11 @@ class SlowdownModel:
         wait, held = max(waits, key=lambda w: (w[0].storage_fraction, w[0].running), default=_IDLE)
         for_core, for_storage = core.core_fraction, wait.storage_fraction
         if pressure := _our_pressure(before.pressure, now.pressure, seconds, work):
-            # Whatever the mix of threads, their wait lies between `full` and `some`.
-            for_core = min(max(for_core, pressure.cpu_full), pressure.cpu_some, 1)
-            for_storage = max(for_storage, pressure.memory_full, pressure.io_full)
-            for_storage = min(for_storage, pressure.memory_some + pressure.io_some, 1)
+            # Pressure is a mean over the cores in use, so one thread can wait far longer.
+            for_core = min(max(for_core, pressure.cpu_full), 1)
+            for_storage = min(max(for_storage, pressure.memory_full, pressure.io_full), 1)
+            if not (pressure.memory_some or pressure.io_some):
+                for_storage = 0  # The thread was blocked on something else, such as a driver.
         self._core.add(seconds, for_core, starved)
         self._storage.add(seconds, for_storage, held)
 

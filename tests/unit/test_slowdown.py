@@ -99,6 +99,15 @@ def test_pressure_rules_out_a_wait_that_only_looks_like_one_for_a_disk():
     assert follow([PAGING_IN] * 20, pressure=Pressure(0.3, *NOTHING[1:]))[-1].cause is None
 
 
+@pytest.mark.parametrize("diluted", [0.63, 0.2, 0.01])
+def test_work_on_other_cores_lowers_the_pressure_but_not_the_wait(diluted):
+    reading = Wait(0.13, 0, 0.87, transferred=MIB)
+    last = follow([reading] * 20, pressure=Pressure(0.13, 0, 0, 0, 0, diluted, diluted))[-1]
+    assert (last.cause, last.waiting) == ("disk", 0.87)
+    last = follow([STARVED] * 20, pressure=Pressure(0.2, diluted, 0, 0, 0, 0, 0), others=15)[-1]
+    assert (last.cause, last.waiting) == ("machine_busy", 0.8)
+
+
 def test_the_pressure_of_strangers_in_our_cgroup_is_not_ours():
     strangers = Pressure(0.05, 0, 0, 0, 0, 0.9, 0.9)
     assert follow([Wait(0.001)] * 20, pressure=strangers)[-1].cause is None

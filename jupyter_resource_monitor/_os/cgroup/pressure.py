@@ -18,7 +18,7 @@ class Pressure(NamedTuple):
     """Running totals, in seconds.
 
     `some` is the time in which at least one task was held up, and `full` the time in which all
-    that wanted to work were.
+    that wanted to work were. Linux counts them for each core, and gives the mean of those in use.
     """
 
     cpu_seconds: float
