@@ -49,15 +49,17 @@ def watch(server, kernel, code, seconds=25):
 
 
 def assert_named(server, kernel, cause, code, seconds=25):
-    measured, readings = watch(server, kernel, code, seconds)
-    slowdown = readings[-2]["slowdown"]
+    # A kernel that was swapped out stays busy long after the work that the cell measured.
+    (measured, ended), readings = watch(server, kernel, f"{code.rstrip()}, time.time()", seconds)
+    usage = [each for each in readings if each["time"] < ended][-1]
+    slowdown = usage["slowdown"]
     print(f"{cause}: the cell measured {measured:.2f}, and we said {slowdown['waiting']}")
     print([(each["slowdown"]["cause"], each["slowdown"]["waiting"]) for each in readings])
     assert slowdown["cause"] == cause
     assert slowdown["waiting"] == pytest.approx(measured, abs=0.15)
     assert slowdown["consumer"]["kernel_id"] == kernel.id
     eventually(lambda: server.call(API + "usage")["slowdown"]["cause"] is None)
-    return readings[-2]
+    return usage
 
 
 @contextmanager
