@@ -170,11 +170,11 @@ class SlowdownModel:
         wait, held = max(waits, key=lambda w: (w[0].storage_fraction, w[0].running), default=_IDLE)
         for_core, for_storage = core.core_fraction, wait.storage_fraction
         if pressure := _our_pressure(before.pressure, now.pressure, seconds, work):
-            # Pressure is a mean over the cores in use, so one thread can wait far longer.
-            for_core = min(max(for_core, pressure.cpu_full), 1)
-            for_storage = min(max(for_storage, pressure.memory_full, pressure.io_full), 1)
-            if not (pressure.memory_some or pressure.io_some):
-                for_storage = 0  # The thread was blocked on something else, such as a driver.
+            for_core = min(max(for_core, pressure.cpu_full), pressure.cpu_some, 1)
+            for_storage = max(for_storage, pressure.memory_full, pressure.io_full)
+            # Pressure is a mean over the cores in use: those that compute, and the one that waits.
+            cores = pressure.cpu_seconds + 1
+            for_storage = min(for_storage, (pressure.memory_some + pressure.io_some) * cores, 1)
         self._core.add(seconds, for_core, starved)
         self._storage.add(seconds, for_storage, held)
 

@@ -15,17 +15,18 @@ from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
 from tests.support.samples import SERVER, cgroup, sample, use
 from tests.support.workloads import GIB, MIB
 
-KERNEL = 200
+KERNEL, NEIGHBOUR = 200, 300
 STARVED, SMOOTH = Wait(0.2, 0.8), Wait(1)
 PAGING_IN = Wait(0.3, 0, 0.7, faults=100, paged_in=20 * MIB)
-NOTHING = (0,) * 7
 
 
-def follow(waits, *, others=0, swap=0, pressure=None, paging=(0, 0), mapped=None, **fields):
+def follow(
+    waits, *, others=0, neighbours=0, swap=0, pressure=None, paging=(0, 0), mapped=None, **fields
+):
     """Returns the slowdown after each second. The counters rise at the rates that are given."""
     builder, slowdowns, machine_seconds = SnapshotBuilder(), [], 0
     for second, wait in enumerate(waits):
-        machine_seconds += wait.running + others
+        machine_seconds += wait.running + neighbours + others
         reading = SlowdownReading(
             pressure and Pressure(*(rate * second for rate in pressure)),
             Paging(*(rate * second for rate in paging)),
@@ -33,9 +34,13 @@ def follow(waits, *, others=0, swap=0, pressure=None, paging=(0, 0), mapped=None
         )
         now = sample(
             second,
-            processes=[use(SERVER, MIB, parent=1), use(KERNEL, GIB, cpu=wait.running, swap=swap)],
+            processes=[
+                use(SERVER, MIB, parent=1),
+                use(KERNEL, GIB, cpu=wait.running, swap=swap),
+                use(NEIGHBOUR, MIB, cpu=neighbours),
+            ],
             kernels=[KernelInfo("k", "python3", pid=KERNEL)],
-            waits={KERNEL: wait},
+            waits={KERNEL: wait, NEIGHBOUR: Wait(neighbours)},
             slowdown=reading,
             machine_seconds=machine_seconds,
             **fields,
@@ -95,17 +100,24 @@ def test_pressure_shows_a_wait_that_threads_do_not_such_as_for_compressed_swap()
     assert (last.cause, last.waiting) == ("swapping", 0.6)
 
 
-def test_pressure_rules_out_a_wait_that_only_looks_like_one_for_a_disk():
-    assert follow([PAGING_IN] * 20, pressure=Pressure(0.3, *NOTHING[1:]))[-1].cause is None
+@pytest.mark.parametrize("stalled", [0, 0.001])
+def test_pressure_rules_out_a_wait_that_only_looks_like_one_for_a_disk(stalled):
+    pressure = Pressure(0.3, 0, 0, 0, 0, stalled, stalled)
+    assert follow([PAGING_IN] * 20, pressure=pressure)[-1].cause is None
 
 
-@pytest.mark.parametrize("diluted", [0.63, 0.2, 0.01])
-def test_work_on_other_cores_lowers_the_pressure_but_not_the_wait(diluted):
+def test_pressure_rules_out_many_threads_that_queue_together_for_a_moment():
+    pressure = Pressure(0.06, 0.03, 0, 0, 0, 0, 0)
+    assert follow([Wait(0.06, 0.9)] * 20, pressure=pressure)[-1].cause is None
+
+
+@pytest.mark.parametrize("neighbours", [1, 3, 15])
+def test_notebooks_that_compute_do_not_hide_one_that_waits_for_a_disk(neighbours):
+    stalled = 0.87 / (neighbours + 1)
+    pressure = Pressure(0.13 + neighbours, 0, 0, 0, 0, stalled, stalled)
     reading = Wait(0.13, 0, 0.87, transferred=MIB)
-    last = follow([reading] * 20, pressure=Pressure(0.13, 0, 0, 0, 0, diluted, diluted))[-1]
-    assert (last.cause, last.waiting) == ("disk", 0.87)
-    last = follow([STARVED] * 20, pressure=Pressure(0.2, diluted, 0, 0, 0, 0, 0), others=15)[-1]
-    assert (last.cause, last.waiting) == ("machine_busy", 0.8)
+    last = follow([reading] * 20, pressure=pressure, neighbours=neighbours)[-1]
+    assert (last.cause, last.waiting, last.consumer.kernel_id) == ("disk", 0.87, "k")
 
 
 def test_the_pressure_of_strangers_in_our_cgroup_is_not_ours():
