@@ -62,5 +62,6 @@ def test_a_user_sees_the_spawners_limits_and_nobody_else_does(hub, page):
     page.wait_for_timeout(10_000)
     polls.clear()
     page.wait_for_timeout(20_000)
-    assert len(polls) < 10
+    # The back-off is random, and the hub redirects each poll. Without it there would be 20.
+    assert len([url for url in polls if "/hub/" not in url]) < 14
     assert hub.call("hub/api/users/user1")["servers"] == {}
