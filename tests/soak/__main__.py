@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 from tests.guest.boot import run_in_guest
@@ -16,12 +17,22 @@ from .victim import Victim
 MOST_GROWTH = 10 * 2**20
 
 
+@contextmanager
+def timed(name, victim):
+    """The server's CPU time tells a server that has slowed down from a slow guest."""
+    started, cpu_before = time.monotonic(), victim.cpu_seconds()
+    yield
+    seconds, cpu = time.monotonic() - started, victim.cpu_seconds() - cpu_before
+    print(f"  {name}: {seconds:.0f} s, with {cpu:.0f} s of the server's CPU", flush=True)
+
+
 def soak(victim, seconds):
     started, marks = time.monotonic(), []
     while time.monotonic() - started < seconds or len(marks) < 2:
         with victim.clients:
             for trouble in TROUBLES:
-                trouble(victim)
+                with timed(trouble.__name__, victim):
+                    trouble(victim)
                 victim.server.fresh_usage()  # Sampling has outlived it.
         marks.append(victim.holdings_at_rest(*marks[:1]))
         print(f"{time.monotonic() - started:5.0f} s: {marks[-1]}", flush=True)

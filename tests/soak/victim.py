@@ -97,6 +97,10 @@ class Victim(ExitStack):
                 eventually(lambda: self._holdings().descriptors <= expected.descriptors, timeout=10)
         return self._holdings()
 
+    def cpu_seconds(self):
+        times = psutil.Process(self.server.process.pid).cpu_times()
+        return times.user + times.system
+
     def tracebacks(self):
         """All but that of the sampler's error, which is logged once on purpose."""
         found = re.findall(r"Traceback \(most.*\n(?:[ \t].*\n)*.*", self.server.log)
