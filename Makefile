@@ -6,6 +6,7 @@ NPM := $(WITH_TOOLS) npm --prefix labextension
 INSTALLED_FRONTEND := .venv/share/jupyter/labextensions/jupyter-resource-monitor
 FRONTEND_SOURCES := $(shell find labextension/src labextension/style labextension/schema \
 	-name generated -prune -o -type f -print) jupyter_resource_monitor/_server/openapi.json
+CHECK_SOURCE := jupyter_resource_monitor/_guard/check/check.c
 LAB_FLAGS := --LabApp.news_url=None \
 	--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate \
 	$(if $(filter 0,$(shell id -u)),--allow-root)
@@ -63,7 +64,7 @@ build: .venv/frontend-installed
 
 clean:
 	rm -rf .venv .tools dist labextension/dist labextension/lib \
-		labextension/node_modules labextension/src/generated
+		labextension/node_modules labextension/src/generated $(dir $(CHECK_SOURCE))*.so
 
 labextension/node_modules/.package-lock.json: labextension/package-lock.json
 	scripts/install-node
@@ -76,11 +77,12 @@ labextension/dist/package.json: labextension/node_modules/.package-lock.json \
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/lab-installed: pyproject.toml | $(BIN)/pip labextension/dist/package.json
+# Installing compiles the allocation check.
+.venv/lab-installed: pyproject.toml $(CHECK_SOURCE) | $(BIN)/pip labextension/dist/package.json
 	$(BIN)/pip install --quiet --editable '.[lab,size]'
 	touch $@
 
-.venv/test-installed: pyproject.toml | $(BIN)/pip labextension/dist/package.json
+.venv/test-installed: pyproject.toml $(CHECK_SOURCE) | $(BIN)/pip labextension/dist/package.json
 	$(BIN)/pip install --quiet --editable '.[lab,size,test]'
 	touch $@ .venv/lab-installed
 

@@ -20,6 +20,7 @@ from jupyter_resource_monitor._deaths.events import (
     ServerStopping,
 )
 from jupyter_resource_monitor._guard.events import (
+    AllocationRefused,
     KernelInterrupted,
     KernelPaused,
     KernelResumed,
@@ -43,6 +44,7 @@ EVENTS += [
     ProcessResumed,
     OutputDiscarded,
     KernelCulled,
+    AllocationRefused,
 ]
 _PUBLIC_NAMES = {"GuardState": "Guard", "ProcessRow": "Process", "ClusterReply": "Cluster"}
 _WORDS = {
@@ -265,9 +267,19 @@ def _paths() -> Json:
     end = _operation(
         "endPaused",
         "End a process that the guard has paused",
-        {"description": "It was sent SIGKILL."},
+        {"description": "A kernel was sent SIGKILL. Any other gets SIGTERM first."},
         pid | {"in": "path", "required": True},
         errors={404: "The guard has paused no such process."},
+    )
+    exempt = _operation(
+        "skipCheck",
+        "Let a kernel run its next cell without the allocation check",
+        {"description": "Nothing will be refused to that cell. The rest of the guard applies."},
+        _parameter("id", "Jupyter's kernel ID.", type="string") | {"in": "path", "required": True},
+        errors={
+            403: "Not authorized, or `allow_user_guard` is false.",
+            404: "There is no such kernel.",
+        },
     )
     switch = _operation(
         "putGuard",
@@ -309,6 +321,7 @@ def _paths() -> Json:
         "/events": _get("Events", "What has happened", after),
         "/guard": _get("Guard", "Whether the guard is on") | {"put": switch},
         "/guard/paused/{pid}": {"delete": end},
+        "/guard/unchecked/{id}": {"post": exempt},
         **_kernel_paths(),
         "/cluster": _get("Cluster", "The nodes of the Ray cluster"),
         "/openapi.json": {"get": itself},

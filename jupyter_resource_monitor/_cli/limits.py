@@ -9,8 +9,8 @@ from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
+from .._common import text
 from .._common.problems import printable
-from .._public import text
 from .._resources.cpu import cpu_candidates, tightest_cpu
 from .._resources.memory.limits import memory_candidates, tightest_memory
 from .._sampling.single_sample import observe_once

@@ -118,10 +118,9 @@ class ResourceMonitorSettings(Configurable):
     ).tag(config=True)
 
     refuse_allocations = AnyTrait(
-        False,
-        help="""Whether to have Linux refuse a Python or R kernel's allocation that is larger than
-        the free memory, so that the cell gets an error and the variables survive. It can refuse
-        work that would have fitted. A user's own choice replaces this.""",
+        True,
+        help="""Whether to refuse a kernel's request for more memory than is free, so that the cell
+        gets an error and the variables survive. A user's own choice replaces this.""",
     ).tag(config=True)
 
     enforce_declared_limit = AnyTrait(
@@ -211,7 +210,7 @@ def read_options(
         enabled=on_by_default("guard"),
         changeable=on_by_default("allow_user_guard"),
         wait=_GUARD_WAIT_SECONDS if wait is None else wait,
-        refuse_allocations=read("refuse_allocations", parse_switch) is True,
+        refuse_allocations=on_by_default("refuse_allocations"),
         enforce_declared_limit=read("enforce_declared_limit", parse_switch) is True,
     )
     limit_threads = read("limit_threads", parse_switch) is True

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from .._common.figures import About
 from .._processes.consumers import Consumer
-from .._sampling.events import Event, KernelEvent
+from .._sampling.events import RULE, Event, KernelEvent, Rule
 
 Cause = Literal["out_of_memory", "killed", "crashed", "exited"]
 
@@ -49,11 +49,9 @@ class KernelDied(KernelEvent):
     ] = False
     allocation_refused: Annotated[
         bool,
-        About(
-            "It aborted under `refuse_allocations` with Polars loaded, which is what Polars does "
-            "when an allocation is refused."
-        ),
+        About("It ended just after a request for memory was refused, as Polars makes it do."),
     ] = False
+    rule: Annotated[Rule | None, RULE] = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +73,7 @@ class ProcessKilled(KernelEvent):
     ended_by_guard: Annotated[
         bool, About("The guard ended it, just before it would have filled the memory.")
     ] = False
+    rule: Annotated[Rule | None, RULE] = None
 
 
 @dataclass(frozen=True)

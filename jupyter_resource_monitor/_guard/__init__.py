@@ -1,1 +1,1 @@
-"""Interrupts, pauses or ends what is growing, just before the OOM killer would act."""
+"""Refuses memory to what is about to fill it, or else interrupts, pauses or ends that work."""

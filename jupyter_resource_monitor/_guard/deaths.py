@@ -1,48 +1,44 @@
-"""Explains the deaths that the guard brought about, which would otherwise read as `killed`."""
+"""Explains the deaths that the guard brought about, which would otherwise read as others."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Collection
 from dataclasses import replace
 
 from .._deaths.ended_processes import KILLED_STATUSES
 from .._deaths.events import KernelDied, ProcessKilled
+from .._sampling.events import Rule
+from .events import AllocationRefused
 from .suspect import Suspect
 
-_EXPECTED_FOR_SECONDS = 60
+_KILLED_WITHIN_SECONDS, _ABORTED_WITHIN_SECONDS = 60, 10
 
 
-class GuardDeaths:
-    """The guard's thread calls `expect`, and the sampler's calls `explain`."""
+def process_ended(suspect: Suspect, rule: Rule) -> ProcessKilled:
+    return ProcessKilled(
+        **suspect.event_fields(rule, last_memory=suspect.memory),
+        pid=suspect.process.pid,
+        name=suspect.process.name,
+        program=suspect.program,
+        worker=suspect.is_worker,
+        certain=True,
+        ended_by_guard=True,
+    )
 
-    def __init__(self) -> None:
-        self._ended: dict[str, tuple[float, Suspect]] = {}
 
-    def expect(self, suspect: Suspect) -> ProcessKilled | None:
-        """Return the event for a process that is being ended. A kernel's comes with its exit."""
-        if suspect.kernel and suspect.is_kernel:
-            self._ended[suspect.kernel.id] = (time.monotonic(), suspect)
-            return None
-        return ProcessKilled(
-            **suspect.event_fields(whole_tree=False),
-            pid=suspect.process.pid,
-            name=suspect.process.name,
-            program=suspect.program,
-            worker=suspect.is_worker,
-            certain=True,
-            ended_by_guard=True,
-        )
-
-    def explain(self, death: KernelDied, aborts_when_refused: Collection[str]) -> KernelDied:
-        clock, suspect = self._ended.pop(death.kernel_id, (0, None))
-        as_memory = replace(death, cause="out_of_memory", probably_out_of_memory=False)
-        was_killed = death.signal_name == "SIGKILL" or death.exit_code in KILLED_STATUSES
-        if suspect and was_killed and time.monotonic() - clock < _EXPECTED_FOR_SECONDS:
-            peak = max(death.peak_memory or 0, suspect.tree_memory)
-            return replace(
-                as_memory, **suspect.event_fields(), peak_memory=peak, ended_by_guard=True
-            )
-        if death.signal_name == "SIGABRT" and death.kernel_id in aborts_when_refused:
-            return replace(as_memory, allocation_refused=True)
-        return death
+def explain(
+    death: KernelDied,
+    ended: tuple[float, Suspect, Rule] | None,
+    refusal: AllocationRefused | None,
+) -> KernelDied:
+    """`ended` says when the guard killed it, and `refusal` is one that no error has followed."""
+    as_memory = replace(death, cause="out_of_memory", probably_out_of_memory=False)
+    was_killed = death.signal_name == "SIGKILL" or death.exit_code in KILLED_STATUSES
+    if ended and was_killed and time.monotonic() - ended[0] < _KILLED_WITHIN_SECONDS:
+        _, suspect, rule = ended
+        peak = max(death.peak_memory or 0, suspect.tree_memory)
+        fields = suspect.event_fields(rule)
+        return replace(as_memory, **fields, peak_memory=peak, ended_by_guard=True)
+    if refusal and death.signal_name == "SIGABRT" and refusal.age < _ABORTED_WITHIN_SECONDS:
+        return replace(as_memory, allocation_refused=True, rule=refusal.rule)
+    return death

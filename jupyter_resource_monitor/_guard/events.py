@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from .._common.figures import About
-from .._sampling.events import KernelEvent
+from .._processes.consumers import Consumer
+from .._sampling.events import RULE, KernelEvent, Rule
 
 ResumeReason = Literal["room", "interrupted", "guard_off", "process_ended"]
 _REASON = About(
@@ -26,7 +28,10 @@ class Pause:
     is_kernel: Annotated[bool, About("Whether ending it would lose the kernel's variables.")]
     terminal: Annotated[str | None, About("The terminal that it runs in.")]
     interrupted: Annotated[
-        bool, About("Whether its cell was interrupted first, and so may stop once it goes on.")
+        bool, About("Whether its cell was interrupted first, and so will stop once it goes on.")
+    ]
+    room: Annotated[
+        Consumer, About("The idle kernel or the job whose memory would let it go on, at `since`.")
     ]
     limit: Annotated[int, About("The limit that it was about to reach.", "bytes")]
     since: Annotated[float, About("When it was paused.", "unix_seconds")]
@@ -41,7 +46,26 @@ class Pause:
 
 
 @dataclass(frozen=True)
-class KernelInterrupted(KernelEvent):
+class GuardEvent(KernelEvent):
+    rule: Annotated[Rule, RULE]
+
+
+@dataclass(frozen=True)
+class AllocationRefused(GuardEvent):
+    """A cell failed because the guard refused it memory. A refusal that code handles has none."""
+
+    type: Literal["allocation_refused"] = field(default="allocation_refused", init=False)
+    kernel_id: Annotated[str, About("Jupyter's kernel ID.")]
+    requested: Annotated[int, About("The request that was refused.", "bytes")]
+    available: Annotated[int, About("What was free at that moment.", "bytes")]
+
+    @property
+    def age(self) -> float:
+        return time.time() - (self.last_memory_time or 0)
+
+
+@dataclass(frozen=True)
+class KernelInterrupted(GuardEvent):
     """The guard interrupted a kernel."""
 
     type: Literal["kernel_interrupted"] = field(default="kernel_interrupted", init=False)
@@ -49,7 +73,7 @@ class KernelInterrupted(KernelEvent):
 
 
 @dataclass(frozen=True)
-class KernelPaused(KernelEvent):
+class KernelPaused(GuardEvent):
     """The guard paused the growing processes of a kernel."""
 
     type: Literal["kernel_paused"] = field(default="kernel_paused", init=False)
@@ -57,8 +81,8 @@ class KernelPaused(KernelEvent):
 
 
 @dataclass(frozen=True)
-class KernelResumed(KernelEvent):
-    """A kernel is no longer paused, and lives on."""
+class KernelResumed(GuardEvent):
+    """A kernel is no longer paused, and lives on. `rule` is that of its pause."""
 
     type: Literal["kernel_resumed"] = field(default="kernel_resumed", init=False)
     kernel_id: Annotated[str, About("Jupyter's kernel ID.")]
@@ -66,7 +90,7 @@ class KernelResumed(KernelEvent):
 
 
 @dataclass(frozen=True)
-class ProcessPaused(KernelEvent):
+class ProcessPaused(GuardEvent):
     """The guard paused a job that belongs to no kernel, such as one in a terminal."""
 
     type: Literal["process_paused"] = field(default="process_paused", init=False)
@@ -75,8 +99,8 @@ class ProcessPaused(KernelEvent):
 
 
 @dataclass(frozen=True)
-class ProcessResumed(KernelEvent):
-    """A job that belongs to no kernel is no longer paused."""
+class ProcessResumed(GuardEvent):
+    """A job that belongs to no kernel is no longer paused. `rule` is that of its pause."""
 
     type: Literal["process_resumed"] = field(default="process_resumed", init=False)
     pid: Annotated[int, About("The growing process.")]
@@ -85,7 +109,7 @@ class ProcessResumed(KernelEvent):
 
 
 @dataclass(frozen=True)
-class OutputDiscarded(KernelEvent):
+class OutputDiscarded(GuardEvent):
     """The guard discarded output that the server was keeping for a tab that had disconnected.
 
     The kernel goes on. `last_memory` is null.

@@ -1,161 +1,216 @@
-"""The guard's three steps: interrupt what is growing, pause it if it goes on, and then end it."""
+"""Gathers the facts about each tree, and carries out what the rules decide."""
 
 from __future__ import annotations
 
+import os
+import signal
 import time
-from collections.abc import Callable, Collection, Mapping
-from concurrent.futures import Future
-from typing import NamedTuple, Protocol
+from typing import cast
 
-from .._os.system import Process, System
-from .._processes.workload import KernelInfo, Workload
-from .._sampling.events import Event
-from .._sampling.snapshot import Observation
-from .blame import Blame, Culprit
-from .events import Pause
+from .._processes.consumers import Consumer
+from .._sampling.events import Rule
+from . import rules
+from .deaths import process_ended
+from .events import (
+    KernelInterrupted,
+    KernelPaused,
+    KernelResumed,
+    Pause,
+    ProcessPaused,
+    ProcessResumed,
+    ResumeReason,
+)
+from .growth import Culprit, Growth
 from .headroom import Headroom
-from .interrupts import Interrupts
-from .pauses import SETTLE_SECONDS, Pauses
-from .signals import CAN_PAUSE, Signals
-from .suspect import Suspect, describe
-
-
-class Server(Protocol):
-    """What the guard needs of the Jupyter server. The guard's thread calls these."""
-
-    def latest(self) -> Observation: ...
-
-    def workload(self) -> Workload:
-        """Return what is running at this moment."""
-
-    def page_is_open(self) -> bool: ...
-
-    def kernels_being_inspected(self) -> Collection[str]:
-        """Return those that are finding or freeing their memory, at their user's request."""
-
-    def interrupt(self, suspect: Suspect) -> Future[None]:
-        """Interrupt its kernel. The future is done once the server has finished with that."""
-
-    def discard_output(self, headroom: Headroom) -> None:
-        """Drop the output that is being kept for disconnected tabs."""
-
-    def announce(self, event: Event) -> None: ...
-
-    def expect_death(self, suspect: Suspect) -> None:
-        """Note that the guard is ending this process."""
-
-
-class _Hold(NamedTuple):
-    """Processes that are stopped for the moment that an interrupt takes to arrive."""
-
-    stopped: list[Process]
-    until: Future[None]
+from .rules import LAST, MARGIN, ROOM, UNCHECKED_MARGIN, Action, Facts, State
+from .signals import CAN_PAUSE, KILL, Signals
+from .suspect import Suspect, find_room
+from .trees import Tree, Trees
 
 
 class Guard:
-    """For the guard's thread."""
+    """For the guard's thread. Any thread may read `paused`."""
 
-    def __init__(
-        self,
-        server: Server,
-        system: System,
-        read_processes: Callable[[], Mapping[int, Process]],
-        wait: float,
-    ) -> None:
-        self._server, self._system = server, system
-        self._root_pid = server.latest().sample.scan.root_pid
-        self._blame = Blame(
-            self._root_pid, read_processes, lambda pid: system.io_totals(pid).written
-        )
-        self._signals = Signals(system)
-        self.pauses = Pauses(system, self._signals, wait, server.announce, server.expect_death)
-        self._holds: list[_Hold] = []
-        self.interrupts = Interrupts(system)
+    def __init__(self, trees: Trees, growth: Growth, wait: float) -> None:
+        self._trees, self._server, self._growth, self._wait = trees, trees.server, growth, wait
+        self._signals = Signals(trees.system)
 
     @property
-    def has_stopped_any(self) -> bool:
-        return bool(self._holds or self.pauses.current)
+    def paused(self) -> tuple[Pause, ...]:
+        return tuple(tree.pause for tree in list(self._trees.by_head.values()) if tree.pause)
 
-    def check(self, headroom: Headroom | None) -> None:
-        for hold in [hold for hold in self._holds if hold.until.done()]:
-            self._holds.remove(hold)
-            self._signals.resume(each for each in hold.stopped if not self.pauses.holds(each))
-        self.interrupts.lift_finished(self._server.workload)
-        if headroom is None or headroom.left >= 2 * headroom.margin:
-            self.pauses.resume_all("room")
-            self.interrupts.clear()
-            self._signals.rest()
-        else:
-            making_room = bool(self._making_room(headroom))
-            self.pauses.review(headroom, self._is_awaited, is_making_room=making_room)
-        if headroom and (culprit := self._blame.find(headroom, time.monotonic())):
-            if culprit.head != self._root_pid:
-                self._act(culprit, headroom)
-            if culprit.server_grows:
+    def look(self, headroom: Headroom, culprit: Culprit | None) -> None:
+        if culprit and culprit.head == self._trees.root_pid:
+            if headroom.left < MARGIN:
                 self._server.discard_output(headroom)
+        elif culprit:
+            self._review_growing(culprit, headroom)
+        for tree in list(self._trees.by_head.values()):
+            if tree.suspect and self._review_held(tree, tree.suspect, headroom):
+                break  # Ending one may make room for the others.
+        self._trees.forget(headroom.left, self._growth.processes)
 
-    def close(self) -> None:
+    def end_paused(self, pid: int | None, rule: Rule) -> None:
+        """With no `pid`, end them all."""
+        for tree in list(self._trees.by_head.values()):
+            if tree.pause and tree.suspect and pid in (None, tree.pause.pid):
+                self._end(tree, tree.suspect, rule, has_time=rule != "server_stopping")
+
+    def release_all(self) -> None:
         try:
-            self.interrupts.clear()
-            self.pauses.resume_all("guard_off")
+            for tree in list(self._trees.by_head.values()):
+                self._release(tree, "guard_off")
         finally:
+            self._trees.by_head.clear()
             self._signals.close()
 
-    def _act(self, culprit: Culprit, headroom: Headroom) -> None:
-        workload = self._server.workload()
-        kernel = next((each for each in workload.kernels if each.pid == culprit.head), None)
-        interrupted = kernel is not None and self.interrupts.has(kernel)
-
-        def suspect() -> Suspect:
-            return describe(culprit, headroom, workload, self._server.latest(), self._system)
-
-        if self._signals.has_stopped(culprit.fastest):
-            # SIGSTOP waits for a system call to return, such as one read of a huge file.
-            is_still_growing = not self._signals.is_at_rest(culprit.fastest)
-            if is_still_growing and headroom.left < headroom.pause_below:
-                self.pauses.end_at_once(suspect())
-        elif (kernel and kernel.id in self._making_room(headroom)) or (
-            culprit.head in self.pauses.interrupted_heads and headroom.left >= headroom.pause_below
-        ):
+    def interrupt(self, suspect: Suspect, rule: Rule, growing: list[int] | None = None) -> None:
+        """Signal the kernel and what grows below it, but no launcher and no other program."""
+        kernel, processes = suspect.kernel, self._trees.read_processes()
+        started = self._trees.started(kernel)
+        if not (kernel and kernel.pid and started and kernel.interrupt_mode):
             return
-        elif kernel and not interrupted and _may_heed_an_interrupt(kernel, culprit):
-            stopped = self._stop(culprit.growing)
-            self.interrupts.add(kernel, culprit.fastest)
-            self._holds.append(_Hold(stopped, self._server.interrupt(suspect())))
-        elif kernel and interrupted and self._may_finish(kernel, culprit, headroom):
+        tree = self._trees.get(kernel.pid, kernel, suspect.headroom.left)
+        if not tree.was_interrupted:
+            self._server.announce(KernelInterrupted(**suspect.event_fields(rule)))
+        tree.was_interrupted = True
+        tree.floor = min(tree.floor, rules.floor_after_stop(suspect.headroom.left))
+        if tree.state is State.RUNNING:
+            tree.state = State.INTERRUPTED
+        if kernel.interrupt_mode == "message" or os.name == "nt":
+            self._server.interrupt_through_jupyter(kernel.id)
             return
-        elif CAN_PAUSE:
-            # A shell stops first, or it would take SIGSTOP for Ctrl-Z and run its next command.
-            stopped = self._stop(culprit.growing if kernel else culprit.with_ancestors())
-            self.pauses.add(suspect(), stopped, interrupted=interrupted)
+        launchers = self._lines([started.pid])[:-1]
+        for pid in self._lines([started.pid, *(growing or [suspect.process.pid])]):
+            if pid not in launchers and pid in processes:
+                self._signals.send(processes[pid], signal.SIGINT)
 
-    def _making_room(self, headroom: Headroom) -> Collection[str]:
-        """Return the kernels that may take a few megabytes more, since they are to free many."""
-        is_safe = headroom.left >= headroom.last_resort_while_freeing
-        return self._server.kernels_being_inspected() if is_safe else ()
+    def _review_growing(self, culprit: Culprit, headroom: Headroom) -> None:
+        trees, clock, left = self._trees, time.monotonic(), headroom.left
+        growing = [each.pid for each in culprit.growing]
+        suspect = trees.describe(growing[0], self._growth.processes, headroom)
+        kernel, started = suspect.kernel, trees.started(suspect.kernel)
+        tree = trees.get(culprit.head, kernel, left)
+        is_unchecked = kernel and not (started and started.has_check and trees.is_refusing(kernel))
+        room = self._room_for(culprit.head, suspect)
+        decision = rules.decide(
+            self._facts(tree, headroom)._replace(
+                is_growing=True,
+                tolerated=min(tree.tolerated, UNCHECKED_MARGIN if is_unchecked else MARGIN),
+                is_kernel=suspect.is_kernel,
+                # An idle kernel's child would die of it. The state can say idle in mid-cell.
+                can_interrupt=bool(kernel and started and kernel.interrupt_mode)
+                and (suspect.is_kernel or bool(kernel and kernel.state == "busy")),
+                room_can_be_made=room is not None and CAN_PAUSE,
+                others_go_first=self._growth.others_outgrow(0, clock)
+                or self._growth.other_is_biggest(clock),
+            )
+        )
+        match decision:
+            case Action.INTERRUPT, rule:
+                self.interrupt(suspect, cast(Rule, rule), growing)
+            case Action.PAUSE, _:
+                # A shell stops first, or it would take SIGSTOP for Ctrl-Z and run its next command.
+                self._pause(tree, suspect, growing if kernel else self._lines(growing), room)
+            case Action.END, rule if tree.state is not State.PAUSED:
+                self._end(tree, suspect, cast(Rule, rule), has_time=_has_time(headroom))
 
-    def _may_finish(self, kernel: KernelInfo, culprit: Culprit, headroom: Headroom) -> bool:
-        """Return whether an interrupted kernel may go on, to finish its step and its traceback."""
-        return headroom.left >= headroom.pause_below or (
-            self.interrupts.cap(kernel, culprit.fastest) and headroom.left >= headroom.last_resort
+    def _review_held(self, tree: Tree, suspect: Suspect, headroom: Headroom) -> bool:
+        """Look at what is paused or terminated. Return whether it has been ended."""
+        now = self._signals.present(suspect.process)
+        if now is None:
+            self._release(tree, "process_ended")
+            return False
+        is_signalled = now.asked_to_end and not suspect.process.asked_to_end
+        match rules.decide(self._facts(tree, headroom)._replace(is_signalled=is_signalled)):
+            case Action.RESUME, reason:
+                self._release(tree, cast(ResumeReason, reason))
+                tree.state, tree.tolerated = State.INTERRUPTED, headroom.left
+            case Action.END, rule:
+                self._end(tree, suspect, cast(Rule, rule), has_time=_has_time(headroom))
+                return True
+        return False
+
+    def _facts(self, tree: Tree, headroom: Headroom) -> Facts:
+        return Facts(
+            tree.state,
+            headroom.left,
+            seconds=time.monotonic() - tree.since,
+            page_is_open=self._server.page_is_open(),
+            wait=self._wait,
+            limit_kills=headroom.is_real,
         )
 
-    def _is_awaited(self, pause: Pause) -> bool:
-        """Return whether anyone can still free memory for it, and wants it to go on."""
-        leaving = [each.id for each in self._server.workload().kernels if each.shutting_down]
-        return pause.kernel_id not in leaving and self._server.page_is_open()
+    def _room_for(self, head: int, suspect: Suspect) -> Consumer | None:
+        """What is tiny beside the work that ran out would only put off the next pause."""
+        held = [each for each, tree in self._trees.by_head.items() if tree.suspect]
+        least = max(ROOM - suspect.headroom.left, suspect.tree_memory // 10)
+        return find_room(self._server.latest(), [head, *held], least)
 
-    def _stop(self, processes: list[Process]) -> list[Process]:
-        if not CAN_PAUSE:
-            return []
-        self._signals.stop(processes)
-        self._blame.ignore_growth_until(time.monotonic() + SETTLE_SECONDS)
-        return processes
+    def _lines(self, pids: list[int]) -> list[int]:
+        """Return them with their ancestors within the tree, parents first."""
+        processes = self._growth.processes
+        lines = (self._trees.line_of(pid, processes) for pid in pids if pid in processes)
+        return list(dict.fromkeys(pid for line in lines for pid in line))
+
+    def _pause(self, tree: Tree, suspect: Suspect, pids: list[int], room: Consumer | None) -> None:
+        stopping = [self._growth.processes[pid] for pid in pids]
+        self._signals.stop(stopping)
+        tree.stopped += stopping
+        if tree.state is State.PAUSED or room is None:
+            return
+        kernel, process = suspect.kernel, self._signals.present(suspect.process) or suspect.process
+        tree.state, tree.since = State.PAUSED, time.monotonic()
+        tree.suspect = suspect._replace(process=process)
+        tree.pause = Pause(
+            pid=process.pid,
+            program=suspect.program,
+            kernel_id=kernel.id if kernel else None,
+            paths=kernel.paths if kernel else (),
+            is_kernel=suspect.is_kernel,
+            terminal=suspect.terminal,
+            interrupted=tree.was_interrupted,
+            room=room,
+            limit=suspect.headroom.limit,
+            since=suspect.time,
+            ends_at=round(suspect.time + self._wait, 3),
+        )
+        fields = suspect.event_fields("room_can_be_made")
+        self._server.announce(
+            KernelPaused(**fields)
+            if kernel
+            else ProcessPaused(**fields, pid=process.pid, program=suspect.program)
+        )
+
+    def _end(self, tree: Tree, suspect: Suspect, rule: Rule, *, has_time: bool) -> None:
+        """End the growing process, and let the rest of its tree go on."""
+        terminated = tree.suspect if tree.state is State.TERMINATED else None
+        if suspect.is_kernel:
+            self._server.expect_death(suspect, rule)
+        elif not terminated or terminated.process.pid != suspect.process.pid:
+            self._server.announce(process_ended(suspect, rule))
+        # A kernel has no use for SIGTERM, and would only grow while it waited for its turn.
+        is_gentle = has_time and not (terminated or suspect.is_kernel)
+        for each in filter(None, [suspect, terminated]):
+            self._signals.send(each.process, signal.SIGTERM if is_gentle else KILL)
+        self._release(tree, "process_ended")
+        if is_gentle:
+            tree.state, tree.since, tree.suspect = State.TERMINATED, time.monotonic(), suspect
+            tree.tolerated = suspect.headroom.left
+
+    def _release(self, tree: Tree, reason: ResumeReason) -> None:
+        suspect, pause = tree.suspect, tree.pause
+        self._signals.resume(tree.stopped)
+        tree.state = State.INTERRUPTED if tree.was_interrupted else State.RUNNING
+        tree.suspect, tree.pause, tree.stopped = None, None, []
+        if not (suspect and pause):
+            return
+        fields = suspect.event_fields("room_can_be_made", reason=reason)
+        if suspect.kernel is None:
+            self._server.announce(ProcessResumed(**fields, pid=pause.pid, program=pause.program))
+        elif not (suspect.is_kernel and reason == "process_ended"):
+            self._server.announce(KernelResumed(**fields))
 
 
-def _may_heed_an_interrupt(kernel: KernelInfo, culprit: Culprit) -> bool:
-    """An interrupt would end a kernel that is starting, or the child of one that is idle.
-
-    The kernel's own growth counts even while it is idle, since its state can say so in mid-cell.
-    """
-    return kernel.state == "busy" or (kernel.state == "idle" and culprit.fastest.pid == kernel.pid)
+def _has_time(headroom: Headroom) -> bool:
+    return headroom.left >= LAST or not headroom.is_real

@@ -8,12 +8,12 @@ import subprocess
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-import psutil
-
 from .._config.child_environment import DISOWNED, MARKER_VARIABLE
 from .._os.system import Process, System
 
 CAN_PAUSE = hasattr(signal, "SIGSTOP")
+KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
+"""On Windows, SIGTERM ends a process at once."""
 # Each line replaces the list. The input ends when the server does, however that happens.
 _CONTINUE_AT_END_OF_INPUT = "while read -r line; do pids=$line; done; kill -CONT $pids"
 
@@ -26,23 +26,11 @@ class Signals:
         self._stopped: dict[int, Process] = {}
         self._watchdog: subprocess.Popen[bytes] | None = None
 
-    def has_stopped(self, process: Process) -> bool:
-        return process.pid in self._stopped
-
-    def is_at_rest(self, process: Process) -> bool:
-        """SIGSTOP waits for a page fault or a system call to end, and for the process's turn."""
-        try:
-            return psutil.Process(process.pid).status() == psutil.STATUS_STOPPED
-        except psutil.Error:
-            return True
-
     def stop(self, processes: Sequence[Process]) -> None:
-        """Stop them in this order."""
+        """Stop them in this order. They were read just now, so their PIDs are not checked."""
         for process in processes:
             self._stopped[process.pid] = process
-            _send(
-                process.pid, signal.SIGSTOP
-            )  # It was read just now, and there is no time to lose.
+            _send(process.pid, signal.SIGSTOP)
         self._tell_watchdog()
 
     def resume(self, processes: Iterable[Process]) -> None:
@@ -52,16 +40,20 @@ class Signals:
             del self._stopped[pid]
             _send(pid, signal.SIGCONT)
         self._tell_watchdog()
+        if not self._stopped:
+            self._end_watchdog()
 
-    def kill(self, process: Process) -> None:
-        """Kill it, unless another process has taken its PID."""
+    def present(self, process: Process) -> Process | None:
+        """Read it again. Return None if it has ended, even if another process has its PID."""
         now = self._system.process(process.pid)
-        if now and now.start_time == process.start_time:
-            _send(process.pid, signal.SIGKILL)
+        return now if now and now.alive and now.start_time == process.start_time else None
+
+    def send(self, process: Process, number: int) -> None:
+        if self.present(process):
+            _send(process.pid, number)
 
     def close(self) -> None:
         self.resume(self._stopped.values())
-        self.rest()
 
     def _tell_watchdog(self) -> None:
         line = " ".join(map(str, reversed(self._stopped))).encode() + b"\n"
@@ -80,11 +72,6 @@ class Signals:
             if self._watchdog and self._watchdog.stdin:
                 self._watchdog.stdin.write(line)
         except OSError:  # It cannot start at the limit on processes, or something has killed it.
-            self._end_watchdog()
-
-    def rest(self) -> None:
-        """End the watchdog if nothing is stopped. That takes a while, so it is not done at once."""
-        if not self._stopped:
             self._end_watchdog()
 
     def _end_watchdog(self) -> None:

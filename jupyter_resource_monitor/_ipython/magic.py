@@ -5,12 +5,12 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any
 
+from .._common import text
 from .._common.problems import printable
 from .._inspection.answers import read_freed, read_inspection
 from .._inspection.python.freeing import free
 from .._inspection.python.report import inspect
 from .._inspection.replies import Inspection, Leftover, Variable
-from .._public import text
 from .._sampling.single_sample import observe_once
 from .._sampling.snapshot import Snapshot
 

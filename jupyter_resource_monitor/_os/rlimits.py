@@ -8,14 +8,9 @@ import sys
 from contextlib import suppress
 from typing import Literal
 
-from .._common.units import KIB, MIB
-
 Rlimit = Literal["address_space", "data", "processes", "open_files"]
 
 CAN_LIMIT = sys.platform == "linux"
-UNLIMITED = -1
-CAP_STEP, CAP_SIGNATURE = 8 * MIB, 613 * KIB
-"""The guard's caps leave this remainder in that step, so one is known wherever it is inherited."""
 
 if sys.platform == "linux":
     import resource
@@ -35,28 +30,6 @@ def read_limits(pid: int) -> dict[Rlimit, int]:
     except OSError:
         return {}
     return {name: limit for name, limit in limits.items() if limit >= 0}
-
-
-def read_data_limit(pid: int) -> int | None:
-    """Return None if the process is gone or is another user's."""
-    with suppress(OSError):
-        return resource.prlimit(pid, resource.RLIMIT_DATA)[0]
-    return None
-
-
-def set_data_limit(pid: int, soft: int) -> None:
-    """Set the soft limit, to no more than the hard one, which stays as it is."""
-    with suppress(OSError, ValueError):  # It is gone, or it has just lowered its hard limit.
-        hard = resource.prlimit(pid, resource.RLIMIT_DATA)[1]
-        resource.prlimit(pid, resource.RLIMIT_DATA, (lower_limit(soft, hard), hard))
-
-
-def lower_limit(one: int, other: int) -> int:
-    return min((limit for limit in (one, other) if limit != UNLIMITED), default=UNLIMITED)
-
-
-def is_guards_cap(data_limit: int) -> bool:
-    return data_limit % CAP_STEP == CAP_SIGNATURE
 
 
 def count_open_files(pid: int) -> int | None:

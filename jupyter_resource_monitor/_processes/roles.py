@@ -41,12 +41,6 @@ def is_fork(process: Process, parent: Process | None) -> bool:
     return parent is not None and process.address_space == parent.address_space
 
 
-def kernel_process(tree: Sequence[ProcessUse], programs: Mapping[int, Program]) -> int:
-    """Return the PID of the process that runs a kernel's cells. The head may be a wrapper."""
-    kinds = roles(tree, programs)
-    return next((pid for pid, kind in kinds.items() if kind == "kernel"), tree[0].process.pid)
-
-
 def main_process(
     tree: Sequence[ProcessUse], programs: Mapping[int, Program], *, is_terminal: bool
 ) -> ProcessUse:

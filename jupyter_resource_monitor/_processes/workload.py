@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class KernelInfo(NamedTuple):
@@ -17,8 +17,8 @@ class KernelInfo(NamedTuple):
     connections: int | None = None
     last_message: float | None = None
     """When it last sent one, in Unix seconds."""
-    language: str = ""
-    """Its kernelspec's, in lower case."""
+    interrupt_mode: Literal["signal", "message"] | None = "signal"
+    """None for a kernel that an interrupt would end."""
     shutting_down: bool = False
     paused: bool = False
     cull_after: float | None = None

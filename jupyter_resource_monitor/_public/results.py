@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from .._common import text
 from .._common.problems import printable
-from . import text
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

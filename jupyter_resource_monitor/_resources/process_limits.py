@@ -101,7 +101,7 @@ class ProcessLimitsReader(Reader[ProcessLimitsReading]):
         # A server with no descriptor left cannot scan, and that is when its own figure matters.
         due = self._changed(scan) if not scan.age else scan.processes[:1]
         by_pid = {pid: each for pid, each in self._reading.by_pid.items() if pid in self._as_read}
-        by_pid |= {use.process.pid: _read(use.process, scan.root_pid) for use in due}
+        by_pid |= {use.process.pid: _read(use.process) for use in due}
         nearest = self._reading.nearest if scan.age else _nearest(by_pid, scan)
         if use := nearest.get("processes"):
             self._count_strangers(scan, by_pid[use.process.pid].get("processes"), patience)
@@ -136,13 +136,8 @@ class ProcessLimitsReader(Reader[ProcessLimitsReading]):
         self._strangers.start(count, patience if self._strangers.value is None else 0)
 
 
-def _read(process: Process, root_pid: int) -> dict[Rlimit, Standing]:
+def _read(process: Process) -> dict[Rlimit, Standing]:
     limits = rlimits.read_limits(process.pid)
-    if rlimits.is_guards_cap(limits.get("data", 0)):
-        # Without the cap, the process would have the limit that it inherited from the server.
-        del limits["data"]
-        if inherited := rlimits.read_limits(root_pid).get("data"):
-            limits["data"] = inherited
     if os.getuid() == 0:  # Linux does not hold root to this one.
         limits.pop("processes", None)
     used = {

@@ -3,10 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 from .._common.figures import About, Level, Source
 from .._resources.memory.figures import Memory
+
+Rule = Literal[
+    "request_too_large",
+    "small_requests",
+    "refusals_ignored",
+    "memory_low",
+    "room_can_be_made",
+    "no_room_to_make",
+    "no_page",
+    "wait_over",
+    "memory_gone",
+    "user_asked",
+    "server_stopping",
+    "server_growing",
+]
+RULE = About("The condition under which the guard acted. The manual's page on it lists them.")
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ _LOGGED_FIELDS = (
     *("cause", "probably_out_of_memory", "kernel_id", "paths", "program", "signal_name"),
     *("exit_code", "failed_to_start", "full_disk", "last_memory", "limit", "used"),
     *("stopped_after_oom_kill", "after_oom_kill", "ended_by_guard", "allocation_refused", "reason"),
+    *("rule", "requested", "available"),
 )
 _KEPT_OF_EACH_KIND = 100
 

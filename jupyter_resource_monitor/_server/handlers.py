@@ -105,9 +105,6 @@ class GuardHandler(ResourcesHandler):
     @authorized
     async def put(self) -> None:
         switches = parameters.switches_in_body(self, "enabled", "refuse_allocations")
-        if not self.monitor.guard.state().changeable:
-            locked = "An administrator has locked the memory guard's settings"
-            raise web.HTTPError(403, f"{locked} (ResourceMonitor.allow_user_guard).")
         await self.monitor.guard.switch(*switches)
         self.finish(to_json(self.monitor.guard.state()))
 
@@ -117,6 +114,15 @@ class PausedHandler(ResourcesHandler):
     @authorized
     async def delete(self, pid: str) -> None:
         await self.monitor.guard.end_paused(_pid(pid))
+        self.set_status(204)
+        self.finish()
+
+
+class UncheckedHandler(ResourcesHandler):
+    @web.authenticated
+    @authorized
+    def post(self, kernel_id: str) -> None:
+        self.monitor.guard.skip_check(kernel_id)
         self.set_status(204)
         self.finish()
 
@@ -168,6 +174,7 @@ ROUTES: dict[str, type[web.RequestHandler]] = {
     "events": EventsHandler,
     "guard": GuardHandler,
     "guard/paused/([^/]+)": PausedHandler,
+    "guard/unchecked/([^/]+)": UncheckedHandler,
     "kernels/([^/]+)/inspect": InspectHandler,
     "kernels/([^/]+)/free": FreeHandler,
     "cluster": ClusterHandler,

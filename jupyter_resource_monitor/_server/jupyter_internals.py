@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
+from jupyter_client.kernelspec import NoSuchKernel
 from jupyter_server.gateway.connections import GatewayWebSocketConnection
+from jupyter_server.gateway.managers import GatewayKernelManager
 from jupyter_server.serverapp import ServerApp
 from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
 
@@ -132,15 +135,36 @@ def around_browser_launch(
 
 
 def before_kernel_start(kernel_manager: Any, adjust: Callable[[Any, dict[str, Any]], None]) -> None:
-    """Call `adjust` with each new kernel's manager, and the options that it will start with."""
+    """Call `adjust` with each new local kernel's manager, and the options that it starts with."""
     pre_start_kernel = kernel_manager.pre_start_kernel
 
     def with_adjustment(kernel_name: str | None, options: dict[str, Any]) -> Any:
         manager, name, kernel_id = pre_start_kernel(kernel_name, options)
-        adjust(manager, options)
+        if _will_run_here(manager):
+            adjust(manager, options)
         return manager, name, kernel_id
 
     kernel_manager.pre_start_kernel = with_adjustment
+
+
+def _will_run_here(manager: Any) -> bool:
+    if isinstance(manager, GatewayKernelManager):
+        return False
+    try:
+        provisioner = manager.kernel_spec.metadata.get("kernel_provisioner", {})
+    except NoSuchKernel:  # Jupyter reports that itself, when it goes on to start the kernel.
+        return False
+    return provisioner.get("provisioner_name") in (None, "local-provisioner")
+
+
+def before_each_launch(manager: Any, adjust: Callable[[dict[str, str]], dict[str, str]]) -> None:
+    """Pass a kernel's final environment through `adjust`, at its start and at every restart."""
+    launch = manager._async_launch_kernel
+
+    def with_adjustment(command: list[str], **options: Any) -> Any:
+        return launch(command, **options | {"env": adjust(dict(options.get("env", os.environ)))})
+
+    manager._async_launch_kernel = with_adjustment
 
 
 def on_terminal_output(serverapp: ServerApp, callback: Callable[[], None]) -> None:

@@ -30,7 +30,7 @@ from .._sampling.sampler import Sampler
 from .._sampling.snapshot import Observation, Snapshot
 from .children import mark_children, pass_limits_on
 from .event_log import EventLog
-from .guard_service import GuardService
+from .guard.service import GuardService
 from .history_replies import HistoryReplies
 from .hub.reporter import HubReporter
 from .inspector import Inspector
@@ -62,7 +62,6 @@ class Monitor:
         self._workload = WorkloadTracker(
             serverapp,
             on_change=self._on_workload_change,
-            on_interrupt=lambda kernel_id: self.guard.on_interrupt(kernel_id),
             on_culled=self._on_culled,
             is_paused=lambda kernel_id: self.guard.is_paused(kernel_id),
         )
@@ -98,7 +97,6 @@ class Monitor:
             self._sampler,
             self._workload,
             self._announce,
-            self._next_sample,
             self.inspector.answering,
         )
         self.subscribers: Subscribers = Subscribers(

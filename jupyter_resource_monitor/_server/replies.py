@@ -14,7 +14,7 @@ from .._sampling.snapshot import Snapshot
 
 @dataclass(frozen=True)
 class GuardState:
-    """The guard, which interrupts, pauses or ends what is about to fill the memory."""
+    """The guard, which refuses memory to what is about to fill it, or else stops that work."""
 
     enabled: Annotated[bool, About("Whether it is on.")]
     changeable: Annotated[bool, About("Whether a user may switch it.")]
@@ -22,14 +22,19 @@ class GuardState:
         bool,
         About(
             "Whether it can act on the limit that `memory` shows, whether or not it is on. It "
-            "cannot while swap is left, under `memory.high`, or under a limit that is only "
-            "declared, unless `enforce_declared_limit` is set."
+            "cannot while swap is left, under `memory.high`, where the kubelet or systemd-oomd "
+            "acts first, while it is failing, or under a limit that is only declared, unless "
+            "`enforce_declared_limit` is set."
         ),
     ]
     refuse_allocations: Annotated[
         bool, About("Whether allocations that cannot fit are refused while it is on.")
     ]
     can_refuse_allocations: Annotated[bool, About("Whether this system can do that.")]
+    checked_kernels: Annotated[
+        tuple[str, ...],
+        About("The IDs of the kernels that have the allocation check, whether or not it is on."),
+    ]
     paused: Annotated[tuple[Pause, ...], About("What it has paused.")]
 
 

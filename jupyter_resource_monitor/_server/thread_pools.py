@@ -6,9 +6,6 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from jupyter_client.kernelspec import NoSuchKernel
-from jupyter_server.gateway.managers import GatewayKernelManager
-
 from .._resources.cpu import Cpu, whole_cores
 from .jupyter_internals import before_kernel_start
 
@@ -36,32 +33,10 @@ def thread_variables(cores: float, already_set: Mapping[str, str]) -> dict[str, 
 
 
 def limit_kernel_threads(kernel_manager: Any, latest_cpu: Callable[[], Cpu]) -> None:
-    def variables(already_set: Mapping[str, str]) -> dict[str, str]:
-        cpu = latest_cpu()
-        return (
-            thread_variables(cpu.limit, already_set) if cpu.limit and cpu.source != "host" else {}
-        )
-
-    add_kernel_variables(kernel_manager, variables)
-
-
-def add_kernel_variables(
-    kernel_manager: Any, variables: Callable[[Mapping[str, str]], Mapping[str, str]]
-) -> None:
-    """Add to each local kernel's environment what `variables` gives for that environment."""
-
-    def add(manager: Any, options: dict[str, Any]) -> None:
-        if isinstance(manager, GatewayKernelManager):
-            return
-        try:
-            spec = manager.kernel_spec
-        except NoSuchKernel:  # Jupyter reports that itself, when it goes on to start the kernel.
-            return
-        provisioner = spec.metadata.get("kernel_provisioner", {}).get("provisioner_name")
-        environment = options.get("env") or os.environ
-        if provisioner in (None, "local-provisioner") and (
-            added := variables({**environment, **spec.env})
-        ):
+    def add_variables(manager: Any, options: dict[str, Any]) -> None:
+        cpu, environment = latest_cpu(), options.get("env") or os.environ
+        if cpu.limit and cpu.source != "host":
+            added = thread_variables(cpu.limit, {**environment, **manager.kernel_spec.env})
             options["env"] = {**environment, **added}
 
-    before_kernel_start(kernel_manager, add)
+    before_kernel_start(kernel_manager, add_variables)

@@ -1,6 +1,7 @@
 """Tells the sampler about the server's kernels and terminals, without sending them any message."""
 
 import asyncio
+import re
 import subprocess
 import threading
 import time
@@ -8,7 +9,7 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 from jupyter_events import EventLogger
@@ -21,6 +22,7 @@ from .jupyter_internals import ConnectionCounts, SessionPaths, around_culling
 
 _KERNEL_ACTIONS = "https://events.jupyter.org/jupyter_server/kernel_actions/v1"
 _QUICK_END_SECONDS = 4
+_XEUS = re.compile(r"\b(xeus|x(python|r|cpp|lua|octave|sql|sqlite)(_launcher)?)(\.exe)?( |$)")
 
 
 class WorkloadTracker:
@@ -28,12 +30,11 @@ class WorkloadTracker:
         self,
         serverapp: ServerApp,
         on_change: Callable[[], object],
-        on_interrupt: Callable[[str], object],
         on_culled: Callable[[KernelInfo], object],
         is_paused: Callable[[str], bool],
     ) -> None:
         self._serverapp, self._on_change = serverapp, on_change
-        self._on_interrupt, self._is_paused = on_interrupt, is_paused
+        self._is_paused = is_paused
         self._sessions = SessionPaths(serverapp.session_manager)
         self._connections = ConnectionCounts(serverapp)
         self._observed: set[str] = set()
@@ -105,7 +106,7 @@ class WorkloadTracker:
             cells_started=self._cells_started.get(manager, 0),
             connections=self._connections.of(kernel_id),
             last_message=last_activity.timestamp() if last_activity else None,
-            language=manager.kernel_spec.language.lower() if process else "",
+            interrupt_mode=_interrupt_mode(manager.kernel_spec) if process else None,
             shutting_down=bool(process and manager.shutting_down),
             paused=self._is_paused(kernel_id),
             cull_after=self._cull_after(kernel_id, manager, state) if process else None,
@@ -186,8 +187,6 @@ class WorkloadTracker:
 
     # Old jupyter_events insists on exactly these annotations, and not as strings.
     async def _on_action(self, logger: EventLogger, schema_id: str, data: dict) -> None:  # type: ignore[type-arg]
-        if data.get("action") == "interrupt" and "kernel_id" in data:
-            self._on_interrupt(data["kernel_id"])
         self._on_change()
 
 
@@ -195,6 +194,12 @@ def _local_process(manager: Any) -> subprocess.Popen[bytes] | None:
     # Not `provisioner.pid`: it outlives the process, and may be a PID on another machine.
     process = getattr(getattr(manager, "provisioner", None), "process", None)
     return process if isinstance(process, subprocess.Popen) else None
+
+
+def _interrupt_mode(spec: Any) -> Literal["signal", "message"] | None:
+    if spec.interrupt_mode == "message":
+        return "message"
+    return None if _XEUS.search(" ".join(spec.argv)) else "signal"  # They exit on SIGINT.
 
 
 def _runs_elsewhere(manager: Any) -> bool:

@@ -24,6 +24,8 @@ class Kernel:
         self.id = kernel_id
         self._server = server
         self._socket = None
+        self.stderr = ""
+        """That of the cell that was last waited for."""
 
     def send(self, code):
         """Starts a cell, and returns the ID to `wait` for."""
@@ -56,7 +58,7 @@ class Kernel:
 
     def wait(self, message_id, timeout=3 * PATIENCE):
         """Returns the value of the cell's last line, which must be a literal."""
-        result = error = None
+        result, error, self.stderr = None, None, ""
         awaited = {"idle", "execute_reply"}
         deadline = time.monotonic() + timeout
         while True:
@@ -71,6 +73,8 @@ class Kernel:
                 continue
             if message["msg_type"] == "execute_result":
                 result = content["data"]["text/plain"]
+            elif message["msg_type"] == "stream" and content["name"] == "stderr":
+                self.stderr += content["text"]
             elif message["msg_type"] == "execute_reply" and content["status"] == "error":
                 error = f"{content['ename']}: {content['evalue']}"
             awaited -= {state, message["msg_type"]}

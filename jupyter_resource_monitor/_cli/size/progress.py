@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from ..._public import text
+from ..._common import text
 from ..terminal import safe
 from .notebooks import Cell
 from .result import Result

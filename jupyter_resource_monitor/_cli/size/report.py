@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from rich.console import Console
 from rich.text import Text
 
+from ..._common import text
 from ..._common.units import MIB
-from ..._public import text
 from ..terminal import safe
 from .advice import Capacity, Misfit, Recommendation
 from .result import LeftOut, Result

@@ -15,10 +15,10 @@ from jupyter_client.kernelspec import KernelSpecManager, NoSuchKernel
 from nbclient.exceptions import DeadKernelError
 
 from ..._common.problems import describe
+from ..._common.text import duration
 from ..._config.child_environment import MARKER_VARIABLE, new_marker
 from ..._os.native import native_system
 from ..._processes.measuring.tree_meter import Lap, TreeMeter
-from ..._public.text import duration
 from .client import Client
 from .cores import seconds_lost
 from .gaps import gaps

@@ -10,7 +10,7 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from ..._public import text
+from ..._common import text
 from ..terminal import safe
 from .result import Result
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..._public import text
+from ..._common import text
 
 
 def size(count: float | None) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rich.table import Table
 from rich.text import Text
 
-from ..._public import text
+from ..._common import text
 from ..terminal import safe
 from . import amounts
 from .report import Json

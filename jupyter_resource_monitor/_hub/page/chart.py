@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ..._public import text
+from ..._common import text
 from ..storage import DAY, Interval
 from .words import moment
 

@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ..._common import text
 from ..._common.units import MIB
-from ..._public import text
 from ..api import PERIODS, RefusedError, ViewHandler
 from ..rows import Row, machines, row, total
 from ..sizing import recommend

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..._common.hub import MOST_EVENTS_IN_A_REPORT
 from ..._deaths.events import KernelDied, ProcessKilled, ServerDied
-from ..._guard.events import KernelInterrupted, KernelPaused
+from ..._guard.events import AllocationRefused, KernelInterrupted, KernelPaused
 from ..._sampling.events import Event
 from ..._sampling.snapshot import Snapshot
 
@@ -26,7 +26,7 @@ class Incidents:
         self.last_delivered = 0
 
     def note(self, event: Event) -> None:
-        if isinstance(event, KernelInterrupted | KernelPaused):
+        if isinstance(event, AllocationRefused | KernelInterrupted | KernelPaused):
             self._guarded.add(event.kernel_id)
         elif isinstance(event, KernelDied):
             self._guarded.discard(event.kernel_id)

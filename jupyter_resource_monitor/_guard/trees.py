@@ -1,0 +1,155 @@
+"""The guard's one record for each process tree, and what it knows of each kernel."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from .._os.system import Process, System
+from .._processes.command_lines import identify
+from .._processes.roles import is_fork
+from .._processes.workload import KernelInfo, Workload
+from .._sampling.events import Event, Rule
+from .._sampling.snapshot import Observation
+from .check.channel import has_check
+from .events import AllocationRefused, Pause
+from .growth import Processes, line_of
+from .headroom import Headroom
+from .rules import LOWEST_FLOOR, MARGIN, ROOM, STEP, UNCHECKED_MARGIN, State
+from .sizes import present_sizes
+from .suspect import Suspect, memory_then
+
+
+class Server(Protocol):
+    """What the guard needs of the Jupyter server. The guard's thread calls these."""
+
+    being_inspected: Collection[str]
+    """The kernels that are finding or freeing their memory, at their user's request."""
+    refusals: dict[str, AllocationRefused]
+    """Each kernel's last refusal, until it leads to an error or is seen to have been handled."""
+
+    def latest(self) -> Observation: ...
+
+    def workload(self) -> Workload: ...
+
+    def page_is_open(self) -> bool: ...
+
+    def interrupt_through_jupyter(self, kernel_id: str) -> None: ...
+
+    def discard_output(self, headroom: Headroom) -> None: ...
+
+    def announce(self, event: Event) -> None: ...
+
+    def expect_death(self, suspect: Suspect, rule: Rule) -> None: ...
+
+
+@dataclass
+class Tree:
+    """All that the guard remembers about a kernel or a job, with its descendants."""
+
+    state: State = State.RUNNING
+    since: float = 0
+    """When it came into that state, on the monotonic clock."""
+    cell: int | None = None
+    """The kernel's `cells_started`. The next three fields are about that cell."""
+    was_interrupted: bool = False
+    refusals: int = 0
+    floor: int = MARGIN
+    """The headroom down to which its small requests are granted."""
+    tolerated: int = UNCHECKED_MARGIN
+    """The headroom down to which its growth has been allowed."""
+    suspect: Suspect | None = None
+    """What is paused or terminated."""
+    pause: Pause | None = None
+    stopped: list[Process] = field(default_factory=list)
+
+
+class StartedKernel(NamedTuple):
+    pid: int
+    """The process that runs the cells. Above it may be a launcher, such as `conda run`."""
+    has_check: bool
+
+
+class Trees:
+    """For the guard's thread. The server also changes the last three fields."""
+
+    def __init__(self, server: Server, system: System, read: Callable[[], Processes]) -> None:
+        self.server, self.system, self.read_processes = server, system, read
+        self.root_pid = server.latest().sample.scan.root_pid
+        self.by_head: dict[int, Tree] = {}
+        self.kernels: dict[str, StartedKernel] = {}
+        self.refuses_allocations = True
+        self.unchecked_cells: dict[str, int] = {}
+        """For each kernel, the `cells_started` of the last cell that may skip the check."""
+
+    def note_start(self, kernel_id: str) -> None:
+        """Find the last process down the line that was given the kernel's connection file."""
+        processes = self.read_processes()
+        heads = {kernel.id: kernel.pid for kernel in self.server.workload().kernels}
+        if not (head := heads.get(kernel_id)) or head not in processes:
+            return
+        named = [
+            pid
+            for pid in self.members(head, processes)
+            if not is_fork(processes[pid], processes.get(processes[pid].parent))
+            and f"kernel-{kernel_id}.json" in " ".join(self.system.arguments(pid))
+        ]
+        pid = max(named or [head], key=lambda pid: len(self.line_of(pid, processes)))
+        self.kernels[kernel_id] = StartedKernel(pid, has_check(pid))
+        for gone in self.kernels.keys() - heads.keys():
+            self.kernels.pop(gone, None)
+
+    def started(self, kernel: KernelInfo | None) -> StartedKernel | None:
+        return self.kernels.get(kernel.id) if kernel else None
+
+    def is_refusing(self, kernel: KernelInfo) -> bool:
+        # A cell can ask for memory before the server has heard that it began.
+        cell = kernel.cells_started + (kernel.state != "busy")
+        return self.refuses_allocations and cell > self.unchecked_cells.get(kernel.id, -1)
+
+    def get(self, head: int, kernel: KernelInfo | None, left: int) -> Tree:
+        """A new cell may take a little even inside the margin, or it could not run `del`."""
+        tree = self.by_head.setdefault(head, Tree())
+        if kernel and tree.cell != kernel.cells_started:
+            tree.cell, tree.was_interrupted, tree.refusals = kernel.cells_started, False, 0
+            tree.floor = max(min(tree.floor, left - STEP), LOWEST_FLOOR)
+            tree.state = State.RUNNING if tree.state is State.INTERRUPTED else tree.state
+        if kernel and kernel.id in self.server.being_inspected:  # It is about to free more.
+            tree.floor = tree.tolerated = LOWEST_FLOOR
+        return tree
+
+    def forget(self, left: int, processes: Processes) -> None:
+        """Drop the trees that have ended. With room again, the others start afresh."""
+        for head, tree in list(self.by_head.items()):
+            if tree.suspect is None and head not in processes:
+                del self.by_head[head]
+            elif tree.suspect is None and left >= ROOM:
+                self.by_head[head] = Tree(cell=tree.cell, refusals=tree.refusals)
+
+    def line_of(self, pid: int, processes: Processes) -> list[int]:
+        return line_of(pid, processes, self.root_pid)
+
+    def members(self, head: int, processes: Processes) -> list[int]:
+        return [pid for pid in processes if self.line_of(pid, processes)[0] == head]
+
+    def describe(self, pid: int, processes: Processes, headroom: Headroom) -> Suspect:
+        process, head = processes[pid], self.line_of(pid, processes)[0]
+        latest, workload = self.server.latest(), self.server.workload()
+        kernel = next((each for each in workload.kernels if each.pid == head), None)
+        started, sizes = self.started(kernel), present_sizes(latest.sample.scan, processes)
+        program = identify(self.system.arguments(pid), process.name)
+        return Suspect(
+            process=process,
+            program=program.name,
+            kernel=kernel,
+            is_kernel=kernel is not None and pid in (head, started and started.pid),
+            is_worker=program.kind == "worker" or is_fork(process, processes.get(process.parent)),
+            terminal=workload.terminals.get(head),
+            memory=sizes[pid],
+            tree_memory=sum(sizes[each] for each in self.members(head, processes)),
+            headroom=headroom,
+            memory_then=memory_then(latest, headroom),
+            time=round(time.time(), 3),
+        )

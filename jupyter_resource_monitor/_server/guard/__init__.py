@@ -1,0 +1,1 @@
+"""Joins the guard to the Jupyter server."""

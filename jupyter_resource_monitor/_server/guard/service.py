@@ -1,0 +1,245 @@
+"""Joins the guard to the Jupyter server: its switches, its interrupts and its kernels."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Callable, Collection
+from datetime import datetime, timezone
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from jupyter_core.utils import ensure_async
+from jupyter_server.serverapp import ServerApp
+from tornado.web import HTTPError
+
+from ..._common.problems import describe, printable
+from ..._common.slow_calls import Worker
+from ..._config.settings import GuardOptions
+from ..._deaths.events import KernelDied
+from ..._guard.deaths import explain
+from ..._guard.events import AllocationRefused, OutputDiscarded
+from ..._guard.headroom import Headroom, can_protect
+from ..._guard.stored_choice import read_choice, write_choice
+from ..._guard.suspect import Suspect, memory_then
+from ..._guard.thread import GuardThread
+from ..._os.allocator import return_freed_memory
+from ..._processes.workload import Workload
+from ..._sampling.events import Event, KernelEvent, Rule
+from ..._sampling.sampler import Sampler
+from ..._sampling.snapshot import Observation
+from ..jupyter_internals import before_each_launch, before_kernel_start, discard_buffered_output
+from ..replies import GuardState
+from ..workload_tracker import WorkloadTracker
+from .cell_output import CellOutput
+from .lines import MEMORY_ERROR, line_for, line_for_ending
+
+_PAGE_OPEN_SECONDS = 30
+"""This outlasts a reload."""
+_WAIT_SECONDS = 3
+_ERROR_FOLLOWS_SECONDS = 60
+"""A pool's other tasks can run for this long before a refused one's error is raised."""
+
+
+class GuardService:
+    def __init__(
+        self,
+        serverapp: ServerApp,
+        log: logging.Logger,
+        options: GuardOptions,
+        marker: str,
+        sampler: Sampler,
+        tracker: WorkloadTracker,
+        announce: Callable[[Event], None],
+        being_inspected: Collection[str],
+    ) -> None:
+        self._serverapp, self._log, self._options = serverapp, log, options
+        self._sampler, self._tracker, self._announce = sampler, tracker, announce
+        self.being_inspected, self.refusals = being_inspected, dict[str, AllocationRefused]()
+        self._ended: dict[str, tuple[float, Suspect, Rule]] = {}
+        self._outputs: dict[str, CellOutput] = {}
+        self._launching: set[str] = set()
+        self._page_seen_at = -math.inf
+        self._choice_file = Path(serverapp.data_dir, "resource_monitor_guard.json")
+        self._choice_writer = Worker("guard choice")
+        self._thread = GuardThread(self, options, marker, log)
+        self._trees = self._thread.trees
+        choice = self._stored_choice() if options.changeable else None
+        self._trees.refuses_allocations = options.refuse_allocations if choice is None else choice
+        sampler.add_listener(self._observe)
+        before_kernel_start(serverapp.kernel_manager, self._join_kernel)
+
+    def state(self) -> GuardState:
+        latest, can_refuse = self.latest(), self._thread.channel is not None
+        checked = [name for name, each in list(self._trees.kernels.items()) if each.has_check]
+        return GuardState(
+            enabled=self._thread.enabled,
+            changeable=self._options.changeable,
+            protects=can_protect(latest, self._options.enforce_declared_limit)
+            and not self._thread.is_failing,
+            refuse_allocations=self._trees.refuses_allocations and can_refuse,
+            can_refuse_allocations=can_refuse,
+            checked_kernels=tuple(filter(self._serverapp.kernel_manager.__contains__, checked)),
+            paused=self._thread.guard.paused,
+        )
+
+    async def switch(self, enabled: bool | None, refuse_allocations: bool | None) -> None:
+        """None leaves a switch as it is."""
+        self._require_changeable()
+        if refuse_allocations and not self._thread.channel:
+            raise HTTPError(400, "refuse_allocations works only on 64-bit Linux with glibc.")
+        if enabled is not None:
+            self._thread.enabled = enabled
+        if refuse_allocations is not None:
+            self._trees.refuses_allocations = refuse_allocations
+        self._sampler.wake()
+        await self._thread.catch_up(_WAIT_SECONDS)  # The next cell may come right after the reply.
+        if refuse_allocations is not None:
+            stored = self._choice_writer.submit(partial(self._store_choice, refuse_allocations))
+            await asyncio.wait([asyncio.wrap_future(stored)], timeout=_WAIT_SECONDS)
+
+    def skip_check(self, kernel_id: str) -> None:
+        self._require_changeable()
+        cells = {each.id: each.cells_started for each in self.workload().kernels}
+        if kernel_id not in cells:
+            raise HTTPError(404, "There is no such kernel.")
+        self._trees.unchecked_cells[kernel_id] = cells[kernel_id] + 1
+
+    async def end_paused(self, pid: int) -> None:
+        if not any(pause.pid == pid for pause in self._thread.guard.paused):
+            raise HTTPError(404, "The guard has paused no process with this pid.")
+        self._thread.do(partial(self._thread.guard.end_paused, pid, "user_asked"))
+        await self._thread.catch_up(_WAIT_SECONDS)
+
+    def is_paused(self, kernel_id: str) -> bool:
+        return any(pause.kernel_id == kernel_id for pause in self._thread.guard.paused)
+
+    def note_page(self) -> None:
+        self._page_seen_at = time.monotonic()
+
+    def on_change(self) -> None:
+        self._thread.do()
+
+    def explain(self, death: KernelDied) -> KernelDied:
+        kernel_id = death.kernel_id
+        return explain(death, self._ended.pop(kernel_id, None), self.refusals.pop(kernel_id, None))
+
+    async def close(self) -> None:
+        await self._thread.close(_WAIT_SECONDS)
+        self._choice_writer.close()
+
+    # The methods down to `expect_death` are the guard's `Server`.
+
+    def latest(self) -> Observation:
+        return self._sampler.latest
+
+    def workload(self) -> Workload:
+        return self._tracker.peek()
+
+    def page_is_open(self) -> bool:
+        return time.monotonic() - self._page_seen_at < _PAGE_OPEN_SECONDS
+
+    def interrupt_through_jupyter(self, kernel_id: str) -> None:
+        self._serverapp.io_loop.add_callback(self._interrupt, kernel_id)
+
+    def discard_output(self, headroom: Headroom) -> None:
+        self._serverapp.io_loop.add_callback(self._discard_output, headroom)
+
+    def announce(self, event: Event) -> None:
+        if isinstance(event, KernelEvent) and (line := line_for(event)):
+            self._serverapp.io_loop.add_callback(self._say, event.kernel_id, line)
+        self._announce(event)
+        self._sampler.wake()
+
+    def expect_death(self, suspect: Suspect, rule: Rule) -> None:
+        if (kernel := suspect.kernel) and not kernel.shutting_down:
+            self._ended[kernel.id] = (time.monotonic(), suspect, rule)
+            line = line_for_ending(suspect, rule)
+            self._serverapp.io_loop.add_callback(self._say, kernel.id, line)
+
+    def _require_changeable(self) -> None:
+        if not self._options.changeable:
+            locked = "An administrator has locked the memory guard's settings"
+            raise HTTPError(403, f"{locked} (ResourceMonitor.allow_user_guard).")
+
+    def _join_kernel(self, manager: Any, options: dict[str, Any]) -> None:
+        channel = self._thread.channel
+
+        def on_launch(environment: dict[str, str]) -> dict[str, str]:
+            kernels = self._serverapp.kernel_manager
+            self._outputs = {name: it for name, it in self._outputs.items() if name in kernels}
+            self._outputs[manager.kernel_id] = output
+            self._launching.add(manager.kernel_id)
+            self._trees.kernels.pop(manager.kernel_id, None)
+            return channel.launch(manager.kernel_id, environment) if channel else environment
+
+        def on_message() -> None:
+            if manager.kernel_id in self._launching:
+                self._launching.remove(manager.kernel_id)
+                self._thread.do(partial(self._trees.note_start, manager.kernel_id))
+                if channel:
+                    channel.arrive(manager.kernel_id)
+
+        output = CellOutput(
+            manager,
+            on_message,
+            lambda text: self._explain_error(manager.kernel_id, text),
+            lambda: manager.kernel_id in self.refusals,
+        )
+        before_each_launch(manager, on_launch)
+
+    def _explain_error(self, kernel_id: str, text: str) -> bool:
+        """A refusal is told only if it led to an error. The line goes out before that error."""
+        refusal = self.refusals.pop(kernel_id, None) if MEMORY_ERROR.search(text) else None
+        if refusal is None or refusal.age > _ERROR_FOLLOWS_SECONDS:
+            return False
+        self._say(kernel_id, line_for(refusal) or "")
+        self._announce(refusal)
+        return True
+
+    def _say(self, kernel_id: str | None, line: str) -> None:
+        if output := self._outputs.get(kernel_id or ""):
+            output.say(line)
+
+    async def _interrupt(self, kernel_id: str) -> None:
+        manager: Any = self._serverapp.kernel_manager  # Its methods may or may not be async.
+        try:
+            await ensure_async(manager.interrupt_kernel(kernel_id))
+        except Exception as error:  # It may have been killed in the meantime.
+            self._log.warning("Could not interrupt kernel %s: %s", kernel_id, describe(error))
+
+    def _discard_output(self, headroom: Headroom) -> None:
+        kernel_id = discard_buffered_output(self._serverapp)
+        for kernel in (each for each in self.workload().kernels if each.id == kernel_id):
+            return_freed_memory()
+            memory, limit = memory_then(self.latest(), headroom), (headroom.limit, headroom.source)
+            whose = (memory, kernel.id, kernel.paths)
+            self.announce(OutputDiscarded(*whose, *limit, None, None, "server_growing"))
+
+    def _observe(self, now: Observation) -> None:
+        self._thread.observe(now)
+        for pause in self._thread.guard.paused:
+            if pause.kernel_id:
+                self._serverapp.io_loop.add_callback(self._keep_from_culler, pause.kernel_id)
+
+    def _keep_from_culler(self, kernel_id: str) -> None:
+        if kernel_id in self._serverapp.kernel_manager:
+            manager: Any = self._serverapp.kernel_manager.get_kernel(kernel_id)
+            manager.last_activity = datetime.now(timezone.utc)
+
+    def _stored_choice(self) -> bool | None:
+        try:
+            return read_choice(self._choice_file)
+        except (OSError, ValueError, RecursionError) as error:
+            self._log.warning("%s", printable(f"Ignored {self._choice_file}: {describe(error)}."))
+            return None
+
+    def _store_choice(self, refuse_allocations: bool) -> None:
+        try:
+            write_choice(self._choice_file, refuse_allocations)
+        except OSError as error:
+            line = f"refuse_allocations lasts only until the server stops: {describe(error)}."
+            self._log.warning("%s", printable(line))
