@@ -138,8 +138,9 @@ export function guard(fields: Partial<GuardState> = {}): GuardState {
     enabled: true,
     changeable: true,
     protects: true,
-    refuse_allocations: false,
+    refuse_allocations: true,
     can_refuse_allocations: true,
+    checked_kernels: ['k1'],
     paused: [],
     ...fields,
   };
@@ -154,6 +155,7 @@ export function pause(fields: Partial<Pause> = {}): Pause {
     is_kernel: true,
     terminal: null,
     interrupted: true,
+    room: consumer({ kernel_id: 'k2', paths: ['old.ipynb'], pid: 9 }),
     limit: 2 * GIB,
     since: 1_800_000_000 - 20,
     ends_at: 1_800_000_000 + 100,

@@ -4,13 +4,8 @@ import type { Cell, ICodeCellModel } from '@jupyterlab/cells';
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import { type PanelLayout, Widget } from '@lumino/widgets';
 
-import type { IAction } from '../actions';
-
-export interface INote {
-  text: string;
-  /** Follows the text. It may change often, so screen readers are not told when it does. */
-  aside?: string;
-  action?: Pick<IAction, 'label' | 'run'>;
+export interface INote<Content> {
+  content: Content;
   warning?: boolean;
   /** The cell is running, and so may have no execution count yet. */
   running?: boolean;
@@ -19,30 +14,25 @@ export interface INote {
 }
 
 /** Draws the notes under one notebook's cells. They are never written into the notebook. */
-export class Footers {
-  private readonly notes = new Map<string, INote>();
+export class Footers<Content> {
+  private readonly notes = new Map<string, INote<Content>>();
   private readonly widgets = new WeakMap<Cell, Widget>();
 
-  /** `draw` fills a cell's footer. The default shows the note's text alone. */
   constructor(
     private readonly panel: NotebookPanel,
-    private readonly draw = drawText,
+    private readonly draw: (node: HTMLElement, content: Content) => void,
   ) {
     // Moving a cell makes a new widget for it.
     panel.model?.cells.changed.connect(() => requestAnimationFrame(() => this.render()), panel);
   }
 
-  set(cellId: string, note: INote | null): void {
+  set(cellId: string, note: INote<Content> | null): void {
     if (note) {
       this.notes.set(cellId, note);
     } else if (!this.notes.delete(cellId)) {
       return;
     }
     this.render();
-  }
-
-  has(cellId: string): boolean {
-    return this.notes.has(cellId);
   }
 
   clear(): void {
@@ -81,10 +71,8 @@ export class Footers {
     const hasRun = typeof (cell.model as Partial<ICodeCellModel>).executionCount === 'number';
     widget.setHidden(!note || !(hasRun || (note.running && cell.model.type === 'code')));
     widget.toggleClass('jp-mod-warn', note?.warning ?? false);
-    this.draw(widget.node, note);
+    if (note) {
+      this.draw(widget.node, note.content);
+    }
   }
-}
-
-function drawText(node: HTMLElement, note: INote | undefined): void {
-  node.textContent = note?.text ?? '';
 }

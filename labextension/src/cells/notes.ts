@@ -25,7 +25,7 @@ const MOST_READS = 5;
 const KEEP_START_AFTER_MS = 60_000;
 
 interface INotebookNotes {
-  footers: Footers;
+  footers: Footers<string>;
   /** Each cell's last notable run that completed. */
   last: Map<string, { code: string; figures: ICellFigures }>;
 }
@@ -84,7 +84,10 @@ export class CellNotes {
       taken: Math.max((this.kernelOf(run)?.memory ?? 0) - then, 0),
     };
     const note = earlier?.code === run.code && describeRerun(earlier.figures, room, words);
-    footers.set(run.cellId, note ? { ...note, running: true } : null);
+    footers.set(
+      run.cellId,
+      note ? { content: note.text, warning: note.warning, running: true } : null,
+    );
   }
 
   private onEnded(run: ICellRun): void {
@@ -163,7 +166,7 @@ export class CellNotes {
       )
     ) {
       const swapped = notableSwap({ swap: this.kernelOf(run)?.swap ?? null }) !== null;
-      footers.set(run.cellId, { text: describeRun(figures, words, swapped), count: run.count });
+      footers.set(run.cellId, { content: describeRun(figures, words, swapped), count: run.count });
     }
   }
 
@@ -192,7 +195,10 @@ export class CellNotes {
   }
 
   private notebook(panel: NotebookPanel): INotebookNotes {
-    const notebook = this.notebooks.get(panel) ?? { footers: new Footers(panel), last: new Map() };
+    const notebook = this.notebooks.get(panel) ?? {
+      footers: new Footers<string>(panel, (node, text) => (node.textContent = text)),
+      last: new Map(),
+    };
     this.notebooks.set(panel, notebook);
     return notebook;
   }

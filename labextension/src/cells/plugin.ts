@@ -12,7 +12,7 @@ export const cellFiguresPlugin = featurePlugin(
 
 export const refusalsPlugin = featurePlugin(
   'refusals',
-  'Says under a cell that its allocation was refused, and offers to allow it.',
+  'Offers a way on, under a cell whose request for memory was refused.',
   [],
   async context => {
     await firstNotebook(context);

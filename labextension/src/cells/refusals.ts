@@ -1,109 +1,139 @@
-import type { NotebookPanel } from '@jupyterlab/notebook';
+import { NotebookActions, type NotebookPanel } from '@jupyterlab/notebook';
 
+import { Actions, type IAction } from '../actions';
 import type { ICellRun } from '../model/cell-runs';
-import { Commands, type IContext } from '../model/context';
+import type { IContext } from '../model/context';
 import { isRefusing } from '../model/guard';
-import type { Words } from '../text/words';
-import type { IResourceMonitor } from '../tokens';
-import { Footers, type INote } from './footers';
+import { nameOf } from '../text/names';
+import { Footers } from './footers';
+import { holderAfter, holding, type Refusal, refusalOf } from './refused';
 
-/** How Python, NumPy, Arrow, DuckDB, PyTorch, C++ and R report an allocation that failed. */
-const ALLOCATION_ERROR =
-  /^(\w*(?<!OutOf)MemoryError|OutOfMemoryException):|^OSError: \[Errno 12\]|can(no|')t allocate (vector|memory)|std::bad_alloc/;
-/** A GPU's memory is not capped, and its libraries use the same names for their errors. */
-const ON_A_GPU = /\b(cuda|gpu|rmm)/i;
-
-/** `error` is a cell's error, as `name: message`. */
-export function isAllocationError(error: string): boolean {
-  return ALLOCATION_ERROR.test(error) && !ON_A_GPU.test(error);
+/** One sentence, and the button that it explains. */
+interface IOffer {
+  text: string;
+  action: IAction;
+  disabled?: boolean;
 }
 
-/** A library may have a limit of its own, so the cause is worded as a guess. */
-export function describeRefusal(
-  { usage, connection }: Pick<IResourceMonitor, 'usage' | 'connection'>,
-  { trans, format }: Words,
-): Pick<INote, 'text' | 'aside'> {
-  if (!usage || !isRefusing(usage.guard)) {
-    return {
-      text: trans.__(
-        'Large allocations are now allowed. If you run this cell again and it does not fit, the kernel may lose its variables.',
-      ),
-    };
-  }
-  const text = trans.__(
-    'The memory guard most likely stopped this cell, because it asked for more memory than was free. Your variables were kept. Free some memory, or use less data at a time.',
-  );
-  // Where the guard cannot act on the limit shown, it refused because of another one.
-  const { available } = usage.memory;
-  const known = connection === 'live' && usage.guard.protects && available !== null;
-  return { text, aside: known ? trans.__('%1 is free now.', format.bytes(available)) : '' };
-}
-
-/** Explains an allocation error under its cell, if the guard was refusing allocations then. */
+/**
+ * Offers a way on under a cell that was refused one large request. The server has already said what
+ * happened, in the cell's output. After many small requests memory is full, and its warning offers
+ * what helps then.
+ */
 export class RefusalNotes {
-  private readonly footers = new WeakMap<NotebookPanel, Footers>();
-  private readonly refused = new Set<ICellRun>();
+  private readonly actions: Actions;
+  private readonly footers = new WeakMap<NotebookPanel, Footers<IOffer[]>>();
+  /** The cells whose last run failed. Any may have been refused, since the event can come later. */
+  private readonly failed = new Map<ICellRun, { refusal?: Refusal; wasCrowded?: boolean }>();
 
   constructor(private readonly context: IContext) {
-    const { runs, monitor, remote } = context;
-    runs.started.connect((_, { panel, cellId }) => {
-      this.footers.get(panel)?.set(cellId, null);
+    const { runs, monitor } = context;
+    this.actions = new Actions(context);
+    runs.started.connect((_, { panel, cellId }) =>
+      this.forget(run => run.panel === panel && run.cellId === cellId),
+    );
+    runs.kernelLost.connect((_, panel) => this.forget(run => run.panel === panel));
+    runs.ended.connect((_, run) => {
+      if (!run.completed && !run.lost) {
+        this.failed.set(run, {});
+        run.panel.sessionContext.statusChanged.connect(this.update, this);
+      }
       this.update();
     });
-    runs.ended.connect((_, run) => {
-      const isCapped = isRefusing(monitor.usage?.guard) && !remote.find(run.kernelId);
-      if (isCapped && !run.lost && isAllocationError(run.error ?? '')) {
-        const footers = this.footers.get(run.panel) ?? new Footers(run.panel, draw);
-        this.footers.set(run.panel, footers);
-        footers.set(run.cellId, this.note(run));
-        this.refused.add(run);
-      }
-    });
-    // After a restart, it would be false that the variables were kept.
-    runs.kernelLost.connect((_, panel) => this.footers.get(panel)?.clear());
     monitor.changed.connect(this.update, this);
   }
 
+  private forget(isOver: (run: ICellRun) => boolean): void {
+    for (const run of [...this.failed.keys()].filter(isOver)) {
+      this.failed.delete(run);
+      this.footers.get(run.panel)?.set(run.cellId, null);
+    }
+  }
+
   private update(): void {
-    for (const run of this.refused) {
-      const footers = this.footers.get(run.panel);
-      if (footers?.has(run.cellId) && !run.panel.isDisposed) {
-        footers.set(run.cellId, this.note(run));
-      } else {
-        this.refused.delete(run);
+    const { monitor, runs } = this.context;
+    this.forget(({ panel }) => panel.isDisposed);
+    for (const [run, known] of this.failed) {
+      known.refusal ??= refusalOf(run, monitor.events, runs.recent);
+      if (known.refusal?.rule === 'request_too_large') {
+        const room = this.makingRoom(known.refusal);
+        known.wasCrowded ||= room.length > 0;
+        const hasRoom = (monitor.usage?.memory.available ?? 0) > known.refusal.requested;
+        // Free memory alone shows nothing, since the failed cell may have given back what it needs.
+        const content =
+          known.wasCrowded && hasRoom ? [this.again(run)] : [...room, ...this.unchecked(run)];
+        const footers = this.footers.get(run.panel) ?? new Footers(run.panel, draw);
+        this.footers.set(run.panel, footers);
+        footers.set(
+          run.cellId,
+          content.length ? { content, warning: true, count: run.count } : null,
+        );
       }
     }
   }
 
-  private note({ panel, count }: ICellRun): INote {
-    const { app, monitor, words } = this.context;
+  private makingRoom(refusal: Refusal): IOffer[] {
+    const { monitor, words } = this.context;
+    const { usage, connection } = monitor;
+    const holder = usage && connection === 'live' && holderAfter(refusal, usage);
+    if (!holder) {
+      return [];
+    }
+    const label = words.trans.__('Shut down %1', nameOf(holder.paths, words));
+    const action = { ...this.actions.shutDown(holder.id), label };
+    return [{ text: holding(holder, usage, words), action }];
+  }
+
+  private again(run: ICellRun): IOffer {
+    const { trans } = this.context.words;
+    const action = this.actions.action('run-again', trans.__('Run again'), () => rerun(run));
+    return { text: trans.__('There should now be room for the request that was refused.'), action };
+  }
+
+  private unchecked(run: ICellRun): IOffer[] {
+    const { api, monitor, words } = this.context;
+    const { trans } = words;
     const guard = monitor.usage?.guard;
-    const canAllow =
-      isRefusing(guard) && guard?.changeable && app.commands.hasCommand(Commands.toggleRefusal);
-    const run = () => {
-      void app.commands.execute(Commands.toggleRefusal, { enabled: false });
-      panel.activate(); // The button is about to go, and would take the focus with it.
-    };
-    const action = canAllow ? { label: words.trans.__('Allow large allocations'), run } : undefined;
-    return { ...describeRefusal(monitor, words), warning: true, action, count };
+    if (!isRefusing(guard) || !guard?.changeable) {
+      return [];
+    }
+    const text = trans.__(
+      'Skipping the check helps only if most of that memory stays unused, as in a sparse np.zeros; otherwise the kernel may lose its variables.',
+    );
+    const act = () => api.skipCheck(run.kernelId).then(() => rerun(run));
+    const action = this.actions.action('unchecked', trans.__('Run without the check'), act);
+    // The server skips the check for the next cell, which in a busy kernel may be another.
+    const disabled = run.panel.sessionContext.session?.kernel?.status !== 'idle';
+    return [{ text, action, disabled }];
   }
 }
 
-/** The elements are kept from one reading to the next, so that the button keeps the focus. */
-function draw(node: HTMLElement, note: INote | undefined): void {
-  if (!node.firstChild) {
+async function rerun({ panel, cellId }: ICellRun): Promise<void> {
+  const notebook = panel.content;
+  const index = notebook.widgets.findIndex(cell => cell.model.id === cellId);
+  if (index >= 0) {
+    notebook.activeCellIndex = index;
+    notebook.deselectAll();
+    panel.activate(); // The button is about to go, and would take the focus with it.
+    await NotebookActions.run(notebook, panel.sessionContext);
+  }
+}
+
+/** The elements are kept while the same buttons are offered, so that one keeps the focus. */
+function draw(node: HTMLElement, offers: IOffer[]): void {
+  const buttons = offers.map(({ action }) => `${action.id} ${action.target}`).join();
+  if (node.dataset.buttons !== buttons) {
+    node.dataset.buttons = buttons;
     node.classList.add('jp-mod-refusal');
     // Without the last attribute, the notebook would take Enter and Space as its own shortcuts.
     node.innerHTML =
-      '<span role="status"></span> <span></span>' +
-      '<button type="button" class="jp-ResourceButton" data-lm-suppress-shortcuts="true"></button>';
+      '<div><span></span><button type="button" class="jp-ResourceButton" data-lm-suppress-shortcuts="true"></button></div>'.repeat(
+        offers.length,
+      );
   }
-  [note?.text, note?.aside, note?.action?.label].forEach((text = '', index) => {
-    const child = node.children[index] as HTMLElement;
-    child.hidden = !text;
-    if (child.textContent !== text) {
-      child.textContent = text;
-    }
+  offers.forEach(({ text, action, disabled = false }, index) => {
+    const [sentence, button] = Array.from(node.children[index]!.children);
+    Object.assign(sentence!, { textContent: text });
+    Object.assign(button!, { textContent: action.label, onclick: action.run, disabled });
   });
-  (node.lastChild as HTMLElement).onclick = note?.action?.run ?? null;
 }

@@ -79,6 +79,11 @@ export class Api {
     return this.json('guard', { method: 'PUT', body: JSON.stringify(switches) });
   }
 
+  /** Lets the kernel's next cell run without the allocation check. */
+  async skipCheck(kernelId: string): Promise<void> {
+    await this.request(`guard/unchecked/${encodeURIComponent(kernelId)}`, { method: 'POST' });
+  }
+
   async endPaused(pid: number): Promise<void> {
     await this.request(`guard/paused/${pid}`, { method: 'DELETE' });
   }

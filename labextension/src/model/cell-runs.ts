@@ -25,8 +25,6 @@ export interface ICellRun extends ICell {
   completed: boolean;
   /** The execution count that the kernel gave it. */
   count?: number;
-  /** What it raised, as `name: message`. */
-  error?: string;
   /** True if its end was never reported, as when its kernel died. */
   lost: boolean;
   /** Set if it is only a guess that the kernel was lost in this cell. */
@@ -42,9 +40,8 @@ interface IRequest {
 }
 
 const RUNS_KEPT = 50;
-const ERROR_LENGTH = 500;
 /** The server may notice a death or an interrupt a little after the page does. */
-const SLACK_SECONDS = 2;
+export const SLACK_SECONDS = 2;
 /** Jupyter's own websocket tells of a death by then, and after the kernel's last messages. */
 const TOLD_WITHIN_MS = 4000;
 /** Code that holds only names, numbers and assignments calls nothing that could end a kernel. */
@@ -180,9 +177,7 @@ export class CellRuns {
       } else if (request && request !== current && content.execution_state === 'busy') {
         begin(request, time);
       } else if (request && header.msg_type === 'error') {
-        const { ename, evalue } = msg.content as KernelMessage.IErrorMsg['content'];
         request.run.completed = false;
-        request.run.error = `${ename}: ${evalue}`.slice(0, ERROR_LENGTH);
       } else if (request === current && content.execution_state === 'idle') {
         finish(time);
       }

@@ -9,7 +9,7 @@ export function findKernel(
 }
 
 /** The language of the kernel's kernelspec, in lower case. */
-export function languageOf({ app }: IContext, kernel?: KernelUsage): string {
+function languageOf({ app }: IContext, kernel?: KernelUsage): string {
   const spec = app.serviceManager.kernelspecs.specs?.kernelspecs[kernel?.name ?? ''];
   return spec?.language.toLowerCase() ?? '';
 }

@@ -9,12 +9,15 @@ import { hoverText } from '../../src/status/hover-text';
 import type { GuardState } from '../../src/tokens';
 import { guard, kernel, memory, usage, words } from '../fixtures';
 
-test('a switch that cannot act can only be turned off, and does not claim to be on', () => {
+test('the guard can be switched where it does not protect, and does not claim to', () => {
   const on = guardSwitch(guard({ protects: false }), words);
-  expect(on.canSwitch).toBe(true);
   expect(on.label).toContain('Not Under This Limit');
-  expect(on.state).not.toContain('is on');
-  expect(guardSwitch(guard({ protects: false, enabled: false }), words).canSwitch).toBe(false);
+  expect(on.caption + on.state).not.toContain('stops');
+  const off = guard({ protects: false, enabled: false });
+  expect([guardSwitch(off, words).canSwitch, refusalSwitch(off, words).canSwitch]).toEqual([
+    true,
+    true,
+  ]);
   expect(guardSwitch(guard({ changeable: false }), words).canSwitch).toBe(false);
   expect(refusalSwitch(guard({ can_refuse_allocations: false }), words).canSwitch).toBe(false);
   expect(refusalSwitch(guard({ refuse_allocations: true, enabled: false }), words).isOn).toBe(
@@ -36,27 +39,24 @@ test('a declared limit is called enforced only while the guard enforces it', () 
 
 const REFUSE = 'Refuse allocations that cannot fit';
 
-test.each<[object, Partial<GuardState>, string, string[]]>([
-  [{ ended_by_guard: true }, {}, 'python', [REFUSE]],
-  [{}, { enabled: false }, 'R', ['Turn on the guard', REFUSE]],
-  [{}, {}, 'julia', []],
-  [{}, { enabled: false, protects: false }, 'python', []],
-  [{}, { enabled: false, changeable: false }, 'python', []],
-  [{}, { can_refuse_allocations: false }, 'python', []],
-  [{}, { refuse_allocations: true }, 'python', []],
-  [{ cause: 'crashed' }, { enabled: false }, 'python', []],
-  [
-    { allocation_refused: true },
-    { refuse_allocations: true },
-    'python',
-    ['Allow large allocations'],
-  ],
-])('a death %o with the guard %o in %s', (fields, state, language, labels) => {
+const [TURN_ON, UNREFUSED] = ['Turn on the guard', { refuse_allocations: false }];
+
+test.each<[object, Partial<GuardState>, string[]]>([
+  [{ ended_by_guard: true }, UNREFUSED, [REFUSE]],
+  [{ ended_by_guard: true }, {}, []],
+  [{}, { ...UNREFUSED, enabled: false }, [REFUSE, TURN_ON]],
+  [{}, { ...UNREFUSED, protects: false }, [REFUSE]],
+  [{}, { ...UNREFUSED, checked_kernels: [] }, []],
+  [{}, { enabled: false, protects: false }, [TURN_ON]],
+  [{}, { enabled: false, protects: false, checked_kernels: [] }, []],
+  [{}, { enabled: false, changeable: false }, []],
+  [{ cause: 'crashed' }, { enabled: false }, []],
+  [{ allocation_refused: true }, {}, []],
+])('a death %o with the guard %o', (fields, state, labels) => {
   const death = { type: 'kernel_died', kernel_id: 'k1', paths: [], cause: 'out_of_memory' };
   const event = { ...death, memory: memory(), last_memory: null, limit: null, ...fields };
-  const serviceManager = { kernelspecs: { specs: { kernelspecs: { python3: { language } } } } };
   const context = {
-    app: { commands: { hasCommand: () => true }, serviceManager },
+    app: { commands: { hasCommand: () => true } },
     monitor: { usage: usage({ guard: guard(state), kernels: [kernel()] }) },
     words,
   };

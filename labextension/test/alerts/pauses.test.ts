@@ -2,10 +2,9 @@ import { describe, expect, test } from 'vitest';
 
 import type { Incident } from '../../src/alerts/deaths/explain';
 import { isOvertaken } from '../../src/alerts/deaths/overtaken';
-import { bestToFree } from '../../src/alerts/pauses/room';
 import {
   countdown,
-  holderName,
+  holderOf,
   pauseAdvice,
   pauseAsOf,
   pauseHeadline,
@@ -14,13 +13,14 @@ import {
 import { describeRows } from '../../src/panel/rows';
 import { hoverText } from '../../src/status/hover-text';
 import { GIB, MIB } from '../../src/text/format';
-import type { ConsumerRow, KernelUsage, Pause, Processes, ResourceEvent } from '../../src/tokens';
+import type { ConsumerRow, KernelUsage, Pause, ResourceEvent } from '../../src/tokens';
 import { consumer, guard, kernel, memory, pause, usage, words } from '../fixtures';
 
 const NOW = usage().time;
 const child = pause({ is_kernel: false, program: 'grow.py', pid: 8 });
 const job = pause({ ...child, kernel_id: null, paths: [], terminal: '1', interrupted: false });
-const old = kernel({ id: 'k2', paths: ['old.ipynb'], idle_since: NOW - 3 * 3600 });
+const old = kernel({ id: 'k2', paths: ['old.ipynb'], memory: 540 * MIB });
+const make = consumer({ kind: 'terminal', kernel_id: null, terminal: '2', program: 'make' });
 
 const reading = (paused: Pause, ...others: KernelUsage[]) =>
   usage({
@@ -31,21 +31,18 @@ const reading = (paused: Pause, ...others: KernelUsage[]) =>
 
 function banner(paused: Pause, ...others: KernelUsage[]): string {
   const now = reading(paused, ...others);
-  const advice = pauseAdvice(paused, bestToFree(paused, now, null), now, words);
+  const advice = pauseAdvice(paused, holderOf(paused, now), words);
   return [pauseHeadline(paused, words), advice, countdown(paused, NOW, words)].join(' ');
 }
 
 describe('the banner of a pause', () => {
   test.each<[string, string, RegExp?]>([
-    [banner(pause(), old), 'old.ipynb holds 900 MiB and has been idle for 3 h.', /delet|complete/i],
-    [banner(pause()), 'The kernel will be ended in 1:40.'],
-    [banner(pause()), 'may stop once it resumes'],
-    [banner(pause()), 'opening a notebook takes memory too, and can cut the countdown short'],
-    [banner(pause({ interrupted: false })), 'its variables are lost', /interrupted/],
-    [banner(child), 'grow.py will be ended in 1:40.', /are lost/],
-    [banner(pause(), { ...old, active: true }), 'No idle kernel', /old\.ipynb/],
-    [banner(pause(), { ...old, memory: 40 * MIB }), 'No idle kernel', /old\.ipynb/],
-    [banner(pause(), { ...old, detached_memory: 880 * MIB }), 'No idle kernel', /old\.ipynb/],
+    [banner(pause(), old), 'the 540 MiB that old.ipynb holds, the cell will stop', /go on|resum/],
+    [banner(pause({ interrupted: false }), old), 'the work will go on', /will stop/],
+    [banner(pause()), 'If you free memory elsewhere', /old\.ipynb/],
+    [banner(pause({ room: make })), 'the 900 MiB that make holds'],
+    [banner(pause()), 'The kernel will be ended in 1:40, and lose its variables.'],
+    [banner(child), 'grow.py will be ended in 1:40.', /lose/],
   ])('%#', (text, said, unsaid = /^$/) => {
     expect(text).toContain(said);
     expect(text).not.toMatch(unsaid);
@@ -55,20 +52,6 @@ describe('the banner of a pause', () => {
     expect(countdown(pause(), NOW - 25, words)).toContain('2:00');
     expect(countdown(pause(), NOW + 500, words)).toContain('0:00');
   });
-});
-
-test("a terminal's job is offered with its children, but not if it is the one paused", () => {
-  const breakdown = {
-    consumers: [consumer({ kind: 'terminal', terminal: '1', pid: 20, kernel_id: null })],
-    processes: [
-      { pid: 20, parent: 1, program: 'bash', memory: MIB },
-      { pid: 21, parent: 20, program: 'make', memory: MIB },
-      { pid: 22, parent: 21, program: 'cc', memory: GIB },
-    ],
-  } as unknown as Processes;
-  const best = (paused: Pause) =>
-    holderName(bestToFree(paused, reading(paused, old), breakdown)!, words);
-  expect([best(pause()), best(job)]).toEqual(['make', 'old.ipynb']);
 });
 
 test('a notification says where a job runs, and fits whatever the names are', () => {

@@ -1,33 +1,55 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 
-import { describeRefusal, isAllocationError } from '../../src/cells/refusals';
-import type { Connection, GuardState } from '../../src/tokens';
-import { guard, usage, words } from '../fixtures';
+import { holderAfter, holding, type Refusal, refusalOf } from '../../src/cells/refused';
+import type { ICellRun } from '../../src/model/cell-runs';
+import { MIB } from '../../src/text/format';
+import type { KernelUsage } from '../../src/tokens';
+import { kernel, memory, usage, words } from '../fixtures';
 
-vi.mock('@lumino/widgets', () => ({}));
+const refusal = (fields = {}) =>
+  ({
+    ...{ type: 'allocation_refused', kernel_id: 'k1', time: 20 },
+    ...{ requested: 700 * MIB, available: 300 * MIB, ...fields },
+  }) as Refusal;
+const run = (start: number, end: number | null, completed = true) =>
+  ({ kernelId: 'k1', start, end, completed }) as ICellRun;
 
-test.each([
-  ['MemoryError: ', true],
-  ['_ArrayMemoryError: Unable to allocate 1.91 GiB for an array', true],
-  ['ArrowMemoryError: malloc of size 2147483648 failed', true],
-  ['OutOfMemoryException: Out of Memory Error: Allocation failure', true],
-  ['OSError: [Errno 12] Cannot allocate memory', true],
-  ['ERROR: Error: cannot allocate vector of size 7.5 Gb', true],
-  ["RuntimeError: DefaultCPUAllocator: can't allocate memory", true],
-  ['OutOfMemoryError: Out of memory allocating 8,000 bytes', false],
-  ['MemoryError: std::bad_alloc: out_of_memory: CUDA error', false],
-  ['OSError: [Errno 122] Disk quota exceeded', false],
-  ["NameError: name 'MemoryErrors' is not defined", false],
-])('%s', (error, expected) => {
-  expect(isAllocationError(error)).toBe(expected);
+test.each<[string, object, ICellRun[], boolean]>([
+  ['just before its end', { time: 19.9 }, [], true],
+  ['after the cells that it cancelled', { time: 20.1 }, [run(20.01, 20.02)], true],
+  ['while the next cell runs', { time: 21 }, [run(20.5, null)], false],
+  ['in the next cell that failed', { time: 21 }, [run(20.5, 21, false)], false],
+  ['before its start', { time: 9 }, [], false],
+  ['long after its end', { time: 30 }, [], false],
+  ['in another kernel', { kernel_id: 'k2' }, [], false],
+])('a failed cell, and a refusal %s', (_, fields, later, isIts) => {
+  const failed = run(10, 20, false);
+  expect(refusalOf(failed, [refusal(fields)], [failed, ...later]) !== undefined).toBe(isIts);
 });
 
-test('the note gives what is free only where that is current and was the reason', () => {
-  const note = (fields: Partial<GuardState>, connection: Connection = 'live') => {
-    const state = guard({ refuse_allocations: true, ...fields });
-    return describeRefusal({ usage: usage({ guard: state }), connection }, words);
-  };
-  expect(note({}).aside).toBe('410 MiB is free now.');
-  expect([note({ protects: false }).aside, note({}, 'stale').aside]).toEqual(['', '']);
-  expect(note({ enabled: false }).text).toContain('now allowed');
+const old = kernel({
+  id: 'k2',
+  paths: ['old.ipynb'],
+  memory: 540 * MIB,
+  idle_since: usage().time - 3 * 3600,
+});
+
+test.each<[Partial<KernelUsage>, number, boolean]>([
+  [{}, 300, true],
+  [{}, 100, false],
+  [{ memory: 350 * MIB }, 600, false],
+  [{ detached_memory: 200 * MIB }, 300, false],
+  [{ active: true }, 300, false],
+  [{ remote: true }, 300, false],
+  [{ id: 'k1' }, 300, false],
+])('a notebook %o, with %i MiB free now', (fields, free, isOffered) => {
+  const now = usage({
+    kernels: [{ ...old, ...fields }],
+    memory: memory({ available: free * MIB }),
+  });
+  expect(holderAfter(refusal(), now) !== undefined).toBe(isOffered);
+});
+
+test('the note says how much that notebook holds, and for how long it has been idle', () => {
+  expect(holding(old, usage(), words)).toContain('holds 540 MiB and has been idle for 3 h.');
 });

@@ -5,7 +5,7 @@ import type { Words } from '../../text/words';
 import type { ResourceEvent, Usage } from '../../tokens';
 import { explainKernelDeath, heldByOthers, lastSize } from './kernel';
 import { explainRemoteDeath } from './remote-kernel';
-import { type EventOf, type IExplanation, useLess, variablesWereLost } from './sentences';
+import { type EventOf, type IExplanation, useLess, variablesWereLost, whyEnded } from './sentences';
 import { explainServerDeath } from './server';
 
 const TYPES = [
@@ -113,6 +113,7 @@ function processKilled(event: EventOf<'process_killed'>, words: Words): IExplana
       headline,
       advice: [
         trans.__('The cell may now wait for that worker forever.'),
+        ...whyEnded(event, words),
         ...kept,
         trans.__('All workers share the limit of %1.', format.bytes(event.limit)),
         trans.__('If the cell is stuck, interrupt it, then try fewer workers or smaller tasks.'),
@@ -124,6 +125,7 @@ function processKilled(event: EventOf<'process_killed'>, words: Words): IExplana
   if (!advice.length && event.limit !== null) {
     advice.push(trans.__('The limit was %1.', format.bytes(event.limit)));
   }
+  advice.unshift(...whyEnded(event, words));
   advice.push(
     ...kept,
     trans.__('What it was writing may be incomplete.'),
@@ -175,8 +177,9 @@ function interrupted(event: EventOf<'kernel_interrupted'>, words: Words): IExpla
       trans.__('Its variables were kept.'),
       ...lastSize(event, words),
       ...heldByOthers(event, words),
-      trans.__("The cell's output may end in KeyboardInterrupt or MemoryError."),
-      useLess(words),
+      event.rule === 'refusals_ignored'
+        ? trans.__('It went on after it was refused memory, so look for code that ignores errors.')
+        : useLess(words),
     ],
   };
 }

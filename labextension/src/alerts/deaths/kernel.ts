@@ -2,7 +2,7 @@ import { isShort } from '../../resources/helpers';
 import { consumerName, nameOf, shortened } from '../../text/names';
 import type { Words } from '../../text/words';
 import type { ResourceEvent } from '../../tokens';
-import { type IExplanation, useLess, variablesWereLost } from './sentences';
+import { type IExplanation, useLess, variablesWereLost, whyEnded } from './sentences';
 
 type KernelDied = Extract<ResourceEvent, { type: 'kernel_died' }>;
 type Measured = Extract<ResourceEvent, { last_memory: unknown }>;
@@ -99,7 +99,11 @@ function ranOutOfMemory(event: KernelDied, words: Words): IExplanation {
   const small = (other?.memory ?? 0) > most;
   const crowded = small || (other?.memory ?? 0) > (limit ?? Infinity) / 4;
 
-  const advice = [...lastSize(event, words), ...whoHeldTheRest(event, crowded, words)];
+  const advice = [
+    ...whyEnded(event, words),
+    ...lastSize(event, words),
+    ...whoHeldTheRest(event, crowded, words),
+  ];
   if (event.signal_name === 'SIGTERM') {
     advice.push(trans.__('A program told it to stop (SIGTERM), as some do when memory is short.'));
   }
@@ -126,16 +130,16 @@ function ranOutOfMemory(event: KernelDied, words: Words): IExplanation {
   };
 }
 
-/** An abort has other causes too, so this is worded as a guess. */
 function abortedWhenRefused(event: KernelDied, words: Words): IExplanation {
   const { trans } = words;
   return {
-    headline: trans.__('%1 most likely ran out of memory.', nameOf(event.paths, words)),
+    headline: trans.__(
+      'The kernel of %1 quit when it was refused memory.',
+      nameOf(event.paths, words),
+    ),
     advice: [
       variablesWereLost(words),
-      trans.__(
-        'Its kernel quit suddenly, as libraries such as Polars do when they are refused memory.',
-      ),
+      trans.__('Some libraries, such as Polars, quit instead of raising an error.'),
       useLess(words),
     ],
   };

@@ -1,19 +1,15 @@
 import type { Actions, IAction } from '../../actions';
 import { Commands, type IContext } from '../../model/context';
-import { isRefusing } from '../../model/guard';
-import { findKernel, languageOf } from '../../model/inspectable';
+import { findKernel } from '../../model/inspectable';
 import { nameOf } from '../../text/names';
 import { explain, type Incident, kernelIdOf } from './explain';
 
 export interface IOffer extends IAction {
   /** Says what the button does. Only a banner has room for it. */
   note?: string;
-  /** It has a drawback that only the note tells of, so a notification leaves it out. */
+  /** Its label means little without the note, so a notification leaves it out. */
   needsNote?: boolean;
 }
-
-/** The server refuses allocations only in kernels of these languages. */
-const CAPPED_LANGUAGES = ['python', 'r'];
 
 /** Offers what would help now, which may be less than what would have helped at the time. */
 export function offersAfter(event: Incident, context: IContext, actions: Actions): IOffer[] {
@@ -25,9 +21,9 @@ export function offersAfter(event: Incident, context: IContext, actions: Actions
   const { guard, kernels, memory } = monitor.usage;
   const { guardWouldHelp, refusalWouldHelp, crowdedOutBy } = explain(event, words);
   const offers: IOffer[] = [];
-  const offerSwitch = (command: string, enabled: boolean, offer: Omit<IOffer, 'id' | 'run'>) => {
+  const offerSwitch = (command: string, offer: Omit<IOffer, 'id' | 'run'>) => {
     if (guard.changeable && app.commands.hasCommand(command)) {
-      const run = () => void app.commands.execute(command, { enabled });
+      const run = () => void app.commands.execute(command, { enabled: true });
       offers.push({ ...offer, id: command, run });
     }
   };
@@ -44,34 +40,25 @@ export function offersAfter(event: Incident, context: IContext, actions: Actions
     const label = trans.__('Shut down %1', nameOf(other.paths, words));
     offers.push({ ...actions.shutDown(other.id), label });
   }
-  if (guardWouldHelp && guard.protects && !guard.enabled) {
-    offerSwitch(Commands.toggleGuard, true, {
-      label: trans.__('Turn on the guard'),
-      note: trans.__('The memory guard can stop a cell or job just before it fills the memory.'),
-    });
-  }
-  const canRefuse = guard.protects && guard.can_refuse_allocations && !guard.refuse_allocations;
-  if (refusalWouldHelp && canRefuse && isCapped(kernelIdOf(event), context)) {
-    offerSwitch(Commands.toggleRefusal, true, {
+  const isChecked = guard.checked_kernels.includes(kernelIdOf(event) ?? '');
+  if (refusalWouldHelp && isChecked && !guard.refuse_allocations) {
+    offerSwitch(Commands.toggleRefusal, {
       label: trans.__('Refuse allocations that cannot fit'),
       note: trans.__(
-        'An allocation is a request for memory. If you refuse those that cannot fit, such a cell can get an error next time, which usually keeps your variables. Some work that would have fitted may be refused too.',
+        'If allocations that cannot fit are refused, such a cell can get an error instead.',
       ),
       needsNote: true,
     });
   }
-  if (event.type === 'kernel_died' && event.allocation_refused && isRefusing(guard)) {
-    offerSwitch(Commands.toggleRefusal, false, {
-      label: trans.__('Allow large allocations'),
-      note: trans.__(
-        'If you think that the work would have fitted, allow large allocations and run it again.',
-      ),
-      needsNote: true,
+  // The allocation check comes on with the guard, and works even where the rest of it cannot.
+  const wouldAct = guard.protects || (isChecked && guard.refuse_allocations);
+  if (guardWouldHelp && wouldAct && !guard.enabled) {
+    offerSwitch(Commands.toggleGuard, {
+      label: trans.__('Turn on the guard'),
+      note: guard.protects
+        ? trans.__('The memory guard can stop a cell or job just before it fills the memory.')
+        : undefined,
     });
   }
   return offers;
-}
-
-function isCapped(kernelId: string | null, context: IContext): boolean {
-  return CAPPED_LANGUAGES.includes(languageOf(context, findKernel(context, kernelId)));
 }

@@ -39,6 +39,23 @@ export function variablesWereLost({ trans }: Words): string {
   return trans.__('Its variables were lost.');
 }
 
+/** Says why the guard ended a kernel or process. Returns no sentence if something else did. */
+export function whyEnded(
+  { rule }: EventOf<'kernel_died' | 'process_killed'>,
+  { trans }: Words,
+): string[] {
+  const reasons: Partial<Record<string, string>> = {
+    no_room_to_make: trans.__('No idle notebook or other job held enough to make room.'),
+    no_page: trans.__('No page was open to ask you to make room.'),
+    wait_over: trans.__('Too little memory was freed while it was paused.'),
+    memory_gone: trans.__('Something else took the rest of the memory while it was paused.'),
+    user_asked: trans.__('It was paused, and you chose to end it.'),
+    server_stopping: trans.__('It was still paused when the server stopped.'),
+  };
+  const reason = reasons[rule ?? ''];
+  return reason ? [reason] : [];
+}
+
 export function useLess({ trans }: Words): string {
   return trans.__('Try loading less data at a time, or freeing memory between steps.');
 }

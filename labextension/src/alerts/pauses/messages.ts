@@ -2,15 +2,14 @@ import { Notification } from '@jupyterlab/apputils';
 
 import { Actions, type IAction } from '../../actions';
 import { Commands, type IContext } from '../../model/context';
-import { inspectionsOf } from '../../model/inspections';
 import { kernelOf, type MainWidget, openWidgets } from '../../model/open-widgets';
-import type { Pause, Processes, Usage } from '../../tokens';
+import type { Consumer, Pause, Usage } from '../../tokens';
 import { Notifier } from '../notifier';
 import { type IPauseView, PauseBanner } from './banner';
-import { bestToFree, hasRoomToInspect, type Holder } from './room';
 import {
   countdown,
   holderName,
+  holderOf,
   pauseAdvice,
   pauseAsOf,
   pauseHeadline,
@@ -18,7 +17,6 @@ import {
 } from './sentences';
 
 const TICK_MS = 500;
-const BREAKDOWN_EVERY_MS = 2000;
 
 /**
  * Gives each pause one message, drawn from the present reading: a banner above its notebook or
@@ -29,8 +27,6 @@ export class PauseMessages {
   private readonly banners = new Map<MainWidget, PauseBanner>();
   private readonly buttons = new Map<string, IAction[]>();
   private readonly notifier = new Notifier(Notification, ({ key }) => this.buttons.get(key) ?? []);
-  private breakdown: Processes | null = null;
-  private breakdownDue = 0;
   /** The server's clock minus the page's, in seconds. The freshest reading gives the highest. */
   private clockOffset = -Infinity;
   private timer: number | undefined;
@@ -48,10 +44,8 @@ export class PauseMessages {
     if (usage.guard.paused.length) {
       this.clockOffset = Math.max(this.clockOffset, usage.time - performance.now() / 1000);
       this.timer = window.setTimeout(() => this.update(), TICK_MS);
-      void this.readBreakdown();
     } else {
       this.clockOffset = -Infinity;
-      this.breakdown = null;
     }
     const inView = this.showBanners(usage);
     this.notify(
@@ -102,10 +96,10 @@ export class PauseMessages {
       const advice = words.connection(monitor.connection, usage.time);
       return { headline, advice, actions: [], countdown: '' };
     }
-    const holder = this.holderFor(pause, usage);
+    const holder = holderOf(pause, usage);
     return {
       headline,
-      advice: pauseAdvice(pause, holder, usage, words),
+      advice: pauseAdvice(pause, holder, words),
       actions: [
         ...this.freeingInside(holder),
         ...this.ending(holder),
@@ -135,7 +129,7 @@ export class PauseMessages {
   /** Details is not offered, because it would close the only message that tells of the pause. */
   private notificationButtons(pause: Pause, usage: Usage): IAction[] {
     const end = this.actions.endPaused(pause);
-    const holder = this.holderFor(pause, usage);
+    const holder = holderOf(pause, usage);
     return [
       // There is room for three buttons. Open leads to the banner, which has the fourth.
       ...(pause.kernel_id !== null && pause.paths.length
@@ -146,31 +140,20 @@ export class PauseMessages {
     ];
   }
 
-  /** A kernel that is answering Free memory still counts as idle, or its buttons would go. */
-  private holderFor(pause: Pause, usage: Usage): Holder | null {
-    const inspections = inspectionsOf(this.context);
-    const kernels = usage.kernels.map(kernel =>
-      inspections.isDisturbing(kernel.id) ? { ...kernel, active: false } : kernel,
-    );
-    return bestToFree(pause, { ...usage, kernels }, this.breakdown);
-  }
-
-  private freeingInside(holder: Holder | null, longestName?: number): IAction[] {
+  private freeingInside(holder: Consumer | null, longestName?: number): IAction[] {
     const name = holder ? holderName(holder, this.context.words, longestName) : '';
-    const canAsk = holder && 'kernel' in holder && hasRoomToInspect(this.context.monitor.usage);
-    return canAsk ? this.actions.freeMemory(holder.kernel.id, name) : [];
+    return holder?.kernel_id ? this.actions.freeMemory(holder.kernel_id, name) : [];
   }
 
-  private ending(holder: Holder | null, longestName?: number): IAction[] {
+  private ending(holder: Consumer | null, longestName?: number): IAction[] {
     const { words } = this.context;
     if (!holder) {
       return [];
     }
     const name = holderName(holder, words, longestName);
-    const action =
-      'kernel' in holder
-        ? this.actions.shutDown(holder.kernel.id)
-        : this.actions.stop(holder.job, name);
+    const action = holder.kernel_id
+      ? this.actions.shutDown(holder.kernel_id)
+      : this.actions.stop({ pid: holder.pid!, start_time: holder.start_time! }, name);
     return [{ ...action, label: words.trans.__('%1 %2', action.label, name) }];
   }
 
@@ -185,20 +168,5 @@ export class PauseMessages {
   /** The server's time, which runs on between readings. */
   private get now(): number {
     return this.clockOffset + performance.now() / 1000;
-  }
-
-  /** A reading lists kernels but not jobs, so those are fetched while something is paused. */
-  private async readBreakdown(): Promise<void> {
-    const { api, monitor } = this.context;
-    if (
-      performance.now() >= this.breakdownDue &&
-      monitor.connection === 'live' &&
-      !document.hidden
-    ) {
-      this.breakdownDue = Infinity;
-      this.breakdown = await (monitor.pushed.processes ?? api.processes().catch(() => null));
-      this.breakdownDue = performance.now() + BREAKDOWN_EVERY_MS;
-      this.update();
-    }
   }
 }

@@ -1,7 +1,6 @@
-import { pausedName, shortened } from '../../text/names';
+import { consumerName, pausedName, shortened } from '../../text/names';
 import { NOTIFICATION_LENGTH, type Words } from '../../text/words';
-import type { Pause, Usage } from '../../tokens';
-import type { Holder } from './room';
+import type { Consumer, Pause, Usage } from '../../tokens';
 
 /** For the banner above the pause's notebook. It never changes, so a screen reader says it once. */
 export function pauseHeadline(pause: Pause, { trans, format }: Words): string {
@@ -15,36 +14,32 @@ export function pauseHeadline(pause: Pause, { trans, format }: Words): string {
       );
 }
 
-export function pauseAdvice(
-  pause: Pause,
-  holder: Holder | null,
-  usage: Usage,
-  words: Words,
-): string {
-  const { trans } = words;
-  return [
-    trans.__(
-      'It resumes by itself if you free memory elsewhere, and is paused again if memory fills up again.',
-    ),
-    holder
-      ? holding(holder, usage, words)
-      : trans.__('No idle kernel or other job holds enough to make room.'),
-    pause.interrupted && trans.__('The cell was also interrupted, so it may stop once it resumes.'),
-    pause.is_kernel
-      ? trans.__('If the kernel is ended, its variables are lost.')
-      : trans.__('If %1 is ended, this kernel keeps its variables.', shortened(pause.program)),
-    trans.__(
-      'Reloading this page or opening a notebook takes memory too, and can cut the countdown short.',
-    ),
-  ]
-    .filter(Boolean)
-    .join(' ');
+/** What could make room for the pause. The server names it once, so a kernel is looked up afresh. */
+export function holderOf({ room }: Pause, { kernels }: Usage): Consumer | null {
+  if (room.kind !== 'kernel') {
+    return room;
+  }
+  const kernel = kernels.find(({ id }) => id === room.kernel_id);
+  return kernel ? { ...room, memory: kernel.memory, paths: kernel.paths } : null;
+}
+
+export function pauseAdvice(pause: Pause, holder: Consumer | null, words: Words): string {
+  const { trans, format } = words;
+  const memory = holder
+    ? trans.__('the %1 that %2 holds', format.bytes(holder.memory), holderName(holder, words))
+    : trans.__('memory elsewhere');
+  return pause.interrupted
+    ? trans.__(
+        'If you free %1, the cell will stop unfinished, but your variables are kept.',
+        memory,
+      )
+    : trans.__('If you free %1, the work will go on.', memory);
 }
 
 export function countdown(pause: Pause, now: number, { trans, format }: Words): string {
   const time = format.countdown(secondsLeft(pause, now));
   return pause.is_kernel
-    ? trans.__('The kernel will be ended in %1.', time)
+    ? trans.__('The kernel will be ended in %1, and lose its variables.', time)
     : trans.__('%1 will be ended in %2.', shortened(pause.program), time);
 }
 
@@ -73,20 +68,9 @@ export function pauseAsOf(pause: Pause, { time }: Usage, words: Words): string {
   );
 }
 
-export function holderName(holder: Holder, words: Words, longest = 32): string {
-  return shortened('kernel' in holder ? words.kernel(holder.kernel) : holder.job.program, longest);
-}
-
-function holding(holder: Holder, { time }: Usage, words: Words): string {
-  const { trans, format } = words;
-  const facts = [holderName(holder, words), format.bytes(holder.memory)];
-  if (!('kernel' in holder)) {
-    return trans.__('The job %1 holds %2.', ...facts);
-  }
-  const idle = time - (holder.kernel.idle_since ?? time);
-  return idle < 60
-    ? trans.__('%1 holds %2 and is idle.', ...facts)
-    : trans.__('%1 holds %2 and has been idle for %3.', ...facts, format.roughly(idle));
+export function holderName(holder: Consumer, words: Words, longest = 32): string {
+  const program = holder.kind === 'kernel' ? null : holder.program;
+  return shortened(program ?? consumerName(holder, words), longest);
 }
 
 /** A reading's time can be a little earlier than the pause that it lists. */
