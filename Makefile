@@ -46,7 +46,7 @@ format: .venv/test-installed
 
 bench: .venv/test-installed build ## Compare our cost with a bare server's and the peers'.
 	scripts/install-test-tools
-	$(if $(filter guard guard_limits,$(ARGS)),scripts/install-guard-bench-tools)
+	$(if $(filter guard guard_cells guard_check,$(ARGS)),scripts/install-guard-bench-tools)
 	$(WITH_TOOLS) python -m benchmarks $(ARGS)
 
 soak: .venv/test-installed build ## Wear a real server out for twenty minutes, under real limits.

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from . import cluster, cost, delays, hub, sizing, tab, threads
-from .guard import at_full_speed, under_real_limits
+from .guard import costs, outcomes
 
 
 def print_table(rows: Iterable[list[str]]) -> None:
@@ -28,12 +28,16 @@ parser.add_argument(
     nargs="*",
     default=["tab", "delays", "cost"],
     help=f"tab; delays; cost, or any of its cases ({', '.join(cost.CASES)}); "
-    "guard, or any of guard_limits, guard_speed and guard_cost; or cluster, hub, threads, sizing",
+    "guard, or any of guard_cells, guard_check and guard_cost; or cluster, hub, threads, sizing",
 )
 parser.add_argument("--seconds", type=int, default=60, help="how long each case is measured")
 parser.add_argument("--settle", type=int, default=120, help="seconds before a case at rest")
+parser.add_argument("--runs", type=int, default=6, help="pairs of kernels in guard_check")
 parser.add_argument(
-    "--runs", type=int, default=20, help="runaway cells of each kind in guard_speed"
+    "--cell", action="append", default=[], help="in guard_cells, only cells with this in their name"
+)
+parser.add_argument(
+    "--column", action="append", choices=outcomes.COLUMNS, help="in guard_cells, only this column"
 )
 arguments = parser.parse_args()
 cases = [case for case in cost.CASES if case in arguments.what or "cost" in arguments.what]
@@ -43,9 +47,9 @@ with tempfile.TemporaryDirectory() as folder:
         "delays": delays.table(Path(folder, "delays")),
         "cost": cost.table(Path(folder), arguments.seconds, arguments.settle, cases),
         "cluster": cluster.table(Path(folder, "cluster"), arguments.seconds // 2),
-        "guard_limits": under_real_limits.table(),
-        "guard_speed": at_full_speed.overshoot_table(Path(folder, "speed"), arguments.runs),
-        "guard_cost": at_full_speed.cost_table(Path(folder, "guard"), arguments.seconds),
+        "guard_cells": outcomes.table(arguments.column or outcomes.COLUMNS, arguments.cell),
+        "guard_check": costs.check_table(Path(folder, "check"), arguments.runs),
+        "guard_cost": costs.guard_table(Path(folder, "guard"), arguments.seconds),
         "hub": hub.table(Path(folder, "hub"), arguments.seconds),
         "threads": threads.table(),
         "sizing": sizing.table(Path(folder, "notebooks")),

@@ -1,4 +1,4 @@
-"""Cells that take more than a limit of 600 MiB allows, and cells that fit in it."""
+"""Mistakes that take well over the 800 MiB that a limit of 1 GiB leaves, and work that fits."""
 
 from typing import NamedTuple
 
@@ -6,125 +6,228 @@ from typing import NamedTuple
 class Cell(NamedTuple):
     name: str
     code: str
-    """`ROOM` stands for the bytes that would bring use to 96% of the limit."""
+    """`ROOM` stands for the bytes that would bring use to `fills` of the limit."""
     setup: str = "import numpy as np"
-    is_loop: bool = False
-    language: str = "python"
+    kernel: str = "plain"
+    fills: float = 0
+    has_ballast: bool = True
+    """Whether the limit is first filled until a set amount is free."""
+    needs_real_limit: bool = False
+    """A declared limit counts only what processes hold."""
+    then: str = ""
+    """A second cell, which runs after the kernel has been idle for a while."""
 
 
-APPEND = "parts = []\nwhile True: parts.append(np.ones(2_000_000))"
-ONES = "a = np.ones((16000, 16000))"
-RANGE = "n = list(range(250_000_000))"
+def _line(code: str, setup: str = "import numpy as np", kernel: str = "plain") -> Cell:
+    name = f"`{code}`" if kernel == "plain" else f"{kernel} `{code}`"
+    return Cell(name, f"{code};", setup, kernel)  # The semicolon keeps a value from being shown.
+
+
+def _on_64_cores(name: str, code: str, setup: str) -> Cell:
+    setup = f"import os; assert os.cpu_count() == 64\n{setup}"
+    return Cell(name, code, setup, "64-cores", has_ballast=False)
+
+
+_APPEND = "parts = []\nwhile True: parts.append(np.ones(2_000_000))"
 _PANDAS = "import numpy as np, pandas as pd"
-# user-mode-linux kills a process that has 256 MiB in scattered pages, since each takes one of the
-# host's 65,530 mappings. A cell that scatters its pages must therefore meet the limit sooner.
-_BALLAST = "ballast = b'x' * 260 * 2**20"
 _POOL = f"""import multiprocessing, numpy as np
-def work(_): exec({APPEND!r})
-def total(_): return float(parts.sum())
+def work(_): exec({_APPEND!r})
+def total(_): return float(parts[::512].sum())
 fork = multiprocessing.get_context("fork")"""
+_THREADS = "import time, numpy as np; from concurrent.futures import ThreadPoolExecutor"
 
+# Cells that import the same libraries are neighbours, since the guest reuses their kernel.
 MISTAKES = [
-    Cell("NumPy append loop", APPEND, is_loop=True),
+    _line("list(range(40_000_000))", ""),
+    _line("while True: s = s + s", "s = 'text'"),
     Cell(
-        "pandas `concat` loop",
-        "parts = []\nwhile True: parts.append(pd.concat([frame, frame]))",
-        _PANDAS + "\nframe = pd.DataFrame({'a': np.ones(200_000), 'b': 1})",
-        is_loop=True,
+        "`json.loads` of 6 million records",
+        "records = json.loads(text)",
+        """import json; text = '[' + '{"id": 1000, "tags": []},' * 6_000_000 + '{}]'""",
+    ),
+    Cell("A dict of 15 million strings", "d = {f'user{i}': str(i) for i in range(15_000_000)}", ""),
+    _line("list(itertools.product(range(30), repeat=5))", "import itertools"),
+    Cell("`readlines` of a 700 MB file", "lines = open(CSV).readlines()", ""),
+    _line("np.ones((16000, 16000))"),
+    _line("z = np.zeros((16000, 16000)); z += 1"),
+    _line("a = np.ones(55_000_000); b = a.copy()"),
+    Cell(
+        "A column minus a row, by broadcasting",
+        "errors = (y.reshape(-1, 1) - y) ** 2",
+        "import numpy as np; y = np.arange(15_000.0)",
+    ),
+    Cell("NumPy append loop", _APPEND),
+    Cell(
+        "A loop inside `except: pass`",
+        "parts = []\nfor _ in range(500):\n"
+        "    try: parts.append(np.ones(500_000))\n    except: pass",
     ),
     Cell(
-        "R append loop",
-        "parts <- list(); repeat parts[[length(parts) + 1]] <- rep(1, 2e5)",
-        "",
-        is_loop=True,
-        language="R",
+        "600 tasks of 4 MB in a thread pool",
+        "with ThreadPoolExecutor() as pool:\n"
+        "    futures = [pool.submit(np.ones, 500_000) for _ in range(600)]\n"
+        "parts = [future.result() for future in futures]",
+        _THREADS,
     ),
-    Cell("Loop in a pool", "with fork.Pool(3) as pool: pool.map(work, range(3))", _POOL, True),
+    Cell("A loop in a pool of forks", "with fork.Pool(3) as p: p.map(work, range(3))", _POOL),
     Cell(
         "`!python grow.py`",
         "!{sys.executable} grow.py",
-        f"import sys; _ = open('grow.py', 'w').write('import numpy as np\\n' + {APPEND!r})",
-        is_loop=True,
+        f"import sys; _ = open('grow.py', 'w').write('import numpy as np\\n' + {_APPEND!r})",
     ),
-    Cell("`!tail /dev/zero`", "!tail /dev/zero", _BALLAST),
     Cell(
-        "Loop that writes to `/dev/shm`",
-        "parts = np.ones(40_000_000)\n"
+        "A loop that writes to `/dev/shm`",
         "with tempfile.TemporaryFile(dir='/dev/shm') as file:\n"
-        "    while True: file.write(bytes(2**23))",
-        "import tempfile, numpy as np",
-        is_loop=True,
+        "    for _ in range(250): file.write(bytes(2**23))",
+        "import tempfile",
+        needs_real_limit=True,
     ),
     Cell(
-        "Loop inside `except: pass`",
-        "parts = []\nwhile True:\n"
-        "    try:\n        while True: parts.append(np.ones(2_000_000))\n    except: pass",
+        "A self-merge of 14,000 equal keys",
+        "merged = df.merge(df, on='key')",
+        f"{_PANDAS}\ndf = pd.DataFrame({{'key': np.zeros(14_000, int), 'value': 1.0}})",
     ),
-    Cell("`np.ones((16000, 16000))`", ONES),
-    Cell("`list(range(250_000_000))`", RANGE, ""),
     Cell(
-        "pandas self-merge",
-        "t = pd.DataFrame({'k': np.zeros(14000, int)}); m = t.merge(t, on='k')",
-        f"{_PANDAS}\n{_BALLAST}",
+        "`pd.get_dummies` of 60,000 values",
+        "dummies = pd.get_dummies(ids)",
+        f"{_PANDAS}\nids = pd.Series(range(60_000)).astype(str)",
+    ),
+    Cell("`pd.read_csv` of a 700 MB file with text columns", "df = pd.read_csv(CSV)", _PANDAS),
+    _line(
+        "while True: big = pd.concat([big, df])",
+        f"{_PANDAS}\nbig = df = pd.DataFrame(np.ones((500_000, 10)))",
+    ),
+    Cell(
+        "`pivot` of 20,000 users by 15,000 items",
+        "wide = df.pivot(index='user', columns='item', values='rating')",
+        f"{_PANDAS}\nn = np.arange(20_000)\n"
+        "df = pd.DataFrame({'user': n, 'item': n % 15_000, 'rating': 1.0})",
+    ),
+    Cell(
+        "Arrow `read_csv` of a 700 MB file",
+        "df = pyarrow.csv.read_csv(CSV).to_pandas()",
+        f"{_PANDAS}, pyarrow.csv",
+    ),
+    Cell(
+        "67 MiB figures, saved and closed in a loop",
+        "for _ in range(40):\n"
+        "    figure, axes = plt.subplots(figsize=(14, 14), dpi=300)\n"
+        "    axes.plot([1, 2]); figure.savefig('plot.png'); plt.close(figure)",
+        "import matplotlib.pyplot as plt",
+    ),
+    Cell(
+        "`toarray` of a sparse matrix",
+        "dense = sparse.toarray() + 1",
+        "import scipy.sparse; sparse = scipy.sparse.eye(16_000, format='csr')",
     ),
     Cell(
         "scikit-learn `pairwise_distances`",
-        "d = pairwise_distances(np.ones((16000, 3)))",
+        "distances = pairwise_distances(np.ones((16_000, 3)))",
         "import numpy as np; from sklearn.metrics import pairwise_distances",
     ),
     Cell(
-        "Polars cross join",
-        "t = pl.DataFrame({'k': range(14000)}); m = t.join(t, how='cross')",
-        "import polars as pl",
+        "DuckDB `fetchnumpy`",
+        "columns = duckdb.sql('select * from range(300000000)').fetchnumpy()",
+        "import duckdb, numpy",
     ),
     Cell(
-        "DuckDB `fetchnumpy`",
-        "a = duckdb.sql('select * from range(300000000)').fetchnumpy()",
-        f"import duckdb, numpy\n{_BALLAST}",
+        "A Polars cross join",
+        "pairs = df.join(df, how='cross')",
+        "import polars as pl; df = pl.DataFrame({'key': range(14_000)})",
     ),
-    Cell("R `matrix(1, 16000, 16000)`", "m <- matrix(1, 16000, 16000)", "", language="R"),
+    _line("torch.ones(20_000, 20_000)", "import torch"),
+    Cell(
+        "PyTorch losses that keep their graphs",
+        "total = 0\nfor _ in range(500): total += (x * weights).tanh().sum()",
+        "import torch; x = torch.ones(1000, 1000); weights = torch.ones(1000, requires_grad=True)",
+    ),
+    _line("m <- matrix(1, 16000, 16000)", "", "R"),
+    _line("d <- dist(matrix(runif(60000), ncol = 3))", "", "R"),
+    _line("g <- expand.grid(a = 1:1000, b = 1:1000, c = 1:200)", "", "R"),
+    Cell("R append loop", "p <- list(); repeat p[[length(p) + 1]] <- rep(1, 2e5)", "", "R"),
+    _line("a = ones(16000, 16000)", "", "Julia"),
+    Cell("Julia append loop", "a = []; while true push!(a, rand(200_000)) end", "", "Julia"),
 ]
 
 FITTING = [
-    Cell("One jump to 96%", "parts = np.ones(ROOM // 8); parts = None"),
+    Cell("One jump to 98%", "parts = np.ones(ROOM // 8)", fills=0.98),
     Cell(
-        "A slow climb to 96%",
-        "parts = []\nfor _ in range(100): parts.append(np.ones(ROOM // 808)); time.sleep(0.03)",
+        "A slow climb to 98%",
+        "parts = []\nfor _ in range(50): parts.append(np.ones(ROOM // 400)); time.sleep(0.05)",
         "import time, numpy as np",
+        fills=0.98,
     ),
-    Cell("Up to 96% and down, 3 times", "for _ in range(3): np.ones(ROOM // 8)"),
     Cell(
-        "A pool that shares 96%",
-        "parts = np.ones((ROOM - 2**25) // 8)\n"
-        "with fork.Pool(3) as pool: pool.map(total, range(3))",
+        "A background job that peaks at 97%",
+        # An empty Python takes about 4 MiB.
+        "job = subprocess.Popen([sys.executable, '-c', JOB, str(ROOM - 2**22)],"
+        " start_new_session=True)",
+        "import subprocess, sys\n"
+        "JOB = 'import sys, time; time.sleep(1); b = b\"x\" * int(sys.argv[1]); time.sleep(2)'",
+        fills=0.97,
+        then="assert job.wait() == 0",
+    ),
+    Cell(
+        "A pool of forks that shares 90%",
+        "parts = np.ones(ROOM // 8)\nwith fork.Pool(3) as p: sums = p.map(total, range(3))",
         _POOL,
+        fills=0.9,
     ),
     Cell(
-        "A file larger than the limit",
-        "with tempfile.TemporaryFile() as file:\n    for _ in range(700): file.write(bytes(2**20))",
-        "import tempfile",
+        "A memory-mapped file larger than the limit",
+        "assert np.memmap(LARGE_FILE, mode='r')[::4096].sum() == 0",
     ),
-    Cell(
-        "48 threads",
-        "with ThreadPoolExecutor(48) as pool: list(pool.map(time.sleep, [1] * 48))",
-        "import time; from concurrent.futures import ThreadPoolExecutor",
-    ),
-    Cell(
-        "pandas and Arrow",
-        "parts = pd.DataFrame({'k': np.arange(3_000_000) % 1000, 'v': 1.0})\n"
-        "parts.groupby('k').sum(); pyarrow.table(parts).sort_by('k');",
-        _PANDAS + ", pyarrow",
-    ),
-    Cell(
-        "Polars `group_by`",
-        "pl.select(k=pl.int_range(5_000_000) % 1000).group_by('k').len();",
-        "import polars as pl",
-    ),
-    Cell(
-        "DuckDB `order by`",
-        "parts = duckdb.sql('select hash(range) h from range(5000000) order by h').fetchnumpy()",
-        "import duckdb, numpy",
-    ),
-    Cell("R, one jump to 96%", "parts <- rep(1, ROOM %/% 8 - 1e5)", "", language="R"),
     Cell("A sparse `np.zeros` of 2 GB", "parts = np.zeros(250_000_000); parts[::10**8] = 1"),
+    _on_64_cores(
+        "300 threads",
+        "barrier = threading.Barrier(300, timeout=120)\n"
+        "def work(_): part = np.ones(20_000); barrier.wait(); return part.sum()\n"
+        "with ThreadPoolExecutor(300) as pool: sums = list(pool.map(work, range(300)))",
+        f"{_THREADS}; import threading",
+    ),
+    _on_64_cores(
+        "pandas and Arrow",
+        "df = pd.DataFrame({'key': np.arange(3_000_000) % 1000, 'value': 1.0})\n"
+        "pa.parquet.write_table(pa.table(df), 'table.parquet', row_group_size=50_000)\n"
+        "table = pa.parquet.read_table('table.parquet')\n"
+        "sums = table.group_by('key').aggregate([('value', 'sum')])",
+        f"{_PANDAS}, pyarrow as pa, pyarrow.parquet; assert pa.cpu_count() == 64",
+    ),
+    _on_64_cores(
+        "Polars",
+        "df = pl.select(key=pl.int_range(3_000_000) % 1000)\n"
+        "joined = df.join(df.group_by('key').len(), on='key').sort('key')",
+        "import polars as pl; assert pl.thread_pool_size() == 64",
+    ),
+    _on_64_cores(
+        "DuckDB",
+        "rows = duckdb.sql('select hash(range) h from range(3000000) order by h').fetchnumpy()",
+        "import duckdb, numpy; duckdb.sql('set threads = 64')",
+    ),
+    _on_64_cores(
+        "Numba",
+        "@numba.njit(parallel=True)\ndef total(x): return (x * x).sum()\n"
+        "assert total(np.ones(5_000_000)) == 5_000_000",
+        "import numba, numpy as np; assert numba.config.NUMBA_NUM_THREADS == 64",
+    ),
+    _on_64_cores(
+        "JAX",
+        "slope = jax.jit(jax.grad(lambda x: jax.numpy.tanh(x @ x).sum()))\n"
+        "result = slope(jax.numpy.ones((1000, 1000))).block_until_ready()",
+        "import jax",
+    ),
+    _on_64_cores(
+        "PyTorch",
+        "model = nn.Sequential(nn.Linear(1000, 1000), nn.ReLU(), nn.Linear(1000, 1))\n"
+        "for _ in range(3): model(torch.ones(1000, 1000)).sum().backward()",
+        "import torch; from torch import nn; torch.set_num_threads(64)",
+    ),
+    _on_64_cores(
+        "A JVM inside the kernel",
+        "jpype.startJVM('-XX:ActiveProcessorCount=64')\n"
+        "parts = [jpype.JArray(jpype.JDouble)(1_000_000) for _ in range(10)]\n"
+        "jpype.JClass('java.lang.System').gc()",
+        "import jpype",
+    ),
+    Cell("R, one jump to 96%", "parts <- rep(1, ROOM %/% 8)", "", "R", fills=0.96),
 ]
