@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import signal
+import statistics
 import sys
 import tempfile
 import time
@@ -22,20 +23,25 @@ from tests.support.workloads import GIB
 
 from . import kernels
 
-_SETUP = """import time, timeit, numpy as np, pandas as pd
-small, medium, large = np.ones(1000), np.ones(125_000), np.ones(10_000_000)
-df = pd.DataFrame({"key": np.arange(500_000) % 1000, "value": 1.0})"""
+_SETUP = """import os, random, timeit, numpy as np, pandas as pd
+os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])  # Both sides share one core's luck.
+large = np.ones(10_000_000)
+df = pd.DataFrame({"key": np.arange(200_000) % 1000, "value": 1.0})"""
+# An array's alignment sways NumPy's speed by more than the check does, so each timing shifts it.
+_SHIFT = (
+    "pad = bytes(random.randrange(8000, 9000)); small, medium = np.ones(1000), np.ones(125_000)"
+)
 _WORK = {
-    "Small Python objects": "[(n, str(n)) for n in range(200_000)]",
-    "`bytes` of 1 kB": "[bytes(1000) for _ in range(100_000)]",
-    "NumPy temporaries of 8 kB": "for _ in range(30_000): small + small",
-    "NumPy temporaries of 1 MB": "for _ in range(500): medium + medium",
+    "Small Python objects": "[(n, str(n)) for n in range(50_000)]",
+    "`bytes` of 1 kB": "[bytes(1000) for _ in range(20_000)]",
+    "NumPy temporaries of 8 kB": "for _ in range(10_000): small + small",
+    "NumPy temporaries of 1 MB": "for _ in range(100): medium + medium",
     "NumPy temporaries of 80 MB": "large + large",
     "pandas `groupby` and `merge`": "df.merge(df.groupby('key').sum(), on='key')",
 }
 # A static program can take the library out of the environment without having loaded it.
 _SIDES = {"without": ["busybox", "env", "-u", "LD_PRELOAD"], "with": ["busybox", "env"]}
-_STARTS_PER_RUN, _TIMINGS_PER_RUN = 3, 5
+_STARTS_PER_RUN, _TIMINGS_PER_RUN = 2, 10
 # Only the server knows its threads' names.
 _LIST_THREADS = """
 import json, pathlib, signal, threading
@@ -48,8 +54,8 @@ signal.signal(signal.SIGUSR2, list_threads)
 
 
 def check_table(folder: Path, runs: int) -> Iterator[list[str]]:
-    """Each figure is the fastest of many, since a shared machine's noise only ever adds time."""
-    yield ["Work", "Limit", "Without the check", "With it", "Difference"]
+    """The sides take turns, so a shared machine's slow spells cancel out within each pair."""
+    yield ["Work", "Limit", "Fastest without the check", "With it", "Median difference in a pair"]
     for limit, flags in (("the machine's", []), ("declared", kernels.DECLARED)):
         server = LiveServer(folder / str(len(flags)), *flags)
         for side, wrapper in _SIDES.items():
@@ -61,10 +67,12 @@ def check_table(folder: Path, runs: int) -> Iterator[list[str]]:
                 for name, side, seconds in _time_both(server, sorted(_SIDES, reverse=run % 2 == 1)):
                     times[name][side].append(seconds)
         for name, sides in times.items():
-            without, checked = (min(sides[side]) * 1000 for side in _SIDES)
-            change = f"{checked / without - 1:+.1%}"
-            difference = change if name in _WORK else f"{checked - without:+.0f} ms"
-            yield [name, limit, f"{without:.1f} ms", f"{checked:.1f} ms", difference]
+            pairs = list(zip(sides["without"], sides["with"], strict=True))
+            ratio = statistics.median(checked / bare for bare, checked in pairs)
+            added = statistics.median(checked - bare for bare, checked in pairs)
+            fastest = (f"{min(sides[side]) * 1000:.1f} ms" for side in _SIDES)
+            difference = f"{ratio - 1:+.1%}" if name in _WORK else f"{added * 1000:+.0f} ms"
+            yield [name, limit, *fastest, difference]
 
 
 def _time_both(server: LiveServer, order: Sequence[str]) -> Iterator[tuple[str, str, float]]:
@@ -83,8 +91,9 @@ def _time_both(server: LiveServer, order: Sequence[str]) -> Iterator[tuple[str, 
     eventually(lambda: kernels.is_checked(server, pair["with"]))
     assert not kernels.is_checked(server, pair["without"])
     for name, code in _WORK.items():
+        timing = f"timeit.timeit({code!r}, {_SHIFT!r}, number=1, globals=vars())"
         for side in order * _TIMINGS_PER_RUN:
-            yield name, side, pair[side].run(f"timeit.timeit({code!r}, number=1, globals=vars())")
+            yield name, side, pair[side].run(timing)
 
 
 def guard_table(folder: Path, seconds: int) -> Iterator[list[str]]:

@@ -36,7 +36,7 @@ _CSV, _LARGE_FILE = FILES / "orders.csv", FILES / "zeros.bin"
 # user-mode-linux is slow to supply pages, and kills a process that has 256 MiB of scattered ones.
 _FREE_IN_GUEST = 160 * MIB
 _FREE_AT_FULL_SPEED = 800 * MIB
-_CELL_SECONDS = 120
+_CELL_SECONDS = 90
 
 
 class Result(NamedTuple):
