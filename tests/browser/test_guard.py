@@ -30,6 +30,7 @@ PAUSE, REFUSAL = f"{BANNER}.jp-mod-paused", ".jp-ResourceCellNote.jp-mod-refusal
 SETUP = "import numpy as np; answer = 42"
 LOOP = "parts = []\nwhile True: parts.append(np.ones(500_000))"
 HUGE = "a = np.ones((16000, 16000))"
+FITS_ALONE = "a = np.ones(75_000_000)"
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +42,8 @@ def shared_server(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def _guard_as_installed(server):
+def _nothing_is_refused(server):
+    """The guard's later steps are for growth that the allocation check does not stop."""
     server.call(API + "guard", "PUT", {"enabled": True, "refuse_allocations": False})
 
 
@@ -49,9 +51,15 @@ def button(parent, name):
     return parent.get_by_role("button", name=name, exact=True)
 
 
-def test_a_loop_is_interrupted_and_a_paused_call_resumes_once_memory_is_freed(server, page):
+def start_old_notebook(server):
+    old = server.start_kernel("old.ipynb")
+    old.run(HELPERS + "held = allocate(450)")
+    eventually(lambda: not old.usage()["active"])
+
+
+def test_a_loop_is_interrupted_and_a_paused_call_stops_once_memory_is_freed(server, page):
     visit(page, server)
-    kernel = open_notebook(page, server, "a.ipynb", LOOP, "a = np.ones(75_000_000)")
+    kernel = open_notebook(page, server, "a.ipynb", LOOP, FITS_ALONE)
     kernel.run(SETUP)
     banner, pause = page.locator(BANNER), page.locator(PAUSE)
     run_cell(page, 0)
@@ -59,18 +67,18 @@ def test_a_loop_is_interrupted_and_a_paused_call_resumes_once_memory_is_freed(se
     expect(button(banner, "Free memory")).to_be_visible()
     assert kernel.run("del parts; answer") == 42
 
-    server.start_kernel("old.ipynb").run(HELPERS + "held = allocate(450)")
+    start_old_notebook(server)
     # A tab that is hidden still hears of the pause, and says so in its title.
     set_hidden(page, True)
     run_cell(page, 1)
     expect(page).to_have_title(re.compile(r"^\(Paused\) a\.ipynb"))
     set_hidden(page, False)
-    expect(pause).to_contain_text(re.compile(r"old\.ipynb holds \d+ MiB and is idle"))
+    expect(pause).to_contain_text(re.compile(r"will not finish.*\d+ MiB that old\.ipynb holds"))
     expect(pause.get_by_role("button").first).to_have_text("Free memory in old.ipynb")
     expect(banner).to_have_count(1)
     expect(page.locator(TOAST)).to_have_count(0)
     timer = pause.get_by_role("timer")
-    expect(timer).to_have_text(re.compile(r"The kernel will be ended in \d:\d\d\."))
+    expect(timer).to_have_text(re.compile(r"The kernel will be ended in \d:\d\d,"))
     expect(timer).not_to_have_text(timer.inner_text())
     expect(page.locator(STATUS)).to_contain_text("paused")
     for theme in reversed(THEMES[:2]):
@@ -88,29 +96,26 @@ def test_a_loop_is_interrupted_and_a_paused_call_resumes_once_memory_is_freed(se
     button(page.get_by_role("dialog"), "Shut Down").click()
     expect(pause).to_have_count(0)
     expect(page).to_have_title(re.compile(r"^a\.ipynb"))
-    eventually(lambda: not kernel.usage()["active"])
+    expect(page.locator(".jp-CodeCell").nth(1)).to_contain_text("KeyboardInterrupt")
     assert kernel.run("answer") == 42
 
 
 def test_in_notebook_7_a_paused_kernel_is_ended_and_the_next_allocation_is_refused(server, page):
-    kernel = server.start_kernel("b.ipynb")
-    kernel.run(SETUP)
-    write_notebook(server, "b.ipynb", f"{SETUP}\n{HUGE}")
-    # A first page takes about 20 MiB, which could end a kernel that a busy machine paused late.
+    start_old_notebook(server)
+    write_notebook(server, "b.ipynb", f"{SETUP}\n{FITS_ALONE}", "a = np.zeros((16000, 16000))")
     visit(page, server, "notebooks/b.ipynb")
-    wait_for_kernel(page, server, "b.ipynb")
-    page.goto("about:blank")
-    kernel.send(HUGE)
+    kernel = wait_for_kernel(page, server, "b.ipynb")
+    kernel.send(f"{SETUP}\n{HUGE}")
     eventually(lambda: kernel.usage()["paused"])
 
-    # The page is loaded while the kernel cannot answer it.
+    # The pause outlives a reload, in which the kernel cannot answer the page.
     visit(page, server, "notebooks/b.ipynb")
     banner, dialog = page.locator(BANNER), page.get_by_role("dialog")
     expect(banner).to_contain_text(["This kernel was paused"])
     button(banner, "End this kernel").click()
     expect(dialog).to_contain_text("Its variables will be lost.")
     button(dialog, "End Kernel").click()
-    expect(banner).to_contain_text(["The memory guard ended the kernel of b.ipynb"])
+    expect(banner).to_contain_text([re.compile(r"ended the kernel of b\.ipynb.*you chose")])
     expect(banner).to_have_count(1)
     kernel.disconnect()
     eventually(kernel.answers)
@@ -120,26 +125,47 @@ def test_in_notebook_7_a_paused_kernel_is_ended_and_the_next_allocation_is_refus
     offer = button(banner, "Refuse allocations that cannot fit")
     offer.click()
     expect(offer).to_have_count(0)
-    run_cell(page, 0)
-    note = page.locator(REFUSAL)
-    expect(note).to_contain_text(re.compile(r"stopped this cell.*\d+ MiB is free now"))
-    assert kernel.run("answer") == 42
+    button(banner, "Dismiss").click()
+    check_run_all_is_refused_until_there_is_room(page)
+    check_a_sparse_array_runs_without_the_check(page)
+    assert kernel.run("[answer, len(a)]") == [42, 16000]
+    assert server.call(API + "guard")["refuse_allocations"]
+    expect(banner).to_have_count(0)
+
+
+def check_run_all_is_refused_until_there_is_room(page):
+    first = page.locator(".jp-CodeCell").first
+    note = first.locator(REFUSAL)
+    run_command(page, "notebook:run-all-cells")
+    expect(first).to_contain_text(re.compile("guard refused.*MemoryError", re.S))
+    expect(note).to_contain_text(re.compile(r"without old\.ipynb, which holds \d+ MiB"))
     assert accessibility_faults(page, REFUSAL) == []
-    assert "refused" not in page.evaluate("jupyterapp.shell.currentWidget.model.toString()")
-    button(note, "Allow large allocations").press("Enter")
-    expect(note).to_contain_text("now allowed")
-    assert not server.call(API + "guard")["refuse_allocations"]
-    run_command(page, "notebook:clear-all-cell-outputs")
+    button(note, "Shut down old.ipynb").click()
+    button(page.get_by_role("dialog"), "Shut Down").click()
+    button(note, "Run again").click()
     expect(note).to_be_hidden()
 
 
-def test_a_paused_job_in_a_terminal_is_a_notification_that_can_end_it(server, page):
+def check_a_sparse_array_runs_without_the_check(page):
+    note = page.locator(".jp-CodeCell").nth(1).locator(REFUSAL)
+    run_cell(page, 1)
+    expect(button(note, "Run without the check")).to_be_enabled()
+    button(note, "Run without the check").press("Enter")
+    expect(note).to_be_hidden()
+
+
+def test_a_job_that_is_paused_while_the_tab_is_hidden_is_a_notification_to_end_it(server, page):
+    start_old_notebook(server)
     (server.root / "grow.py").write_text(f"{SETUP}\n{HUGE}")
     visit(page, server)
+    set_hidden(page, True)
     with terminal(server) as shell:
         shell.type(f"{shlex.quote(sys.executable)} grow.py\r")
+        expect(page).to_have_title(re.compile(r"^\(Paused\)"))
+        set_hidden(page, False)
         toast = page.locator(TOAST, has_text="grow.py")
         expect(toast).to_contain_text([f"grow.py (in Terminal {shell.name}) was paused"])
+        expect(button(toast, "Shut down old.ipynb")).to_be_visible()
         page.locator(STATUS).click()
         expect(page.locator(".jp-ResourceTable")).to_contain_text("grow.py, paused")
         button(toast, "End grow.py").click()

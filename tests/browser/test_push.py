@@ -93,7 +93,8 @@ def test_where_the_websocket_is_blocked_the_page_polls(start_server, page):
 @pytest.mark.slow
 def test_a_long_refresh_interval_delays_no_message_of_the_guard(start_server, page):
     enforced = "--ResourceMonitor.enforce_declared_limit=True"
-    server = start_server(enforced, app="jupyterlab", env={"MEM_LIMIT": "700M"})
+    unchecked = "--ResourceMonitor.refuse_allocations=False"
+    server = start_server(enforced, unchecked, app="jupyterlab", env={"MEM_LIMIT": "700M"})
     store_settings(server, "jupyter-resource-monitor:plugin", refreshSeconds=60)
     traffic = Traffic(page)
     kernel = open_notebook(visit(page, server), server, "a.ipynb", "")

@@ -20,6 +20,8 @@ interface IShown {
 const TYPES = { ok: 'info', warning: 'warning', critical: 'error' } as const;
 /** A click that comes sooner than this after the buttons changed was meant for the old ones. */
 const REACTION_MS = 600;
+/** JupyterLab leaves a toast up for good if it is dismissed while it is still being drawn. */
+const DRAWN_WITHIN_MS = 400;
 
 /** Shows a notification when a level rises, keeps its text current, and removes it on a fall. */
 export class Notifier {
@@ -42,7 +44,7 @@ export class Notifier {
       if (!warnings.some(warning => warning.key === key && warning.level === level)) {
         this.shown.delete(key);
         if (id !== null) {
-          this.notifications.dismiss(id);
+          setTimeout(() => this.notifications.dismiss(id), DRAWN_WITHIN_MS);
         }
       }
     }

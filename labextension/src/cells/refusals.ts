@@ -15,16 +15,18 @@ interface IOffer {
   disabled?: boolean;
 }
 
-/**
- * Offers a way on under a cell that was refused one large request. The server has already said what
- * happened, in the cell's output. After many small requests memory is full, and its warning offers
- * what helps then.
- */
+interface IFailure {
+  refusal?: Refusal;
+  /** Whether the note has named another notebook that could make room. */
+  wasCrowded?: boolean;
+}
+
+/** Offers a way on under a cell that was refused memory. Its output already says what happened. */
 export class RefusalNotes {
   private readonly actions: Actions;
   private readonly footers = new WeakMap<NotebookPanel, Footers<IOffer[]>>();
   /** The cells whose last run failed. Any may have been refused, since the event can come later. */
-  private readonly failed = new Map<ICellRun, { refusal?: Refusal; wasCrowded?: boolean }>();
+  private readonly failed = new Map<ICellRun, IFailure>();
 
   constructor(private readonly context: IContext) {
     const { runs, monitor } = context;
@@ -53,15 +55,10 @@ export class RefusalNotes {
   private update(): void {
     const { monitor, runs } = this.context;
     this.forget(({ panel }) => panel.isDisposed);
-    for (const [run, known] of this.failed) {
-      known.refusal ??= refusalOf(run, monitor.events, runs.recent);
-      if (known.refusal?.rule === 'request_too_large') {
-        const room = this.makingRoom(known.refusal);
-        known.wasCrowded ||= room.length > 0;
-        const hasRoom = (monitor.usage?.memory.available ?? 0) > known.refusal.requested;
-        // Free memory alone shows nothing, since the failed cell may have given back what it needs.
-        const content =
-          known.wasCrowded && hasRoom ? [this.again(run)] : [...room, ...this.unchecked(run)];
+    for (const [run, failure] of this.failed) {
+      failure.refusal ??= refusalOf(run, monitor.events, runs.recent);
+      if (failure.refusal) {
+        const content = this.offers(run, failure.refusal, failure);
         const footers = this.footers.get(run.panel) ?? new Footers(run.panel, draw);
         this.footers.set(run.panel, footers);
         footers.set(
@@ -70,6 +67,21 @@ export class RefusalNotes {
         );
       }
     }
+  }
+
+  private offers(run: ICellRun, refusal: Refusal, failure: IFailure): IOffer[] {
+    const { monitor, words } = this.context;
+    const memory = monitor.usage?.memory;
+    if (refusal.rule !== 'request_too_large') {
+      const text = words.trans.__('The kernel may still hold what this cell took.');
+      const actions = memory?.level === 'ok' ? [] : this.actions.freeMemory(run.kernelId);
+      return actions.map(action => ({ text, action }));
+    }
+    const room = this.makingRoom(refusal);
+    failure.wasCrowded ||= room.length > 0;
+    // What is free proves little by itself, since the cell may have given back memory as it failed.
+    const hasRoom = failure.wasCrowded && (memory?.available ?? 0) > refusal.requested;
+    return hasRoom ? [this.again(run)] : [...room, ...this.unchecked(run)];
   }
 
   private makingRoom(refusal: Refusal): IOffer[] {

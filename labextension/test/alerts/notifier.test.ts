@@ -6,6 +6,8 @@ import { Notifier } from '../../src/alerts/notifier';
 import type { Level } from '../../src/tokens';
 import { memory, usage, words } from '../fixtures';
 
+vi.useFakeTimers();
+
 test('one comes with each rise in level, and goes with its cause', () => {
   const log: string[] = [];
   const notifier = new Notifier(
@@ -19,12 +21,12 @@ test('one comes with each rise in level, and goes with its cause', () => {
   const levels = 'ok warning warning critical critical warning warning critical ok warning';
   for (const level of levels.split(' ') as Level[]) {
     notifier.update(warningsOf(usage({ memory: memory({ level }) }), words));
+    vi.runAllTimers();
   }
-  expect(log.join(' ')).toBe('+warning -warning +error -error +error -error +warning');
+  expect(log.join(' ')).toBe('+warning +error -warning -error +error -error +warning');
 });
 
 test('a click just after a button changed under the pointer does nothing', () => {
-  vi.useFakeTimers();
   const toast = document.body.appendChild(document.createElement('div'));
   toast.id = 'toast';
   vi.spyOn(toast, 'matches').mockReturnValue(true);
@@ -56,6 +58,7 @@ test("the admin's advice goes when no warning is left beside it", () => {
   const show = (level: Level) => {
     const help = { key: 'help', level: 'ok' as const, message: 'advice' };
     notifier.update([help, { key: 'memory', level, message: level }]);
+    vi.runAllTimers();
     return [...open];
   };
   expect([show('critical'), show('warning'), show('warning')]).toEqual([

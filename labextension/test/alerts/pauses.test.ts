@@ -37,9 +37,13 @@ function banner(paused: Pause, ...others: KernelUsage[]): string {
 
 describe('the banner of a pause', () => {
   test.each<[string, string, RegExp?]>([
-    [banner(pause(), old), 'the 540 MiB that old.ipynb holds, the cell will stop', /go on|resum/],
-    [banner(pause({ interrupted: false }), old), 'the work will go on', /will stop/],
-    [banner(pause()), 'If you free memory elsewhere', /old\.ipynb/],
+    [
+      banner(pause(), old),
+      'not finish, but you keep your variables if freeing the 540 MiB that old.ipynb',
+      /go on|resum/,
+    ],
+    [banner(pause({ interrupted: false }), old), 'The work will go on if', /not finish/],
+    [banner(pause()), 'if freeing memory elsewhere', /old\.ipynb/],
     [banner(pause({ room: make })), 'the 900 MiB that make holds'],
     [banner(pause()), 'The kernel will be ended in 1:40, and lose its variables.'],
     [banner(child), 'grow.py will be ended in 1:40.', /lose/],

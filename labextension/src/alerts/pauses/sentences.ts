@@ -28,12 +28,13 @@ export function pauseAdvice(pause: Pause, holder: Consumer | null, words: Words)
   const memory = holder
     ? trans.__('the %1 that %2 holds', format.bytes(holder.memory), holderName(holder, words))
     : trans.__('memory elsewhere');
+  // Nobody knows how much more the call will take, so neither outcome is promised.
   return pause.interrupted
     ? trans.__(
-        'If you free %1, the cell will stop unfinished, but your variables are kept.',
+        'The cell will not finish, but you keep your variables if freeing %1 is enough.',
         memory,
       )
-    : trans.__('If you free %1, the work will go on.', memory);
+    : trans.__('The work will go on if freeing %1 is enough.', memory);
 }
 
 export function countdown(pause: Pause, now: number, { trans, format }: Words): string {
