@@ -66,6 +66,10 @@ class Requests:
         if not (kernel and kernel.pid and trees.is_refusing(kernel)):
             return Answer.GRANT
         tree = trees.get(kernel.pid, kernel, left)
+        started = trees.started(kernel)
+        # An error in one of the kernel's own threads would end it, so they take what there is.
+        if started and asked.thread in started.own_threads and (asked.is_small or after > 0):
+            return Answer.GRANT
         if after >= (tree.floor if asked.is_small else MARGIN):
             tree.tolerated = min(tree.tolerated, after)
             return Answer.GRANT
@@ -79,8 +83,9 @@ class Requests:
         # An allocator or a pool's threads can be refused many times for one error.
         counts = asked.thread == asked.pid and (asked.is_small or not asked.is_mapping)
         tree.floor = min(tree.floor, rules.floor_after_stop(left if counts else MARGIN))
-        tree.tolerated, tree.refusals = min(tree.tolerated, left), tree.refusals + counts
-        if counts and rules.is_ignoring_refusals(tree.refusals, small=asked.is_small):
+        tree.tolerated = min(tree.tolerated, left)
+        tree.refusals[asked.is_small] += counts
+        if counts and rules.is_ignoring_refusals(tree.refusals[asked.is_small], asked.is_small):
             if not asked.is_small:
                 self._spinning = suspect
                 return Answer.REFUSE_FOR_A_WHILE

@@ -143,12 +143,12 @@ def refusal_for(size: int, is_mapping: bool, library: str) -> Answer:
 
 def floor_after_stop(left: int) -> int:
     """Return the headroom down to which small requests pass, so that a traceback can be shown."""
-    return LOWEST_FLOOR + max(min(left, MARGIN) - LOWEST_FLOOR, 0) // 4
+    return max(min(left, STOP) - MIB, LOWEST_FLOOR)
 
 
-def is_ignoring_refusals(count: int, *, small: bool) -> bool:
-    """Each small refusal lets a cell take part of what is left, so few can be afforded."""
-    return count >= (4 if small else 100)
+def is_ignoring_refusals(count: int, are_small: bool) -> bool:
+    """Small refusals are few, since each lets the cell take more. Two can be for one error."""
+    return count % 3 == 0 if are_small else count >= 100
 
 
 def allowance(left: int, process_count: int) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
@@ -13,7 +14,7 @@ from .._processes.roles import is_fork
 from .._processes.workload import KernelInfo, Workload
 from .._sampling.events import Event, Rule
 from .._sampling.snapshot import Observation
-from .check.channel import has_check
+from .check.channel import has_check, other_threads
 from .events import AllocationRefused, Pause
 from .growth import Processes, line_of
 from .headroom import Headroom
@@ -53,9 +54,10 @@ class Tree:
     since: float = 0
     """When it came into that state, on the monotonic clock."""
     cell: int | None = None
-    """The kernel's `cells_started`. The next three fields are about that cell."""
+    """The kernel's `cells_started`. The next two fields are about that cell."""
     was_interrupted: bool = False
-    refusals: int = 0
+    refusals: Counter[bool] = field(default_factory=Counter)
+    """By whether they were small."""
     floor: int = MARGIN
     """The headroom down to which its small requests are granted."""
     tolerated: int = UNCHECKED_MARGIN
@@ -70,6 +72,8 @@ class StartedKernel(NamedTuple):
     pid: int
     """The process that runs the cells. Above it may be a launcher, such as `conda run`."""
     has_check: bool
+    own_threads: Collection[int]
+    """Those beside the main one that it began with, which carry its messages."""
 
 
 class Trees:
@@ -97,7 +101,7 @@ class Trees:
             and f"kernel-{kernel_id}.json" in " ".join(self.system.arguments(pid))
         ]
         pid = max(named or [head], key=lambda pid: len(self.line_of(pid, processes)))
-        self.kernels[kernel_id] = StartedKernel(pid, has_check(pid))
+        self.kernels[kernel_id] = StartedKernel(pid, has_check(pid), other_threads(pid))
         for gone in self.kernels.keys() - heads.keys():
             self.kernels.pop(gone, None)
 
@@ -113,7 +117,7 @@ class Trees:
         """A new cell may take a little even inside the margin, or it could not run `del`."""
         tree = self.by_head.setdefault(head, Tree())
         if kernel and tree.cell != kernel.cells_started:
-            tree.cell, tree.was_interrupted, tree.refusals = kernel.cells_started, False, 0
+            tree.cell, tree.was_interrupted, tree.refusals = kernel.cells_started, False, Counter()
             tree.floor = max(min(tree.floor, left - STEP), LOWEST_FLOOR)
             tree.state = State.RUNNING if tree.state is State.INTERRUPTED else tree.state
         if kernel and kernel.id in self.server.being_inspected:  # It is about to free more.

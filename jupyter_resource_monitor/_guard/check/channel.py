@@ -67,6 +67,10 @@ def has_check(pid: int) -> bool:
     return _NAME.encode() in (read_file(f"/proc/{pid}/maps") or b"")
 
 
+def other_threads(pid: int) -> set[int]:
+    return {int(thread.name) for thread in Path(f"/proc/{pid}/task").glob("*")} - {pid}
+
+
 class Channel:
     """It leaves no file behind, and lasts as long as the server. Any thread may call this."""
 
