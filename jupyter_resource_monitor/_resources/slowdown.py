@@ -200,7 +200,7 @@ class SlowdownModel:
         # Past `memory.high`, Linux puts work to sleep in a way that looks like a wait for a disk.
         is_held_back = any(
             not kills and charge and charge.used >= limit
-            for limit, kills, charge, _ in sample.reading(MemoryReader).limits
+            for limit, kills, charge, *_ in sample.reading(MemoryReader).limits
         )
         is_reread = mapped and self._reread > mapped * _PASSES_TO_THRASH
         return "thrashing" if is_reread or is_held_back else "disk"

@@ -200,12 +200,48 @@ def test_swap_room_is_the_least_that_any_level_allows(tree):
     assert tree.collector.collect().reading(MemoryReader).swap_room == 7 * MIB
 
 
-@pytest.mark.parametrize(("swappiness", "room"), [(60, GIB - 3 * MIB), (0, 0)])
-def test_v1_swap_room_is_what_memsw_adds(tree, swappiness, room):
+def test_v1_swap_room_is_what_memsw_adds(tree):
     docker_v1(tree)
     tree.machine = tree.machine._replace(swap_free=8 * GIB)
-    tree.write(f"{CG}/memory", {"memory.swappiness": swappiness})
     with open(tree.root / "sys/fs/cgroup/memory/memory.stat", "a") as stat:
         print("hierarchical_memsw_limit", LIMIT + GIB, file=stat)
     tree.watch()
-    assert tree.collector.collect().reading(MemoryReader).swap_room == room
+    assert tree.collector.collect().reading(MemoryReader).swap_room == GIB - 3 * MIB
+
+
+@pytest.mark.parametrize(
+    ("layout", "file"),
+    [(docker_v1, f"{CG}/memory/memory.swappiness"), (docker_v2, "/proc/sys/vm/swappiness")],
+)
+@pytest.mark.parametrize(
+    ("swappiness", "free_on_machine", "swap"),
+    [
+        (60, 48 * GIB, GIB),
+        (0, 48 * GIB, 0),
+        (0, 100 * MIB, GIB),
+        (0, LIMIT - USED - 200 * MIB, 200 * MIB),
+    ],
+)
+def test_with_no_swappiness_swap_is_used_only_for_the_machines_limit(
+    tree, layout, file, swappiness, free_on_machine, swap
+):
+    layout(tree)
+    tree.machine = tree.machine._replace(swap_free=GIB, memory_available=free_on_machine)
+    tree.write("/", {file.lstrip("/"): swappiness})
+    assert tree.watch()().memory.swap_available == swap
+
+
+@pytest.mark.parametrize(
+    ("kernel_memory", "processes", "cache"), [(300, 4, 251), (49, 4, 0), (10, 4, 0), (300, 1001, 0)]
+)
+def test_v1_directory_cache_is_not_used_but_page_tables_and_stacks_are(
+    tree, kernel_memory, processes, cache
+):
+    slurm_v1(tree)
+    job = f"{CG}/memory/slurm/uid_1/job_7"
+    tree.write(job, {"memory.kmem.usage_in_bytes": kernel_memory * MIB})
+    tree.write(f"{job}/step_0/task_0", {"cgroup.procs": "\n".join(map(str, range(processes)))})
+    for pid in range(4):  # Together 40 MiB of page tables, and 7 MiB for their threads.
+        tree.write(f"/proc/{pid}", {"status": "VmPTE:\t   10240 kB\nThreads:\t64"})
+    memory = tree.watch()().memory
+    assert (memory.used, memory.cache) == (USED - cache * MIB, (50 + cache) * MIB)

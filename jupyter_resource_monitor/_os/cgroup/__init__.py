@@ -60,6 +60,10 @@ class Cgroups:
         """How much more may be swapped out, or None if no cgroup limits that."""
         return self._memory.swap_room() if self._memory else None
 
+    def swaps_at_limit(self) -> bool:
+        """With a swappiness of 0, Linux swaps only when the whole machine is short of memory."""
+        return self._memory is None or self._memory.swappiness() != 0
+
     def cpu_quotas(self, problems: list[Problem]) -> list[CpuQuota]:
         return self._cpu.quotas(problems) if self._cpu else []
 
@@ -90,7 +94,7 @@ class Cgroups:
         self._memory = self._cpu = None
         version, folders = open_levels("memory")
         if folders:
-            self._memory = MemoryV1(folders) if version == 1 else MemoryV2(folders)
+            self._memory = (MemoryV1 if version == 1 else MemoryV2)(folders, self._root)
         version, folders = open_levels("cpu")
         if folders:
             self._cpu = (

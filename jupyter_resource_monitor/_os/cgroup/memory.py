@@ -6,8 +6,9 @@ import os
 from typing import NamedTuple
 
 from ..._common.problems import Problem
-from ..files import find_count, parse_count
+from ..files import find_count, parse_count, read_file
 from .folder import UNLIMITED, Folder, UnreadableError
+from .kernel_memory import DirectoryCache
 
 _HIDDEN_ANCESTOR = Problem(
     "cgroup",
@@ -29,11 +30,13 @@ class MemoryLimit(NamedTuple):
     kills: bool
     charge: Charge | None
     where: str | None = None
+    inherited: bool = False
+    """Whether it is set on an ancestor that cannot be seen."""
 
 
 class MemoryV2:
-    def __init__(self, folders: list[Folder]) -> None:
-        self._folders = folders
+    def __init__(self, folders: list[Folder], root: str) -> None:
+        self._folders, self._root = folders, root
 
     def limits(self, problems: list[Problem]) -> list[MemoryLimit]:
         limits = []
@@ -90,16 +93,21 @@ class MemoryV2:
         ]
         return min(rooms, default=None)
 
+    def swappiness(self) -> int | None:
+        return parse_count(read_file(f"{self._root}/proc/sys/vm/swappiness"))
+
 
 class MemoryV1:
-    def __init__(self, folders: list[Folder]) -> None:
+    def __init__(self, folders: list[Folder], root: str) -> None:
         self._folders = folders
+        self._directory_caches = {folder: DirectoryCache(folder, root) for folder in folders}
         # Only the true root has this file, and it has no ancestor to hide.
         self._sees_root = os.path.exists(f"{folders[-1].path}/release_agent")
 
     def limits(self, problems: list[Problem]) -> list[MemoryLimit]:
         limits: list[MemoryLimit] = []
         for folder in self._folders:
+            is_inherited = False
             try:
                 limit = folder.limit("memory.limit_in_bytes")
                 if folder is self._folders[-1] and not self._sees_root:
@@ -108,13 +116,14 @@ class MemoryV1:
                     )
                     visible = [UNLIMITED, limit or UNLIMITED, *(found.limit for found in limits)]
                     if inherited is not None and inherited < min(visible):
-                        limit = inherited
+                        limit, is_inherited = inherited, True
                         problems.append(_HIDDEN_ANCESTOR)
             except UnreadableError as error:
                 problems.append(error.problem)
                 continue
             if limit is not None:
-                limits.append(MemoryLimit(limit, True, self._charge(folder, problems), folder.path))
+                charge = self._charge(folder, problems)
+                limits.append(MemoryLimit(limit, True, charge, folder.path, is_inherited))
         return limits
 
     def charge(self, where: str) -> Charge | None:
@@ -125,7 +134,7 @@ class MemoryV1:
             total, stat = folder.count("memory.usage_in_bytes"), folder.read("memory.stat")
             if stat is None:  # As under gVisor.
                 return None
-            cache = _file_cache(folder, stat, b"total_")
+            cache = _file_cache(folder, stat, b"total_") + self._directory_caches[folder].size()
         except UnreadableError as error:
             problems.append(error.problem)
             return None
@@ -143,15 +152,15 @@ class MemoryV1:
         return False
 
     def swap_room(self) -> int | None:
-        leaf = self._folders[0]
-        if parse_count(leaf.read("memory.swappiness")) == 0:
-            return 0
-        stat = leaf.read("memory.stat")
+        stat = self._folders[0].read("memory.stat")
         with_swap = find_count(stat, b"hierarchical_memsw_limit ")
         if with_swap is None or with_swap >= UNLIMITED:
             return None
         ram = find_count(stat, b"hierarchical_memory_limit ") or with_swap
         return max(with_swap - ram - (find_count(stat, b"total_swap ") or 0), 0)
+
+    def swappiness(self) -> int | None:
+        return parse_count(self._folders[0].read("memory.swappiness"))
 
 
 def _file_cache(folder: Folder, stat: bytes | None, prefix: bytes) -> int:
