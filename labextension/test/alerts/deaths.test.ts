@@ -70,7 +70,7 @@ describe('an explanation', () => {
       'quit when it was refused memory',
       /jumped|crashed|likely/,
     ],
-    [{ ended_by_guard: true, rule: 'no_page' }, 'memory. No page was open'],
+    [{ ended_by_guard: true, rule: 'no_page' }, 'memory. It was paused, but no page'],
     [{ ...script, ended_by_guard: true, rule: 'wait_over' }, 'memory. Too little memory was freed'],
     [{ ...worker, ended_by_guard: true, rule: 'no_room_to_make' }, 'held enough to make room'],
     [{ type: 'kernel_interrupted', rule: 'refusals_ignored' }, 'ignores errors', /less data/],

@@ -45,8 +45,10 @@ export function whyEnded(
   { trans }: Words,
 ): string[] {
   const reasons: Partial<Record<string, string>> = {
-    no_room_to_make: trans.__('No idle notebook or other job held enough to make room.'),
-    no_page: trans.__('No page was open to ask you to make room.'),
+    no_room_to_make: trans.__(
+      'It kept growing, and no idle notebook or job held enough to make room.',
+    ),
+    no_page: trans.__('It was paused, but no page was open to tell you.'),
     wait_over: trans.__('Too little memory was freed while it was paused.'),
     memory_gone: trans.__('Something else took the rest of the memory while it was paused.'),
     user_asked: trans.__('It was paused, and you chose to end it.'),
