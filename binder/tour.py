@@ -14,7 +14,7 @@ from jupyter_resource_monitor import limits, usage
 
 MIB = 2**20
 LARGEST_LIMIT = 8192 * MIB
-# The warning comes at 80% of the limit, and the guard acts above 96%.
+# The warning comes at 80% of the limit, and the guard acts only in the last few MiB.
 FULL_ENOUGH_TO_WARN = 0.85
 SECONDS_TO_FILL = 10
 M_MMAP_THRESHOLD = -3
@@ -47,7 +47,7 @@ def load_big_table() -> list[Data]:
 
 
 def endless_data() -> Iterator[Data]:
-    """Yield data until the guard interrupts. If no guard does, stop just past the limit."""
+    """Yield data until the guard refuses more. If no guard does, stop just past the limit."""
     yield from _fill_to(1.05)
     raise TourStoppedError(f"The guard is not on here, so the tour stopped itself.\n{HOW_TO_START}")
 

@@ -30,7 +30,6 @@ class Tour:
         self.kernel = wait_for_kernel(page, server, DEMO)
         self.memory = page.locator(f"{STATUS} [data-resource=memory]")
         self.warning = page.locator(".Toastify__toast:has(button:text-is('Free memory'))")
-        self.banner = page.locator(".jp-ResourceBanner")
 
     def run(self, cell_id):
         """Runs a cell with Shift+Enter, and returns the outputs that it shows."""
@@ -80,21 +79,19 @@ class Tour:
         self.expect_memory_to_be_full()
         expect(self.memory).to_have_attribute("data-level", "warning")  # Orange, and not red.
 
-    def free_memory(self, message):
+    def free_memory(self):
         self.says("Free memory", "Free Memory…", "Kernel")
         self.page.get_by_role("menuitem", name="Kernel", exact=True).click()
         expect(self.page.locator(".lm-Menu-item", has_text="Free Memory…")).to_be_visible()
         self.page.keyboard.press("Escape")
-        message.get_by_role("button", name="Free memory").click()
+        self.warning.get_by_role("button", name="Free memory").click()
         self.page.get_by_role("dialog").get_by_role("button", name="Free Memory").click()
         self.expect_memory_to_have_fallen()
 
     def meet_the_guard(self):
         started = time.monotonic()
-        expect(self.run("guard")).to_contain_text("KeyboardInterrupt")
+        expect(self.run("guard")).to_contain_text(re.compile("guard refused.*MemoryError", re.S))
         assert time.monotonic() - started > 5, "The reader had no time to watch."
-        expect(self.banner).to_contain_text(["demo.ipynb"])
-        expect(self.banner).to_be_in_viewport()
 
     def find_the_variables(self):
         expect(self.run("saved")).to_contain_text("a whole afternoon of results")
@@ -108,7 +105,7 @@ class Tour:
         """Takes the steps that follow Free memory."""
         self.meet_the_guard()
         self.find_the_variables()
-        self.free_memory(self.banner)
+        self.free_memory()
         self.open_the_panel()
         assert self.kernel.events("kernel_died") == []
 
@@ -117,5 +114,5 @@ class Tour:
         self.check_the_limit()
         self.run("warning")
         self.check_the_warning()
-        self.free_memory(self.warning)
+        self.free_memory()
         self.finish()

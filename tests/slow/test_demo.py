@@ -12,12 +12,10 @@ from tests.support.workloads import MIB
 
 from .demo_tour import CODE_CELLS, DEMO, ENFORCED, LAST_RESORT, MYBINDER_LIMITS, Tour
 
-REFUSING = "c.ResourceMonitor.refuse_allocations = True\n"  # As binder/postBuild sets it.
-
 
 @pytest.fixture
 def open_tour(start_server, page):
-    def open_tour(config=ENFORCED + REFUSING, env=MYBINDER_LIMITS):
+    def open_tour(config=ENFORCED, env=MYBINDER_LIMITS):
         require("Binder", "prlimit")
         server = start_server(app="jupyterlab", config=config, env=env, prefix=LAST_RESORT)
         shutil.copytree(Path(__file__).parents[2] / "binder", server.root / "binder")
@@ -43,7 +41,7 @@ def test_run_all_stops_at_the_warning_and_waits_for_the_reader(open_tour, page):
     assert [cell for cell in CODE_CELLS if tour.count_of(cell)] == ["limit", "warning"]
     tour.check_the_limit()
     tour.check_the_warning()
-    tour.free_memory(tour.warning)
+    tour.free_memory()
     tour.finish()
 
 
