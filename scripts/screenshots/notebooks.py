@@ -15,16 +15,11 @@ from .lab import BANNER, TOAST, jupyterlab
 
 # It stands for a module of the reader's own, and keeps the cells in the pictures short.
 SHOP = """
-import itertools, time
+import time
 import numpy as np, pandas as pd
 
 def load(name, rows):
     return pd.DataFrame(np.ones((rows, 8)), columns=list("abcdefgh"), copy=False)
-
-def simulate(sales, calls=itertools.count()):
-    assert next(calls) < 1500, "The guard has failed, and this machine's memory is at risk."
-    time.sleep(0.01)
-    return np.ones(300_000)
 
 def fit(seed):
     end = time.monotonic() + 60
@@ -38,15 +33,14 @@ def saved(page: Page, folder: Path) -> bytes:
         (lab.server.root / "shop.py").write_text(SHOP)
         lab.open(
             "forecast.ipynb",
-            'from shop import load, simulate\nsales = load("sales", rows=4_000_000)',
-            "runs = []\nwhile True:  # Oops: this never ends\n    runs.append(simulate(sales))",
-            'print(f"Still here: {len(sales):,} sales and {len(runs)} runs")',
+            'from shop import load\nsales = load("sales", 40_000)\nstock = load("stock", 20_000)',
+            'both = sales.merge(stock, on="a")  # Oops: this key is the same in every row',
+            'print(f"Still here: {len(sales):,} sales")',
         )
         lab.run(0, 1)
-        expect(page.locator(BANNER)).to_be_visible()
+        expect(page.locator(".jp-ResourceCellNote.jp-mod-refusal")).to_be_visible()
         lab.run(2)
         expect(page.locator(".jp-OutputArea").last).to_contain_text("Still here")
-        lab.close_warning()
         lab.wait_until_idle()
         lab.fit_window_to_cells()
         return lab.picture()
@@ -73,8 +67,8 @@ def memory_is_full(page: Page, folder: Path) -> bytes:
 
 
 def my_kernel_died(page: Page, folder: Path) -> bytes:
-    """One huge allocation cannot be interrupted, so the guard has to end its kernel."""
-    with jupyterlab(page, folder, "guard_wait=0") as lab:
+    """Unchecked, one huge allocation cannot be stopped, so the guard has to end its kernel."""
+    with jupyterlab(page, folder, "refuse_allocations=False") as lab:
         lab.open("train.ipynb", "import numpy as np", "distances = np.ones((20_000, 20_000))")
         lab.run(0)
         lab.start(1)
