@@ -12,7 +12,12 @@ from .._common.units import GIB
 from .._os.cgroup import Cgroups
 from .._os.system import Process, System
 from .._processes.scan import Scan
-from .._resources.memory.limits import MemoryCandidate, nearest_killer, usable_swap
+from .._resources.memory.limits import (
+    MemoryCandidate,
+    nearest_killer,
+    something_acts_first,
+    usable_swap,
+)
 from .._resources.memory.reader import MemoryReader
 from .._resources.resource import Sample
 from .._sampling.snapshot import Observation
@@ -45,6 +50,8 @@ class Headroom(NamedTuple):
 def can_protect(now: Observation, enforce_declared_limit: bool) -> bool:
     """Return whether the guard can act on the limit that the snapshot shows."""
     memory = now.snapshot.memory
+    if something_acts_first(now.sample):
+        return False
     if memory.limit is None or not memory.enforced:
         return memory.limit is not None and enforce_declared_limit
     # Without the cgroup's own use, as under gVisor, its headroom cannot be read quickly.

@@ -67,8 +67,10 @@ class Requests:
             return Answer.GRANT
         tree = trees.get(kernel.pid, kernel, left)
         started = trees.started(kernel)
-        # An error in one of the kernel's own threads would end it, so they take what there is.
-        if started and asked.thread in started.own_threads and (asked.is_small or after > 0):
+        # An error in the kernel's handling of messages would end it, so that takes what there is.
+        is_between_cells = started and asked.thread == started.pid and kernel.state != "busy"
+        is_own = started and asked.thread in started.own_threads
+        if (is_own or is_between_cells) if asked.is_small else (is_own and after > 0):
             return Answer.GRANT
         if after >= (tree.floor if asked.is_small else MARGIN):
             tree.tolerated = min(tree.tolerated, after)

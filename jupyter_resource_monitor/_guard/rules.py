@@ -148,7 +148,7 @@ def floor_after_stop(left: int) -> int:
 
 def is_ignoring_refusals(count: int, are_small: bool) -> bool:
     """Small refusals are few, since each lets the cell take more. Two can be for one error."""
-    return count % 3 == 0 if are_small else count >= 100
+    return count == 3 if are_small else count >= 100
 
 
 def allowance(left: int, process_count: int) -> int:

@@ -118,7 +118,7 @@ class Trees:
         tree = self.by_head.setdefault(head, Tree())
         if kernel and tree.cell != kernel.cells_started:
             tree.cell, tree.was_interrupted, tree.refusals = kernel.cells_started, False, Counter()
-            tree.floor = max(min(tree.floor, left - STEP), LOWEST_FLOOR)
+            tree.floor = max(min(MARGIN, left - STEP), LOWEST_FLOOR)
             tree.state = State.RUNNING if tree.state is State.INTERRUPTED else tree.state
         if kernel and kernel.id in self.server.being_inspected:  # It is about to free more.
             tree.floor = tree.tolerated = LOWEST_FLOOR

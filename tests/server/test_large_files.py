@@ -16,7 +16,7 @@ from jupyter_server.services.contents.filemanager import (
 )
 from tornado.web import HTTPError
 
-from jupyter_resource_monitor._server.large_files import _multiple, refuse_large_files
+from jupyter_resource_monitor._server.guard.large_files import _multiple, refuse_large_files
 from tests.support.server import DIRECT, LiveServer
 from tests.support.tiers import require
 from tests.support.workloads import MIB

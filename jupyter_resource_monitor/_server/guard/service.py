@@ -23,6 +23,7 @@ from ..._deaths.events import KernelDied
 from ..._guard.deaths import explain
 from ..._guard.events import AllocationRefused, OutputDiscarded
 from ..._guard.headroom import Headroom, can_protect
+from ..._guard.rules import MARGIN
 from ..._guard.stored_choice import read_choice, write_choice
 from ..._guard.suspect import Suspect, memory_then
 from ..._guard.thread import GuardThread
@@ -35,6 +36,7 @@ from ..jupyter_internals import before_each_launch, before_kernel_start, discard
 from ..replies import GuardState
 from ..workload_tracker import WorkloadTracker
 from .cell_output import CellOutput
+from .large_files import refuse_large_files
 from .lines import MEMORY_ERROR, line_for, line_for_ending
 
 _PAGE_OPEN_SECONDS = 30
@@ -71,6 +73,7 @@ class GuardService:
         self._trees.refuses_allocations = options.refuse_allocations if choice is None else choice
         sampler.add_listener(self._observe)
         before_kernel_start(serverapp.kernel_manager, self._join_kernel)
+        refuse_large_files(serverapp, self._free)
 
     def state(self) -> GuardState:
         latest, can_refuse = self.latest(), self._thread.channel is not None
@@ -150,15 +153,18 @@ class GuardService:
 
     def announce(self, event: Event) -> None:
         if isinstance(event, KernelEvent) and (line := line_for(event)):
-            self._serverapp.io_loop.add_callback(self._say, event.kernel_id, line)
+            self._say(event.kernel_id, line)
         self._announce(event)
         self._sampler.wake()
 
     def expect_death(self, suspect: Suspect, rule: Rule) -> None:
         if (kernel := suspect.kernel) and not kernel.shutting_down:
             self._ended[kernel.id] = (time.monotonic(), suspect, rule)
-            line = line_for_ending(suspect, rule)
-            self._serverapp.io_loop.add_callback(self._say, kernel.id, line)
+            self._say(kernel.id, line_for_ending(suspect, rule))
+
+    def _free(self) -> int | None:
+        headroom = self._thread.headroom
+        return headroom.left - MARGIN if headroom else None
 
     def _require_changeable(self) -> None:
         if not self._options.changeable:
@@ -191,14 +197,13 @@ class GuardService:
         )
         before_each_launch(manager, on_launch)
 
-    def _explain_error(self, kernel_id: str, text: str) -> bool:
-        """A refusal is told only if it led to an error. The line goes out before that error."""
+    def _explain_error(self, kernel_id: str, text: str) -> str | None:
+        """A refusal is told only if it led to an error."""
         refusal = self.refusals.pop(kernel_id, None) if MEMORY_ERROR.search(text) else None
         if refusal is None or refusal.age > _ERROR_FOLLOWS_SECONDS:
-            return False
-        self._say(kernel_id, line_for(refusal) or "")
+            return None
         self._announce(refusal)
-        return True
+        return line_for(refusal)
 
     def _say(self, kernel_id: str | None, line: str) -> None:
         if output := self._outputs.get(kernel_id or ""):

@@ -17,8 +17,8 @@ from jupyter_server.services.contents import filemanager
 from jupyter_server.utils import ApiPath, to_os_path
 from tornado.web import HTTPError
 
-from .._common import text
-from .._common.units import MIB
+from ..._common import text
+from ..._common.units import MIB
 
 _ALWAYS_OPENS = 2 * MIB
 # What the server takes at its peak, as a multiple of the file's size.
