@@ -74,9 +74,10 @@ class Guard:
         if not tree.was_interrupted:
             self._server.announce(KernelInterrupted(**suspect.event_fields(rule)))
         tree.was_interrupted = True
-        tree.floor = min(tree.floor, rules.floor_after_stop(suspect.headroom.left))
-        if tree.state is State.RUNNING:
-            tree.state = State.INTERRUPTED
+        tree.floor = min(tree.floor, rules.floor_for_traceback(suspect.headroom.left))
+        if tree.suspect is None:
+            tree.state, tree.since = State.INTERRUPTED, time.monotonic()
+        self._trees.unchecked_cells.pop(kernel.id, None)  # The cell is lost, so save the kernel.
         if kernel.interrupt_mode == "message" or os.name == "nt":
             self._server.interrupt_through_jupyter(kernel.id)
             return
@@ -92,7 +93,7 @@ class Guard:
         kernel, started = suspect.kernel, trees.started(suspect.kernel)
         tree = trees.get(culprit.head, kernel, left)
         is_unchecked = kernel and not (started and started.has_check and trees.is_refusing(kernel))
-        room = self._room_for(culprit.head, suspect)
+        room = self._room_for(culprit.head, suspect, tree.shortfall)
         decision = rules.decide(
             self._facts(tree, headroom)._replace(
                 is_growing=True,
@@ -141,10 +142,10 @@ class Guard:
             limit_kills=headroom.is_real,
         )
 
-    def _room_for(self, head: int, suspect: Suspect) -> Consumer | None:
+    def _room_for(self, head: int, suspect: Suspect, shortfall: int) -> Consumer | None:
         """What is tiny beside the work that ran out would only put off the next pause."""
         held = [each for each, tree in self._trees.by_head.items() if tree.suspect]
-        least = max(ROOM - suspect.headroom.left, suspect.tree_memory // 10)
+        least = max(ROOM - suspect.headroom.left + shortfall, suspect.tree_memory // 10)
         return find_room(self._server.latest(), [head, *held], least)
 
     def _lines(self, pids: list[int]) -> list[int]:

@@ -106,11 +106,12 @@ LARGE_REQUEST = MIB
 _LARGE_MAPPING = 64 * MIB
 """Allocators map less than this ahead of their need, and some abort if that fails."""
 _PYTHON_ARENAS = (256 * KIB, MIB)
-_PYTHON = re.compile(r"/(lib)?python[^/]*$")
-_R = re.compile(r"/libR\.so$")
-_HANDLES_SMALL_FAILURES = re.compile(rf"{_PYTHON.pattern}|{_R.pattern}|/numpy/")
-_RESERVES_OR_EXITS = re.compile("openblas")
-"""It maps up to 128 MiB of which it uses little, and ends the process if that fails."""
+_MOST_REFUSALS = 100
+_PYTHON, _R = r"/(lib)?python[^/]*$", r"/libR\.so$"
+_HANDLES_ANY_FAILURE = f"{_PYTHON}|{_R}|/numpy/"
+_HANDLES_FAILED_MAPPINGS = "/libarrow"
+_EXITS_ON_FAILURE = "openblas"
+"""It maps up to 128 MiB, of which it uses little."""
 
 
 class Answer(Enum):
@@ -123,32 +124,67 @@ class Answer(Enum):
     REFUSE_NEXT_TOO = 3
     """For a caller that would try once more, and so never raise an error."""
     REFUSE_FOR_A_WHILE = 4
-    """For a loop that catches everything. At full speed, an interrupt can miss its `try`."""
+    """For a caller that asks over and over, which then need not wait for each answer."""
 
 
-def is_small(size: int, is_mapping: bool) -> bool:
-    return size in _PYTHON_ARENAS if is_mapping else size < LARGE_REQUEST
+class Request(NamedTuple):
+    """A request that would leave less than the margin."""
+
+    size: int
+    left_after: int
+    library: str
+    """The path of the program or library that made it."""
+    is_mapping: bool = False
+    floor: int = MARGIN
+    carries_messages: bool = False
+    """Whether the kernel needs it to talk to Jupyter, and so would not outlive an error."""
+    follows_refusal: bool = False
+    refusals: int = 0
+    """How many its cell has had."""
+    others_go_first: bool = False
+
+    @property
+    def is_step(self) -> bool:
+        """Whether it is one of the small requests of which all work in a language is made."""
+        if self.is_mapping:
+            return self.size in _PYTHON_ARENAS and self.comes_from(_PYTHON)
+        return self.size < LARGE_REQUEST and self.comes_from(_HANDLES_ANY_FAILURE)
+
+    def comes_from(self, pattern: str) -> bool:
+        return re.search(pattern, self.library) is not None
 
 
-def refusal_for(size: int, is_mapping: bool, library: str) -> Answer:
-    """Return how to refuse a request that does not fit: not at all, if that could crash."""
-    if not is_small(size, is_mapping):
-        is_reserve = (is_mapping and size < _LARGE_MAPPING) or _RESERVES_OR_EXITS.search(library)
-        return Answer.GRANT if is_reserve else Answer.REFUSE
-    if (_PYTHON if is_mapping else _R).search(library):
-        return Answer.REFUSE_NEXT_TOO
-    is_safe = not is_mapping and _HANDLES_SMALL_FAILURES.search(library)
-    return Answer.REFUSE if is_safe else Answer.GRANT
+def answer(request: Request) -> Answer:
+    """Refuse it, unless its caller could not turn that into an error."""
+    size, left = request.size, request.left_after
+    if request.others_go_first or request.comes_from(_EXITS_ON_FAILURE):
+        return Answer.GRANT
+    if request.is_step:
+        # To raise an error takes memory too.
+        floor = LOWEST_FLOOR if request.follows_refusal else request.floor
+        if request.carries_messages or left >= floor:
+            return Answer.GRANT
+        tries_again = request.is_mapping or request.comes_from(_R)
+        return Answer.REFUSE_NEXT_TOO if tries_again else Answer.REFUSE
+    if size < LARGE_REQUEST or (request.carries_messages and left > 0):
+        return Answer.GRANT
+    if not request.is_mapping:
+        return Answer.REFUSE_FOR_A_WHILE if request.refusals >= _MOST_REFUSALS else Answer.REFUSE
+    if size >= _LARGE_MAPPING:
+        return Answer.REFUSE_FOR_A_WHILE
+    return Answer.REFUSE if request.comes_from(_HANDLES_FAILED_MAPPINGS) else Answer.GRANT
 
 
-def floor_after_stop(left: int) -> int:
-    """Return the headroom down to which small requests pass, so that a traceback can be shown."""
-    return max(min(left, STOP) - MIB, LOWEST_FLOOR)
+def ignores_refusals(request: Request) -> bool:
+    """Return whether a refused request comes from a loop that catches every error."""
+    if request.is_step:
+        return request.left_after < request.floor - STEP
+    return not request.is_mapping and request.refusals >= _MOST_REFUSALS
 
 
-def is_ignoring_refusals(count: int, are_small: bool) -> bool:
-    """Small refusals are few, since each lets the cell take more. Two can be for one error."""
-    return count == 3 if are_small else count >= 100
+def floor_for_traceback(left: int) -> int:
+    """Return the headroom down to which steps are granted, once a cell has been stopped."""
+    return max(min(left - MIB, STOP), LOWEST_FLOOR)
 
 
 def allowance(left: int, process_count: int) -> int:

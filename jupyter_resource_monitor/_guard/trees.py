@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
@@ -53,11 +52,12 @@ class Tree:
     state: State = State.RUNNING
     since: float = 0
     """When it came into that state, on the monotonic clock."""
-    cell: int | None = None
-    """The kernel's `cells_started`. The next two fields are about that cell."""
+    cell: tuple[int, str] | None = None
+    """The kernel's `cells_started` and state. The next four fields last while these do."""
     was_interrupted: bool = False
-    refusals: Counter[bool] = field(default_factory=Counter)
-    """By whether they were small."""
+    refusals: int = 0
+    shortfall: int = 0
+    """By how much a request did not fit that was let through without the check."""
     floor: int = MARGIN
     """The headroom down to which its small requests are granted."""
     tolerated: int = UNCHECKED_MARGIN
@@ -116,8 +116,8 @@ class Trees:
     def get(self, head: int, kernel: KernelInfo | None, left: int) -> Tree:
         """A new cell may take a little even inside the margin, or it could not run `del`."""
         tree = self.by_head.setdefault(head, Tree())
-        if kernel and tree.cell != kernel.cells_started:
-            tree.cell, tree.was_interrupted, tree.refusals = kernel.cells_started, False, Counter()
+        if kernel and tree.cell != (cell := (kernel.cells_started, kernel.state)):
+            tree.cell, tree.was_interrupted, tree.refusals, tree.shortfall = cell, False, 0, 0
             tree.floor = max(min(MARGIN, left - STEP), LOWEST_FLOOR)
             tree.state = State.RUNNING if tree.state is State.INTERRUPTED else tree.state
         if kernel and kernel.id in self.server.being_inspected:  # It is about to free more.
@@ -130,7 +130,8 @@ class Trees:
             if tree.suspect is None and head not in processes:
                 del self.by_head[head]
             elif tree.suspect is None and left >= ROOM:
-                self.by_head[head] = Tree(cell=tree.cell, refusals=tree.refusals)
+                tree.state, tree.was_interrupted = State.RUNNING, False
+                tree.floor, tree.tolerated = MARGIN, UNCHECKED_MARGIN
 
     def line_of(self, pid: int, processes: Processes) -> list[int]:
         return line_of(pid, processes, self.root_pid)

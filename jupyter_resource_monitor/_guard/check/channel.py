@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..._os.files import read_file
-from ..rules import is_small
 
 _LIBRARY = Path(__file__).with_name(f"{platform.machine()}.so")
 _NAME = "resource-monitor-check"
@@ -37,10 +36,6 @@ class Question(NamedTuple):
     caller: int
     is_mapping: bool
     has_trimmed: bool
-
-    @property
-    def is_small(self) -> bool:
-        return is_small(self.size, self.is_mapping)
 
     def library(self) -> str:
         """Return the path of the program or library that made the request."""

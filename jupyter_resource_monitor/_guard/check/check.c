@@ -31,7 +31,7 @@
 #define STEP (256 << 10) /* A thread counts this much by itself, which keeps malloc quick. */
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
 #define CALLER __builtin_return_address(0)
-#define A_WHILE 10000000 /* In nanoseconds. */
+#define A_WHILE 50000000 /* In nanoseconds. */
 
 enum { GRANT, GRANT_AND_FILL, REFUSE, REFUSE_NEXT_TOO, REFUSE_FOR_A_WHILE }; /* As in rules.py. */
 
@@ -43,7 +43,7 @@ static struct {
 static uint64_t slot;
 static const char *setting, *library;
 static _Atomic uint64_t counted, least_size;
-static PER_THREAD uint64_t credit, last_size, answered_at;
+static PER_THREAD uint64_t credit, refused_size, refused_until;
 static PER_THREAD char last_answer, is_resolving;
 
 /* These are glibc's, or those of an allocator that the user has preloaded. */
@@ -114,8 +114,7 @@ static char decide(uint64_t size, void *caller, int is_mapping) {
     }
     least_size = present_size();
     counted = answer < REFUSE ? size : 0;
-    last_size = size;
-    answered_at = nanoseconds();
+    if (answer == REFUSE_FOR_A_WHILE) refused_size = size, refused_until = nanoseconds() + A_WHILE;
     return answer;
 }
 
@@ -123,10 +122,11 @@ static char decide(uint64_t size, void *caller, int is_mapping) {
 __attribute__((noinline)) static int check(size_t size, void *caller, int is_mapping) {
     int error = errno, cancel_state;
     if (!resolve()) return 0;
-    if (last_answer == REFUSE_NEXT_TOO) {
+    if (refused_size && size >= refused_size && nanoseconds() < refused_until) {
+        errno = ENOMEM;
+        return 0;
+    } else if (last_answer == REFUSE_NEXT_TOO) {
         last_answer = REFUSE;
-    } else if (last_answer == REFUSE_FOR_A_WHILE && nanoseconds() - answered_at < A_WHILE) {
-        if (size < last_size) return 1;
     } else if (shared && ((counted += size + STEP) >= shared->allowance || last_answer >= REFUSE)) {
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
         last_answer = decide(size, caller, is_mapping);

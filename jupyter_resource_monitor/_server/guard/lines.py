@@ -15,7 +15,7 @@ MEMORY_ERROR = re.compile(
     r"(?i)memory ?error|out ?of ?memory|can(no|')t allocate|bad_alloc|memory exhausted"
 )
 """How Python, pandas, Arrow, DuckDB, PyTorch, JAX, C++, R and Julia tell of a failed request."""
-_SAFE = "The kernel's variables are safe."
+_SAFE = "Your variables are safe."
 _WHY_ENDED = {
     "no_page": "No JupyterLab or Notebook page was open to make room.",
     "wait_over": "No room was made in time.",
@@ -27,12 +27,12 @@ _WHY_ENDED = {
 def line_for(event: Event) -> str | None:
     match event:
         case AllocationRefused(rule="small_requests"):
-            return f"The memory guard refused this cell more memory, {_free(event)}. {_SAFE}"
+            return f"The memory guard refused more memory, {_free(event)}. {_SAFE}"
         case AllocationRefused():
             why = _free(event)
             if event.requested <= event.available:
-                why = f"which would have left too little of the {size(event.available)} free"
-            return f"The memory guard refused a request for {size(event.requested)}, {why}. {_SAFE}"
+                why = f"which is nearly all of the {size(event.available)} that was free"
+            return f"The memory guard refused {size(event.requested)}, {why}. {_SAFE}"
         case KernelInterrupted(rule="refusals_ignored"):
             return (
                 "The memory guard interrupted this cell, because it kept asking for more memory "
@@ -60,4 +60,4 @@ def line_for_ending(suspect: Suspect, rule: Rule) -> str:
 
 
 def _free(event: KernelEvent) -> str:
-    return f"because only {size(event.memory.available)} of {size(event.limit)} was free"
+    return f"because only {size(event.memory.available)} was free"
