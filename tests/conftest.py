@@ -13,8 +13,9 @@ settings.load_profile("seeded")
 # What needs neither /proc nor Unix, and so runs on macOS and Windows too.
 PORTABLE = (
     *("test_model", "test_declared", "test_parser_properties", "test_forecast", "test_history"),
-    *("test_breakdown", "test_blame", "test_sampler", "test_shares", "test_last_state"),
+    *("test_breakdown", "test_guard_growth", "test_sampler", "test_shares", "test_last_state"),
     *("test_routes", "test_guard_headroom", "test_contract", "test_server", "test_windows"),
+    "test_guard_rules",
 )
 
 

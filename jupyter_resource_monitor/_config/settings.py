@@ -210,7 +210,7 @@ def read_options(
         enabled=on_by_default("guard"),
         changeable=on_by_default("allow_user_guard"),
         wait=_GUARD_WAIT_SECONDS if wait is None else wait,
-        refuse_allocations=on_by_default("refuse_allocations"),
+        refuse_allocations=read("refuse_allocations", parse_switch) is not False,
         enforce_declared_limit=read("enforce_declared_limit", parse_switch) is True,
     )
     limit_threads = read("limit_threads", parse_switch) is True

@@ -52,7 +52,7 @@ class GuardEvent(KernelEvent):
 
 @dataclass(frozen=True)
 class AllocationRefused(GuardEvent):
-    """A cell failed because the guard refused it memory. A refusal that code handles has none."""
+    """A cell failed because the guard refused it memory, or it caught a hundred such errors."""
 
     type: Literal["allocation_refused"] = field(default="allocation_refused", init=False)
     kernel_id: Annotated[str, About("Jupyter's kernel ID.")]

@@ -47,6 +47,11 @@ class Headroom(NamedTuple):
         return (self.left - UNCHECKED_MARGIN) / bytes_a_second
 
 
+def nearer_of(declared: Headroom, real: Headroom | None) -> Headroom:
+    """A declared limit can be passed, so a real one comes first once it is near."""
+    return real if real and real.left < max(declared.left, MARGIN) else declared
+
+
 def can_protect(now: Observation, enforce_declared_limit: bool) -> bool:
     """Return whether the guard can act on the limit that the snapshot shows."""
     memory = now.snapshot.memory
@@ -93,7 +98,7 @@ class HeadroomReader:
             self._sizes = present_sizes(latest.scan, self._read_processes())
         limit = int(declared.amount)
         headroom = Headroom(limit - sum(self._sizes.values()), limit, declared.source)
-        return min(self._real or headroom, headroom, key=lambda each: each.left)
+        return nearer_of(headroom, self._real)
 
     def close(self) -> None:
         self._cgroups.close()

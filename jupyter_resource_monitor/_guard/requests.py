@@ -20,6 +20,7 @@ _FILL_SECONDS = 0.25
 """For this long, what a thread was granted may still be missing from the headroom."""
 _SPIN_SECONDS, _INTERRUPT_SECONDS = 0.002, 1
 _PAGE_TABLE_SHARE = 512
+_RESERVE_SHRINKS = 10
 _TRACEBACK_SECONDS = 5
 
 
@@ -30,8 +31,8 @@ class Requests:
         self._trees, self._growth, self._interrupt = trees, growth, interrupt
         self._granted: dict[int, tuple[int, float]] = {}
         """By thread, the size and the time of its last large request."""
-        self._refused: dict[int, Question] = {}
-        """By thread, until its next request."""
+        self._refused: dict[int, int] = {}
+        """By thread, the size that it was refused, until its next request."""
         self._reserve: AllocationRefused | None = None
         """The last refusal of a large mapping."""
         self._spinning: Suspect | None = None
@@ -45,8 +46,7 @@ class Requests:
         }
         after = headroom.left - asked.size - asked.size // _PAGE_TABLE_SHARE * headroom.is_real
         is_block = asked.size >= LARGE_REQUEST and not asked.is_mapping
-        unfilled = sum(size for size, _ in self._granted.values()) if is_block else 0
-        if after >= MARGIN > after - unfilled:
+        if is_block and MARGIN <= after < MARGIN + self._unfilled(after - MARGIN):
             return None
         answer = Answer.GRANT if after >= MARGIN else self._judge(asked, headroom, after, clock)
         if answer is not Answer.GRANT:
@@ -54,12 +54,13 @@ class Requests:
         refused = self._refused.pop(asked.thread, None)
         refusals = self._trees.server.refusals
         # An allocator that cannot have a large reserve makes do with a smaller one.
-        is_instead = refused and refused.caller == asked.caller
+        is_instead = refused and asked.is_mapping and asked.size * _RESERVE_SHRINKS >= refused
         if is_instead and refusals.get(asked.kernel_id) is self._reserve:
             refusals.pop(asked.kernel_id, None)
         if is_block:
             self._granted[asked.thread] = (asked.size, clock)
-        return Answer.GRANT_AND_FILL if unfilled and asked.size < ROOM else answer
+        is_for_task = is_block and asked.thread != asked.pid and asked.size < ROOM
+        return Answer.GRANT_AND_FILL if is_for_task else answer
 
     def send(self, asked: Question, answer: Answer) -> None:
         with asked.line, suppress(OSError):
@@ -68,6 +69,12 @@ class Requests:
         if spinning:  # While it waits for an answer, an interrupt would only land inside its `try`.
             time.sleep(_SPIN_SECONDS)
             self._interrupt(spinning)
+
+    def _unfilled(self, spare: int) -> int:
+        """Return what other threads may still be filling. They are read only if that matters."""
+        sizes = {thread: size for thread, (size, _) in self._granted.items()}
+        threads = map(self._trees.system.process, sizes if sum(sizes.values()) > spare else ())
+        return sum(sizes[each.pid] for each in threads if each and each.awake)
 
     def _judge(self, asked: Question, headroom: Headroom, after: int, clock: float) -> Answer:
         trees, left = self._trees, headroom.left
@@ -100,6 +107,8 @@ class Requests:
         if asked.pid in (processes := trees.read_processes()):
             suspect = trees.describe(asked.pid, processes, headroom)
             self._note_refusal(asked, suspect)
+            if request.refusals == rules.MANY_REFUSALS and not asked.is_mapping:
+                trees.server.announce(_refusal(asked, suspect, "refusals_ignored"))
             if is_main_thread and rules.ignores_refusals(request):
                 if not request.is_step:
                     self._spinning = suspect
@@ -113,15 +122,19 @@ class Requests:
     def _note_refusal(self, asked: Question, suspect: Suspect) -> None:
         """Keep the refusal that is likeliest to be the cause of the cell's error."""
         refusals, left = self._trees.server.refusals, suspect.headroom.left
-        self._refused[asked.thread] = asked
+        self._refused[asked.thread] = asked.size
         earlier, is_reserve = refusals.get(asked.kernel_id), asked.is_mapping and asked.size >= ROOM
         stands = earlier and earlier is not self._reserve and earlier.age < _TRACEBACK_SECONDS
         if stands and (is_reserve or left < MARGIN):
             return
         rule: Rule = "small_requests" if asked.size < ROOM else "request_too_large"
-        refusal = refusals[asked.kernel_id] = AllocationRefused(
-            **suspect.event_fields(rule, kernel_id=asked.kernel_id),
-            requested=asked.size,
-            available=max(left, 0),
-        )
+        refusal = refusals[asked.kernel_id] = _refusal(asked, suspect, rule)
         self._reserve = refusal if is_reserve else self._reserve
+
+
+def _refusal(asked: Question, suspect: Suspect, rule: Rule) -> AllocationRefused:
+    return AllocationRefused(
+        **suspect.event_fields(rule, kernel_id=asked.kernel_id),
+        requested=asked.size,
+        available=max(suspect.headroom.left, 0),
+    )

@@ -18,7 +18,7 @@ UNCHECKED_MARGIN = 32 * MIB
 MARGIN = 16 * MIB
 """A request that would leave less is refused. Other growth is stopped just below it."""
 STOP = 8 * MIB
-"""Work that goes on after an interrupt or a SIGTERM is paused or ended below this."""
+"""Work that goes on after an interrupt or a SIGTERM is paused below this, or ended."""
 LOWEST_FLOOR = 3 * MIB
 """Small requests are granted down to here at most, for a traceback or a cell that frees."""
 LAST = 2 * MIB
@@ -76,9 +76,13 @@ def decide(facts: Facts) -> tuple[Action, Rule | ResumeReason] | None:
         return _decide_for_paused(facts)
     if state is State.TERMINATED and facts.seconds >= PAGE_SECONDS:
         return Action.END, "wait_over"
-    is_mild = state is State.RUNNING and (facts.can_interrupt or not facts.is_kernel)
-    threshold = facts.tolerated - STEP if is_mild else min(facts.tolerated - STEP, STOP)
-    if not facts.is_growing or facts.others_go_first or left >= max(threshold, LAST):
+    # The more an action costs, the longer it is put off.
+    if state is State.RUNNING and (facts.can_interrupt or not facts.is_kernel):
+        threshold = UNCHECKED_MARGIN
+    else:
+        threshold = LAST + STEP if facts.is_kernel and not facts.room_can_be_made else STOP
+    threshold = max(min(threshold, facts.tolerated - STEP), LAST)
+    if not facts.is_growing or facts.others_go_first or left >= threshold:
         return None
     if state is State.RUNNING and facts.can_interrupt:
         return Action.INTERRUPT, "memory_low"
@@ -106,10 +110,13 @@ LARGE_REQUEST = MIB
 _LARGE_MAPPING = 64 * MIB
 """Allocators map less than this ahead of their need, and some abort if that fails."""
 _PYTHON_ARENAS = (256 * KIB, MIB)
-_MOST_REFUSALS = 100
+MANY_REFUSALS = 100
+"""A cell that has had this many is catching every error."""
+_ENDLESS_REFUSALS = MANY_REFUSALS + 20
+"""Each of those last ones stands for 50 ms, in which a loop of any usual length would end."""
 _PYTHON, _R = r"/(lib)?python[^/]*$", r"/libR\.so$"
 _HANDLES_ANY_FAILURE = f"{_PYTHON}|{_R}|/numpy/"
-_HANDLES_FAILED_MAPPINGS = "/libarrow"
+_HANDLES_FAILED_MAPPINGS = "/libarrow|duckdb"
 _EXITS_ON_FAILURE = "openblas"
 """It maps up to 128 MiB, of which it uses little."""
 
@@ -119,7 +126,7 @@ class Answer(Enum):
 
     GRANT = 0
     GRANT_AND_FILL = 1
-    """For threads that ask at the same time, so that each finds the others' memory in use."""
+    """For a pool's thread, which could else lose its turn with its block not yet counted."""
     REFUSE = 2
     REFUSE_NEXT_TOO = 3
     """For a caller that would try once more, and so never raise an error."""
@@ -166,20 +173,20 @@ def answer(request: Request) -> Answer:
             return Answer.GRANT
         tries_again = request.is_mapping or request.comes_from(_R)
         return Answer.REFUSE_NEXT_TOO if tries_again else Answer.REFUSE
-    if size < LARGE_REQUEST or (request.carries_messages and left > 0):
+    if request.carries_messages and left > 0:
         return Answer.GRANT
-    if not request.is_mapping:
-        return Answer.REFUSE_FOR_A_WHILE if request.refusals >= _MOST_REFUSALS else Answer.REFUSE
-    if size >= _LARGE_MAPPING:
-        return Answer.REFUSE_FOR_A_WHILE
-    return Answer.REFUSE if request.comes_from(_HANDLES_FAILED_MAPPINGS) else Answer.GRANT
+    least_mapping = 256 * KIB if request.comes_from(_HANDLES_FAILED_MAPPINGS) else _LARGE_MAPPING
+    if size < (least_mapping if request.is_mapping else LARGE_REQUEST):
+        return Answer.GRANT
+    asks_again = size >= _LARGE_MAPPING if request.is_mapping else request.refusals >= MANY_REFUSALS
+    return Answer.REFUSE_FOR_A_WHILE if asks_again else Answer.REFUSE
 
 
 def ignores_refusals(request: Request) -> bool:
-    """Return whether a refused request comes from a loop that catches every error."""
+    """Return whether a refused request comes from an endless loop that catches every error."""
     if request.is_step:
         return request.left_after < request.floor - STEP
-    return not request.is_mapping and request.refusals >= _MOST_REFUSALS
+    return not request.is_mapping and request.refusals >= _ENDLESS_REFUSALS
 
 
 def floor_for_traceback(left: int) -> int:

@@ -39,6 +39,7 @@ class Metrics:
             deaths.add_metric([cause], self._counts.get(("kernel_died", cause), 0))
         yield deaths
         for name, event, words in (
+            ("guard_refusals", "allocation_refused", "Cells that the guard refused memory."),
             ("guard_interrupts", "kernel_interrupted", "Cells that the guard interrupted."),
             ("guard_pauses", "kernel_paused", "Times that the guard paused a kernel."),
             ("process_kills", "process_killed", "Other processes that were ended for memory."),

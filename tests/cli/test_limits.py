@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from jupyter_resource_monitor._public import text
+from jupyter_resource_monitor._common import text
 from tests.support import openapi
 from tests.support.command import resources
 from tests.support.without_rich import WITHOUT_RICH

@@ -11,6 +11,7 @@ from jupyter_resource_monitor._common.slow_calls import SlowCall
 from jupyter_resource_monitor._hub.reports import Report
 from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
 from jupyter_resource_monitor._server.hub.reporter import HubReporter
+from tests.support.kernel import CellError
 from tests.support.samples import cgroup, sample
 from tests.support.waiting import eventually
 from tests.support.workloads import GIB, HELPERS, MIB
@@ -58,7 +59,8 @@ def test_a_save_a_death_and_a_stop_are_reported_without_names(start_server, serv
     server = start_server(*flags, env=service.env | {"http_proxy": "http://127.0.0.1:1"})
     kernel = server.start_kernel("private-name.ipynb")
     assert kernel.run(HELPERS + f"{ORIGIN_VARIABLE!r} in os.environ") is False
-    kernel.run("held = []\ntry: grow(held, 200)\nexcept KeyboardInterrupt: held.clear()")
+    with pytest.raises(CellError):
+        kernel.run("grow([], 200)")
     eventually(lambda: events(service) == [(1, "kernel_saved", None)])
     kernel.die("import ctypes; ctypes.string_at(0)")
     eventually(lambda: events(service)[1:] == [(2, "kernel_died", "crashed")])

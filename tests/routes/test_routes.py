@@ -26,6 +26,7 @@ REQUESTS = [
     ("GET", "guard", "read", 200),
     ("PUT", "guard", "write", 200),
     ("DELETE", "guard/paused/4194305", "write", 404),
+    ("POST", "guard/unchecked/none", "write", 404),
     ("GET", "cluster", "read", 200),
     ("GET", "openapi.json", "read", 200),
 ]

@@ -35,13 +35,6 @@ def test_a_warning_comes_before_the_memory_error(server, kernel, resource, name,
     assert f'level="critical" resource="process_limit" subject="{resource}"' in server.log
 
 
-def test_the_guards_cap_is_not_one_of_them(server, kernel):
-    server.call(API + "guard", "PUT", {"refuse_allocations": True})
-    kernel.run("import resource")
-    eventually(lambda: kernel.run("resource.getrlimit(resource.RLIMIT_DATA)[0]") > 0)
-    assert limit_of(server, "data") is None
-
-
 def test_a_child_that_runs_out_of_files_is_named(server, kernel):
     (server.root / "leak.py").write_text(
         "import time; held = [open(__file__) for _ in range(90)]; time.sleep(600)"

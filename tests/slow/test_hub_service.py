@@ -17,6 +17,7 @@ from playwright.sync_api import expect
 from tests.support.browser import accessibility_faults
 from tests.support.hub import SERVICE, Hub, send
 from tests.support.hub_reports import report
+from tests.support.kernel import CellError
 from tests.support.ports import free_port
 from tests.support.tiers import require
 from tests.support.waiting import PATIENCE, eventually
@@ -205,7 +206,8 @@ def test_an_admin_watches_a_user_run_out_of_memory(hub, browser):
     page.get_by_role("link", name="Deaths today").focus()
 
     kernel = hub.servers["user2"].start_kernel("private-name.ipynb")
-    kernel.run(HELPERS + "held = []\ntry: grow(held, 200)\nexcept KeyboardInterrupt: pass")
+    with pytest.raises(CellError):
+        kernel.run(HELPERS + "grow(held := [], 200)")
     expect(row).to_contain_text("Almost full")
     expect(row.get_by_role("cell").last).to_have_text("1")
     expect(page.get_by_role("link", name="Deaths today")).to_be_focused()

@@ -28,20 +28,21 @@ def kernels_are_started_killed_and_restarted(victim):
 
 def the_guard_saves_a_kernel_which_is_then_inspected_and_freed(victim):
     server, kernel = victim.server, _kernel(victim.server)
-    with pytest.raises(CellError, match="KeyboardInterrupt"):
+    with pytest.raises(CellError, match="Cannot allocate memory"):
         kernel.run("answer = 42; held = [b'x' * (400 << 20)]; grow(held, 50)")
     kernel.run("del held[1:]")
     route = f"{API}kernels/{kernel.id}/"
     assert server.call(route + "inspect", "POST", {})["variables"][0]["names"] == ["held"]
     wanted = {"leftovers": ["traceback"], "variables": ["held"]}
     assert server.call(route + "free", "POST", wanted)["freed"] > 300 * MIB
-    assert (kernel.run("answer"), bool(kernel.events("kernel_interrupted"))) == (42, True)
+    assert (kernel.run("answer"), bool(kernel.events("allocation_refused"))) == (42, True)
     server.shut_down_kernels()
 
 
-def the_guard_pauses_and_ends_a_kernel(victim):
+def the_guard_ends_a_kernel(victim):
     deaf = "signal.signal(signal.SIGINT, lambda *_: None)"
-    death = _kernel(victim.server).die(f"{deaf}; held = [allocate(500)]; grow(held, 50)")
+    runaway = "held = [allocate(500)]; grow(held, 50, take=reserve_and_fill)"
+    death = _kernel(victim.server).die(f"{deaf}; {runaway}")
     assert death["ended_by_guard"], death
     victim.server.shut_down_kernels()
 
@@ -123,7 +124,7 @@ def _kernel(server):
 TROUBLES = [
     kernels_are_started_killed_and_restarted,
     the_guard_saves_a_kernel_which_is_then_inspected_and_freed,
-    the_guard_pauses_and_ends_a_kernel,
+    the_guard_ends_a_kernel,
     short_lived_processes_come_in_storms,
     memory_stands_at_99_percent,
     a_busy_kernel_has_a_tenth_of_a_core,

@@ -24,8 +24,8 @@ class Kernel:
         self.id = kernel_id
         self._server = server
         self._socket = None
-        self.stderr = ""
-        """That of the cell that was last waited for."""
+        self.stderr = self.last_words = ""
+        """That of the cell that was last waited for, and of the last one in which it died."""
 
     def send(self, code):
         """Starts a cell, and returns the ID to `wait` for."""
@@ -65,6 +65,7 @@ class Kernel:
             message = self.receive(deadline - time.monotonic())
             content, state = message["content"], message["content"].get("execution_state")
             if state in ("restarting", "dead"):
+                self.last_words = self.stderr
                 self.disconnect()
                 # Jupyter can hang if a kernel is shut down in the middle of its restart.
                 eventually(self.answers, timeout=2 * PATIENCE)

@@ -11,11 +11,17 @@ def allocate(mebibytes):
     flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | mmap.MAP_POPULATE
     return mmap.mmap(-1, int(mebibytes * 2**20), flags=flags)
 
-def grow(held, rate, until=10**6):
+def reserve_and_fill(mebibytes):
+    '''The allocation check lets this pass, since it cannot tell that the memory will be used.'''
+    block = mmap.mmap(-1, int(mebibytes * 2**20) + 4096, flags=mmap.MAP_PRIVATE)
+    block[::4096] = bytes(len(range(0, len(block), 4096)))
+    return block
+
+def grow(held, rate, until=10**6, take=allocate):
     '''Takes `rate` MiB a second, in steps of at most 10 ms, up to `until` MiB.'''
     due, taken, step = time.monotonic(), 0, max(rate / 100, 1)
     while taken < until:
-        held.append(allocate(step))
+        held.append(take(step))
         taken += step
         # After a stall of the machine it does not sprint to catch up.
         due = max(due + step / rate, time.monotonic() - 0.03)

@@ -17,7 +17,7 @@ OBSERVATION = SnapshotBuilder().observe(sample())
 SNAPSHOT = OBSERVATION.snapshot
 USAGE = Usage(
     **vars(SNAPSHOT) | {"memory": replace(SNAPSHOT.memory, used=GIB, available=20 * GIB)},
-    guard=GuardState(True, True, True, False, True, ()),
+    guard=GuardState(True, True, True, False, True, (), ()),
     last_event_id=None,
     has_cluster=False,
     help=None,

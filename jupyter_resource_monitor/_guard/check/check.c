@@ -48,7 +48,7 @@ static PER_THREAD char last_answer, is_resolving;
 
 /* These are glibc's, or those of an allocator that the user has preloaded. */
 #define WRAPPED(X) \
-    X(malloc) X(calloc) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(mmap) \
+    X(malloc) X(calloc) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(mmap) X(sbrk) \
     X(execve) X(execvpe) X(posix_spawn) X(posix_spawnp) X(malloc_trim) X(malloc_usable_size)
 #define DECLARE(name) static __typeof__(name) *next_##name;
 #define RESOLVE(name) next_##name = dlsym(RTLD_NEXT, #name);
@@ -187,6 +187,11 @@ void *mmap(void *address, size_t size, int protection, int flags, int file, off_
     return may ? next_mmap(address, size, protection, flags, file, offset) : MAP_FAILED;
 }
 __attribute__((alias("mmap"))) __typeof__(mmap64) mmap64;
+
+/* jemalloc turns to this when mmap fails. */
+void *sbrk(intptr_t size) {
+    return (size > 0 ? check(size, CALLER, 1) : resolve()) ? next_sbrk(size) : (void *)-1;
+}
 
 /* Each process takes the check out of its environment as it starts, so no program inherits it.
  * Until the kernel has answered, they put it back for what they run: they may be its launchers.

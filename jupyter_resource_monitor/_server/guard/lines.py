@@ -28,6 +28,11 @@ def line_for(event: Event) -> str | None:
     match event:
         case AllocationRefused(rule="small_requests"):
             return f"The memory guard refused more memory, {_free(event)}. {_SAFE}"
+        case AllocationRefused(rule="refusals_ignored"):
+            return (
+                f"The memory guard keeps refusing memory, {_free(event)}. "
+                "This cell catches the errors, so its results may be incomplete."
+            )
         case AllocationRefused():
             why = _free(event)
             if event.requested <= event.available:

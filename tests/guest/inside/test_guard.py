@@ -31,17 +31,20 @@ def nearly_fill(server, kernel, leaving=60):
     kernel.run(f"answer = 42; held = [allocate({room - leaving})]")
 
 
-def test_a_loop_costs_a_cell_and_one_that_goes_on_costs_only_its_kernel(server, kernel):
+def test_a_mistake_costs_a_cell_and_a_loop_that_goes_on_costs_only_its_kernel(server, kernel):
     bystander = server.start_kernel("other.ipynb")
     bystander.run("answer = 42")
     nearly_fill(server, kernel)
-    with pytest.raises(CellError, match="KeyboardInterrupt"):
-        kernel.run("grow(held, 30)")
-    assert kernel.run("held.clear(); answer") == 42
-    nearly_fill(server, kernel)
-    death = kernel.die(DEAF + "grow(held, 30)")
-    assert (death["cause"], death["ended_by_guard"]) == ("out_of_memory", True)
-    assert len(kernel.events("kernel_paused")) == 1
+    for code, error in {
+        "bytes(2**27)": "MemoryError",
+        "while True: held.append((0.5 * len(held),) * 30)": "MemoryError",
+        "grow(held, 30, take=reserve_and_fill)": "KeyboardInterrupt",
+    }.items():
+        with pytest.raises(CellError, match=error):
+            kernel.run(code)
+        assert kernel.run("del held[1:]; answer") == 42
+    death = kernel.die(DEAF + "grow(held, 30, take=reserve_and_fill)")
+    assert (death["cause"], death["rule"]) == ("out_of_memory", "no_room_to_make")
     assert (bystander.run("answer"), bystander.events()) == (42, [])
 
 
@@ -64,10 +67,10 @@ def test_a_strangers_growth_into_the_margin_touches_no_kernel(server, kernel):
     room = server.fresh_usage()["memory"]["available"] // MIB
     members = limit_file(server, "memory", "task/cgroup.procs")
     join = f"open('{members}', 'w').write(str(os.getpid()))\n"
-    code = HELPERS + join + f"held = []; grow(held, 40, until={room - 15}); time.sleep(600)"
+    code = HELPERS + join + f"held = []; grow(held, 40, until={room - 10}); time.sleep(600)"
     with subprocess.Popen([sys.executable, "-S", "-c", code]) as stranger:
         try:
-            eventually(lambda: server.usage()["memory"]["available"] < 20 * MIB)
+            eventually(lambda: server.usage()["memory"]["available"] < 14 * MIB)
             (server.root / "done").touch()
             kernel.wait(cell)
         finally:

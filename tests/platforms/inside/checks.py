@@ -20,13 +20,13 @@ class Checks:
         assert (memory["source"], memory["enforced"], memory["kills"]) == ("cgroup", True, True)
         assert usage["problems"] == []
 
-    def test_the_guard_interrupts_a_cell_and_the_variables_survive(self, server, kernel):
+    def test_the_guard_refuses_a_cell_and_the_variables_survive(self, server, kernel):
         room = server.fresh_usage()["memory"]["available"] // MIB
         kernel.run(f"answer = 42; held = [allocate({room - 150})]")
-        with pytest.raises(CellError, match="KeyboardInterrupt"):
+        with pytest.raises(CellError, match="Cannot allocate memory"):
             kernel.run("grow(held, 20)")
         assert kernel.run("held.clear(); answer") == 42
-        assert len(kernel.events("kernel_interrupted")) == 1
+        assert len(kernel.events("allocation_refused")) == 1
 
     def test_an_oom_kill_is_explained(self, server, kernel):
         server.call(API + "guard", "PUT", {"enabled": False})

@@ -1,0 +1,185 @@
+"""The allocation check, in real kernels under a declared limit. tests/guest has real limits."""
+
+import os
+import signal
+import sys
+from contextlib import suppress
+
+import pytest
+
+from tests.support.kernel import CellError
+from tests.support.server import API, LiveServer
+from tests.support.waiting import eventually
+from tests.support.workloads import GIB, HELPERS, MIB
+
+ENFORCED = """
+c.ResourceMonitor.mem_limit = "400M"
+c.ResourceMonitor.enforce_declared_limit = True
+"""
+# Its pages are never touched, so that it is harmless where it is granted.
+TOO_LARGE = "len(bytes(2**30))"
+IPYKERNEL = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+
+
+@pytest.fixture(scope="module")
+def shared_server(tmp_path_factory):
+    with LiveServer(tmp_path_factory.mktemp("server"), config=ENFORCED) as shared:
+        yield shared
+
+
+def refuse(server, wanted):
+    return server.call(API + "guard", "PUT", {"refuse_allocations": wanted})
+
+
+def is_refused(kernel):
+    with suppress(CellError):
+        return kernel.run(TOO_LARGE) != GIB
+    return "The memory guard refused 1 GiB" in kernel.stderr
+
+
+def test_a_kernels_first_line_is_refused_and_every_client_is_told_why(server):
+    kernel = server.start_kernel("train.ipynb")
+    with pytest.raises(CellError, match="MemoryError"):
+        kernel.run(f"answer = 42; {TOO_LARGE}")
+    (event,) = eventually(lambda: kernel.events() or None)
+    assert (event["type"], event["rule"]) == ("allocation_refused", "request_too_large")
+    assert event["requested"] == pytest.approx(GIB, abs=100)
+    assert 150 * MIB < event["available"] < 400 * MIB
+    assert kernel.stderr == (
+        f"The memory guard refused 1 GiB, because only {event['available'] / MIB:.0f} MiB was "
+        "free. Your variables are safe.\n"
+    )
+    assert server.call(API + "guard")["checked_kernels"] == [kernel.id]
+    assert kernel.run("answer") == 42
+    server.call(f"api/kernels/{kernel.id}/restart", "POST", {})
+    eventually(kernel.answers)
+    assert is_refused(kernel)
+
+
+MISTAKES = {
+    "list(range(40_000_000))": "MemoryError",
+    "p = []\nwhile True: p.append((0.5 * len(p),) * 30)": "MemoryError",
+    "p = []\nwhile True: p.append(np.ones(2_000))": "MemoryError",
+    "p = np.zeros((16000, 16000)); p += 1": "MemoryError",
+    # It reserves an eighth more than it needs, and may run out while it fills that.
+    "p = bytearray(100)\nwhile True: p += bytes(2**18); time.sleep(0.001)": "Memory|Keyboard",
+    "p = list(threads.ThreadPoolExecutor(8).map(np.ones, [500_000] * 600))": "MemoryError",
+    "with forks.Pool(2) as p: p.map(np.ones, [10**8])": "MemoryError",
+}
+
+
+def test_each_mistake_costs_one_cell(server):
+    kernel = server.start_kernel()
+    kernel.run("import concurrent.futures as threads, multiprocessing, numpy as np, time")
+    kernel.run("answer = 42; forks = multiprocessing.get_context('fork')")
+    for code, error in MISTAKES.items():
+        with pytest.raises(CellError, match=error):
+            kernel.run(code)
+        assert kernel.stderr.count("The memory guard") == 1, code
+        kernel.run("p = None")
+        server.call(f"{API}kernels/{kernel.id}/free", "POST", {"leftovers": ["traceback"]})
+    assert kernel.run("answer") == 42
+
+
+def test_a_loop_that_catches_the_errors_is_told_and_only_an_endless_one_is_interrupted(kernel):
+    step = "\n    try: held.append(np.ones(10**6))\n    except: pass"
+    kernel.run(f"import numpy as np; held = []\nfor _ in range(5000): {step}")
+    assert kernel.stderr.endswith("so its results may be incomplete.\n")
+    with pytest.raises(CellError, match="KeyboardInterrupt"):
+        kernel.run(f"while True: {step}")
+    assert [event["rule"] for event in kernel.events("kernel_interrupted")] == ["refusals_ignored"]
+
+
+def test_work_that_fits_and_refusals_that_are_handled_go_untold(server, kernel):
+    kernel.run(f"try: {TOO_LARGE}\nexcept MemoryError: pass")
+    # Arrow first asks for a reserve of 1 GiB.
+    kernel.run("import pyarrow; pyarrow.allocate_buffer(2**20).size")
+    with pytest.raises(CellError, match="KeyError"):
+        kernel.run("{}[0]")
+    room = server.fresh_usage()["memory"]["available"] // MIB
+    kernel.run(f"held = bytearray({room - 80} << 20); held += bytes(1); del held")
+    kernel.run(f"held = allocate({room - 20}); time.sleep(0.3)")
+    assert (kernel.events(), kernel.stderr) == ([], "")
+
+
+def test_the_switches_and_a_cells_pass_take_effect_at_once(server, kernel):
+    assert refuse(server, False)["checked_kernels"] == [kernel.id]
+    assert not is_refused(kernel)
+    refuse(server, True)
+    assert is_refused(kernel)
+    eventually(lambda: kernel.usage()["state"] == "idle")
+    server.call(f"{API}guard/unchecked/{kernel.id}", "POST", {})
+    assert not is_refused(kernel)
+    eventually(lambda: server.fresh_usage()["kernels"][0]["state"] == "idle")
+    assert is_refused(kernel)
+    server.call(API + "guard", "PUT", {"enabled": False})
+    assert not is_refused(kernel)
+
+
+def test_it_passes_through_launchers_but_not_to_what_the_kernel_starts(server):
+    launcher = "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:]))"
+    argv = ["sh", "-c", '"$@"; exit $?', "sh", sys.executable, "-c", launcher, "env", *IPYKERNEL]
+    server.add_kernelspec("wrapped", *argv, env={"LD_PRELOAD": "libm.so.6"})
+    kernel = server.start_kernel(name="wrapped")
+    assert is_refused(kernel)
+    assert server.call(API + "guard")["checked_kernels"] == [kernel.id]
+    kernel.run(HELPERS + "child = subprocess.getoutput('env; cat /proc/self/maps')")
+    assert kernel.run("os.environ['LD_PRELOAD'], 'MONITOR_CHECK' in str(os.environ) + child") == (
+        "libm.so.6",
+        False,
+    )
+    assert kernel.run("'LD_PRELOAD=libm.so.6' in child and 'monitor-check' not in child") is True
+    assert kernel.run("import resource; resource.getrlimit(resource.RLIMIT_DATA)") == (-1, -1)
+    assert "ld.so" not in server.log
+
+
+def test_an_abort_is_put_down_to_memory_only_after_a_refusal(server, kernel):
+    kernel.run("import pyarrow; pyarrow.allocate_buffer(2**20).size")
+    assert kernel.die("os.abort()")["cause"] == "crashed"
+    death = kernel.die("import polars as pl; pl.int_range(10**9, eager=True).sum()")
+    assert (death["cause"], death["allocation_refused"]) == ("out_of_memory", True)
+
+
+def test_it_does_nothing_once_its_server_has_gone(start_server):
+    server = start_server(config=ENFORCED)
+    kernel = server.start_kernel()
+    kernel.run(HELPERS)
+    # A fork has the check too, and does not end with the server as its kernel does.
+    pid = kernel.run(f"""
+        def work():
+            while not os.path.exists("gone"): time.sleep(0.05)
+            open("granted", "w").write(str({TOO_LARGE}))
+        pid = os.fork()
+        if not pid: work(); os._exit(0)
+        pid""")
+    try:
+        server.process.kill()
+        server.process.wait()
+        (server.root / "gone").touch()
+        eventually((server.root / "granted").exists)
+        eventually(lambda: (server.root / "granted").read_text() == str(GIB))
+    finally:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+
+
+@pytest.mark.slow
+def test_the_users_choice_outlives_the_server_unless_an_admin_forbids_it(start_server):
+    server = start_server(config=ENFORCED)
+    assert refuse(server, False)["enabled"] is True
+
+    def after_restart(*flags):
+        server.stop()
+        server.command += flags
+        server.start()
+        return server.call(API + "guard")["refuse_allocations"]
+
+    stored = server.folder / "data/resource_monitor_guard.json"
+    good = '{"version": 1, "refuse_allocations": false}'
+    assert (after_restart(), stored.read_text()) == (False, good)
+    stored.write_text(good[:-3])
+    assert (after_restart(), "resource_monitor_guard.json" in server.log) == (True, True)
+    stored.write_text(good)
+    assert after_restart("--ResourceMonitor.allow_user_guard=False") is True
+    kernel = server.start_kernel()
+    assert server.request(f"{API}guard/unchecked/{kernel.id}", "POST", {})[0] == 403
