@@ -61,7 +61,7 @@ MISTAKES = {
     "p = []\nwhile True: p.append((0.5 * len(p),) * 30)": "MemoryError",
     "p = []\nwhile True: p.append(np.ones(2_000))": "MemoryError",
     "p = np.zeros((16000, 16000)); p += 1": "MemoryError",
-    # It reserves an eighth more than it needs, and may run out while it fills that.
+    # After the loops above it lies in the heap, where it has to be copied in order to grow.
     "p = bytearray(100)\nwhile True: p += bytes(2**18); time.sleep(0.001)": "Memory|Keyboard",
     "p = list(threads.ThreadPoolExecutor(8).map(np.ones, [500_000] * 600))": "MemoryError",
     "with forks.Pool(2) as p: p.map(np.ones, [10**8])": "MemoryError",

@@ -29,6 +29,7 @@
 #define SETTING "JUPYTER_RESOURCE_MONITOR_CHECK="
 #define PRELOAD "LD_PRELOAD="
 #define STEP (256 << 10) /* A thread counts this much by itself, which keeps malloc quick. */
+#define PAGE 4096 /* Any larger page is a multiple of it. */
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
 #define CALLER __builtin_return_address(0)
 #define A_WHILE 50000000 /* In nanoseconds. */
@@ -149,7 +150,7 @@ static inline int may_have(size_t size, void *caller) {
 
 static void *filled_if_told(volatile char *block, size_t size) {
     if (block && last_answer == GRANT_AND_FILL)
-        for (size_t at = 0; at < size; at += 4096) block[at] = 0;
+        for (size_t at = 0; at < size; at += PAGE) block[at] = 0;
     return (void *)block;
 }
 
@@ -166,7 +167,10 @@ void *calloc(size_t count, size_t each) {
 
 void *realloc(void *old, size_t size) {
     size_t held = old && size >= credit && resolve() ? next_malloc_usable_size(old) : 0;
-    return (held && size <= held) || may_have(size - held, CALLER) ? next_realloc(old, size) : NULL;
+    if (held && size <= held) return next_realloc(old, size);
+    /* A block with a mapping of its own ends on a page, and grows without being copied. */
+    int is_copied = ((uintptr_t)old + held) % PAGE != 0;
+    return may_have(is_copied ? size : size - held, CALLER) ? next_realloc(old, size) : NULL;
 }
 
 void *aligned_alloc(size_t alignment, size_t size) {
