@@ -17,6 +17,7 @@ from functools import partial
 from typing import Any
 
 from .._common.problem_log import ProblemLog
+from .._common.problems import describe
 from .._common.slow_calls import SlowCall
 from .._common.units import KIB
 from .._config.settings import GuardOptions
@@ -45,7 +46,12 @@ class GuardThread:
     def __init__(
         self, server: Server, options: GuardOptions, marker: str, log: logging.Logger
     ) -> None:
-        self.enabled, self.channel = options.enabled, Channel() if can_check() else None
+        self.enabled = options.enabled
+        self.channel: Channel | None = None
+        try:
+            self.channel = Channel() if can_check() else None
+        except OSError as error:
+            log.warning("Kernels will have no allocation check: %s.", describe(error))
         self.headroom: Headroom | None = None
         """As of the last look. None while the guard is off."""
         self._server, self._options, self._problem_log = server, options, ProblemLog(log)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import itertools
 import mmap
 import os
@@ -19,6 +20,8 @@ from ..._os.files import read_file
 _LIBRARY = Path(__file__).with_name(f"{platform.machine()}.so")
 _NAME = "resource-monitor-check"
 _SLOTS = 2**16
+_MEMFD_CREATE = {"x86_64": 319, "aarch64": 279}
+"""conda's Python has no `os.memfd_create`. Its flag 1 closes the descriptor on exec."""
 # These follow `shared` and `question` in check.c.
 _ALLOWANCE, _ADDRESS, _QUESTION = struct.Struct("=Q"), struct.Struct("=H108s"), struct.Struct("=6Q")
 _FIRST_SLOT = _ALLOWANCE.size + _ADDRESS.size
@@ -50,8 +53,7 @@ def can_check() -> bool:
     # process has special privileges.
     return (
         sys.platform == "linux"
-        and "CS_GNU_LIBC_VERSION" in os.confstr_names
-        and hasattr(os, "memfd_create")
+        and platform.libc_ver()[0] == "glibc"
         and sys.maxsize > 2**32
         and _LIBRARY.exists()
         and os.stat("/proc/self/fd").st_uid == os.getuid()
@@ -70,7 +72,9 @@ class Channel:
     """It leaves no file behind, and lasts as long as the server. Any thread may call this."""
 
     def __init__(self) -> None:
-        self._library, self._memory = os.open(_LIBRARY, os.O_RDONLY), os.memfd_create(_NAME)
+        """Raises OSError where a sandbox forbids what it needs."""
+        self._library = os.open(_LIBRARY, os.O_RDONLY)
+        self._memory = ctypes.CDLL(None).syscall(_MEMFD_CREATE[_LIBRARY.stem], _NAME.encode(), 1)
         os.ftruncate(self._memory, _FIRST_SLOT + _SLOTS)
         self._page = mmap.mmap(self._memory, 0)
         address = f"\0{_NAME}-{secrets.token_hex(16)}".encode().ljust(108, b"\0")
