@@ -137,7 +137,7 @@ def check_run_all_is_refused_until_there_is_room(page):
     first = page.locator(".jp-CodeCell").first
     note = first.locator(REFUSAL)
     run_command(page, "notebook:run-all-cells")
-    expect(first).to_contain_text(re.compile("guard refused.*MemoryError", re.S))
+    expect(first).to_contain_text(re.compile("MemoryError.*guard refused", re.S))
     expect(note).to_contain_text(re.compile(r"without old\.ipynb, which holds \d+ MiB"))
     assert accessibility_faults(page, REFUSAL) == []
     button(note, "Shut down old.ipynb").click()

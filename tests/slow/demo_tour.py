@@ -90,7 +90,7 @@ class Tour:
 
     def meet_the_guard(self):
         started = time.monotonic()
-        expect(self.run("guard")).to_contain_text(re.compile("guard refused.*MemoryError", re.S))
+        expect(self.run("guard")).to_contain_text(re.compile("MemoryError.*guard refused", re.S))
         assert time.monotonic() - started > 5, "The reader had no time to watch."
 
     def find_the_variables(self):

@@ -45,6 +45,7 @@ static uint64_t slot;
 static const char *setting, *library;
 static _Atomic uint64_t counted, least_size;
 static PER_THREAD uint64_t credit, refused_size, refused_until;
+static PER_THREAD void *refused_caller;
 static PER_THREAD char last_answer, is_resolving;
 
 /* These are glibc's, or those of an allocator that the user has preloaded. */
@@ -115,7 +116,8 @@ static char decide(uint64_t size, void *caller, int is_mapping) {
     }
     least_size = present_size();
     counted = answer < REFUSE ? size : 0;
-    if (answer == REFUSE_FOR_A_WHILE) refused_size = size, refused_until = nanoseconds() + A_WHILE;
+    if (answer == REFUSE_FOR_A_WHILE)
+        refused_caller = caller, refused_size = size, refused_until = nanoseconds() + A_WHILE;
     return answer;
 }
 
@@ -123,7 +125,7 @@ static char decide(uint64_t size, void *caller, int is_mapping) {
 __attribute__((noinline)) static int check(size_t size, void *caller, int is_mapping) {
     int error = errno, cancel_state;
     if (!resolve()) return 0;
-    if (refused_size && size >= refused_size && nanoseconds() < refused_until) {
+    if (caller == refused_caller && size >= refused_size && nanoseconds() < refused_until) {
         errno = ENOMEM;
         return 0;
     } else if (last_answer == REFUSE_NEXT_TOO) {

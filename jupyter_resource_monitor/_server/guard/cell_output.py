@@ -79,8 +79,7 @@ class CellOutput:
             elif b'"stream"' in header and b'"stderr"' in content[:50] + content[-50:]:
                 text = content.decode(errors="replace")  # A thread's error, or a plain traceback.
             if text and (line := self._explain(text)):
-                self._lines.append(line)
                 self._cell = self._explained = parent
-                self._send_lines()
-        if self._lines and (b'"error"' in header or b'"idle"' in content[:50]):
+                self.say(line)
+        if self._lines and b'"idle"' in content[:50]:
             self._send_lines()
