@@ -88,6 +88,13 @@ MISTAKES = [
         f"{_PANDAS}\ndf = pd.DataFrame({{'key': np.zeros(14_000, int), 'value': 1.0}})",
     ),
     Cell(
+        "A smaller self-merge, whose two indexes each fit",
+        "df = pd.DataFrame({'key': np.zeros(int((ROOM * 0.7 / 8) ** 0.5), int)})\n"
+        "merged = df.merge(df, on='key')",
+        _PANDAS,
+        fills=1,
+    ),
+    Cell(
         "`pd.get_dummies` of 60,000 values",
         "dummies = pd.get_dummies(ids)",
         f"{_PANDAS}\nids = pd.Series(range(60_000)).astype(str)",

@@ -63,6 +63,9 @@ class AllocationRefused(GuardEvent):
     def age(self) -> float:
         return time.time() - (self.last_memory_time or 0)
 
+    def is_before(self, moment: float) -> bool:
+        return (self.last_memory_time or 0) + 0.001 < moment  # Its time is rounded.
+
 
 @dataclass(frozen=True)
 class KernelInterrupted(GuardEvent):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .._os.system import Process, System
 from .headroom import Headroom
-from .rules import ROOM, STEP, UNCHECKED_MARGIN
+from .rules import LEAST_GROWTH, ROOM, UNCHECKED_MARGIN
 from .sizes import growth_of
 
 Processes = Mapping[int, Process]
@@ -32,12 +32,12 @@ class _Mark(NamedTuple):
     written: Mapping[int, int]
 
 
-def line_of(pid: int, processes: Processes, root_pid: int) -> list[int]:
+def ancestry(pid: int, processes: Processes, root_pid: int) -> list[int]:
     """Return the head of the process's tree, and each process from there down to this one."""
-    line, parent = [pid], processes[pid].parent
-    while parent in processes and parent not in (root_pid, *line):
-        line, parent = [parent, *line], processes[parent].parent
-    return line
+    chain, parent = [pid], processes[pid].parent
+    while parent in processes and parent not in (root_pid, *chain):
+        chain, parent = [parent, *chain], processes[parent].parent
+    return chain
 
 
 class Growth:
@@ -58,7 +58,7 @@ class Growth:
             self._marks.clear()  # A change of limit is no growth.
         last = self._marks[-1] if self._marks else None
         # Marks come closer together as the memory runs out.
-        step = max((last.headroom.left - UNCHECKED_MARGIN) // 2, STEP // 2) if last else 0
+        step = max((last.headroom.left - UNCHECKED_MARGIN) // 2, LEAST_GROWTH // 2) if last else 0
         if last and abs(last.headroom.left - headroom.left) < step:
             return None
         processes = self._read()
@@ -97,9 +97,9 @@ class Growth:
     def _culprit(self) -> Culprit | None:
         now = self._marks[-1]
         # Linux updates a process's size in batches, so one step may be too little to tell by.
-        for then in filter(None, map(self._before, (STEP, 4 * STEP))):
+        for then in filter(None, map(self._before, (LEAST_GROWTH, 4 * LEAST_GROWTH))):
             growth, trees = self._since(then), Counter[int]()
-            heads = {pid: line_of(pid, now.processes, self._root_pid)[0] for pid in growth}
+            heads = {pid: ancestry(pid, now.processes, self._root_pid)[0] for pid in growth}
             for pid, size in growth.items():
                 trees[heads[pid]] += size
             if growth.total() >= (then.headroom.left - now.headroom.left) / 2:

@@ -22,7 +22,7 @@ from .events import (
 )
 from .growth import Culprit, Growth
 from .headroom import Headroom
-from .rules import LAST, MARGIN, ROOM, UNCHECKED_MARGIN, Action, Facts, State
+from .rules import KILL_BELOW, MARGIN, ROOM, UNCHECKED_MARGIN, Action, Facts, State
 from .signals import CAN_PAUSE, KILL, Signals
 from .suspect import Suspect, find_room
 from .trees import Tree, Trees
@@ -80,8 +80,8 @@ class Guard:
         if kernel.interrupt_mode == "message" or os.name == "nt":
             self._server.interrupt_through_jupyter(kernel.id)
             return
-        launchers = self._lines([started.pid])[:-1]
-        for pid in self._lines([started.pid, *(growing or [suspect.process.pid])]):
+        launchers = self._with_ancestors([started.pid])[:-1]
+        for pid in self._with_ancestors([started.pid, *(growing or [suspect.process.pid])]):
             if pid not in launchers and pid in processes:
                 self._signals.send(processes[pid], signal.SIGINT)
 
@@ -111,7 +111,8 @@ class Guard:
                 self.interrupt(suspect, cast(Rule, rule), growing)
             case Action.PAUSE, _:
                 # A shell stops first, or it would take SIGSTOP for Ctrl-Z and run its next command.
-                self._pause(tree, suspect, growing if kernel else self._lines(growing), room)
+                pids = growing if kernel else self._with_ancestors(growing)
+                self._pause(tree, suspect, pids, room)
             case Action.END, rule if tree.state is not State.PAUSED:
                 self._end(tree, suspect, cast(Rule, rule), has_time=_has_time(headroom))
 
@@ -147,11 +148,11 @@ class Guard:
         least = max(ROOM - suspect.headroom.left + shortfall, suspect.tree_memory // 10)
         return find_room(self._server.latest(), [head, *held], least)
 
-    def _lines(self, pids: list[int]) -> list[int]:
+    def _with_ancestors(self, pids: list[int]) -> list[int]:
         """Return them with their ancestors within the tree, parents first."""
         processes = self._growth.processes
-        lines = (self._trees.line_of(pid, processes) for pid in pids if pid in processes)
-        return list(dict.fromkeys(pid for line in lines for pid in line))
+        chains = (self._trees.ancestry(pid, processes) for pid in pids if pid in processes)
+        return list(dict.fromkeys(pid for chain in chains for pid in chain))
 
     def _pause(self, tree: Tree, suspect: Suspect, pids: list[int], room: Consumer | None) -> None:
         stopping = [self._growth.processes[pid] for pid in pids]
@@ -185,18 +186,19 @@ class Guard:
     def _end(self, tree: Tree, suspect: Suspect, rule: Rule, *, has_time: bool) -> None:
         """End the growing process, and let the rest of its tree go on."""
         terminated = tree.suspect if tree.state is State.TERMINATED else None
-        if suspect.is_kernel:
+        is_news = not terminated or terminated.process.pid != suspect.process.pid
+        if is_news and suspect.is_kernel:
             self._server.expect_death(suspect, rule)
-        elif not terminated or terminated.process.pid != suspect.process.pid:
+        elif is_news:
             self._server.announce(process_ended(suspect, rule))
         # A kernel has no use for SIGTERM, and would only grow while it waited for its turn.
         is_gentle = has_time and not (terminated or suspect.is_kernel)
         for each in filter(None, [suspect, terminated]):
             self._signals.send(each.process, signal.SIGTERM if is_gentle else KILL)
         self._release(tree, "process_ended")
-        if is_gentle:
-            tree.state, tree.since, tree.suspect = State.TERMINATED, time.monotonic(), suspect
-            tree.tolerated = suspect.headroom.left
+        # Even SIGKILL takes a moment, in which nothing else of the tree is to be blamed.
+        tree.state, tree.since, tree.suspect = State.TERMINATED, time.monotonic(), suspect
+        tree.tolerated = suspect.headroom.left
 
     def _release(self, tree: Tree, reason: ResumeReason) -> None:
         suspect, pause = tree.suspect, tree.pause
@@ -213,4 +215,4 @@ class Guard:
 
 
 def _has_time(headroom: Headroom) -> bool:
-    return headroom.left >= LAST or not headroom.is_real
+    return headroom.left >= KILL_BELOW or not headroom.is_real

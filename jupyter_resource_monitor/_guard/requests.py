@@ -12,7 +12,7 @@ from .check.channel import Question
 from .events import AllocationRefused
 from .growth import Growth
 from .headroom import Headroom
-from .rules import LARGE_REQUEST, LAST, MARGIN, ROOM, Answer, Request
+from .rules import KILL_BELOW, LARGE_REQUEST, LOWEST_FLOOR, MARGIN, ROOM, Answer, Request
 from .suspect import Suspect
 from .trees import Trees
 
@@ -59,12 +59,12 @@ class Requests:
             refusals.pop(asked.kernel_id, None)
         if is_block:
             self._granted[asked.thread] = (asked.size, clock)
-        is_for_task = is_block and asked.thread != asked.pid and asked.size < ROOM
-        return Answer.GRANT_AND_FILL if is_for_task else answer
+        is_in_pool = is_block and len(self._granted) > 1 and asked.thread != asked.pid
+        return Answer.GRANT_AND_FILL if is_in_pool and asked.size < ROOM else answer
 
     def send(self, asked: Question, answer: Answer) -> None:
-        with asked.line, suppress(OSError):
-            asked.line.send(bytes([answer.value]))
+        with asked.connection, suppress(OSError):
+            asked.connection.send(bytes([answer.value]))
         spinning, self._spinning = self._spinning, None
         if spinning:  # While it waits for an answer, an interrupt would only land inside its `try`.
             time.sleep(_SPIN_SECONDS)
@@ -82,22 +82,26 @@ class Requests:
         if not (kernel and kernel.pid):
             return Answer.GRANT
         tree, started = trees.get(kernel.pid, kernel, left), trees.started(kernel)
-        if not trees.is_refusing(kernel):
+        # A kernel that cannot reserve what it wants as it starts has no cell in which to say so.
+        if not trees.is_refusing(kernel) or (asked.is_mapping and kernel.id not in trees.kernels):
             tree.shortfall = max(tree.shortfall, -after)
             return Answer.GRANT
         is_main_thread = asked.thread == asked.pid
+        # An error between cells would lose a message, and a child that is held is to blame.
+        is_bystander = kernel.state != "busy" or tree.suspect is not None
+        is_spared = is_bystander and started is not None and asked.thread == started.pid
         request = Request(
             asked.size,
             after,
             asked.library(),
             asked.is_mapping,
-            tree.floor,
+            LOWEST_FLOOR if is_spared else tree.floor,
             carries_messages=started is not None and asked.thread in started.own_threads,
             follows_refusal=is_main_thread and asked.thread in self._refused,
             refusals=tree.refusals if is_main_thread else 0,
             # Where another program is using up the memory, stopping our work would not help.
             others_go_first=self._growth.others_outgrow(asked.size, clock)
-            or (left < LAST and asked.size < ROOM and self._growth.other_is_biggest(clock)),
+            or (left < KILL_BELOW and asked.size < ROOM and self._growth.other_is_biggest(clock)),
         )
         answer = rules.answer(request)
         if request.is_step and (answer is not Answer.GRANT or after >= tree.floor):
@@ -114,7 +118,7 @@ class Requests:
                     self._spinning = suspect
                 elif not tree.was_interrupted or clock - tree.since > _INTERRUPT_SECONDS:
                     self._interrupt(suspect)
-        if tree.floor > rules.STOP or not tree.refusals:
+        if tree.floor > rules.PAUSE_BELOW or not tree.refusals:
             tree.floor = min(tree.floor, rules.floor_for_traceback(left))
         tree.refusals += is_main_thread and (request.is_step or not asked.is_mapping)
         return answer

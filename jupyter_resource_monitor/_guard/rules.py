@@ -1,4 +1,4 @@
-"""Everything that the guard decides. These functions read nothing and change nothing."""
+"""The guard's thresholds and decisions. These functions read nothing and change nothing."""
 
 from __future__ import annotations
 
@@ -17,16 +17,16 @@ UNCHECKED_MARGIN = 32 * MIB
 """A kernel without the check is interrupted below this, since it must stop by itself."""
 MARGIN = 16 * MIB
 """A request that would leave less is refused. Other growth is stopped just below it."""
-STOP = 8 * MIB
+PAUSE_BELOW = 8 * MIB
 """Work that goes on after an interrupt or a SIGTERM is paused below this, or ended."""
 LOWEST_FLOOR = 3 * MIB
 """Small requests are granted down to here at most, for a traceback or a cell that frees."""
-LAST = 2 * MIB
+KILL_BELOW = 2 * MIB
 """Below this Linux could kill the server, so nothing is waited for."""
-STEP = 2 * MIB
+LEAST_GROWTH = 2 * MIB
 """Less growth than this is not worth acting on."""
 
-PAGE_SECONDS = 5
+GRACE_SECONDS = 5
 """How long a hidden tab gets to hear of a pause, and a job gets to act on SIGTERM."""
 
 
@@ -74,14 +74,16 @@ def decide(facts: Facts) -> tuple[Action, Rule | ResumeReason] | None:
     state, left = facts.state, facts.left
     if state is State.PAUSED:
         return _decide_for_paused(facts)
-    if state is State.TERMINATED and facts.seconds >= PAGE_SECONDS:
+    if state is State.TERMINATED and facts.seconds >= GRACE_SECONDS:
         return Action.END, "wait_over"
     # The more an action costs, the longer it is put off.
     if state is State.RUNNING and (facts.can_interrupt or not facts.is_kernel):
         threshold = UNCHECKED_MARGIN
+    elif facts.room_can_be_made or not facts.is_kernel:
+        threshold = PAUSE_BELOW
     else:
-        threshold = LAST + STEP if facts.is_kernel and not facts.room_can_be_made else STOP
-    threshold = max(min(threshold, facts.tolerated - STEP), LAST)
+        threshold = KILL_BELOW + LEAST_GROWTH
+    threshold = max(min(threshold, facts.tolerated - LEAST_GROWTH), KILL_BELOW)
     if not facts.is_growing or facts.others_go_first or left >= threshold:
         return None
     if state is State.RUNNING and facts.can_interrupt:
@@ -94,13 +96,13 @@ def decide(facts: Facts) -> tuple[Action, Rule | ResumeReason] | None:
 def _decide_for_paused(facts: Facts) -> tuple[Action, Rule | ResumeReason] | None:
     if facts.left >= ROOM:
         return Action.RESUME, "room"
-    if facts.left < (LAST if facts.limit_kills else -ROOM):
+    if facts.left < (KILL_BELOW if facts.limit_kills else -ROOM):
         return Action.END, "memory_gone"
     if facts.is_signalled:
         return Action.RESUME, "interrupted"
     if facts.seconds >= facts.wait:
         return Action.END, "wait_over"
-    if facts.seconds >= PAGE_SECONDS and not facts.page_is_open:
+    if facts.seconds >= GRACE_SECONDS and not facts.page_is_open:
         return Action.END, "no_page"
     # Another of its processes has begun to grow.
     return (Action.PAUSE, "room_can_be_made") if facts.is_growing else None
@@ -117,8 +119,8 @@ _ENDLESS_REFUSALS = MANY_REFUSALS + 20
 _PYTHON, _R = r"/(lib)?python[^/]*$", r"/libR\.so$"
 _HANDLES_ANY_FAILURE = f"{_PYTHON}|{_R}|/numpy/"
 _HANDLES_FAILED_MAPPINGS = "/libarrow|duckdb"
-_EXITS_ON_FAILURE = "openblas"
-"""It maps up to 128 MiB, of which it uses little."""
+_EXITS_ON_FAILURE = "openblas|libjvm"
+"""They map much more than they use."""
 
 
 class Answer(Enum):
@@ -185,13 +187,15 @@ def answer(request: Request) -> Answer:
 def ignores_refusals(request: Request) -> bool:
     """Return whether a refused request comes from an endless loop that catches every error."""
     if request.is_step:
-        return request.left_after < request.floor - STEP
-    return not request.is_mapping and request.refusals >= _ENDLESS_REFUSALS
+        return request.left_after < request.floor - LEAST_GROWTH
+    # Without us, only a loop that has used up the memory would surely have been killed.
+    has_filled = request.size < ROOM and not request.is_mapping
+    return has_filled and request.refusals >= _ENDLESS_REFUSALS
 
 
 def floor_for_traceback(left: int) -> int:
     """Return the headroom down to which steps are granted, once a cell has been stopped."""
-    return max(min(left - MIB, STOP), LOWEST_FLOOR)
+    return max(min(left - MIB, PAUSE_BELOW), LOWEST_FLOOR)
 
 
 def allowance(left: int, process_count: int) -> int:

@@ -171,8 +171,8 @@ class GuardThread:
             if ready is self._woken:
                 ready.recv(4096)
             elif self.channel and ready is self.channel.listener:
-                if line := self.channel.accept():
-                    selector.register(line, selectors.EVENT_READ)
+                if connection := self.channel.accept():
+                    selector.register(connection, selectors.EVENT_READ)
             elif self.channel:
                 selector.unregister(ready)
                 self._questions += filter(None, [self.channel.read(ready)])

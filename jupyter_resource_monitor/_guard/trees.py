@@ -15,9 +15,9 @@ from .._sampling.events import Event, Rule
 from .._sampling.snapshot import Observation
 from .check.channel import has_check, other_threads
 from .events import AllocationRefused, Pause
-from .growth import Processes, line_of
+from .growth import Processes, ancestry
 from .headroom import Headroom
-from .rules import LOWEST_FLOOR, MARGIN, ROOM, STEP, UNCHECKED_MARGIN, State
+from .rules import LEAST_GROWTH, LOWEST_FLOOR, MARGIN, ROOM, UNCHECKED_MARGIN, State
 from .sizes import present_sizes
 from .suspect import Suspect, memory_then
 
@@ -61,7 +61,7 @@ class Tree:
     floor: int = MARGIN
     """The headroom down to which its small requests are granted."""
     tolerated: int = UNCHECKED_MARGIN
-    """The headroom down to which its growth has been allowed."""
+    """The least headroom that it has been allowed to leave. Growth to there is not acted on."""
     suspect: Suspect | None = None
     """What is paused or terminated."""
     pause: Pause | None = None
@@ -89,7 +89,7 @@ class Trees:
         """For each kernel, the `cells_started` of the last cell that may skip the check."""
 
     def note_start(self, kernel_id: str) -> None:
-        """Find the last process down the line that was given the kernel's connection file."""
+        """Find the last process down the tree that was given the kernel's connection file."""
         processes = self.read_processes()
         heads = {kernel.id: kernel.pid for kernel in self.server.workload().kernels}
         if not (head := heads.get(kernel_id)) or head not in processes:
@@ -100,13 +100,17 @@ class Trees:
             if not is_fork(processes[pid], processes.get(processes[pid].parent))
             and f"kernel-{kernel_id}.json" in " ".join(self.system.arguments(pid))
         ]
-        pid = max(named or [head], key=lambda pid: len(self.line_of(pid, processes)))
+        pid = max(named or [head], key=lambda pid: len(self.ancestry(pid, processes)))
         self.kernels[kernel_id] = StartedKernel(pid, has_check(pid), other_threads(pid))
         for gone in self.kernels.keys() - heads.keys():
             self.kernels.pop(gone, None)
 
     def started(self, kernel: KernelInfo | None) -> StartedKernel | None:
-        return self.kernels.get(kernel.id) if kernel else None
+        """One whose launch we did not see, as under another manager, is taken at its word."""
+        if not (kernel and kernel.pid):
+            return None
+        unseen = None if kernel.state == "starting" else StartedKernel(kernel.pid, False, ())
+        return self.kernels.get(kernel.id, unseen)
 
     def is_refusing(self, kernel: KernelInfo) -> bool:
         # A cell can ask for memory before the server has heard that it began.
@@ -118,7 +122,7 @@ class Trees:
         tree = self.by_head.setdefault(head, Tree())
         if kernel and tree.cell != (cell := (kernel.cells_started, kernel.state)):
             tree.cell, tree.was_interrupted, tree.refusals, tree.shortfall = cell, False, 0, 0
-            tree.floor = max(min(MARGIN, left - STEP), LOWEST_FLOOR)
+            tree.floor = max(min(MARGIN, left - LEAST_GROWTH), LOWEST_FLOOR)
             tree.state = State.RUNNING if tree.state is State.INTERRUPTED else tree.state
         if kernel and kernel.id in self.server.being_inspected:  # It is about to free more.
             tree.floor = tree.tolerated = LOWEST_FLOOR
@@ -133,14 +137,14 @@ class Trees:
                 tree.state, tree.was_interrupted = State.RUNNING, False
                 tree.floor, tree.tolerated = MARGIN, UNCHECKED_MARGIN
 
-    def line_of(self, pid: int, processes: Processes) -> list[int]:
-        return line_of(pid, processes, self.root_pid)
+    def ancestry(self, pid: int, processes: Processes) -> list[int]:
+        return ancestry(pid, processes, self.root_pid)
 
     def members(self, head: int, processes: Processes) -> list[int]:
-        return [pid for pid in processes if self.line_of(pid, processes)[0] == head]
+        return [pid for pid in processes if self.ancestry(pid, processes)[0] == head]
 
     def describe(self, pid: int, processes: Processes, headroom: Headroom) -> Suspect:
-        process, head = processes[pid], self.line_of(pid, processes)[0]
+        process, head = processes[pid], self.ancestry(pid, processes)[0]
         latest, workload = self.server.latest(), self.server.workload()
         kernel = next((each for each in workload.kernels if each.pid == head), None)
         started, sizes = self.started(kernel), present_sizes(latest.sample.scan, processes)

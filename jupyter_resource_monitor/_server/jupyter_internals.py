@@ -9,9 +9,8 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
-from jupyter_client.kernelspec import NoSuchKernel
+from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 from jupyter_server.gateway.connections import GatewayWebSocketConnection
-from jupyter_server.gateway.managers import GatewayKernelManager
 from jupyter_server.serverapp import ServerApp
 from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
 
@@ -134,37 +133,25 @@ def around_browser_launch(
     serverapp.launch_browser = launch_in_context  # type: ignore[method-assign]
 
 
-def before_kernel_start(kernel_manager: Any, adjust: Callable[[Any, dict[str, Any]], None]) -> None:
-    """Call `adjust` with each new local kernel's manager, and the options that it starts with."""
+def before_each_launch(
+    kernel_manager: Any, adjust: Callable[[Any, dict[str, str]], dict[str, str]]
+) -> None:
+    """Pass each local kernel's manager and environment to `adjust`, at every start and restart."""
     pre_start_kernel = kernel_manager.pre_start_kernel
 
-    def with_adjustment(kernel_name: str | None, options: dict[str, Any]) -> Any:
+    def with_hook(kernel_name: str | None, options: dict[str, Any]) -> Any:
         manager, name, kernel_id = pre_start_kernel(kernel_name, options)
-        if _will_run_here(manager):
-            adjust(manager, options)
+        launch = manager._async_launch_kernel
+
+        def adjusted_launch(command: list[str], **options: Any) -> Any:
+            if isinstance(manager.provisioner, LocalProvisioner):
+                options["env"] = adjust(manager, dict(options.get("env", os.environ)))
+            return launch(command, **options)
+
+        manager._async_launch_kernel = adjusted_launch
         return manager, name, kernel_id
 
-    kernel_manager.pre_start_kernel = with_adjustment
-
-
-def _will_run_here(manager: Any) -> bool:
-    if isinstance(manager, GatewayKernelManager):
-        return False
-    try:
-        provisioner = manager.kernel_spec.metadata.get("kernel_provisioner", {})
-    except NoSuchKernel:  # Jupyter reports that itself, when it goes on to start the kernel.
-        return False
-    return provisioner.get("provisioner_name") in (None, "local-provisioner")
-
-
-def before_each_launch(manager: Any, adjust: Callable[[dict[str, str]], dict[str, str]]) -> None:
-    """Pass a kernel's final environment through `adjust`, at its start and at every restart."""
-    launch = manager._async_launch_kernel
-
-    def with_adjustment(command: list[str], **options: Any) -> Any:
-        return launch(command, **options | {"env": adjust(dict(options.get("env", os.environ)))})
-
-    manager._async_launch_kernel = with_adjustment
+    kernel_manager.pre_start_kernel = with_hook
 
 
 def on_terminal_output(serverapp: ServerApp, callback: Callable[[], None]) -> None:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from .._resources.cpu import Cpu, whole_cores
-from .jupyter_internals import before_kernel_start
+from .jupyter_internals import before_each_launch
 
 _OPENMP = "OMP_NUM_THREADS"
 _OVERRIDING_OPENMP = (
@@ -33,10 +32,10 @@ def thread_variables(cores: float, already_set: Mapping[str, str]) -> dict[str, 
 
 
 def limit_kernel_threads(kernel_manager: Any, latest_cpu: Callable[[], Cpu]) -> None:
-    def add_variables(manager: Any, options: dict[str, Any]) -> None:
-        cpu, environment = latest_cpu(), options.get("env") or os.environ
-        if cpu.limit and cpu.source != "host":
-            added = thread_variables(cpu.limit, {**environment, **manager.kernel_spec.env})
-            options["env"] = {**environment, **added}
+    def with_variables(manager: Any, environment: dict[str, str]) -> dict[str, str]:
+        cpu = latest_cpu()
+        if not cpu.limit or cpu.source == "host":
+            return environment
+        return environment | thread_variables(cpu.limit, environment)
 
-    before_kernel_start(kernel_manager, add_variables)
+    before_each_launch(kernel_manager, with_variables)

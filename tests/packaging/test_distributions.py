@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 import jupyter_resource_monitor
-from tests.support.server import LiveServer
+from tests.support.server import API, LiveServer
 from tests.support.tiers import require
+from tests.support.waiting import eventually
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -47,6 +48,10 @@ def check_install(folder, requirement, path):
     with LiveServer(folder, python=python) as server:
         assert server.usage()["memory"]["used"] > 0
         assert "paths" in server.call("api/resources/v1/openapi.json")
+        kernel = server.start_kernel()
+        eventually(lambda: server.call(API + "guard")["checked_kernels"] == [kernel.id])
+    checks = (packages / "jupyter_resource_monitor/_guard/check").glob("*.so")
+    assert {each.stem for each in checks} == {"aarch64", "x86_64"}
 
 
 @pytest.mark.parametrize("pattern", ["*.whl", "*.tar.gz"])

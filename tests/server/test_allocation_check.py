@@ -94,12 +94,31 @@ def test_work_that_fits_and_refusals_that_are_handled_go_untold(server, kernel):
     kernel.run(f"try: {TOO_LARGE}\nexcept MemoryError: pass")
     # Arrow first asks for a reserve of 1 GiB.
     kernel.run("import pyarrow; pyarrow.allocate_buffer(2**20).size")
-    with pytest.raises(CellError, match="KeyError"):
-        kernel.run("{}[0]")
+    with pytest.raises(CellError, match="MemoryError"):
+        kernel.run("raise MemoryError")
     room = server.fresh_usage()["memory"]["available"] // MIB
+    kernel.run(f"""
+        import concurrent.futures as threads, mmap
+        held = allocate({room - 60})
+        try: mmap.mmap(-1, 80 << 20)
+        except OSError: del held; mmap.mmap(-1, 80 << 20).close()
+        len(list(threads.ThreadPoolExecutor(4).map(bytes, [40 << 20] * 50)))""")
     kernel.run(f"held = bytearray({room - 80} << 20); held += bytes(1); del held")
     kernel.run(f"held = allocate({room - 20}); time.sleep(0.3)")
     assert (kernel.events(), kernel.stderr) == ([], "")
+
+
+def test_between_cells_small_requests_are_granted_so_that_no_message_is_lost(server, kernel):
+    room = server.fresh_usage()["memory"]["available"] // MIB
+    pid = kernel.run(f"""
+        def take(*_):
+            for _ in range(10_000): held.append(b"x" * len(held[1]))
+            os.mkdir("taken")
+        held = [allocate({room - 20}), b"x" * 1000]; signal.signal(signal.SIGUSR1, take)
+        os.getpid()""")
+    eventually(lambda: kernel.usage()["state"] == "idle")
+    os.kill(pid, signal.SIGUSR1)
+    eventually((server.root / "taken").exists)
 
 
 def test_the_switches_and_a_cells_pass_take_effect_at_once(server, kernel):
@@ -117,7 +136,8 @@ def test_the_switches_and_a_cells_pass_take_effect_at_once(server, kernel):
 
 
 def test_it_passes_through_launchers_but_not_to_what_the_kernel_starts(server):
-    launcher = "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:]))"
+    # Like Go's and Java's programs, this one reserves much more than it uses.
+    launcher = "import mmap, subprocess, sys; mmap.mmap(-1, 2**30); subprocess.call(sys.argv[1:])"
     argv = ["sh", "-c", '"$@"; exit $?', "sh", sys.executable, "-c", launcher, "env", *IPYKERNEL]
     server.add_kernelspec("wrapped", *argv, env={"LD_PRELOAD": "libm.so.6"})
     kernel = server.start_kernel(name="wrapped")

@@ -76,7 +76,7 @@ def test_a_loop_costs_a_cell_each_time_and_its_launcher_and_bystanders_are_left_
     for _ in range(2):
         with pytest.raises(CellError, match="KeyboardInterrupt"):
             kernel.run(runaway(server))
-        assert kernel.stderr.startswith("The memory guard interrupted this cell, because only 1")
+        assert kernel.stderr.startswith("The memory guard interrupted the kernel, because only 1")
         assert kernel.run("held.clear(); answer, background.poll()") == (42, None)
     events = [(event["type"], event["rule"]) for event in kernel.events()]
     assert events == [("kernel_interrupted", "memory_low")] * 2
@@ -102,7 +102,7 @@ def test_a_paused_kernel_goes_on_when_another_is_shut_down(server):
     eventually(lambda: is_stopped(pause["pid"]) and kernel.usage()["paused"])
     server.call(f"api/kernels/{other.id}", "DELETE")
     kernel.wait(cell)
-    assert "The memory guard paused this cell" in kernel.stderr
+    assert "The memory guard paused the work" in kernel.stderr
     assert (kernel.run("answer"), told(kernel)) == (42, ["interrupted", "paused", "resumed"])
     assert kernel.events()[-1]["reason"] == "room"
     eventually(lambda: kernel.usage()["paused"] is False)
@@ -237,7 +237,7 @@ class TestOnServersOfTheirOwn:
         code = HELPERS + DEAF + "held = [allocate(230)]; grow(held, 60, take=reserve_and_fill)"
         # Like VS Code, the kernel's own connection is no page.
         assert kernel.die(code)["rule"] == "no_page"
-        assert "The memory guard paused this cell" in kernel.last_words
+        assert "The memory guard paused the work" in kernel.last_words
         server.usage()
         death = kernel.die(code)
         assert death["rule"] == "wait_over"

@@ -86,6 +86,7 @@ ANSWERS = {
     "an allocator's reserve": (32, -5, OTHER, MAPPING, GRANT),
     "Arrow's mapping": (4, 15, ARROW, MAPPING, REFUSE),
     "OpenBLAS's buffer": (128, -50, "/lib/libopenblasp-r0.3.so", MAPPING, GRANT),
+    "a JVM's heap": (4096, -3000, "/jvm/lib/server/libjvm.so", MAPPING, GRANT),
 }
 
 
@@ -101,6 +102,7 @@ def test_a_request_in_the_margin(size, left_after, library, facts, expected):
     [
         (Request(4 * MIB, 14 * MIB, NUMPY, refusals=101), False),
         (Request(4 * MIB, 14 * MIB, NUMPY, refusals=120), True),
+        (Request(1024 * GIB, -1023 * GIB, NUMPY, refusals=120), False),
         (Request(GIB, -MIB, ARROW, is_mapping=True, refusals=120), False),
         (Request(1000, 7 * MIB, PYTHON, floor=8 * MIB, refusals=9), False),
         (Request(1000, 5 * MIB, PYTHON, floor=8 * MIB), True),

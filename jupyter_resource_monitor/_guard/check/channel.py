@@ -29,9 +29,9 @@ _MAPPING = re.compile(rb"^([0-9a-f]+)-([0-9a-f]+) ..x. (?:\S+ ){3} *(.*)$", re.M
 
 
 class Question(NamedTuple):
-    """A request for memory. The thread that made it waits until `line` is answered."""
+    """A request for memory. The thread that made it waits until `connection` is answered."""
 
-    line: socket.socket
+    connection: socket.socket
     pid: int
     kernel_id: str
     thread: int
@@ -109,23 +109,24 @@ class Channel:
         self._page[: _ALLOWANCE.size] = _ALLOWANCE.pack(2**63 if allowance is None else allowance)
 
     def accept(self) -> socket.socket | None:
-        line = self.listener.accept()[0]
-        if _peer(line)[1] == os.geteuid():
-            return line
-        line.close()
+        connection = self.listener.accept()[0]
+        if _peer(connection)[1] == os.geteuid():
+            return connection
+        connection.close()
         return None
 
-    def read(self, line: socket.socket) -> Question | None:
+    def read(self, connection: socket.socket) -> Question | None:
         """Return None if the process has gone, or has sent something else."""
         try:
-            slot, *fields = _QUESTION.unpack(line.recv(_QUESTION.size))
-            return Question(line, _peer(line)[0], self._kernel_ids[slot], *fields)
+            slot, *fields = _QUESTION.unpack(connection.recv(_QUESTION.size))
+            return Question(connection, _peer(connection)[0], self._kernel_ids[slot], *fields)
         except (OSError, struct.error, KeyError):
-            line.close()
+            connection.close()
             return None
 
 
-def _peer(line: socket.socket) -> tuple[int, int]:
+def _peer(connection: socket.socket) -> tuple[int, int]:
     """Return the PID and the user at the other end."""
-    pid, user, _ = struct.unpack("iII", line.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+    credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+    pid, user, _ = struct.unpack("iII", credentials)
     return pid, user

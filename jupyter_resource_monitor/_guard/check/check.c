@@ -4,7 +4,7 @@
  * that the server publishes, it asks the server whether the next request may go ahead.
  * channel.py is the other end, and rules.py has the decision.
  *
- * It runs inside malloc, so it must not allocate or take a lock.
+ * It runs inside malloc, so it must not allocate, or take a lock of its own.
  */
 #define _GNU_SOURCE
 #include <alloca.h>
@@ -28,7 +28,7 @@
 
 #define SETTING "JUPYTER_RESOURCE_MONITOR_CHECK="
 #define PRELOAD "LD_PRELOAD="
-#define STEP (256 << 10) /* A thread counts this much by itself, which keeps malloc quick. */
+#define THREAD_CREDIT (256 << 10) /* A thread counts this much by itself, which keeps malloc quick. */
 #define PAGE 4096 /* Any larger page is a multiple of it. */
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
 #define CALLER __builtin_return_address(0)
@@ -44,7 +44,7 @@ static struct {
 static uint64_t slot;
 static const char *setting, *library;
 static _Atomic uint64_t counted, least_size;
-static PER_THREAD uint64_t credit, refused_size, refused_until;
+static PER_THREAD uint64_t credit, refused_size, refused_until, size_at_refusal;
 static PER_THREAD void *refused_caller;
 static PER_THREAD char last_answer, is_resolving;
 
@@ -84,16 +84,16 @@ static char ask(uint64_t size, void *caller, int is_mapping, int has_trimmed) {
     struct ucred peer;
     socklen_t length = sizeof peer;
     char answer = GRANT;
-    int line = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    if (line < 0) return GRANT;
-    setsockopt(line, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    setsockopt(line, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    if (TEMP_FAILURE_RETRY(connect(line, (void *)&shared->server, sizeof shared->server)) ||
-        getsockopt(line, SOL_SOCKET, SO_PEERCRED, &peer, &length) || peer.uid != geteuid() ||
-        send(line, question, sizeof question, MSG_NOSIGNAL) < 0 ||
-        TEMP_FAILURE_RETRY(recv(line, &answer, 1, 0)) < 1)
+    int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (connection < 0) return GRANT;
+    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    if (TEMP_FAILURE_RETRY(connect(connection, (void *)&shared->server, sizeof shared->server)) ||
+        getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &length) || peer.uid != geteuid() ||
+        send(connection, question, sizeof question, MSG_NOSIGNAL) < 0 ||
+        TEMP_FAILURE_RETRY(recv(connection, &answer, 1, 0)) < 1)
         shared->allowance = UINT64_MAX; /* Nobody asks again, unless the server comes back. */
-    close(line);
+    close(connection);
     return answer;
 }
 
@@ -116,8 +116,10 @@ static char decide(uint64_t size, void *caller, int is_mapping) {
     }
     least_size = present_size();
     counted = answer < REFUSE ? size : 0;
-    if (answer == REFUSE_FOR_A_WHILE)
+    if (answer == REFUSE_FOR_A_WHILE) {
         refused_caller = caller, refused_size = size, refused_until = nanoseconds() + A_WHILE;
+        size_at_refusal = least_size;
+    }
     return answer;
 }
 
@@ -125,19 +127,21 @@ static char decide(uint64_t size, void *caller, int is_mapping) {
 __attribute__((noinline)) static int check(size_t size, void *caller, int is_mapping) {
     int error = errno, cancel_state;
     if (!resolve()) return 0;
-    if (caller == refused_caller && size >= refused_size && nanoseconds() < refused_until) {
+    if (caller == refused_caller && size >= refused_size && nanoseconds() < refused_until &&
+        present_size() >= size_at_refusal) {
         errno = ENOMEM;
         return 0;
     } else if (last_answer == REFUSE_NEXT_TOO) {
         last_answer = REFUSE;
-    } else if (shared && ((counted += size + STEP) >= shared->allowance || last_answer >= REFUSE)) {
+    } else if (shared && (last_answer >= REFUSE ||
+                          (counted += size + THREAD_CREDIT) >= shared->allowance)) {
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
         last_answer = decide(size, caller, is_mapping);
         pthread_setcancelstate(cancel_state, &cancel_state);
     } else {
         last_answer = GRANT;
     }
-    credit = last_answer < REFUSE ? STEP : 0;
+    credit = last_answer < REFUSE ? THREAD_CREDIT : 0;
     errno = last_answer < REFUSE ? error : ENOMEM;
     return last_answer < REFUSE;
 }
@@ -150,21 +154,18 @@ static inline int may_have(size_t size, void *caller) {
     return has_credit(size) || check(size, caller, 0);
 }
 
-static void *filled_if_told(volatile char *block, size_t size) {
+/* Only this fills a block when told to, since calloc's are often meant to stay sparse. */
+void *malloc(size_t size) {
+    if (has_credit(size)) return next_malloc(size);
+    volatile char *block = check(size, CALLER, 0) ? next_malloc(size) : NULL;
     if (block && last_answer == GRANT_AND_FILL)
         for (size_t at = 0; at < size; at += PAGE) block[at] = 0;
     return (void *)block;
 }
 
-void *malloc(size_t size) {
-    if (has_credit(size)) return next_malloc(size);
-    return check(size, CALLER, 0) ? filled_if_told(next_malloc(size), size) : NULL;
-}
-
 void *calloc(size_t count, size_t each) {
-    size_t size = count * each; /* If this overflows, the real calloc fails. */
-    if (has_credit(size)) return next_calloc(count, each);
-    return check(size, CALLER, 0) ? filled_if_told(next_calloc(count, each), size) : NULL;
+    /* If this overflows, the real calloc fails. */
+    return may_have(count * each, CALLER) ? next_calloc(count, each) : NULL;
 }
 
 void *realloc(void *old, size_t size) {

@@ -1,18 +1,27 @@
-"""Adds a line to the output of a kernel's running cell, for every client of this server."""
+"""Follows a kernel's messages, and adds a line to its running cell's output for every client."""
 
 from __future__ import annotations
 
+import re
 import weakref
 from collections import deque
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
+from jupyter_client.jsonutil import parse_date
 from jupyter_client.session import DELIM
 from tornado.ioloop import IOLoop
+
+from ..._guard.events import AllocationRefused
 
 Receiver = Callable[[list[bytes]], object]
 _CATCH_UP_SECONDS = 0.05
 """The guard can act on a cell before the server has read that it began."""
+# How Python, pandas, Arrow, DuckDB, PyTorch, JAX, C++, R and Julia tell of a failed request.
+_MEMORY_ERROR = re.compile(
+    r"(?i)memory ?error|out ?of ?memory|can(no|')t allocate|bad_alloc|memory exhausted"
+)
 
 
 class CellOutput:
@@ -24,31 +33,39 @@ class CellOutput:
     def __init__(
         self,
         manager: Any,
-        on_message: Callable[[], None],
-        explain: Callable[[str], str | None],
-        expects_error: Callable[[], bool],
+        refusals: dict[str, AllocationRefused],
+        on_start: Callable[[], None],
+        on_failure: Callable[[AllocationRefused], None],
     ) -> None:
-        """While it `expects_error`, `explain` is given each error, and may give a line for it."""
-        self._session, self._on_message, self._loop = manager.session, on_message, IOLoop.current()
-        self._explain, self._expects_error = explain, expects_error
+        """`on_failure` is given each of this kernel's `refusals` that leads to an error."""
+        self._kernel_id, self._session = manager.kernel_id, manager.session
+        self._refusals, self._on_start, self._on_failure = refusals, on_start, on_failure
         self._receivers: weakref.WeakKeyDictionary[Any, Receiver] = weakref.WeakKeyDictionary()
         self._lines: deque[str] = deque()
-        self._cell = self._explained = b"{}"
+        self._cell = self._failed_cell = b"{}"
+        self._loop, self._is_starting = IOLoop.current(), False
         connect = manager.connect_iopub
         manager.connect_iopub = lambda *args, **options: self._watch(connect(*args, **options))
+
+    def expect_start(self) -> None:
+        for stream in self._streams():
+            stream.flush()  # What the last process sent must not be taken for the next one's.
+        self._is_starting = True
 
     def say(self, line: str) -> None:
         """Any thread may call this. The line goes out before the cell's end, if that comes soon."""
         self._lines.append(line)
         self._loop.add_callback(self._loop.call_later, _CATCH_UP_SECONDS, self._send_lines)
 
+    def _streams(self) -> list[Any]:
+        return [each for each in self._receivers if not each.closed() and each.receiving()]
+
     def _send_lines(self) -> None:
         while self._lines:
             content = {"name": "stderr", "text": f"{self._lines.popleft()}\n"}
             message = self._session.msg("stream", content, self._session.unpack(self._cell))
-            for stream, receive in list(self._receivers.items()):
-                if not stream.closed() and stream.receiving():
-                    receive(self._session.serialize(message))
+            for stream in self._streams():
+                self._receivers[stream](self._session.serialize(message))
 
     def _watch(self, stream: Any) -> Any:
         on_recv = stream.on_recv
@@ -67,19 +84,28 @@ class CellOutput:
 
     def _read(self, parts: list[bytes]) -> None:
         """This is called for all of a kernel's output, so it parses only what it has to."""
-        self._on_message()
         _, header, parent, _, content = parts[parts.index(DELIM) + 1 :][:5]
+        if self._is_starting:  # It has all of its own threads only once it answers a request.
+            self._is_starting = b"msg_id" not in parent
+            self._on_start()
+        refusal = self._refusals.get(self._kernel_id)
         if b'"execute_input"' in header:
             self._cell = parent
-        elif self._expects_error() and parent != self._explained:
-            text = ""
-            if b'"error"' in header:
-                fields = self._session.unpack(content)
-                text = f"{fields.get('ename')} {fields.get('evalue')}"
-            elif b'"stream"' in header and b'"stderr"' in content[:50] + content[-50:]:
-                text = content.decode(errors="replace")  # A thread's error, or a plain traceback.
-            if text and (line := self._explain(text)):
-                self._cell = self._explained = parent
-                self.say(line)
+            began = refusal and parse_date(self._session.unpack(header).get("date"))
+            if refusal and isinstance(began, datetime) and refusal.is_before(began.timestamp()):
+                self._refusals.pop(self._kernel_id, None)
+        elif refusal and parent != self._failed_cell and self._is_memory_error(header, content):
+            self._cell = self._failed_cell = parent
+            self._refusals.pop(self._kernel_id, None)
+            self._on_failure(refusal)
         if self._lines and b'"idle"' in content[:50]:
             self._send_lines()
+
+    def _is_memory_error(self, header: bytes, content: bytes) -> bool:
+        if b'"error"' in header:
+            fields = self._session.unpack(content)
+            text = f"{fields.get('ename')} {fields.get('evalue')}"
+            return bool(_MEMORY_ERROR.search(text)) and "CUDA" not in text
+        # A thread's error is plain text, and so is IPython's when it has no memory to format it.
+        is_traceback = b'"stream"' in header and b"Traceback (most recent" in content
+        return is_traceback and b"MemoryError" in content

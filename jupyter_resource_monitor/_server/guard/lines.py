@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from ..._common.problems import printable
 from ..._common.text import size
 from ..._deaths.events import ProcessKilled
@@ -11,16 +9,12 @@ from ..._guard.events import AllocationRefused, KernelInterrupted, KernelPaused,
 from ..._guard.suspect import Suspect
 from ..._sampling.events import Event, KernelEvent, Rule
 
-MEMORY_ERROR = re.compile(
-    r"(?i)memory ?error|out ?of ?memory|can(no|')t allocate|bad_alloc|memory exhausted"
-)
-"""How Python, pandas, Arrow, DuckDB, PyTorch, JAX, C++, R and Julia tell of a failed request."""
 _SAFE = "Your variables are safe."
 _WHY_ENDED = {
     "no_page": "No JupyterLab or Notebook page was open to make room.",
     "wait_over": "No room was made in time.",
     "memory_gone": "Something else took the rest of the memory.",
-    "no_room_to_make": "It went on growing, and nothing else held enough to make room.",
+    "no_room_to_make": "It went on growing, and no idle notebook or job held enough to make room.",
 }
 
 
@@ -44,12 +38,9 @@ def line_for(event: Event) -> str | None:
                 f"than the {size(event.memory.available)} that was free."
             )
         case KernelInterrupted():
-            return f"The memory guard interrupted this cell, {_free(event)}."
+            return f"The memory guard interrupted the kernel, {_free(event)}."
         case KernelPaused():
-            return (
-                f"The memory guard paused this cell, {_free(event)}. "
-                "Shut down another notebook or job now to make room."
-            )
+            return f"The memory guard paused the work, {_free(event)}. Make room to end the pause."
         case KernelResumed(reason="room"):
             return "Memory is free again, so the memory guard has ended the pause."
         case ProcessKilled(ended_by_guard=True):

@@ -32,18 +32,16 @@ from ..._processes.workload import Workload
 from ..._sampling.events import Event, KernelEvent, Rule
 from ..._sampling.sampler import Sampler
 from ..._sampling.snapshot import Observation
-from ..jupyter_internals import before_each_launch, before_kernel_start, discard_buffered_output
+from ..jupyter_internals import before_each_launch, discard_buffered_output
 from ..replies import GuardState
 from ..workload_tracker import WorkloadTracker
 from .cell_output import CellOutput
 from .large_files import refuse_large_files
-from .lines import MEMORY_ERROR, line_for, line_for_ending
+from .lines import line_for, line_for_ending
 
 _PAGE_OPEN_SECONDS = 30
 """This outlasts a reload."""
 _WAIT_SECONDS = 3
-_ERROR_FOLLOWS_SECONDS = 60
-"""A pool's other tasks can run for this long before a refused one's error is raised."""
 
 
 class GuardService:
@@ -63,7 +61,6 @@ class GuardService:
         self.being_inspected, self.refusals = being_inspected, dict[str, AllocationRefused]()
         self._ended: dict[str, tuple[float, Suspect, Rule]] = {}
         self._outputs: dict[str, CellOutput] = {}
-        self._launching: set[str] = set()
         self._page_seen_at = -math.inf
         self._choice_file = Path(serverapp.data_dir, "resource_monitor_guard.json")
         self._choice_writer = Worker("guard choice")
@@ -72,7 +69,7 @@ class GuardService:
         choice = self._stored_choice() if options.changeable else None
         self._trees.refuses_allocations = options.refuse_allocations if choice is None else choice
         sampler.add_listener(self._observe)
-        before_kernel_start(serverapp.kernel_manager, self._join_kernel)
+        before_each_launch(serverapp.kernel_manager, self._on_launch)
         refuse_large_files(serverapp, self._free)
 
     def state(self) -> GuardState:
@@ -171,39 +168,21 @@ class GuardService:
             locked = "An administrator has locked the memory guard's settings"
             raise HTTPError(403, f"{locked} (ResourceMonitor.allow_user_guard).")
 
-    def _join_kernel(self, manager: Any, options: dict[str, Any]) -> None:
-        channel = self._thread.channel
+    def _on_launch(self, manager: Any, environment: dict[str, str]) -> dict[str, str]:
+        kernel_id, channel = manager.kernel_id, self._thread.channel
+        kernels = self._serverapp.kernel_manager
+        self._outputs = {name: each for name, each in self._outputs.items() if name in kernels}
+        if kernel_id not in self._outputs:
+            on_start = partial(self._on_start, kernel_id)
+            self._outputs[kernel_id] = CellOutput(manager, self.refusals, on_start, self.announce)
+        self._outputs[kernel_id].expect_start()
+        self._trees.kernels.pop(kernel_id, None)
+        return channel.launch(kernel_id, environment) if channel else environment
 
-        def on_launch(environment: dict[str, str]) -> dict[str, str]:
-            kernels = self._serverapp.kernel_manager
-            self._outputs = {name: it for name, it in self._outputs.items() if name in kernels}
-            self._outputs[manager.kernel_id] = output
-            self._launching.add(manager.kernel_id)
-            self._trees.kernels.pop(manager.kernel_id, None)
-            return channel.launch(manager.kernel_id, environment) if channel else environment
-
-        def on_message() -> None:
-            if manager.kernel_id in self._launching:
-                self._launching.remove(manager.kernel_id)
-                self._thread.do(partial(self._trees.note_start, manager.kernel_id))
-                if channel:
-                    channel.arrive(manager.kernel_id)
-
-        output = CellOutput(
-            manager,
-            on_message,
-            lambda text: self._explain_error(manager.kernel_id, text),
-            lambda: manager.kernel_id in self.refusals,
-        )
-        before_each_launch(manager, on_launch)
-
-    def _explain_error(self, kernel_id: str, text: str) -> str | None:
-        """A refusal is told only if it led to an error."""
-        refusal = self.refusals.pop(kernel_id, None) if MEMORY_ERROR.search(text) else None
-        if refusal is None or refusal.age > _ERROR_FOLLOWS_SECONDS:
-            return None
-        self._announce(refusal)
-        return line_for(refusal)
+    def _on_start(self, kernel_id: str) -> None:
+        self._thread.do(partial(self._trees.note_start, kernel_id))
+        if self._thread.channel:
+            self._thread.channel.arrive(kernel_id)
 
     def _say(self, kernel_id: str | None, line: str) -> None:
         if output := self._outputs.get(kernel_id or ""):

@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -53,8 +55,9 @@ def test_a_cell_that_writes_to_dev_shm_is_interrupted(server, kernel):
     try:
         with pytest.raises(CellError, match="KeyboardInterrupt"):
             kernel.run("""
+                block = bytes(2**20)
                 with open("/dev/shm/filler", "wb") as file:
-                    while True: file.write(bytes(2**20)); time.sleep(0.02)
+                    while True: file.write(block); time.sleep(0.02)
             """)
     finally:
         os.unlink("/dev/shm/filler")
@@ -76,3 +79,48 @@ def test_a_strangers_growth_into_the_margin_touches_no_kernel(server, kernel):
         finally:
             stranger.kill()
     assert kernel.events() == []
+
+
+@pytest.mark.slow
+@pytest.mark.only_v2
+def test_on_a_full_machine_a_program_that_grows_faster_is_left_to_linux(tmp_path):
+    with LiveServer(tmp_path) as server:
+        kernel = server.start_kernel()
+        kernel.run(HELPERS)
+        room = server.fresh_usage()["memory"]["available"] // MIB
+        code = HELPERS + f"held = [allocate({room - 200})]; print(flush=True); grow(held, 30)"
+        with subprocess.Popen([sys.executable, "-S", "-c", code], stdout=subprocess.PIPE) as other:
+            other.stdout.readline()
+            cell = kernel.send("held = []\nwhile not os.path.exists('done'): grow(held, 5, 1)")
+            assert other.wait() == -9
+        (server.root / "done").touch()
+        kernel.wait(cell)
+        assert kernel.events() == []
+
+
+@pytest.mark.slow
+def test_a_pause_outlasts_the_loading_of_a_page(tmp_path):
+    prefix = ["confine", "--memory", "800M", *["--oom-group"] * V2, "--"]
+    with LiveServer(tmp_path, app="jupyterlab", prefix=prefix) as server:
+        static = Path(sys.prefix, "share/jupyter/lab/static")
+        largest = sorted(static.glob("*.js"), key=lambda path: path.stat().st_size)[-30:]
+        page = ["lab", "lab/api/settings", "api/kernelspecs", "api/sessions", "api/contents"]
+        page += [f"static/lab/{path.name}" for path in largest]
+
+        def load_page():
+            with ThreadPoolExecutor(6) as browser:
+                list(browser.map(server.call, page))
+
+        load_page()
+        other, kernel = server.start_kernel("old.ipynb"), server.start_kernel()
+        other.run(HELPERS + "held = allocate(200)")
+        kernel.run(HELPERS)
+        nearly_fill(server, kernel)
+        cell = kernel.send(DEAF + "grow(held, 30, 100, reserve_and_fill)")
+        eventually(lambda: server.usage()["guard"]["paused"] or None)
+        load_page()
+        load_page()
+        assert len(server.fresh_usage()["guard"]["paused"]) == 1
+        server.call(f"api/kernels/{other.id}", "DELETE")
+        kernel.wait(cell)
+        assert kernel.run("answer") == 42
