@@ -12,7 +12,7 @@ from .check.channel import Question
 from .events import AllocationRefused
 from .growth import Growth
 from .headroom import Headroom
-from .rules import KILL_BELOW, LARGE_REQUEST, LOWEST_FLOOR, MARGIN, ROOM, Answer, Request
+from .rules import KILL_BELOW, LARGE_REQUEST, LEAST_GROWTH, MARGIN, ROOM, Answer, Request
 from .suspect import Suspect
 from .trees import Trees
 
@@ -87,24 +87,25 @@ class Requests:
             tree.shortfall = max(tree.shortfall, -after)
             return Answer.GRANT
         is_main_thread = asked.thread == asked.pid
-        # An error between cells would lose a message, and a child that is held is to blame.
-        is_bystander = kernel.state != "busy" or tree.suspect is not None
-        is_spared = is_bystander and started is not None and asked.thread == started.pid
+        is_kernel = started is not None and asked.thread == started.pid
         request = Request(
             asked.size,
             after,
             asked.library(),
             asked.is_mapping,
-            LOWEST_FLOOR if is_spared else tree.floor,
+            tree.floor,
             carries_messages=started is not None and asked.thread in started.own_threads,
             follows_refusal=is_main_thread and asked.thread in self._refused,
+            is_bystander=is_kernel and tree.left_at_question - left > LEAST_GROWTH,
             refusals=tree.refusals if is_main_thread else 0,
             # Where another program is using up the memory, stopping our work would not help.
             others_go_first=self._growth.others_outgrow(asked.size, clock)
             or (left < KILL_BELOW and asked.size < ROOM and self._growth.other_is_biggest(clock)),
         )
         answer = rules.answer(request)
-        if request.is_step and (answer is not Answer.GRANT or after >= tree.floor):
+        tree.left_at_question = left if is_kernel else tree.left_at_question
+        is_under_control = answer is not Answer.GRANT or after >= tree.floor or request.is_bystander
+        if request.is_step and is_under_control:
             tree.tolerated = min(tree.tolerated, after)
         if answer is Answer.GRANT or not asked.has_trimmed:
             return answer

@@ -148,6 +148,8 @@ class Request(NamedTuple):
     carries_messages: bool = False
     """Whether the kernel needs it to talk to Jupyter, and so would not outlive an error."""
     follows_refusal: bool = False
+    is_bystander: bool = False
+    """Whether something else has taken the memory since this kernel last asked."""
     refusals: int = 0
     """How many its cell has had."""
     others_go_first: bool = False
@@ -169,8 +171,8 @@ def answer(request: Request) -> Answer:
     if request.others_go_first or request.comes_from(_EXITS_ON_FAILURE):
         return Answer.GRANT
     if request.is_step:
-        # To raise an error takes memory too.
-        floor = LOWEST_FLOOR if request.follows_refusal else request.floor
+        # To raise an error takes memory too. A bystander's could come between cells, unseen.
+        floor = LOWEST_FLOOR if request.follows_refusal or request.is_bystander else request.floor
         if request.carries_messages or left >= floor:
             return Answer.GRANT
         tries_again = request.is_mapping or request.comes_from(_R)

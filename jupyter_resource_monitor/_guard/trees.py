@@ -62,6 +62,8 @@ class Tree:
     """The headroom down to which its small requests are granted."""
     tolerated: int = UNCHECKED_MARGIN
     """The least headroom that it has been allowed to leave. Growth to there is not acted on."""
+    left_at_question: int = ROOM
+    """The headroom when the kernel's main thread last asked for memory inside the margin."""
     suspect: Suspect | None = None
     """What is paused or terminated."""
     pause: Pause | None = None
@@ -135,7 +137,7 @@ class Trees:
                 del self.by_head[head]
             elif tree.suspect is None and left >= ROOM:
                 tree.state, tree.was_interrupted = State.RUNNING, False
-                tree.floor, tree.tolerated = MARGIN, UNCHECKED_MARGIN
+                tree.floor, tree.tolerated, tree.left_at_question = MARGIN, UNCHECKED_MARGIN, ROOM
 
     def ancestry(self, pid: int, processes: Processes) -> list[int]:
         return ancestry(pid, processes, self.root_pid)

@@ -108,19 +108,6 @@ def test_work_that_fits_and_refusals_that_are_handled_go_untold(server, kernel):
     assert (kernel.events(), kernel.stderr) == ([], "")
 
 
-def test_between_cells_small_requests_are_granted_so_that_no_message_is_lost(server, kernel):
-    room = server.fresh_usage()["memory"]["available"] // MIB
-    pid = kernel.run(f"""
-        def take(*_):
-            for _ in range(10_000): held.append(b"x" * len(held[1]))
-            os.mkdir("taken")
-        held = [allocate({room - 20}), b"x" * 1000]; signal.signal(signal.SIGUSR1, take)
-        os.getpid()""")
-    eventually(lambda: kernel.usage()["state"] == "idle")
-    os.kill(pid, signal.SIGUSR1)
-    eventually((server.root / "taken").exists)
-
-
 def test_the_switches_and_a_cells_pass_take_effect_at_once(server, kernel):
     assert refuse(server, False)["checked_kernels"] == [kernel.id]
     assert not is_refused(kernel)

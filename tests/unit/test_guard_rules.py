@@ -79,6 +79,7 @@ ANSWERS = {
     "a step for a traceback": (0.001, 9, PYTHON, {"floor": 8 * MIB}, GRANT),
     "the step that raises the error": (0.001, 4, PYTHON, {"follows_refusal": True}, GRANT),
     "that step with nothing left": (0.001, 2, PYTHON, {"follows_refusal": True}, REFUSE),
+    "a step after a child took the memory": (0.001, 5, PYTHON, {"is_bystander": True}, GRANT),
     "a step for a message": (0.001, 1, PYTHON, {"carries_messages": True}, GRANT),
     "a message that fits": (5, 4, PYTHON, {"carries_messages": True}, GRANT),
     "a message that does not": (500, -1, PYTHON, {"carries_messages": True}, REFUSE),
