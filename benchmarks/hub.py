@@ -12,7 +12,7 @@ from pathlib import Path
 from jupyter_resource_monitor._common.hub import CHANGED_SECONDS
 from jupyter_resource_monitor._hub.storage import STEPS, Changes, Interval, Storage
 from tests.support.browser import chromium
-from tests.support.hub import SERVICE, Hub, send
+from tests.support.hub import SERVICE, Hub
 from tests.support.hub_reports import report
 from tests.support.workloads import GIB, MIB
 
@@ -53,12 +53,12 @@ def store_history(path: Path, users: list[str]) -> None:
 def _measure(folder: Path, users: list[str], seconds: int) -> list[str]:
     store_history(folder / _DATABASE, users)
     with Hub(folder, with_service=True) as hub, chromium() as browser:
-        tokens, admin = [hub.token_of(user) for user in users], hub.token_of("admin")
+        keys, admin = [hub.key_of(user) for user in users], hub.token_of("admin")
         service = hub.service_process()
 
         def cost(duration: float) -> float:
             before, start = sum(service.cpu_times()[:2]), time.monotonic()
-            _report(hub, tokens, duration)
+            _report(hub, keys, duration)
             return (sum(service.cpu_times()[:2]) - before) / (time.monotonic() - start)
 
         def scrape() -> None:
@@ -66,7 +66,7 @@ def _measure(folder: Path, users: list[str], seconds: int) -> list[str]:
                 hub.call(SERVICE + "metrics", token=admin)
                 time.sleep(_SCRAPE_EVERY_SECONDS - 1)
 
-        cost(CHANGED_SECONDS)  # The hub is asked about each token once in five minutes.
+        cost(CHANGED_SECONDS)  # The hub is asked about each user once in five minutes.
         alone, page = cost(seconds), browser.new_page()
         hub.log_in(page, "admin", SERVICE)
         page.wait_for_selector("#sizing")
@@ -88,10 +88,10 @@ def _measure(folder: Path, users: list[str], seconds: int) -> list[str]:
     return [f"{len(users):,}", f"{alone:.1%}", f"{watched:.1%}", *sizes, ready]
 
 
-def _report(hub: Hub, tokens: list[str], seconds: float) -> None:
+def _report(hub: Hub, keys: list[str], seconds: float) -> None:
     """Each server reports as often as it may when its figures keep changing."""
-    start, gap = time.monotonic(), CHANGED_SECONDS / len(tokens)
+    start, gap = time.monotonic(), CHANGED_SECONDS / len(keys)
     for turn in range(int(seconds / gap)):
         time.sleep(max(start + turn * gap - time.monotonic(), 0))
-        body, token = report(random.randrange(200 * MIB, GIB)), tokens[turn % len(tokens)]
-        assert send(f"{hub.service_url}api/v1/reports", token, "POST", body)[0] == 204
+        body = report(random.randrange(200 * MIB, GIB))
+        assert hub.report(keys[turn % len(keys)], body)[0] == 204

@@ -35,7 +35,7 @@ def configure_hub(
     port: int = 10102,
     database: str | os.PathLike[str] = "jupyterhub-resources.sqlite",
 ) -> None:
-    """Add the `resources` service to a hub. Call it at the end of jupyterhub_config.py.
+    """Add the `resources` service to a hub. Call it anywhere in jupyterhub_config.py.
 
     The service listens on `port`, at the hub's own address, and keeps its history in `database`.
     """

@@ -1,18 +1,13 @@
-"""Asks the dashboard for its nodes. It blocks, so it is never called on the event loop.
-
-http.client follows no redirect and uses no proxy, so the token goes only where it was meant to.
-"""
+"""Asks the dashboard for its nodes. It blocks, so it is never called on the event loop."""
 
 from __future__ import annotations
 
-import http.client
 import os
 import ssl
 import time
 from collections.abc import Callable, Mapping
-from contextlib import closing
 
-from .._common.units import MIB
+from .._common.http_client import NoReplyError, request
 from .._config.ray_address import Address
 from .ray_nodes import Node, parse_nodes
 
@@ -20,7 +15,6 @@ from .ray_nodes import Node, parse_nodes
 _ROUTE = "/nodes?view=summary&nocache=1"
 _PATIENCE_SECONDS = 20
 _FROZEN_SECONDS = 30
-_LARGEST_REPLY = 64 * MIB
 _LONGEST_TOKEN = 8192
 
 
@@ -45,13 +39,9 @@ class Dashboard:
         """Return the nodes from at most one request, or raise DashboardError."""
         try:
             return self._without_frozen_figures(parse_nodes(self._fetch()))
-        except TimeoutError:
-            message = f"did not answer within {self._patience:g} s"
-        except ssl.SSLError as error:
-            message = f"could not be reached securely: {error.reason}"
-        except OSError as error:
-            message = f"could not be reached: {error.strerror or 'it closed the connection'}"
-        except (http.client.HTTPException, ValueError):
+        except NoReplyError as error:
+            message = str(error)
+        except ValueError:
             message = "sent something other than Ray's list of nodes: check its address and port"
         raise DashboardError(f"The dashboard {message}.")
 
@@ -72,18 +62,19 @@ class Dashboard:
         token = self._find_token()
         offered = token if self._offer_token else None
         secure, host, port, prefix = self._address
-        kind = http.client.HTTPSConnection if secure else http.client.HTTPConnection
-        deadline = time.monotonic() + self._patience
-        with closing(kind(host, port or kind.default_port, timeout=self._patience)) as connection:
-            headers = {"Authorization": f"Bearer {offered}"} if offered else {}
-            connection.request("GET", prefix + _ROUTE, headers=headers)
-            with connection.getresponse() as reply:
-                if reply.status in (401, 403):
-                    # A cluster that needs no token refuses one, so the other way is tried next.
-                    self._offer_token = not offered
-                    raise DashboardError(_refusal(has_token=token is not None))
-                _check(reply.status)
-                return _read_bounded(reply, deadline)
+        status, body = request(
+            (host, port or (443 if secure else 80)),
+            prefix + _ROUTE,
+            authorization=offered and f"Bearer {offered}",
+            tls=ssl.create_default_context() if secure else None,
+            seconds=self._patience,
+        )
+        if status in (401, 403):
+            # A cluster that needs no token refuses one, so the other way is tried next.
+            self._offer_token = not offered
+            raise DashboardError(_refusal(has_token=token is not None))
+        _check(status)
+        return body.decode()
 
     def _find_token(self) -> str | None:
         """Return the token from where Ray's clients look. A new cluster may have changed it."""
@@ -117,16 +108,3 @@ def _check(status: int) -> None:
         )
     if status != 200:
         raise DashboardError(f"The dashboard answered with HTTP {status}.")
-
-
-def _read_bounded(reply: http.client.HTTPResponse, deadline: float) -> str:
-    body = bytearray()
-    while len(body) + (reply.length or 0) <= _LARGEST_REPLY:
-        if time.monotonic() > deadline:
-            raise TimeoutError
-        if not (chunk := reply.read1(MIB)):
-            if reply.length:
-                raise ConnectionError
-            return body.decode()
-        body += chunk
-    raise DashboardError(f"The dashboard's reply is larger than {_LARGEST_REPLY // MIB} MiB.")

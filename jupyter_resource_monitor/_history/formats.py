@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import csv
 import io
-import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timezone
 
 from .._common.json_encoding import json_object, to_json
-from .._common.problems import printable
+from .._common.spreadsheet import as_text
 from .history import Column
 from .timeline import Rows
-
-# A spreadsheet runs a cell that starts like a formula. Some also start a cell at a semicolon.
-_FORMULA_START = re.compile(r"""(^|;)(?=[\s"]*[=+\-@])""")
 
 
 def as_json(rows: Rows[Column]) -> bytes:
@@ -25,13 +22,19 @@ def as_json(rows: Rows[Column]) -> bytes:
 
 
 def as_csv(rows: Rows[Column], paths_of: Callable[[str], Sequence[str] | None]) -> bytes:
+    names = {
+        column.kernel_id: (paths_of(column.kernel_id) or [column.kernel_id])[0]
+        for column in rows.columns
+        if column.kernel_id is not None
+    }
+    kernel_counts = Counter(names.values())
+
     def title(column: Column) -> str:
-        text = column.name
-        if column.kernel_id is not None:
-            paths = paths_of(column.kernel_id)
-            text = f"{paths[0] if paths else column.kernel_id} {text}"
-        # A file's name can hold bytes that are no text.
-        return _FORMULA_START.sub(r"\1'", printable(text.encode(errors="replace").decode()))
+        if column.kernel_id is None:
+            return column.name
+        name = names[column.kernel_id]
+        which = f" (kernel {column.kernel_id[:8]})" if kernel_counts[name] > 1 else ""
+        return as_text(f"{name}{which} {column.name}")
 
     body = io.BytesIO()
     text = io.TextIOWrapper(body, "utf-8", newline="", write_through=True)

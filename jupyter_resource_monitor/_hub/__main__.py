@@ -13,12 +13,14 @@ from pathlib import Path
 from typing import Any
 
 from jupyterhub.services.auth import HubOAuthCallbackHandler
+from tornado.ioloop import PeriodicCallback
 from tornado.web import Application, RequestHandler, StaticFileHandler
 
 from .._common.hub import REPORT_ROUTE
 from . import api
 from .page import handlers as page
 from .rate_limit import RateLimit
+from .senders import SECRET_VARIABLE
 from .service import Service
 from .storage import Storage
 
@@ -42,6 +44,7 @@ def make_application(service: Service, prefix: str) -> Application:
     return Application(
         [(re.escape(prefix) + route, *handler) for route, *handler in routes],
         service=service,
+        secret=os.environ[SECRET_VARIABLE],
         rate_limit=RateLimit(),
         cookie_secret=secrets.token_bytes(32),
         log_function=_log_failure,
@@ -60,6 +63,9 @@ async def _serve(ip: str, port: int, database: Path) -> None:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     application = make_application(service, os.environ["JUPYTERHUB_SERVICE_PREFIX"])
     application.listen(port, ip, xheaders=True, max_body_size=_LARGEST_BODY_BYTES)
+    # A hub that is killed cannot stop us, and the next one needs the port.
+    hub = os.getppid()
+    PeriodicCallback(lambda: stop.set() if os.getppid() != hub else None, 500).start()
     await service.run(stop)
 
 

@@ -1,4 +1,4 @@
-"""Who may see which servers, and which server a report is from. Both follow from a token."""
+"""Who may see which servers. It follows from a token's scopes."""
 
 from __future__ import annotations
 
@@ -40,20 +40,6 @@ class Viewer:
 
     def may_see(self, user: str, groups: Collection[str]) -> bool:
         return self.sees_everyone or user in self.users or not self.groups.isdisjoint(groups)
-
-
-def reporting_server(model: Mapping[str, Any], claimed: str) -> str | None:
-    """Return the name of the owner's server whose token this is, or None if it is no server's.
-
-    Some hubs give a server a token for all of its user's servers. Only then does `claimed` count.
-    """
-    scopes, user = set(model["scopes"]), model["name"]
-    if model["kind"] != "user":
-        return None
-    if scopes & {"access:servers", f"access:servers!user={user}"}:
-        return claimed
-    servers = _filters(scopes, f"access:servers!server={user}/")
-    return next(iter(servers)) if len(servers) == 1 else None
 
 
 def _filters(scopes: Collection[str], prefix: str) -> frozenset[str]:

@@ -1,4 +1,4 @@
-"""The routes that programs call. Each asks the hub who holds the token, and keeps only its hash."""
+"""The routes that programs call."""
 
 from __future__ import annotations
 
@@ -8,14 +8,17 @@ from typing import Any
 
 from jupyterhub.services.auth import HubOAuthenticated
 from pydantic import ValidationError
-from tornado.web import HTTPError, RequestHandler, stream_request_body
+from tornado.web import HTTPError, RequestHandler
 
+from .._common.http_client import NoReplyError
 from .._common.hub import URGENT_SECONDS
 from .._common.json_encoding import to_json
-from .access import READ_SCOPE, Viewer, reporting_server
+from .access import READ_SCOPE, Viewer
+from .accounts import Account
 from .metrics import as_metrics
 from .reports import LARGEST_REPORT_BYTES, Report
 from .rows import machines, row
+from .senders import signer_of
 from .server import Server
 from .servers import TooManyServersError
 from .service import Service
@@ -24,7 +27,7 @@ from .spreadsheet import as_csv
 from .storage import STEPS, Interval
 
 PERIODS = dict(zip(("day", "week", "month"), STEPS, strict=True))
-_LONGEST_SERVER_NAME = 255
+_ACCOUNT_SECONDS = 300
 
 
 class RefusedError(HTTPError):
@@ -46,9 +49,11 @@ class Handler(HubOAuthenticated, RequestHandler):  # type: ignore[misc]
     def compute_etag(self) -> None:
         return None
 
-    async def token_owner(self) -> dict[str, Any] | None:
-        owner: dict[str, Any] | None = await self.hub_auth.get_user(self, sync=False)
-        return owner
+    async def account(self, user: str, most_age: float = 0) -> Account | None:
+        try:
+            return await self.service.account(user, most_age)
+        except NoReplyError as error:
+            raise RefusedError(503, f"The hub {error}.") from None
 
     def send_json(self, reply: object) -> None:
         self.set_header("Content-Type", "application/json")
@@ -64,34 +69,27 @@ class Handler(HubOAuthenticated, RequestHandler):  # type: ignore[misc]
         self.send_json({"status": status_code, "message": self.error_message(status_code, details)})
 
 
-@stream_request_body
 class ReportHandler(Handler):
-    """It reads the body only after the token has been checked, and only up to the limit."""
-
-    async def prepare(self) -> None:
-        self._body = b""
-        self._refuse_if_larger(self.request.headers.get("Content-Length", "0"))
-        has_token = self.hub_auth.get_token(self, in_cookie=False)
-        owner = await self.token_owner() if has_token else None
-        claimed = self.get_query_argument("server", "", strip=False)[:_LONGEST_SERVER_NAME]
-        server = owner and reporting_server(owner, claimed)
-        if not owner or not isinstance(server, str):
-            raise RefusedError(403, "A report needs the token that the hub gave to a server.")
-        self._sender = owner["name"], server, owner.get("groups", [])
-        # A user can make names up, so all of a user's new servers share one allowance.
-        is_known = self.service.servers.find(owner["name"], server) is not None
-        sender = owner["name"], server if is_known else None
-        if not self.settings["rate_limit"].allows(sender, time.monotonic()):
+    async def post(self) -> None:
+        body, header = self.request.body, self.request.headers.get("Authorization", "")
+        if len(body) > LARGEST_REPORT_BYTES:
+            raise RefusedError(413, f"A report may have at most {LARGEST_REPORT_BYTES} bytes.")
+        if not (sender := signer_of(body, header, self.settings["secret"])):
+            raise RefusedError(403, "A report must be signed with the key that the hub gave.")
+        user, server, user_created = sender
+        # A user can add named servers, so all of a user's new servers share one allowance.
+        allowance = user, server if self.service.servers.find(user, server) else None
+        if not self.settings["rate_limit"].allows(allowance, time.monotonic()):
             raise RefusedError(429, f"A server may report once in {URGENT_SECONDS} seconds.")
-
-    def data_received(self, chunk: bytes) -> None:
-        self._body = (self._body + chunk)[: LARGEST_REPORT_BYTES + 1]
-
-    def post(self) -> None:
-        self._refuse_if_larger(str(len(self._body)))
+        for most_age in (_ACCOUNT_SECONDS, 0):
+            account = await self.account(user, most_age)
+            if account and account.was_created_at(user_created):
+                break
+        else:
+            raise RefusedError(403, "The user to whom the hub gave this key has been deleted.")
         try:
-            report = Report.model_validate_json(self._body)
-            self.service.servers.receive(*self._sender, report, time.time())
+            report = Report.model_validate_json(body)
+            self.service.servers.receive(user, server, account, report, time.time())
         except ValidationError as error:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"])) or "The report"
@@ -100,18 +98,17 @@ class ReportHandler(Handler):
             raise RefusedError(409, str(error)) from None
         self.set_status(204)
 
-    def _refuse_if_larger(self, length: str) -> None:
-        if not length.isdecimal() or len(length) > 9 or int(length) > LARGEST_REPORT_BYTES:
-            raise RefusedError(413, f"A report may have at most {LARGEST_REPORT_BYTES} bytes.")
-
 
 class ViewHandler(Handler):
     async def prepare(self) -> None:
-        owner = await self.token_owner()
+        owner = await self.hub_auth.get_user(self, sync=False)
         if owner is None:
             self.ask_to_log_in()
         elif viewer := Viewer.of(owner):
             self.viewer = viewer
+            await self.service.wait_for_stored()
+            if owner["kind"] == "user":  # This drops what an earlier user of the name has left.
+                await self.account(viewer.name)
         else:
             raise RefusedError(403, f"This token lacks the scope {READ_SCOPE}.")
 
@@ -152,11 +149,11 @@ class HistoryHandler(ViewHandler):
             points = [
                 {
                     "time": each.time,
-                    "memory_mean": each.mean(each.memory_seconds),
+                    "memory_mean": each.memory_mean,
                     "memory_peak": each.memory_peak,
                     "memory_limit": each.memory_limit,
-                    "cpu": each.mean(each.cpu_seconds),
-                    "waiting": each.mean(each.waiting_seconds),
+                    "cpu": each.cpu_mean,
+                    "waiting": each.waiting_mean,
                 }
                 for each in intervals
             ]

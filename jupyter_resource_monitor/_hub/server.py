@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from .accounts import Account
 from .reports import DeathCause, EventType, Figures
 
 Status = Literal["running", "stopped", "silent", "probably_out_of_memory"]
@@ -33,6 +34,8 @@ class Day(BaseModel):
 class Server(BaseModel):
     user: str
     server: str
+    user_created: float | None = None
+    """When the hub added its user. Version 1 of the file does not have it."""
     groups: list[str]
     time: float
     """When its last report arrived."""
@@ -44,6 +47,12 @@ class Server(BaseModel):
     events: list[Incident] = []
     counts: dict[str, int] = {}
     """Of all its events, by `type:cause`."""
+
+    def belongs_to(self, account: Account) -> bool:
+        """A name can pass to another user, once its first holder has been deleted."""
+        if self.user_created is None:
+            return self.time >= account.created
+        return account.was_created_at(self.user_created)
 
     def today(self, now: float) -> Day:
         today = date.fromtimestamp(now)

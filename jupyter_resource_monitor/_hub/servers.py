@@ -7,6 +7,7 @@ from datetime import date
 
 from .._common import hub
 from .access import Viewer
+from .accounts import Account
 from .reports import Figures, Report
 from .server import MEMORY_CAUSES, Day, Incident, Server
 from .storage import KEPT_SECONDS, Changes, Interval
@@ -26,14 +27,17 @@ class Servers:
         self._started = now
         self._changed: dict[tuple[str, str], Server] = {}
         self._intervals: list[Interval] = []
-        self._forgotten: list[tuple[str, str]] = []
+        self.forgotten: list[tuple[str, str]] = []
+        """The servers whose stored history has yet to be deleted."""
 
     def __iter__(self) -> Iterator[Server]:
         return (server for servers in self._by_user.values() for server in servers.values())
 
     def add_stored(self, stored: Iterable[Server]) -> None:
         for server in stored:
-            self._by_user.setdefault(server.user, {}).setdefault(server.server, server)
+            known = self._by_user.setdefault(server.user, {}).setdefault(server.server, server)
+            if known is not server and not server.belongs_to(Account(known.user_created or 0)):
+                self.forgotten.append((server.user, server.server))
 
     def find(self, user: str, name: str) -> Server | None:
         return self._by_user.get(user, {}).get(name)
@@ -41,7 +45,16 @@ class Servers:
     def visible_to(self, viewer: Viewer) -> list[Server]:
         return [server for server in self if viewer.may_see(server.user, server.groups)]
 
-    def receive(self, user: str, name: str, groups: list[str], report: Report, now: float) -> None:
+    def agree_with_hub(self, user: str, account: Account | None) -> None:
+        for server in list(self._by_user.get(user, {}).values()):
+            is_running = account is not None and server.server in account.running
+            if account and not server.belongs_to(account):
+                self._forget(server)
+            elif server.status == "running" and server.time < self._started and not is_running:
+                server.status = "stopped"  # Its last report came while the service was down.
+                self._changed[user, server.server] = server
+
+    def receive(self, user: str, name: str, account: Account, report: Report, now: float) -> None:
         figures = Figures.model_construct(**{f: getattr(report, f) for f in Figures.model_fields})
         server = self.find(user, name)
         if server is None:
@@ -49,7 +62,7 @@ class Servers:
             server = self._by_user.setdefault(user, {})[name] = Server(
                 user=user,
                 server=name,
-                groups=groups,
+                groups=[],
                 time=now,
                 status="running",
                 figures=figures,
@@ -64,7 +77,8 @@ class Servers:
         elif server.status == "probably_out_of_memory":
             server.take_back_death()
         seconds = min(max(now - server.time, 0), _SILENT_AFTER_SECONDS)
-        server.groups, server.time, server.figures = groups, now, figures
+        server.user_created, server.groups = account.created, list(account.groups)
+        server.time, server.figures = now, figures
         server.status = "stopped" if report.ending else "running"
         self._add_interval(server, report, seconds)
         self._count_events(server, report)
@@ -83,13 +97,13 @@ class Servers:
     def take_changes(self) -> Changes:
         """Return what has changed since the last call."""
         states = [(*key, server.model_dump_json()) for key, server in self._changed.items()]
-        changes = Changes(self._forgotten, states, self._intervals)
-        self._forgotten, self._changed, self._intervals = [], {}, []
+        changes = Changes(self.forgotten, states, self._intervals)
+        self.forgotten, self._changed, self._intervals = [], {}, []
         return changes
 
     def store_again(self, unwritten: Changes) -> None:
         """Call this after a failed write. Its history is lost, but the rest is tried again."""
-        self._forgotten = list({*unwritten.forgotten, *self._forgotten})
+        self.forgotten = list({*unwritten.forgotten, *self.forgotten})
         self._changed = {(server.user, server.server): server for server in self}
 
     def _end_unannounced(self, server: Server) -> None:
@@ -127,7 +141,7 @@ class Servers:
 
     def _add_interval(self, server: Server, report: Report, seconds: float) -> None:
         self._changed[server.user, server.server] = server
-        memory, cpu = report.memory, report.recent.cpu
+        memory, cpu, waiting = report.memory, report.recent.cpu, report.slowdown.waiting
         if memory.used is None:
             return
         peak, day = max(memory.used, report.recent.memory_peak or 0), server.today(server.time)
@@ -137,9 +151,11 @@ class Servers:
                 *(server.user, server.server, server.time, seconds),
                 memory_seconds=memory.used * seconds,
                 cpu_seconds=(cpu or 0) * seconds,
-                waiting_seconds=(report.slowdown.waiting or 0) * seconds,
+                waiting_seconds=(waiting or 0) * seconds,
                 memory_peak=peak,
                 memory_limit=memory.limit,
+                cpu_unknown_seconds=seconds if cpu is None else 0,
+                waiting_unknown_seconds=seconds if waiting is None else 0,
             )
         )
 
@@ -164,4 +180,4 @@ class Servers:
             del self._by_user[server.user]
         self._changed.pop(key, None)
         self._intervals = [each for each in self._intervals if each[:2] != key]
-        self._forgotten.append(key)
+        self.forgotten.append(key)

@@ -6,12 +6,15 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
+from .._common.http_client import NoReplyError
 from .._common.problem_log import ProblemLog
 from .._common.problems import Problem
 from .._common.slow_calls import Worker
+from .accounts import Account, read_account
 from .server import Server
 from .servers import Servers
 from .storage import Changes, Interval, Storage, StorageError
@@ -28,6 +31,8 @@ class Service:
         self._problem_log = ProblemLog(log)
         self._deleted_old_at = 0.0
         self._write: asyncio.Future[None] | None = None
+        self._accounts: dict[str, tuple[Account | None, float]] = {}
+        self._checking_stored: asyncio.Future[None] | None = None
         self.problem: str | None = None
         """Why history is not being stored."""
         self.servers, self._has_loaded = Servers(time.time()), False
@@ -37,6 +42,7 @@ class Service:
             self._note(str(error))
 
     async def run(self, stop: asyncio.Event) -> None:
+        self._checking_stored = asyncio.ensure_future(self._check_stored())
         stopping = asyncio.ensure_future(stop.wait())
         while not stop.is_set():
             await asyncio.wait([stopping], timeout=_TICK_SECONDS)
@@ -52,17 +58,33 @@ class Service:
             self._write = asyncio.ensure_future(self._store(changes))
             await asyncio.wait([self._write], timeout=_PATIENCE_SECONDS)
 
+    async def account(self, user: str, most_age: float = 0) -> Account | None:
+        """Return what the hub knows of this user, if it has one. Raises NoReplyError."""
+        account, read_at = self._accounts.get(user, (None, 0))
+        if account is None or time.monotonic() - read_at >= most_age:
+            account = await asyncio.to_thread(read_account, user)
+            self._accounts[user] = account, time.monotonic()
+        self.servers.agree_with_hub(user, account)
+        return account
+
+    async def wait_for_stored(self) -> None:
+        if self._checking_stored:
+            await asyncio.wait([self._checking_stored], timeout=_PATIENCE_SECONDS)
+
     async def history(self, server: Server, step: int) -> list[Interval] | None:
         """None if it cannot be read."""
-        return await self._read(
-            partial(self._storage.history, server.user, server.server, step, time.time())
-        )
+        read = partial(self._storage.history, server.user, server.server, step, time.time())
+        return await self._read(read, [server])
 
     async def totals(self, servers: Sequence[Server]) -> list[Interval] | None:
         """Return these servers' use over 30 days, or None if it cannot be read."""
-        keys = {(server.user, server.server) for server in servers}
-        totals = await self._read(partial(self._storage.totals, time.time()))
-        return totals and [each for each in totals if (each.user, each.server) in keys]
+        return await self._read(partial(self._storage.totals, time.time()), servers)
+
+    async def _check_stored(self) -> None:
+        """A hub that stops takes the service down before its servers can say that they stop."""
+        with suppress(NoReplyError):
+            for user in {server.user for server in self.servers if server.status == "running"}:
+                await self.account(user)
 
     async def _store(self, changes: Changes) -> None:
         try:
@@ -79,13 +101,19 @@ class Service:
         else:
             self.problem = None
 
-    async def _read(self, read: Callable[[], _T]) -> _T | None:
+    async def _read(
+        self, read: Callable[[], list[Interval]], servers: Sequence[Server]
+    ) -> list[Interval] | None:
+        # What is about to be deleted may be that of an earlier user of the same name.
+        keys = {(server.user, server.server) for server in servers} - {*self.servers.forgotten}
         try:
-            return await asyncio.wait_for(self._in_worker(read), _PATIENCE_SECONDS)
+            intervals = await asyncio.wait_for(self._in_worker(read), _PATIENCE_SECONDS)
         except (StorageError, asyncio.TimeoutError) as error:
             reason = str(error) or "The disk is not answering."
             self._problem_log.note([Problem("History cannot be read", reason)])
             return None
+        keys -= {*self.servers.forgotten}  # A write that was under way has failed.
+        return [each for each in intervals if (each.user, each.server) in keys]
 
     def _add_stored(self, stored: list[Server]) -> None:
         self.servers.add_stored(stored)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from .._common import sizing
@@ -11,6 +11,8 @@ from .storage import DAY, Interval
 
 _USERS_THAT_FIT = 0.95
 """One user's accident, or false report, should not set everyone's limit."""
+LEAST_HOURS, LEAST_MINUTES_OF_A_SERVER = 8, 30
+"""Less than this shows how servers start, and not what their users do."""
 
 
 @dataclass(frozen=True)
@@ -23,14 +25,14 @@ class Sizing:
     cut_short_by_limit: int
     mem_guarantee: int
     above_guarantee: int
-    cpu_guarantee: float
+    cpu_guarantee: float | None
     ran_out: int
     """The users who ran out of memory. They needed more than their peaks show."""
 
 
 def recommend(totals: Sequence[Interval], now: float) -> Sizing | None:
-    seconds = sum(each.seconds for each in totals)
-    if not seconds:
+    telling = [each for each in totals if each.seconds >= LEAST_MINUTES_OF_A_SERVER * 60]
+    if sum(each.seconds for each in telling) < LEAST_HOURS * 3600:
         return None
     # A limit applies to each server, so a user counts with the largest. Where memory ran out, the
     # last report may have come before the peak.
@@ -38,16 +40,18 @@ def recommend(totals: Sequence[Interval], now: float) -> Sizing | None:
     for each in totals:
         peaks[each.user] = max(each.memory_peak, each.short_at or 0, peaks.get(each.user, 0))
     limit = sizing.memory_limit(_usual(peaks.values()), sizing.DEFAULT_MARGIN)
-    guarantee = min(sizing.memory_guarantee(_mean(totals, lambda use: use.memory_seconds)), limit)
+    memory = _mean([(each.user, each.memory_mean, each.seconds) for each in totals])
+    cpu = _mean([(i.user, i.cpu_mean, i.seconds - i.cpu_unknown_seconds) for i in totals])
+    guarantee = min(sizing.memory_guarantee(memory or 0), limit)
     return Sizing(
         users=len(peaks),
         days=min(math.ceil((now - min(each.time for each in totals)) / DAY), 30),
-        hours=round(seconds / 3600, 2),
+        hours=round(sum(each.seconds for each in totals) / 3600, 2),
         mem_limit=limit,
         cut_short_by_limit=sum(peak >= limit for peak in peaks.values()),
         mem_guarantee=guarantee,
         above_guarantee=sum(peak > guarantee for peak in peaks.values()),
-        cpu_guarantee=sizing.cpu_guarantee(_mean(totals, lambda use: use.cpu_seconds)),
+        cpu_guarantee=None if cpu is None else sizing.cpu_guarantee(cpu),
         ran_out=len({each.user for each in totals if each.short_at}),
     )
 
@@ -56,12 +60,14 @@ def _usual(by_user: Collection[float]) -> float:
     return sorted(by_user)[math.ceil(len(by_user) * _USERS_THAT_FIT) - 1]
 
 
-def _mean(totals: Sequence[Interval], summed: Callable[[Interval], float]) -> float:
-    """Return the mean over time, in which no user counts for more than the usual most."""
-    measured = [each for each in totals if each.seconds]
+def _mean(servers: Sequence[tuple[str, float | None, float]]) -> float | None:
+    """Each has a user, a mean and its seconds. No user counts for more than the usual most."""
+    measured = [(user, mean, seconds) for user, mean, seconds in servers if mean is not None]
+    if not measured:
+        return None
     highest: dict[str, float] = {}
-    for each in measured:
-        highest[each.user] = max(summed(each) / each.seconds, highest.get(each.user, 0))
+    for user, mean, _ in measured:
+        highest[user] = max(mean, highest.get(user, 0))
     most = _usual(highest.values())
-    capped = sum(min(summed(each), most * each.seconds) for each in measured)
-    return capped / sum(each.seconds for each in measured)
+    capped = sum(min(mean, most) * seconds for _, mean, seconds in measured)
+    return capped / sum(seconds for _, _, seconds in measured)

@@ -7,6 +7,7 @@ import io
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timezone
 
+from .._common.spreadsheet import as_text
 from .rows import Row
 from .storage import Interval
 
@@ -21,23 +22,17 @@ def as_csv(rows: Sequence[Row], totals: Iterable[Interval]) -> str:
         user, server, status, time, *figures = row
         moment = datetime.fromtimestamp(time, timezone.utc).isoformat(timespec="seconds")
         past = _past(by_server.get((user, server)))
-        writer.writerow([_as_text(user), _as_text(server), status, moment, *figures, *past])
+        writer.writerow([as_text(user), as_text(server), status, moment, *figures, *past])
     return text.getvalue()
 
 
 def _past(use: Interval | None) -> list[float | None]:
-    if use is None or not use.seconds:
+    if use is None or use.memory_mean is None:
         return [None] * len(_OVER_30_DAYS)
-    memory, cpu = use.memory_seconds / use.seconds, use.cpu_seconds / use.seconds
     return [
         round(use.seconds / 3600, 2),
         use.memory_peak,
-        round(memory),
-        round(cpu, 3),
+        round(use.memory_mean),
+        use.cpu_mean and round(use.cpu_mean, 3),
         use.short_at,
     ]
-
-
-def _as_text(name: str) -> str:
-    """A spreadsheet would run a name that begins like a formula."""
-    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name

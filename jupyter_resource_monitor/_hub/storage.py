@@ -18,15 +18,14 @@ from .server import Server
 
 _log = logging.getLogger("resources")
 
-VERSION = 1
+VERSION = 2
 DAY = 86_400
 KEPT_SECONDS = 30 * DAY
 STEPS = {300: DAY, 3600: 7 * DAY, DAY: KEPT_SECONDS}
 """The seconds that a row of history covers, and for how long such rows are kept."""
 _LARGEST_BYTES, _PAGE_BYTES = 512 * MIB, 4096
 
-_TABLES = f"""
-BEGIN;
+_TO_VERSION_1 = """
 CREATE TABLE servers (user TEXT, server TEXT, state TEXT NOT NULL, PRIMARY KEY (user, server));
 CREATE TABLE history (
     step INTEGER, user TEXT, server TEXT, time INTEGER,
@@ -34,11 +33,13 @@ CREATE TABLE history (
     memory_peak INTEGER, memory_limit INTEGER, short_at INTEGER,
     PRIMARY KEY (step, user, server, time)
 ) WITHOUT ROWID;
-PRAGMA user_version = {VERSION};
-COMMIT;
+"""
+_TO_VERSION_2 = """
+ALTER TABLE history ADD cpu_unknown_seconds REAL NOT NULL DEFAULT 0;
+ALTER TABLE history ADD waiting_unknown_seconds REAL NOT NULL DEFAULT 0;
 """
 _ADD_INTERVAL = """
-INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+INSERT INTO history VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 ON CONFLICT (step, user, server, time) DO UPDATE SET
     seconds = seconds + excluded.seconds,
     memory_seconds = memory_seconds + excluded.memory_seconds,
@@ -46,11 +47,14 @@ ON CONFLICT (step, user, server, time) DO UPDATE SET
     waiting_seconds = waiting_seconds + excluded.waiting_seconds,
     memory_peak = max(memory_peak, excluded.memory_peak),
     memory_limit = coalesce(excluded.memory_limit, memory_limit),
-    short_at = nullif(max(coalesce(short_at, 0), coalesce(excluded.short_at, 0)), 0)
+    short_at = nullif(max(coalesce(short_at, 0), coalesce(excluded.short_at, 0)), 0),
+    cpu_unknown_seconds = cpu_unknown_seconds + excluded.cpu_unknown_seconds,
+    waiting_unknown_seconds = waiting_unknown_seconds + excluded.waiting_unknown_seconds
 """
 _SELECT_TOTALS = """
 SELECT user, server, min(time), sum(seconds), sum(memory_seconds), sum(cpu_seconds),
-    sum(waiting_seconds), max(memory_peak), max(memory_limit), max(short_at)
+    sum(waiting_seconds), max(memory_peak), max(memory_limit), max(short_at),
+    sum(cpu_unknown_seconds), sum(waiting_unknown_seconds)
 FROM history WHERE step = ? AND time > ? GROUP BY user, server
 """
 
@@ -73,9 +77,24 @@ class Interval(NamedTuple):
     memory_limit: int | None = None
     short_at: int | None = None
     """The highest limit under which it ran out of memory, or had to be saved from that."""
+    cpu_unknown_seconds: float = 0
+    waiting_unknown_seconds: float = 0
 
-    def mean(self, total: float) -> float | None:
-        return total / self.seconds if self.seconds else None
+    @property
+    def memory_mean(self) -> float | None:
+        return _mean(self.memory_seconds, self.seconds)
+
+    @property
+    def cpu_mean(self) -> float | None:
+        return _mean(self.cpu_seconds, self.seconds - self.cpu_unknown_seconds)
+
+    @property
+    def waiting_mean(self) -> float | None:
+        return _mean(self.waiting_seconds, self.seconds - self.waiting_unknown_seconds)
+
+
+def _mean(total: float, seconds: float) -> float | None:
+    return total / seconds if seconds > 0 else None
 
 
 class Changes(NamedTuple):
@@ -145,12 +164,19 @@ class Storage:
             # SQLite would let the machine's other users read a file that it creates itself.
             os.close(os.open(self._path, os.O_CREAT | os.O_RDWR, 0o600))
             with closing(sqlite3.connect(self._path)) as database, database:
-                (version,) = database.execute("PRAGMA user_version").fetchone()
-                if version == 0 and not database.execute("SELECT * FROM sqlite_master").fetchone():
-                    database.executescript(_TABLES)
-                elif version != VERSION:
-                    raise ValueError(f"its format is {version}, and this release reads {VERSION}")
+                _bring_up_to_date(database)
                 database.execute(f"PRAGMA max_page_count = {_LARGEST_BYTES // _PAGE_BYTES}")
                 yield database
         except (sqlite3.Error, OSError, ValueError) as error:
             raise StorageError(f"{self._path} cannot be used: {error}") from error
+
+
+def _bring_up_to_date(database: sqlite3.Connection) -> None:
+    (version,) = database.execute("PRAGMA user_version").fetchone()
+    if version == VERSION:
+        return
+    is_foreign = version == 0 and database.execute("SELECT * FROM sqlite_master").fetchone()
+    if is_foreign or not 0 <= version < VERSION:
+        raise ValueError(f"its format is {version}, and this release reads 1 to {VERSION}")
+    steps = "".join([_TO_VERSION_1, _TO_VERSION_2][version:])
+    database.executescript(f"BEGIN; {steps} PRAGMA user_version = {VERSION}; COMMIT;")

@@ -8,8 +8,9 @@ from pathlib import Path
 from playwright.sync_api import Page, expect
 
 from tests.support.hub import SERVICE, Hub
+from tests.support.hub_reports import store_earlier_use
 from tests.support.kernel import CellError, KernelDiedError
-from tests.support.workloads import HELPERS
+from tests.support.workloads import HELPERS, MIB
 
 from .picture import take
 
@@ -27,6 +28,8 @@ CELLS = {
 
 
 def overview(page: Page, folder: Path) -> bytes:
+    for user in CELLS:
+        store_earlier_use(folder, user, 300 * MIB, hours=3)
     with Hub(folder, CONFIG, with_service=True) as hub:
         for user, cell in CELLS.items():
             with suppress(CellError, KernelDiedError):

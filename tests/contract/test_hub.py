@@ -32,7 +32,7 @@ def test_a_version_1_file_opens_whole(tmp_path):
     (server,) = storage.load()
     assert holds(server.model_dump(mode="json"), json.loads(state))
     read = [(s, *row) for s in STEPS for row in storage.history("élève", "gpu", s, STORED_AT)]
-    assert (len(read), read) == (3, history)
+    assert (len(read), read) == (3, [(*row, 0, 0) for row in history])
 
 
 def test_a_version_1_report_is_accepted_whole():

@@ -1,10 +1,12 @@
 import pytest
 
+from jupyter_resource_monitor._hub.accounts import Account
 from jupyter_resource_monitor._hub.reports import Report
 from jupyter_resource_monitor._hub.servers import Servers
 from tests.support.hub_reports import report
 
 START = 1_800_000_000
+ACCOUNT = Account(created=1000)
 
 
 class Story:
@@ -16,7 +18,7 @@ class Story:
 
     def report(self, second, user="user1", server="", **fields):
         sent = Report.model_validate(report(**fields))
-        self.servers.receive(user, server, [], sent, START + second)
+        self.servers.receive(user, server, ACCOUNT, sent, START + second)
 
     def at(self, second):
         """Returns the first server, as the service sees it then."""

@@ -1,13 +1,42 @@
+"""What `configure_hub` makes of a hub that has read its settings. tests/slow starts the hub."""
+
+import logging
 import socket
+from unittest.mock import Mock
 
 import pytest
 from jupyterhub.app import JupyterHub
+from jupyterhub.spawner import LocalProcessSpawner
 from traitlets.config import Config
 
 from jupyter_resource_monitor import configure_hub
-from jupyter_resource_monitor._common.hub import ORIGIN_VARIABLE
+from jupyter_resource_monitor._common.hub import KEY_VARIABLE, URL_VARIABLE
+from tests.support.ports import free_port
 
 ACCESS = "access:services!service=resources"
+ADMINS_LINES = """
+c.JupyterHub.services = [{"name": "culler"}]
+c.JupyterHub.custom_scopes = {"custom:grades": {"description": "Grades"}}
+c.JupyterHub.extra_user_scopes.add("shares!user")
+c.JupyterHub.load_roles = [{"name": "teacher"}]
+c.LocalProcessSpawner.environment = {"COURSE": "stats"}
+"""
+
+
+@pytest.fixture
+def configured(tmp_path):
+    def configured(before="", after="", port=None):
+        hub = JupyterHub.instance(cookie_secret=b"x" * 32, log=Mock(logging.Logger, handlers=[]))
+        hub.service_port = port or free_port()
+        ours = f"configure_hub(c, port={hub.service_port})"
+        lines = ["from jupyter_resource_monitor import configure_hub", before, ours, after]
+        (tmp_path / "config.py").write_text("\n".join(lines))
+        hub.load_config_file(str(tmp_path / "config.py"))
+        hub.init_hub()
+        return hub
+
+    yield configured
+    JupyterHub.clear_instance()
 
 
 @pytest.mark.parametrize(
@@ -21,34 +50,54 @@ ACCESS = "access:services!service=resources"
         ({"hub_bind_url": "http+unix://%2Frun%2Fhub.sock"}, "127.0.0.1", "127.0.0.1"),
     ],
 )
-def test_the_service_is_where_the_hub_is(settings, listens_on, host):
-    c = Config({"JupyterHub": settings})
-    configure_hub(c, port=9000)
-    (service,) = c.JupyterHub.services
-    assert service["url"] == c.Spawner.environment[ORIGIN_VARIABLE] == f"http://{host}:9000"
-    assert f"--ip={listens_on}" in service["command"]
+def test_the_service_is_where_the_hub_is(configured, monkeypatch, settings, listens_on, host):
+    monkeypatch.setattr("jupyter_resource_monitor._hub.configure.bind_sockets", lambda *_: [])
+    hub = configured(after=f"c.JupyterHub.update({settings}, base_url='class')", port=9000)
+    (service,) = hub.services
+    assert (service["url"], service["command"][3]) == (f"http://{host}:9000", f"--ip={listens_on}")
+    url = LocalProcessSpawner(config=hub.config).environment[URL_VARIABLE]
+    assert url == f"http://{host}:9000/class/services/resources/api/v1/reports"
 
 
-def test_what_the_admin_has_set_is_kept():
+@pytest.mark.parametrize("where", ["before", "after"])
+def test_the_admins_lines_and_ours_both_hold(configured, where):
+    hub = configured(**{where: ADMINS_LINES})
+    assert [each["name"] for each in hub.services] == ["culler", "resources"]
+    assert set(hub.custom_scopes) == {"custom:grades", "custom:resources:read"}
+    assert hub.extra_user_scopes == {"shares!user", ACCESS}
+    assert [each["name"] for each in hub.load_roles] == ["teacher", "resources-service"]
+    environment = LocalProcessSpawner(config=hub.config).environment
+    assert set(environment) == {"COURSE", URL_VARIABLE, KEY_VARIABLE}
+
+
+def test_a_user_role_with_scopes_of_its_own_gains_ours(configured):
+    hub = configured(after="c.JupyterHub.load_roles.append({'name': 'user', 'scopes': ['self']})")
+    assert hub.load_roles[0] == {"name": "user", "scopes": ["self", ACCESS]}
+
+
+def test_a_command_that_starts_no_hub_stores_the_same_scopes():
     c = Config()
-    c.JupyterHub.services.append({"name": "culler"})
-    c.JupyterHub.load_roles = [{"name": "user", "scopes": ["self", "shares!user"]}]
-    c.KubeSpawner.environment.update({"COURSE": "stats"})
+    c.JupyterHub.extra_user_scopes.add("shares!user")
     configure_hub(c)
-    hub = JupyterHub(config=c)
-    assert [service["name"] for service in hub.services] == ["culler", "resources"]
-    assert hub.load_roles == [{"name": "user", "scopes": ["self", "shares!user", ACCESS]}]
-    assert set(c.KubeSpawner.environment) == {"COURSE", ORIGIN_VARIABLE}
+    assert JupyterHub(config=c).extra_user_scopes == {"shares!user", ACCESS}
 
 
 @pytest.mark.parametrize(
-    ("settings", "options", "cause"),
+    ("line", "cause"),
     [
-        ({}, {"port": "80a"}, "port"),
-        ({"internal_ssl": True}, {}, "internal_ssl"),
-        ({"services": [{"name": "resources"}]}, {}, "already"),
+        ("", "cannot be used (Address already in use"),
+        ("c.JupyterHub.internal_ssl = True", "internal_ssl"),
+        ("c.JupyterHub.services = [{'name': 'resources'}]", "already has"),
     ],
 )
-def test_a_refusal_names_its_cause(settings, options, cause):
-    with pytest.raises(ValueError, match=cause):
-        configure_hub(Config({"JupyterHub": settings}), **options)
+def test_the_hub_goes_without_the_service_and_says_why(configured, line, cause):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        hub = configured(after=line, port=other.getsockname()[1])
+    assert cause in str(hub.log.error.call_args.args[-1])
+    assert not any("command" in each for each in hub.services)
+    assert LocalProcessSpawner(config=hub.config).environment == {}
+
+
+def test_a_bad_port_is_named():
+    with pytest.raises(ValueError, match="80a"):
+        configure_hub(Config(), port="80a")

@@ -3,27 +3,37 @@
 import logging
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import Mock
 
 import pytest
 
-from jupyter_resource_monitor._common.hub import ORIGIN_VARIABLE
+from jupyter_resource_monitor._common.hub import KEY_VARIABLE, URL_VARIABLE
 from jupyter_resource_monitor._common.slow_calls import SlowCall
+from jupyter_resource_monitor._guard.events import KernelPaused
 from jupyter_resource_monitor._hub.reports import Report
+from jupyter_resource_monitor._hub.senders import Sender, signer_of
+from jupyter_resource_monitor._processes.workload import KernelInfo
 from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
+from jupyter_resource_monitor._server.hub.incidents import Incidents
 from jupyter_resource_monitor._server.hub.reporter import HubReporter
 from tests.support.kernel import CellError
 from tests.support.samples import cgroup, sample
 from tests.support.waiting import eventually
 from tests.support.workloads import GIB, HELPERS, MIB
 
+SENDER = Sender("élève", "a b", 1000)
+
 
 class Receiver(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        self.server.requests.append((self.path, self.headers["Authorization"], body))
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.requests.append((self.path, self.headers, body))
         self.server.may_answer.wait()
-        self.send_response(204)
+        self.send_response(self.server.status)
+        self.send_header("Location", "/elsewhere")
         self.end_headers()
+
+    do_GET = do_POST
 
     def log_message(self, *_):
         pass
@@ -32,13 +42,12 @@ class Receiver(BaseHTTPRequestHandler):
 @pytest.fixture
 def service():
     with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as service:
-        service.requests, service.may_answer = [], threading.Event()
+        service.requests, service.may_answer, service.status = [], threading.Event(), 204
         service.may_answer.set()
         service.env = {
-            ORIGIN_VARIABLE: f"http://127.0.0.1:{service.server_port}",
-            "JUPYTERHUB_API_TOKEN": "secret",
-            "JUPYTERHUB_BASE_URL": "/class/",
-            "JUPYTERHUB_SERVER_NAME": "a b",
+            URL_VARIABLE: f"http://127.0.0.1:{service.server_port}/reports",
+            KEY_VARIABLE: SENDER.key("secret"),
+            "JUPYTERHUB_API_TOKEN": "the-hubs-token",
         }
         threading.Thread(target=service.serve_forever).start()
         yield service
@@ -58,7 +67,7 @@ def test_a_save_a_death_and_a_stop_are_reported_without_names(start_server, serv
     flags = ["--ResourceMonitor.mem_limit=400M", "--ResourceMonitor.enforce_declared_limit=True"]
     server = start_server(*flags, env=service.env | {"http_proxy": "http://127.0.0.1:1"})
     kernel = server.start_kernel("private-name.ipynb")
-    assert kernel.run(HELPERS + f"{ORIGIN_VARIABLE!r} in os.environ") is False
+    assert kernel.run(HELPERS + "'MONITOR_HUB' in str(os.environ)") is False
     with pytest.raises(CellError):
         kernel.run("grow([], 200)")
     eventually(lambda: events(service) == [(1, "kernel_saved", None)])
@@ -67,9 +76,12 @@ def test_a_save_a_death_and_a_stop_are_reported_without_names(start_server, serv
     server.stop()
     assert reports(service)[-1].ending == "stopped"
     assert max(each.recent.memory_peak for each in reports(service)) > 300 * MIB
-    assert {(path, token) for path, token, _ in service.requests} == {
-        ("/class/services/resources/api/v1/reports?server=a+b", "token secret")
-    }
+    key = service.env[KEY_VARIABLE].partition(".")[2]
+    for path, headers, body in service.requests:
+        signed = headers["Authorization"]
+        assert (path, signer_of(body, signed, "secret")) == ("/reports", SENDER)
+        assert signer_of(body + b" ", signed, "secret") is signer_of(body, signed, "other") is None
+        assert not any(each in f"{headers}{body}" for each in (key, "the-hubs-token"))
     assert not any(b"private-name" in body or b"python" in body for _, _, body in service.requests)
 
 
@@ -80,6 +92,23 @@ def test_a_service_that_hangs_holds_nothing_up(start_server, service):
     assert server.fresh_usage()["problems"] == []
     server.stop()
     assert server.process.returncode == 0
+
+
+def test_a_redirect_is_not_followed(service, caplog):
+    service.status = 302
+    reporter = HubReporter.if_configured(logging.getLogger(), service.env)
+    now = SnapshotBuilder().observe(sample(0))
+    eventually(lambda: reporter.observe(now) or "It answered with HTTP 302." in caplog.text)
+    assert {path for path, _, _ in service.requests} == {"/reports"}
+
+
+@pytest.mark.parametrize(("pid", "saves"), [(7, 1), (8, 0)], ids=["idle again", "restarted"])
+def test_a_restart_is_no_save(pid, saves):
+    incidents = Incidents()
+    incidents.observe([KernelInfo("k", "python3", (), state="busy", pid=7)])
+    incidents.note(Mock(KernelPaused, kernel_id="k"))
+    incidents.observe([KernelInfo("k", "python3", (), state="idle", pid=pid)])
+    assert len(incidents.undelivered()) == saves
 
 
 def test_without_the_service_there_is_no_reporter():

@@ -13,7 +13,7 @@ from jupyter_resource_monitor._hub.storage import DAY, Interval
 from tests.support.hub_reports import report
 from tests.support.workloads import GIB, MIB
 
-from .conftest import START, Story
+from .conftest import ACCOUNT, START, Story
 
 OOM = (1, "kernel_died", "out_of_memory")
 
@@ -82,6 +82,34 @@ def test_silence_while_the_service_was_down_is_no_death(story):
     assert (restarted.at(300).status, restarted.at(300).day.deaths) == ("silent", 0)
 
 
+@pytest.mark.parametrize(
+    ("account", "status"),
+    [(ACCOUNT._replace(running=[""]), "running"), (ACCOUNT, "stopped"), (None, "stopped")],
+)
+def test_after_a_restart_the_hub_says_which_servers_still_run(story, account, status):
+    story.report(-500)
+    restarted = Story(story.servers)
+    restarted.servers.agree_with_hub("user1", account)
+    assert restarted.at(1).status == status
+
+
+@pytest.mark.parametrize(
+    ("stored", "created", "is_theirs"),
+    [
+        (1000.4, 1000, True),
+        (1000, START + 50, False),
+        (1000, 500, False),  # An older user was renamed.
+        (None, 1000, True),
+        (None, START + 50, False),
+    ],
+)
+def test_rows_belong_to_an_account_and_not_to_a_name(story, stored, created, is_theirs):
+    story.report(0)
+    story.at(1).user_created = stored
+    story.servers.agree_with_hub("user1", ACCOUNT._replace(created=created))
+    assert (bool(list(story.servers)), not story.servers.forgotten) == (is_theirs, is_theirs)
+
+
 def test_an_event_that_is_sent_again_counts_once_and_only_for_today(story):
     story.report(0, events=[OOM])
     story.report(15, events=[OOM, (2, "kernel_saved", None)])
@@ -113,15 +141,15 @@ def test_a_machine_is_judged_by_its_newest_report(story):
 
 
 def test_names_stay_text_in_the_csv_and_the_labels(story):
-    story.report(0, user='=cmd|"x",\n', server="a\\b")
+    story.report(0, user='=cmd|"x",\n', server="a\\b;=1+1")
     server = story.at(1)
     (cells,) = csv.DictReader(as_csv([row(server, START)], []).splitlines(True))
-    assert (cells["user"], cells["server"]) == ('\'=cmd|"x",\n', "a\\b")
-    assert rb'{server="a\\b",user="=cmd|\"x\",\n"}' in as_metrics([server], True, START)
+    assert (cells["user"], cells["server"]) == ('\'=cmd|"x",\\n', "a\\b;'=1+1")
+    assert rb'{server="a\\b;=1+1",user="=cmd|\"x\",\n"}' in as_metrics([server], True, START)
 
 
-def used(user, peak, mean=300 * MIB, **fields):
-    return Interval(user, "", START - DAY, 3600, mean * 3600, 900, 0, peak, **fields)
+def used(user, peak, mean=300 * MIB, seconds=DAY, **fields):
+    return Interval(user, "", START - DAY, seconds, mean * seconds, seconds / 4, 0, peak, **fields)
 
 
 def test_one_users_accident_does_not_set_the_limit():
@@ -139,3 +167,21 @@ def test_a_user_who_ran_out_needed_at_least_the_limit():
     advice = recommend([used("user1", 200 * MIB, short_at=GIB)], START)
     assert (advice.mem_limit > GIB, advice.ran_out) == (True, 1)
     assert recommend([], START) is None
+
+
+@pytest.mark.parametrize(
+    ("users", "minutes", "is_enough"),
+    [(1, 2, False), (1000, 2, False), (1, 479, False), (1, 480, True), (16, 30, True)],
+)
+def test_limits_are_recommended_only_after_real_use(users, minutes, is_enough):
+    totals = [used(f"user{n}", GIB, seconds=minutes * 60) for n in range(users)]
+    assert (recommend(totals, START) is not None) == is_enough
+
+
+def test_unknown_cpu_use_is_left_out_of_the_advice_and_the_csv(story):
+    known, unknown = used("user1", GIB), used("user2", GIB, cpu_unknown_seconds=DAY)
+    assert recommend([known, unknown._replace(cpu_seconds=0)], START).cpu_guarantee == 0.25
+    assert recommend([unknown], START).cpu_guarantee is None
+    story.report(0, "user2")
+    (cells,) = csv.DictReader(as_csv([row(story.at(1), START)], [unknown]).splitlines(True))
+    assert cells["cpu_mean_30_days"] == ""

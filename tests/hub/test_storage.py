@@ -16,7 +16,7 @@ from jupyter_resource_monitor._hub.storage import DAY, STEPS, Changes, Interval,
 from tests.support.hub_reports import report
 from tests.support.workloads import MIB
 
-from .conftest import START, Story
+from .conftest import ACCOUNT, START, Story
 
 KILLED_IN_MID_WRITE = """
 import os, pathlib, sys
@@ -38,12 +38,12 @@ def path(tmp_path):
 def test_state_and_history_survive_a_restart(path, story):
     story.report(0, used=100 * MIB)
     story.report(60, used=400 * MIB, events=[(1, "kernel_died", "crashed")])
-    story.report(80, used=200 * MIB)
+    story.report(80, used=200 * MIB, cpu=None)
     Storage(path).write(story.servers.take_changes())
     assert Story(Storage(path).load()).at(90).model_dump() == story.at(90).model_dump()
     for step in STEPS:
         (interval,) = Storage(path).history("user1", "", step, START + 90)
-        assert interval.mean(interval.memory_seconds) == 350 * MIB
+        assert (interval.memory_mean, interval.cpu_mean) == (350 * MIB, 0.5)
         assert (interval.memory_peak, interval.short_at) == (400 * MIB, None)
     assert path.stat().st_mode & 0o077 == 0
 
@@ -71,7 +71,7 @@ def test_the_file_stops_growing(path):
 
 
 def receive_and_store(service, user):
-    service.servers.receive(user, "", [], Report.model_validate(report()), time.time())
+    service.servers.receive(user, "", ACCOUNT, Report.model_validate(report()), time.time())
     asyncio.run(service.store())
 
 
@@ -105,7 +105,24 @@ def test_a_server_that_is_forgotten_during_a_failed_write_does_not_come_back(tmp
     assert Storage(path).load() == []
 
 
-@pytest.mark.parametrize("content", ["junk", "PRAGMA user_version = 2", "CREATE TABLE users (id)"])
+def test_a_new_user_of_an_old_name_sees_none_of_its_history(path):
+    service = Service(Storage(path), logging.getLogger("test"))
+    for user in ("user1", "user2"):
+        receive_and_store(service, user)
+    newcomer, small = ACCOUNT._replace(created=time.time()), Report.model_validate(report(MIB))
+    service.servers.agree_with_hub("user1", newcomer)
+    service.servers.receive("user1", "", newcomer, small, time.time())
+
+    def peaks():
+        totals = asyncio.run(service.totals(list(service.servers)))
+        return {each.user: each.memory_peak // MIB for each in totals}
+
+    assert peaks() == {"user2": 500}
+    asyncio.run(service.store())
+    assert peaks() == {"user1": 1, "user2": 500}
+
+
+@pytest.mark.parametrize("content", ["junk", "PRAGMA user_version = 99", "CREATE TABLE users (id)"])
 def test_a_file_that_is_not_ours_to_read_is_named_and_left_alone(path, content):
     if content == "junk":
         path.write_text("junk" * 100)

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import socket
 import sqlite3
 import subprocess
 import time
@@ -14,9 +15,10 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
+from jupyter_resource_monitor._common.hub import KEY_VARIABLE
 from tests.support.browser import accessibility_faults
 from tests.support.hub import SERVICE, Hub, send
-from tests.support.hub_reports import report
+from tests.support.hub_reports import report, store_earlier_use
 from tests.support.kernel import CellError
 from tests.support.ports import free_port
 from tests.support.tiers import require
@@ -44,7 +46,7 @@ def hub(tmp_path_factory):
     with Hub(tmp_path_factory.mktemp("hub"), CONFIG, with_service=True, base_url="/class/") as hub:
         hub.servers = {user: hub.spawn(user) for user in ("user1", "user2")}
         hub.admin = hub.token_of("admin")
-        send_report(hub, hub.token_of(ODD_NAME), report())
+        hub.report(hub.key_of(ODD_NAME), report())
         eventually(lambda: len(rows(hub)) == 3)
         yield hub
         assert "jupyter_resource_monitor/" not in hub.log, "No traceback is ours."
@@ -53,10 +55,6 @@ def hub(tmp_path_factory):
 def rows(hub):
     listed = hub.call(SERVICE + "api/v1/servers", token=hub.admin)["servers"]
     return {row["user"]: row for row in listed}
-
-
-def send_report(hub, token, body, query=""):
-    return send(f"{hub.service_url}api/v1/reports{query}", token, "POST", body)
 
 
 def server_token(hub, user):
@@ -103,24 +101,23 @@ def test_each_route_shows_only_what_the_viewer_may_see(hub, viewer, sees):
         assert (body["recommendation"] or {"users": 0})["users"] <= len(sees)
 
 
-def test_a_report_is_from_whoever_holds_its_token(hub):
-    forged = report(user="user1", server="other")
-    assert send_report(hub, server_token(hub, "user2"), forged, "?server=other")[0] == 204
+def test_a_report_is_from_whoever_signed_it_and_no_token_will_do(hub):
+    key = hub.servers["user2"].process.environ()[KEY_VARIABLE]
+    assert hub.report(key, report(user="user1", server="other"))[0] == 204
     listed = hub.call(SERVICE + "api/v1/servers", token=hub.admin)["servers"]
     assert [row["server"] for row in listed] == [""] * 3
     assert rows(hub)["user1"]["machine"]["id"] != "beef"
-    visitor = hub.token_of("admin", ["access:servers!server=user1/"])
-    for token in (None, "wrong", "token-of-prometheus", visitor):
-        assert send_report(hub, token, report())[0] == 403
-    assert server_token(hub, "user2").encode() not in (
-        (hub.folder / "jupyterhub-resources.sqlite").read_bytes()
-    )
+    anothers_name = hub.key_of("user1").partition(".")[0] + key[key.index(".") :]
+    assert [hub.report(each, report())[0] for each in (anothers_name, "", "é")] == [403] * 3
+    for token in (None, server_token(hub, "user2")):
+        assert send(f"{hub.service_url}api/v1/reports", token, "POST", report())[0] == 403
+    assert send(hub.url + "user/user2/api/contents", key.partition(".")[2])[0] == 403
     services_token = hub.service_process().environ()["JUPYTERHUB_API_TOKEN"]
     assert send(hub.url + "user/user1/api/contents", services_token)[0] == 403
 
 
 def test_bad_reports_are_refused_with_the_reason(hub):
-    token = hub.token_of("careless")
+    key = hub.key_of("careless")
     for body, status, reason in [
         (b"{", 400, "Invalid JSON"),
         (b"\xff\xfe", 400, "Invalid JSON"),
@@ -130,9 +127,9 @@ def test_bad_reports_are_refused_with_the_reason(hub):
         (report(events=[(1, "kernel_died", "<b>")]), 400, "events.0.cause"),
         (report(padding="x" * 20_000), 413, "at most 16384 bytes"),
     ]:
-        refused = send_report(hub, token, body)
+        refused = hub.report(key, body)
         assert (refused[0], reason in refused[1]["message"]) == (status, True), refused
-    assert 429 in {send_report(hub, token, b"", f"?server={n}")[0] for n in range(50)}
+    assert 429 in {hub.report(key, b"")[0] for _ in range(50)}
     assert "careless" not in rows(hub)
 
 
@@ -143,7 +140,7 @@ def test_reporting_keeps_no_server_or_user_from_being_culled(hub):
 
     with closing(sqlite3.connect(hub.folder / "jupyterhub-resources.sqlite")) as stored:
         eventually(lambda: any(ODD_NAME in line for line in stored.iterdump()))
-    # A new service asks the hub about each token again, which is what could count as activity.
+    # A new service asks the hub about each user again, which is what could count as activity.
     hub.service_process().kill()
     time.sleep(3)
     before, killed_at = activity(), time.time()
@@ -202,6 +199,8 @@ def test_an_admin_watches_a_user_run_out_of_memory(hub, browser):
     page.get_by_role("button", name="Services").click()
     page.get_by_role("link", name="resources").click()
     expect(page.get_by_role("rowheader", name=ODD_NAME)).to_be_visible()
+    expect(page.locator("main")).to_contain_text("It is too early to recommend limits.")
+    store_earlier_use(hub.folder, "user1", 200 * MIB)
     row = page.get_by_role("row").filter(has_text="user2")
     page.get_by_role("link", name="Deaths today").focus()
 
@@ -247,3 +246,43 @@ def test_a_user_sees_their_own_row_and_a_clean_stop_is_no_death(hub, page):
     expect(page.locator("#sizing")).to_have_count(0)
     hub.call("hub/api/users/user1/server", "DELETE")
     expect(page.get_by_role("row").last).to_contain_text("Stopped at")
+
+
+def test_a_new_user_of_a_deleted_users_name_starts_afresh(hub):
+    old_key = hub.key_of("leaver")
+    assert hub.report(old_key, report(GIB))[0] == 204
+    hub.call("hub/api/users/leaver", "DELETE")
+    time.sleep(1.1)  # Two accounts that were made within a second are taken for one.
+    token, history = hub.token_of("leaver"), f"{hub.url}{SERVICE}api/v1/users/leaver/history"
+    assert send(history, token)[0] == 404
+    assert hub.report(old_key, report())[0] == 403
+    assert hub.report(hub.key_of("leaver"), report(MIB))[0] == 204
+    (point,) = eventually(lambda: send(history, token)[1]["servers"][0]["points"] or None)
+    assert point["memory_peak"] == MIB
+
+
+def test_after_a_restart_one_server_still_reports_and_another_is_stopped(tmp_path):
+    hub = Hub(tmp_path, "c.JupyterHub.cleanup_servers = False", with_service=True)
+    with hub:
+        hub.admin, servers = hub.token_of("admin"), [hub.spawn(user) for user in ("on", "off")]
+        eventually(lambda: len(rows(hub)) == 2)
+    try:
+        servers[1].process.kill()
+        restarted_at = time.time()
+        with hub:
+            statuses = {user: row["status"] for user, row in rows(hub).items()}
+            assert statuses == {"on": "running", "off": "stopped"}
+            eventually(lambda: rows(hub)["on"]["time"] > restarted_at, 3 * PATIENCE, every=1)
+    finally:
+        servers[0].process.kill()
+
+
+@pytest.mark.parametrize("fault", ["port cannot be used", "cannot reach"])
+def test_users_can_log_in_whatever_becomes_of_the_service(tmp_path, fault):
+    broken = "import sys; sys.executable = 'false'" * (fault == "cannot reach")
+    hub = Hub(tmp_path, broken, with_service=True)
+    hub.waits_for_service = False
+    port = 0 if broken else urlsplit(hub.service_url).port
+    with socket.create_server(("127.0.0.1", port)), hub:
+        hub.spawn("user1")
+        assert fault.removeprefix("port") in hub.log

@@ -1,12 +1,18 @@
 """A real JupyterHub and its proxy, on loopback, where any name can log in."""
 
+import json
 import secrets
 import subprocess
 import sys
 from contextlib import suppress
+from datetime import datetime
 from urllib.parse import quote
 
 import psutil
+
+from jupyter_resource_monitor._common.hub import authorization
+from jupyter_resource_monitor._hub.accounts import creation_time
+from jupyter_resource_monitor._hub.senders import SECRET_VARIABLE, Sender
 
 from .kernel import Kernel
 from .ports import free_port
@@ -57,11 +63,11 @@ class Hub:
         """Where servers report, without the proxy."""
         (folder / "jupyterhub_config.py").write_text(
             _CONFIG.format(ports=ports, folder=folder, token=self.token, base_url=base_url)
-            + config
             + _WITH_SERVICE.format(port=ports[3]) * with_service
+            + config
         )
         (folder / "jupyter_server_config.py").write_text(CONFIG)
-        self._with_service = with_service
+        self.waits_for_service = with_service
 
     def __enter__(self):
         with open(self.folder / "log", "ab") as log:
@@ -96,6 +102,18 @@ class Hub:
             "token"
         ]
 
+    def key_of(self, user):
+        """Returns what the hub would give to this user's server. Adds the user if need be."""
+        path = f"hub/api/users/{quote(user, safe='')}"
+        send(self.url + path, self.token, "POST")
+        created = creation_time(datetime.fromisoformat(self.call(path)["created"][:-1]))
+        return Sender(user, "", created).key(self.service_process().environ()[SECRET_VARIABLE])
+
+    def report(self, key, body):
+        body = body if isinstance(body, bytes) else json.dumps(body).encode()
+        headers = {"Authorization": authorization(key, body)}
+        return fetch(self.service_url + "api/v1/reports", headers, "POST", body, timeout=PATIENCE)
+
     def spawn(self, user):
         token = self.token_of(user)
         self.call(f"hub/api/users/{user}/server", "POST")
@@ -115,7 +133,9 @@ class Hub:
     def _answers(self):
         assert self.process.poll() is None, self.log
         with suppress(OSError):
-            path, status = (SERVICE + "metrics", 403) if self._with_service else ("hub/api/", 200)
+            path, status = (
+                (SERVICE + "metrics", 403) if self.waits_for_service else ("hub/api/", 200)
+            )
             return send(self.url + path)[0] == status
 
 

@@ -1,5 +1,9 @@
 """Reports made by hand, as a server sends them to the hub's service."""
 
+import time
+
+from jupyter_resource_monitor._hub.storage import DAY, Changes, Interval, Storage
+
 from .workloads import GIB, MIB
 
 
@@ -25,3 +29,10 @@ def report(used=500 * MIB, level="ok", events=(), cpu=0.5, ago=0, **fields):
         "ending": None,
         **fields,
     }
+
+
+def store_earlier_use(folder, user, size, hours=8):
+    """Gives the hub in this folder enough history to recommend limits."""
+    seconds = hours * 3600
+    use = Interval(user, "", time.time() - 2 * DAY, seconds, size * seconds, seconds / 5, 0, size)
+    Storage(folder / "jupyterhub-resources.sqlite").write(Changes(intervals=[use]))

@@ -130,6 +130,16 @@ def test_a_notebooks_name_stays_text_in_a_spreadsheet(name, title):
     assert row["utc"] == "2027-01-15 08:00:00"
 
 
+def test_each_kernel_of_one_notebook_has_columns_of_its_own():
+    history, builder = History(), SnapshotBuilder()
+    for second, kernel_id in enumerate(["first-kernel", "second-kernel"]):
+        observe(history, builder, second, [KernelInfo(kernel_id, "", ("a.ipynb",), pid=7)])
+    text = as_csv(history.of_server(0, 10, with_kernels=True), history.paths_of).decode()
+    titles = text.splitlines()[0].split(",")
+    assert len(titles) == len(set(titles))
+    assert "a.ipynb (kernel second-k) memory_used" in titles
+
+
 @pytest.mark.parametrize(
     "render", [as_json, lambda rows: as_csv(rows, lambda _: ["€.ipynb"])], ids=["json", "csv"]
 )

@@ -127,7 +127,7 @@ FAULTS = {
     "failing": (lambda h: h.reply(500, SECRET.encode()), "HTTP 500"),
     "oversized": (lambda h: h.reply(200, **{"Content-Length": GIB}), "larger than 64 MiB"),
     "endless": (endless, "larger than 64 MiB"),
-    "no HTTP": (echo, "other than Ray's list"),
+    "no HTTP": (echo, "other than HTTP"),
     "a page": (b"<html>", "other than Ray's list"),
     "no text": (b"\xff\xfe", "other than Ray's list"),
     "other JSON": (b'{"data": {"summary": 3}}', "other than Ray's list"),

@@ -1,22 +1,15 @@
-"""Asks one server for its figures.
-
-It uses http.client, which neither reads proxy settings nor follows redirects, so the token goes
-only to the server's own socket. No error quotes a request or a reply, for the same reason.
-"""
+"""Asks one server for its figures."""
 
 from __future__ import annotations
 
-import http.client
 import json
-import socket
 import ssl
-from contextlib import ExitStack, closing
 
+from ..._common.http_client import Address, NoReplyError, Reply, request
 from .report import Json, Status
-from .runtime_files import Address, RuntimeFile
+from .runtime_files import RuntimeFile
 
 TIMEOUT_SECONDS = 5
-_LARGEST_REPLY = 32 * 2**20
 
 
 class RequestError(Exception):
@@ -30,14 +23,11 @@ class RequestError(Exception):
 def get(server: RuntimeFile, address: Address, route: str) -> Json:
     try:
         status, body = _request(server, address, route)
-    except TimeoutError:
-        raise RequestError("not_answering", "It is not answering.") from None
-    except ssl.SSLError:
-        message = "The https connection failed. The server may want a client certificate."
-        raise RequestError("failed", message) from None
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        message = f"The connection failed ({type(error).__name__})."
-        raise RequestError("not_answering", message) from None
+    except NoReplyError as error:
+        if isinstance(error.__cause__, ssl.SSLError):
+            message = "The https connection failed. The server may want a client certificate."
+            raise RequestError("failed", message) from None
+        raise RequestError("not_answering", f"It {error}.") from None
     if status == 404:
         message = "It runs without jupyter-resource-monitor. Install that there, and restart it."
         raise RequestError("no_extension", message)
@@ -51,29 +41,17 @@ def get(server: RuntimeFile, address: Address, route: str) -> Json:
         raise RequestError("failed", "Its reply is not the JSON that was expected.") from None
 
 
-def _request(server: RuntimeFile, address: Address, route: str) -> tuple[int, bytes]:
+def _request(server: RuntimeFile, address: Address, route: str) -> Reply:
     # Our routes never count as activity. The parameter tells any other handler the same.
     path = f"{server.base_url.rstrip('/')}/api/resources/v1/{route}?no_track_activity=1"
-    headers = {"Authorization": f"token {server.token}"} if server.token else {}
-    with ExitStack() as stack:
-        if isinstance(address, str):
-            connection = http.client.HTTPConnection("localhost")
-            stream = stack.enter_context(socket.socket(socket.AF_UNIX))
-            stream.settimeout(TIMEOUT_SECONDS)
-            stream.connect(address)
-        else:
-            connection = http.client.HTTPConnection(*address)
-            stream = stack.enter_context(socket.create_connection(address, TIMEOUT_SECONDS))
-        if server.secure:
-            # The socket is known to be the server's own. Its certificate is often self-signed,
-            # and names the public host rather than this address.
-            context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-            stream = stack.enter_context(context.wrap_socket(stream))
-        connection.sock = stream
-        connection.request("GET", path, headers=headers)
-        with closing(connection.getresponse()) as reply:
-            return reply.status, reply.read(_LARGEST_REPLY)
+    tls = None
+    if server.secure:
+        # The socket is known to be the server's own. Its certificate is often self-signed, and
+        # names the public host rather than this address.
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+    token = server.token and f"token {server.token}"
+    return request(address, path, authorization=token, tls=tls, seconds=TIMEOUT_SECONDS)
 
 
 def _refusal(server: RuntimeFile) -> str:

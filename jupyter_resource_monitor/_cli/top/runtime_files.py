@@ -15,14 +15,12 @@ from urllib.parse import urlsplit
 
 import psutil
 
+from ..._common.http_client import Address
 from .processes import is_alive, sockets_of
 
 # A server writes its file just before it starts to listen.
 _STARTING_SECONDS = 30
 _LOOPBACK_FOR_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
-
-Address = tuple[str, int] | str
-"""An IP address and a port, or the path of a Unix socket."""
 
 
 @dataclass(frozen=True)

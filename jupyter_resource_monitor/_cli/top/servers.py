@@ -7,11 +7,12 @@ from dataclasses import replace
 
 import psutil
 
+from ..._common.http_client import Address
 from ..._common.slow_calls import SlowCall
 from . import client
 from .processes import is_alive
 from .report import Json, Server
-from .runtime_files import Address, RuntimeFile
+from .runtime_files import RuntimeFile
 
 # The server logs each request that it turns down.
 _RETRY_REFUSED_SECONDS = 60

@@ -46,27 +46,28 @@ def charts(intervals: Sequence[Interval], step: int, now: float) -> list[Chart]:
         legend: str,
         words: Callable[[float], str],
         least_top: float,
-        figures: Sequence[tuple[float, float, float | None]],
+        figures: Sequence[tuple[float | None, float | None, float | None]],
     ) -> Chart:
-        """Each interval has a bar, a solid part of it, and perhaps a limit."""
-        highest = max(outer for outer, _, _ in figures)
-        top = max(least_top, highest, *(limit or 0 for _, _, limit in figures))
+        """Each interval that has a figure has a bar, a solid part of it, and perhaps a limit."""
+        highest = max((outer for outer, _, _ in figures if outer is not None), default=None)
+        top = max(least_top, highest or 0, *(limit or 0 for _, _, limit in figures))
         bars = [
             Bar(
                 (each.time - start) / span * 100,
                 outer / top * 100,
-                inner / top * 100,
+                (inner or 0) / top * 100,
                 limit and limit / top * 100,
                 f"{moment(each.time)}: {words(outer)}",
             )
             for each, (outer, inner, limit) in zip(measured, figures, strict=True)
+            if outer is not None
         ]
-        summary = f"at most {words(highest)}"
+        summary = "unknown" if highest is None else f"at most {words(highest)}"
         return Chart(title, legend, summary, words(top), step / span * 100, bars, times)
 
-    memory = [(i.memory_peak, i.mean(i.memory_seconds) or 0, i.memory_limit) for i in measured]
-    cpu = [each.mean(each.cpu_seconds) or 0 for each in measured]
-    waiting = [each.mean(each.waiting_seconds) or 0 for each in measured]
+    memory = [(i.memory_peak, i.memory_mean, i.memory_limit) for i in measured]
+    cpu = [each.cpu_mean for each in measured]
+    waiting = [each.waiting_mean for each in measured]
     legend = "A bar is the peak, and its solid part the mean. The line is the limit."
     return [
         chart("Memory", legend, text.size, 1, memory),

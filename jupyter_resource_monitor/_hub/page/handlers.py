@@ -11,9 +11,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..._common import text
 from ..._common.units import MIB
+from .. import sizing
 from ..api import PERIODS, RefusedError, ViewHandler
 from ..rows import Row, machines, row, total
-from ..sizing import recommend
 from ..storage import DAY
 from . import words
 from .chart import charts
@@ -84,7 +84,9 @@ class OverviewHandler(PageHandler):
             order=order,
             machines=machines(servers),
             is_history_readable=totals is not None,
-            sizing=recommend(totals or [], now),
+            sizing=sizing.recommend(totals or [], now),
+            least_hours=sizing.LEAST_HOURS,
+            least_minutes=sizing.LEAST_MINUTES_OF_A_SERVER,
         )
 
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 import threading
 import time
 from collections import deque
+from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
 from ..._common.hub import MOST_EVENTS_IN_A_REPORT
 from ..._deaths.events import KernelDied, ProcessKilled, ServerDied
 from ..._guard.events import AllocationRefused, KernelInterrupted, KernelPaused
+from ..._processes.workload import KernelInfo
 from ..._sampling.events import Event
-from ..._sampling.snapshot import Snapshot
 
 
 class Incidents:
@@ -21,15 +22,16 @@ class Incidents:
             maxlen=MOST_EVENTS_IN_A_REPORT
         )
         self._numbers, self._adding = count(1), threading.Lock()
-        self._guarded: set[str] = set()
-        """The kernels that the guard has stopped, and that may still die of it."""
+        self._pids: dict[str, int | None] = {}
+        self._guarded: dict[str, int | None] = {}
+        """The kernels that the guard has stopped, and that may still die of it, with their PIDs."""
         self.last_delivered = 0
 
     def note(self, event: Event) -> None:
         if isinstance(event, AllocationRefused | KernelInterrupted | KernelPaused):
-            self._guarded.add(event.kernel_id)
+            self._guarded[event.kernel_id] = self._pids.get(event.kernel_id)
         elif isinstance(event, KernelDied):
-            self._guarded.discard(event.kernel_id)
+            self._guarded.pop(event.kernel_id, None)
             probably = event.probably_out_of_memory
             self._add(event.type, "probably_out_of_memory" if probably else event.cause)
         elif isinstance(event, ProcessKilled):
@@ -37,13 +39,14 @@ class Incidents:
         elif isinstance(event, ServerDied):
             self._add(event.type, "probably_out_of_memory", event.recorded_at)
 
-    def observe(self, snapshot: Snapshot) -> None:
-        """A kernel counts as saved once it is alive and idle again."""
-        states = {k.id: "busy" if k.paused else k.state for k in snapshot.kernels}
-        for kernel_id in list(self._guarded):
+    def observe(self, kernels: Sequence[KernelInfo]) -> None:
+        """A kernel counts as saved once it is idle again, and has not been restarted."""
+        states = {k.id: "busy" if k.paused else k.state for k in kernels}
+        self._pids = {kernel.id: kernel.pid for kernel in kernels}
+        for kernel_id, pid in list(self._guarded.items()):
             if states.get(kernel_id) != "busy":
-                self._guarded.discard(kernel_id)
-            if states.get(kernel_id) == "idle":
+                self._guarded.pop(kernel_id, None)
+            if states.get(kernel_id) == "idle" and pid in (None, self._pids[kernel_id]):
                 self._add("kernel_saved", None)
 
     def undelivered(self) -> list[dict[str, Any]]:

@@ -6,14 +6,12 @@ import hashlib
 import logging
 import os
 import secrets
-import urllib.request
 from collections.abc import MutableMapping
 from functools import partial
-from urllib.parse import urlencode
-
-from jupyter_server.utils import url_path_join
+from urllib.parse import urlsplit
 
 from ..._common import hub
+from ..._common.http_client import NoReplyError, request
 from ..._common.json_encoding import to_json
 from ..._common.problem_log import ProblemLog
 from ..._common.problems import Problem
@@ -31,10 +29,8 @@ _HEARTBEAT_SECONDS = hub.UNCHANGED_SECONDS - 12
 
 
 class HubReporter:
-    def __init__(self, url: str, token: str, log: logging.Logger) -> None:
-        self._url, self._token, self._problem_log = url, token, ProblemLog(log)
-        # A proxy that the environment names must not be given the token.
-        self._opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    def __init__(self, url: str, key: str, log: logging.Logger) -> None:
+        self._url, self._key, self._problem_log = urlsplit(url), key, ProblemLog(log)
         self._call = SlowCall[tuple[object, ...] | None]("hub service", None, hung_after=60)
         """Its value is the outline of the last report that arrived."""
         here = Identity.of_this_process()
@@ -50,14 +46,9 @@ class HubReporter:
     def if_configured(
         cls, log: logging.Logger, environment: MutableMapping[str, str] = os.environ
     ) -> HubReporter | None:
-        # It is removed, or a server that is started in a terminal would report as this one.
-        origin = environment.pop(hub.ORIGIN_VARIABLE, "")
-        if not origin or not (token := environment.get("JUPYTERHUB_API_TOKEN")):
-            return None
-        base_url = environment.get("JUPYTERHUB_BASE_URL", "/")
-        url = url_path_join(origin, base_url, "services", hub.SERVICE_NAME, hub.REPORT_ROUTE)
-        query = urlencode({"server": environment.get("JUPYTERHUB_SERVER_NAME", "")})
-        return cls(f"{url}?{query}", token, log)
+        # They are removed, or a server that is started in a terminal would report as this one.
+        url, key = environment.pop(hub.URL_VARIABLE, ""), environment.pop(hub.KEY_VARIABLE, "")
+        return cls(url, key, log) if url and key else None
 
     def note(self, event: Event) -> None:
         """Any thread may call this. The event goes with the report after the next sample."""
@@ -65,7 +56,7 @@ class HubReporter:
 
     def observe(self, now: Observation) -> None:
         self._latest = now
-        self._incidents.observe(now.snapshot)
+        self._incidents.observe(now.sample.workload.kernels)
         self._recent.add(now.snapshot)
         self._call.every = self._interval(now.snapshot)
         self._report(now)
@@ -82,8 +73,8 @@ class HubReporter:
     def _interval(self, snapshot: Snapshot) -> float:
         is_critical = snapshot.memory.level == "critical"
         if problem := self._call.problem:
-            reason = problem.message.removeprefix("Could not be read: ")
-            self._problem_log.note([Problem(problem.source, f"A report did not arrive: {reason}")])
+            reason = problem.message.replace(f"Could not be read: {NoReplyError.__name__}:", "It")
+            self._problem_log.note([Problem(problem.source, f"A report did not arrive. {reason}")])
             return hub.CHANGED_SECONDS
         if self._incidents.undelivered() or (is_critical and not self._was_critical):
             return hub.URGENT_SECONDS
@@ -109,14 +100,23 @@ class HubReporter:
             "events": events,
             "ending": self._ending,
         }
-        headers = {"Authorization": f"token {self._token}", "Content-Type": "application/json"}
-        request = urllib.request.Request(self._url, to_json(report), headers)
-        self._opener.open(request, timeout=_TIMEOUT_SECONDS).close()
+        self._post(to_json(report))
         self._unsent_peak = 0
         if events:
             self._incidents.last_delivered = events[-1]["number"]
         self._was_critical = now.snapshot.memory.level == "critical"
         return summary.outline(now.snapshot)
+
+    def _post(self, report: bytes) -> None:
+        status, _ = request(
+            (self._url.hostname or "", self._url.port or 80),
+            self._url.path,
+            authorization=hub.authorization(self._key, report),
+            body=report,
+            seconds=_TIMEOUT_SECONDS,
+        )
+        if status != 204:
+            raise NoReplyError(f"answered with HTTP {status}")
 
 
 class _Recent:
