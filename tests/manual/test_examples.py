@@ -1,5 +1,6 @@
 """The manual's examples, as they are written."""
 
+import inspect
 import json
 import os
 import re
@@ -12,6 +13,7 @@ import yaml
 from jupyterhub.app import JupyterHub
 from traitlets.config import Config
 
+from jupyter_resource_monitor import configure_hub
 from jupyter_resource_monitor._config.settings import ResourceMonitorSettings, read_options
 from tests.support.notebooks import notebook
 from tests.support.server import LiveServer
@@ -89,7 +91,7 @@ def test_configuration(code, tmp_path):
         assert read_options(settings, str(tmp_path)).plan.problems == []
     else:
         hub = JupyterHub(config=c)
-        assert hub.services or hub.load_roles
+        assert hub.custom_scopes or hub.load_roles
 
 
 def test_magics(server):
@@ -126,7 +128,13 @@ def test_json(text):
 
 @pytest.mark.parametrize("text", examples("yaml"))
 def test_the_helm_values_open_the_services_port(text):
-    hub, c = yaml.safe_load(text)["hub"], Config()
-    exec(hub["extraConfig"]["resources"], {"c": c})
-    (port,) = hub["service"]["extraPorts"]
-    assert c.JupyterHub.services[0]["url"].endswith(f":{port['targetPort']}")
+    values = yaml.safe_load(text)
+    hub, port = values["hub"], inspect.signature(configure_hub).parameters["port"].default
+    exec(hub["extraConfig"]["resources"], {"c": Config()})
+    assert [each["targetPort"] for each in hub["service"]["extraPorts"]] == [port]
+    # The hub checks its service through the cluster's network too.
+    (ingress,) = hub["networkPolicy"]["ingress"]
+    hubs_pod = {"podSelector": {"matchLabels": {"component": "hub"}}}
+    assert (ingress["ports"], hubs_pod in ingress["from"]) == ([{"port": port}], True)
+    for pod in (hub, values["proxy"]["chp"], values["singleuser"]):
+        assert pod["networkPolicy"]["egress"] == [{"ports": [{"port": port}], "to": [hubs_pod]}]

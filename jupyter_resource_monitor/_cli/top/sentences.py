@@ -60,6 +60,9 @@ def _death(event: Json) -> str | None:
             how = "was killed" if event.get("certain", True) else "was probably killed"
             how = "was ended by the memory guard" if event.get("ended_by_guard") else how
             return f"{_job(event)} {how} for lack of memory.{_last_size(event)}"
+        case "allocation_refused":
+            free = amounts.size(event["available"])
+            return f"{names.of_kernel(event)} was refused memory, with {free} free."
         case "kernel_interrupted":
             return f"{names.of_kernel(event)} was interrupted just before memory ran out."
         case "kernel_culled":
