@@ -9,7 +9,7 @@ from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
-from .._common import text
+from .._common import text, wording
 from .._common.problems import printable
 from .._resources.cpu import cpu_candidates, tightest_cpu
 from .._resources.memory.limits import memory_candidates, tightest_memory
@@ -90,7 +90,7 @@ def _as_text(report: dict[str, Any]) -> str:
             sorted(report["candidates"][resource], key=lambda c: (not c["wins"], c["limit"]))
         ):
             remarks = [
-                text.origin(each["source"]),
+                wording.ORIGINS[each["source"]].full,
                 each["where"],
                 "going over only slows work"
                 if each["source"] == "cgroup" and each.get("kills") is False
@@ -135,7 +135,7 @@ def _as_text(report: dict[str, Any]) -> str:
     if limit := report["pids"]["limit"]:
         rows.append(["Threads", str(limit), "", f"{report['pids']['used']} in use"])
     for each in report["process_limits"]:
-        title, scope = text.process_limit(each["resource"])
+        title, scope = wording.PROCESS_LIMITS[each["resource"]]
         limit, used = (text.process_amount(each["resource"], each[n]) for n in ("limit", "used"))
         rows.append([title, limit, "applies" if each is ulimit else "", f"{scope}, {used} in use"])
     if deadline := report["deadline"]:

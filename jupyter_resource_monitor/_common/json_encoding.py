@@ -9,7 +9,7 @@ _ENCODER = json.JSONEncoder(default=vars, separators=(",", ":"), allow_nan=False
 
 
 def to_json(value: object) -> bytes:
-    """Return compact JSON, in which a dataclass or a model becomes an object."""
+    """Return compact JSON, in which a dataclass becomes an object."""
     return _ENCODER.encode(value).encode()
 
 

@@ -2,33 +2,19 @@
 
 from __future__ import annotations
 
-_ORIGINS = {
-    "cgroup": "the most that this container or job may use",
-    "affinity": "the cores that you may run on (CPU affinity)",
-    "host": "all that this machine has",
-    "commit": "this machine's memory, plus disk space used as memory (the page file)",
-    "config": "what Jupyter's settings ask you to stay under",
-    "environment": "what your hub asks you to stay under",
-    "slurm": "what your job asked Slurm for",
-    "pbs": "what your job asked PBS for",
-    "lsf": "what your job asked LSF for",
-    "grid_engine": "what your job asked Grid Engine for",
-}
-_PROCESS_LIMITS = {
-    "address_space": ("Reserved memory", "for each process (ulimit -v)"),
-    "data": ("Reserved data", "for each process (ulimit -d)"),
-    "processes": ("Processes", "threads for this user (ulimit -u)"),
-    "open_files": ("Open files", "for each process (ulimit -n)"),
-}
+from .units import GIB, MIB
+
+_TIB = 1024 * GIB
 
 
 def size(count: float | None) -> str:
+    """The page gives the same text. TiB begin at 4, since a tenth of one is too coarse."""
     if count is None:
         return "unknown"
-    for unit, name in ((2**50, "PiB"), (2**40, "TiB"), (2**30, "GiB")):
-        if count >= unit * 1023.5 / 1024:
-            return f"{round(count / unit, 2):g} {name}"
-    return f"{count / 2**20:.0f} MiB"
+    for least, unit, name in ((4 * _TIB, _TIB, "TiB"), (1023.5 * MIB, GIB, "GiB")):
+        if count >= least:
+            return f"{int(count / unit * 10 + 0.5) / 10:.1f}".removesuffix(".0") + f" {name}"
+    return "<1 MiB" if 0 < count < MIB / 2 else f"{int(count / MIB + 0.5)} MiB"
 
 
 def cores(count: float | None) -> str:
@@ -44,15 +30,6 @@ def duration(seconds: float) -> str:
         return f"{seconds:.2f} s" if seconds < 10 else f"{seconds:.0f} s"
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
-
-
-def origin(source: str) -> str:
-    return _ORIGINS[source]
-
-
-def process_limit(resource: str) -> tuple[str, str]:
-    """Return its title, and what it applies to."""
-    return _PROCESS_LIMITS[resource]
 
 
 def process_amount(resource: str, amount: int | None) -> str:

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
+
+from .._common.untrusted import parse
 
 _VERSION = 1
 
 
+@dataclass(frozen=True)
+class _Choice:
+    refuse_allocations: bool
+
+
 def read_choice(path: Path) -> bool | None:
     """Return None if no choice was stored. Raises OSError or ValueError if it cannot be read."""
-    try:
-        stored = json.loads(path.read_bytes())
-    except FileNotFoundError:
-        return None
-    choice = stored.get("refuse_allocations") if isinstance(stored, dict) else None
-    if not isinstance(choice, bool):
-        raise ValueError("expected a JSON object in which refuse_allocations is true or false")
-    return choice
+    return parse(_Choice, path.read_bytes()).refuse_allocations if path.exists() else None
 
 
 def write_choice(path: Path, refuse_allocations: bool) -> None:

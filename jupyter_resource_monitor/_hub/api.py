@@ -7,12 +7,12 @@ from http.client import responses
 from typing import Any
 
 from jupyterhub.services.auth import HubOAuthenticated
-from pydantic import ValidationError
 from tornado.web import HTTPError, RequestHandler
 
 from .._common.http_client import NoReplyError
 from .._common.hub import URGENT_SECONDS
 from .._common.json_encoding import to_json
+from .._common.untrusted import parse
 from .access import READ_SCOPE, Viewer
 from .accounts import Account
 from .metrics import as_metrics
@@ -88,12 +88,10 @@ class ReportHandler(Handler):
         else:
             raise RefusedError(403, "The user to whom the hub gave this key has been deleted.")
         try:
-            report = Report.model_validate_json(body)
+            report = parse(Report, body)
             self.service.servers.receive(user, server, account, report, time.time())
-        except ValidationError as error:
-            first = error.errors()[0]
-            where = ".".join(map(str, first["loc"])) or "The report"
-            raise RefusedError(400, f"{where}: {first['msg']}.") from None
+        except ValueError as error:
+            raise RefusedError(400, f"The report was refused: {error}.") from None
         except TooManyServersError as error:
             raise RefusedError(409, str(error)) from None
         self.set_status(204)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
-
-from pydantic import BaseModel
 
 from .accounts import Account
 from .reports import DeathCause, EventType, Figures
@@ -16,22 +15,25 @@ _KEPT_EVENTS = 20
 _SAME_DEATH_SECONDS = 60
 
 
-class Incident(BaseModel):
+@dataclass
+class Incident:
     time: float
     type: EventType
     cause: DeathCause | None
 
 
-class Day(BaseModel):
+@dataclass
+class Day:
     """A day by the hub's own clock and time zone."""
 
-    date: date
+    date: str
     memory_peak: int | None = None
     deaths: int = 0
     saves: int = 0
 
 
-class Server(BaseModel):
+@dataclass(kw_only=True)
+class Server:
     user: str
     server: str
     user_created: float | None = None
@@ -43,9 +45,9 @@ class Server(BaseModel):
     figures: Figures
     run: str
     last_event_number: int = 0
-    day: Day
-    events: list[Incident] = []
-    counts: dict[str, int] = {}
+    day: Day = field(default_factory=lambda: Day(""))
+    events: list[Incident] = field(default_factory=list)
+    counts: dict[str, int] = field(default_factory=dict)
     """Of all its events, by `type:cause`."""
 
     def belongs_to(self, account: Account) -> bool:
@@ -55,7 +57,7 @@ class Server(BaseModel):
         return account.was_created_at(self.user_created)
 
     def today(self, now: float) -> Day:
-        today = date.fromtimestamp(now)
+        today = _date(now)
         if self.day.date != today:
             self.day = Day(date=today)
         return self.day
@@ -65,7 +67,7 @@ class Server(BaseModel):
         self.counts[key] = self.counts.get(key, 0) + 1
         self.events = sorted([*self.events, incident], key=lambda each: each.time)[-_KEPT_EVENTS:]
         today = self.today(self.time)
-        if date.fromtimestamp(incident.time) == today.date:
+        if _date(incident.time) == today.date:
             today.saves += incident.type == "kernel_saved"
             today.deaths += incident.type != "kernel_saved"
 
@@ -76,4 +78,8 @@ class Server(BaseModel):
     def take_back_death(self) -> None:
         """It stays in `counts`, since Prometheus takes a fall in a counter for a reset."""
         if self.events and self.events[-1].type == "server_died":
-            self.day.deaths -= date.fromtimestamp(self.events.pop().time) == self.day.date
+            self.day.deaths -= _date(self.events.pop().time) == self.day.date
+
+
+def _date(time: float) -> str:
+    return date.fromtimestamp(time).isoformat()

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from datetime import date
+from dataclasses import fields
 
 from .._common import hub
+from .._common.json_encoding import to_json
 from .access import Viewer
 from .accounts import Account
 from .reports import Figures, Report
-from .server import MEMORY_CAUSES, Day, Incident, Server
+from .server import MEMORY_CAUSES, Incident, Server
 from .storage import KEPT_SECONDS, Changes, Interval
 
 MOST_SERVERS, MOST_SERVERS_OF_A_USER = 10_000, 20
@@ -55,7 +56,7 @@ class Servers:
                 self._changed[user, server.server] = server
 
     def receive(self, user: str, name: str, account: Account, report: Report, now: float) -> None:
-        figures = Figures.model_construct(**{f: getattr(report, f) for f in Figures.model_fields})
+        figures = Figures(*(getattr(report, each.name) for each in fields(Figures)))
         server = self.find(user, name)
         if server is None:
             self._make_room(user)
@@ -67,7 +68,6 @@ class Servers:
                 status="running",
                 figures=figures,
                 run=report.run,
-                day=Day(date=date.fromtimestamp(now)),
             )
         elif server.run != report.run:
             self._end_unannounced(server)
@@ -96,7 +96,7 @@ class Servers:
 
     def take_changes(self) -> Changes:
         """Return what has changed since the last call."""
-        states = [(*key, server.model_dump_json()) for key, server in self._changed.items()]
+        states = [(*key, to_json(server).decode()) for key, server in self._changed.items()]
         changes = Changes(self.forgotten, states, self._intervals)
         self.forgotten, self._changed, self._intervals = [], {}, []
         return changes

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._common.units import MIB
+from .._common.untrusted import parse
 from .server import Server
 
 _log = logging.getLogger("resources")
@@ -114,7 +115,7 @@ class Storage:
         servers = []
         for user, state in rows:
             try:
-                servers.append(Server.model_validate_json(state))
+                servers.append(parse(Server, state))
             except ValueError:
                 _log.error("The stored state of a server of %r cannot be read.", user)
         return servers

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any
 
-from .._common import text
+from .._common import text, wording
 from .._common.problems import printable
 from .._inspection.answers import read_freed, read_inspection
 from .._inspection.python.freeing import free
@@ -86,7 +86,7 @@ def _use(snapshot: Snapshot) -> list[list[str]]:
         ["CPU", f"{text.cores(cpu.used)} of {text.cores(cpu.limit)}"],
     ]
     for row, source in zip(rows, (memory.source, cpu.source), strict=True):
-        row[1] += f", {text.origin(source)}"
+        row[1] += f", {wording.ORIGINS[source].full}"
     return rows + [
         [f"GPU {gpu.index}", f"{text.size(gpu.memory_used)} of {text.size(gpu.memory_total)}"]
         for gpu in snapshot.gpus

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from .._common import text
+from .._common import text, wording
 from .._common.problems import printable
 
 
@@ -43,11 +43,11 @@ class Limits:
 
     def __repr__(self) -> str:
         rows = [
-            ["Memory", f"{text.size(self.memory)}, {text.origin(self.memory_source)}"],
-            ["CPU", f"{text.cores(self.cpu)}, {text.origin(self.cpu_source)}"],
+            ["Memory", f"{text.size(self.memory)}, {wording.ORIGINS[self.memory_source].full}"],
+            ["CPU", f"{text.cores(self.cpu)}, {wording.ORIGINS[self.cpu_source].full}"],
         ]
         for name in sorted(self.process_limits.keys() & {"address_space", "data"}):
-            title, scope = text.process_limit(name)
+            title, scope = wording.PROCESS_LIMITS[name]
             rows.append([title, f"{text.size(self.process_limits[name])}, {scope}"])
         return _with_gpus_and_problems(rows, self.gpus, self.problems)
 

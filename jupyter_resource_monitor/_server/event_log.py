@@ -17,22 +17,9 @@ from jupyter_events import EventLogger
 from .._deaths.events import KernelCulled, ServerStopping
 from .._sampling.events import Event
 from .._sampling.level_changes import LevelChanged
+from .openapi import read_document
 
 _SCHEMA_ID = "urn:jupyter-resource-monitor:event:v1"
-_SCHEMA = {
-    "$id": _SCHEMA_ID,
-    # Before 0.11, jupyter_events took only a number. Since then it warns of one.
-    "version": 1 if re.match(r"0\.([0-9]|10)\.", jupyter_events.__version__) else "1",
-    "title": "Resource monitor event",
-    "description": "The other fields are those of GET api/resources/v1/events.",
-    "type": "object",
-    "required": ["id", "time", "type"],
-    "properties": {
-        "id": {"type": "integer"},
-        "time": {"type": "number"},
-        "type": {"type": "string"},
-    },
-}
 _LOGGED_FIELDS = (
     *("cause", "probably_out_of_memory", "kernel_id", "paths", "program", "signal_name"),
     *("exit_code", "failed_to_start", "full_disk", "last_memory", "limit", "used"),
@@ -49,7 +36,7 @@ class EventLog:
         self, event_logger: EventLogger, log: logging.Logger, on_added: Callable[[], None]
     ) -> None:
         self._event_logger, self._log, self._on_added = event_logger, log, on_added
-        event_logger.register_event_schema(_SCHEMA)
+        event_logger.register_event_schema(_schema())
         # They are kept apart, so that a day of level changes cannot push a death out.
         self._level_changes: deque[dict[str, Any]] = deque(maxlen=_KEPT_OF_EACH_KIND)
         self._incidents: deque[dict[str, Any]] = deque(maxlen=_KEPT_OF_EACH_KIND)
@@ -86,6 +73,20 @@ class EventLog:
     def after(self, event_id: int) -> list[dict[str, Any]]:
         kept = (*self._level_changes, *self._incidents)
         return sorted((event for event in kept if event["id"] > event_id), key=lambda e: e["id"])
+
+
+def _schema() -> dict[str, Any]:
+    schemas = read_document()["components"]["schemas"]
+    in_every_event = schemas[ServerStopping.__name__]["properties"]
+    return {
+        **schemas["Event"],
+        "$id": _SCHEMA_ID,
+        # Before 0.11, jupyter_events took only a number. Since then it warns of one.
+        "version": 1 if re.match(r"0\.([0-9]|10)\.", jupyter_events.__version__) else "1",
+        "title": "Resource monitor event",
+        "properties": {name: in_every_event[name] for name in ("id", "time")},
+        "components": {"schemas": schemas},
+    }
 
 
 def _summary(fields: dict[str, Any]) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from pathlib import Path
 from typing import TypeVar, cast
 
 from jupyter_server.auth.decorator import authorized
@@ -16,6 +15,7 @@ from . import parameters
 from .body_limit import SmallBodyHandler
 from .history_replies import MOST_POINTS
 from .monitor import Monitor
+from .openapi import read_document
 from .subscribe.handler import SubscribeHandler
 
 API_ROOT = "/api/resources/v1"
@@ -156,7 +156,7 @@ class OpenApiHandler(ResourcesHandler):
     @web.authenticated
     @authorized
     def get(self) -> None:
-        document = json.loads(Path(__file__).with_name("openapi.json").read_bytes())
+        document = read_document()
         document["servers"] = [{"url": url_path_join(self.base_url, API_ROOT)}]
         self.finish(json.dumps(document))
 

@@ -87,10 +87,10 @@ def test_a_short_screen_sums_the_rest_and_keeps_what_is_at_work():
 @pytest.mark.parametrize(
     ("cause", "reason"),
     [
-        ("throttled", "for CPU, because you have reached"),
-        ("machine_busy", "for a core, because other programs"),
-        ("swapping", "for memory that has been moved"),
-        ("thrashing", "because its data does not fit"),
+        ("throttled", "for CPU, at its limit. Run fewer"),
+        ("machine_busy", "for a core. Other programs"),
+        ("swapping", "for memory that was moved"),
+        ("thrashing", "for data that does not fit"),
         ("disk", "for the disk"),
     ],
 )
@@ -113,7 +113,8 @@ def test_a_pause_says_how_long_is_left():
         ({"cause": "out_of_memory", "ended_by_guard": True}, "was ended by the memory guard"),
         ({"cause": "exited", "signal_name": None, "signal": None}, "by itself (exit code 3)."),
         ({"last_memory_time": NOW - 90}, "1 GiB when last measured, 30 s earlier."),
-        ({"type": "process_killed", "name": "x", "certain": False}, "a.ipynb) was probably killed"),
+        ({"type": "process_killed", "certain": False}, "a.ipynb) was killed, probably"),
+        ({"type": "allocation_refused", "available": GIB}, "was refused memory, with 1 GiB free."),
         ({"type": "kernel_culled", "timeout": 7200}, "shut down after 2 h without activity."),
         ({"type": "server_died", "certain": True}, "abruptly while it was using 1 GiB of unknown."),
     ],
@@ -128,17 +129,16 @@ def test_deaths_are_explained_and_a_guess_is_worded_as_one(fields, sentence):
         "signal": 9,
         "signal_name": "SIGKILL",
         "exit_code": 3,
-        "probably_out_of_memory": False,
+        **dict.fromkeys(["probably_out_of_memory", "ended_by_guard", "allocation_refused"], False),
+        **dict.fromkeys(["failed_to_start", "full_disk", "last_memory_time", "program"]),
         "memory": {"used": GIB, "limit": None},
     }
     shown = words(server(events=[event | fields]))
     assert ("60 s ago" in shown, sentence in shown) == (True, True)
 
 
-def test_an_older_release_is_shown_and_a_strange_reply_loses_only_itself():
-    older = server([job("fit.py")])
-    del older.usage["slowdown"], older.usage["process_limits"], older.usage["memory"]["guarantee"]
-    shown = words(replace(server(), usage={"time": "soon"}), older)
+def test_a_strange_reply_loses_only_itself():
+    shown = words(replace(server(), usage={"time": "soon"}), server([job("fit.py")]))
     assert (shown.count("not in a form"), "fit.py background" in shown) == (1, True)
 
 

@@ -4,9 +4,11 @@ import inspect
 import json
 import sqlite3
 from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 
 from jupyter_resource_monitor import configure_hub
+from jupyter_resource_monitor._common.untrusted import parse
 from jupyter_resource_monitor._hub.reports import Report
 from jupyter_resource_monitor._hub.storage import STEPS, Storage
 
@@ -30,14 +32,14 @@ def test_a_version_1_file_opens_whole(tmp_path):
         history = old.execute("SELECT * FROM history").fetchall()
     storage = Storage(tmp_path / "old")
     (server,) = storage.load()
-    assert holds(server.model_dump(mode="json"), json.loads(state))
+    assert holds(asdict(server), json.loads(state))
     read = [(s, *row) for s in STEPS for row in storage.history("élève", "gpu", s, STORED_AT)]
     assert (len(read), read) == (3, [(*row, 0, 0) for row in history])
 
 
 def test_a_version_1_report_is_accepted_whole():
     sent = (RELEASED / "hub-report-v1.json").read_text("utf-8")
-    assert holds(Report.model_validate_json(sent).model_dump(), json.loads(sent))
+    assert holds(asdict(parse(Report, sent)), json.loads(sent))
 
 
 def test_configure_hub_keeps_its_arguments():

@@ -1,5 +1,6 @@
 import pytest
 
+from jupyter_resource_monitor._common.untrusted import check
 from jupyter_resource_monitor._hub.accounts import Account
 from jupyter_resource_monitor._hub.reports import Report
 from jupyter_resource_monitor._hub.servers import Servers
@@ -17,7 +18,7 @@ class Story:
         self.servers.add_stored(stored)
 
     def report(self, second, user="user1", server="", **fields):
-        sent = Report.model_validate(report(**fields))
+        sent = check(Report, report(**fields))
         self.servers.receive(user, server, ACCOUNT, sent, START + second)
 
     def at(self, second):

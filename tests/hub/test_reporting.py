@@ -9,6 +9,7 @@ import pytest
 
 from jupyter_resource_monitor._common.hub import KEY_VARIABLE, URL_VARIABLE
 from jupyter_resource_monitor._common.slow_calls import SlowCall
+from jupyter_resource_monitor._common.untrusted import parse
 from jupyter_resource_monitor._guard.events import KernelPaused
 from jupyter_resource_monitor._hub.reports import Report
 from jupyter_resource_monitor._hub.senders import Sender, signer_of
@@ -56,7 +57,7 @@ def service():
 
 
 def reports(service):
-    return [Report.model_validate_json(body) for _, _, body in service.requests]
+    return [parse(Report, body) for _, _, body in service.requests]
 
 
 def events(service):

@@ -10,6 +10,7 @@ from contextlib import closing
 
 import pytest
 
+from jupyter_resource_monitor._common.untrusted import check
 from jupyter_resource_monitor._hub.reports import Report
 from jupyter_resource_monitor._hub.service import Service
 from jupyter_resource_monitor._hub.storage import DAY, STEPS, Changes, Interval, Storage
@@ -40,7 +41,7 @@ def test_state_and_history_survive_a_restart(path, story):
     story.report(60, used=400 * MIB, events=[(1, "kernel_died", "crashed")])
     story.report(80, used=200 * MIB, cpu=None)
     Storage(path).write(story.servers.take_changes())
-    assert Story(Storage(path).load()).at(90).model_dump() == story.at(90).model_dump()
+    assert Story(Storage(path).load()).at(90) == story.at(90)
     for step in STEPS:
         (interval,) = Storage(path).history("user1", "", step, START + 90)
         assert (interval.memory_mean, interval.cpu_mean) == (350 * MIB, 0.5)
@@ -71,7 +72,7 @@ def test_the_file_stops_growing(path):
 
 
 def receive_and_store(service, user):
-    service.servers.receive(user, "", ACCOUNT, Report.model_validate(report()), time.time())
+    service.servers.receive(user, "", ACCOUNT, check(Report, report()), time.time())
     asyncio.run(service.store())
 
 
@@ -109,7 +110,7 @@ def test_a_new_user_of_an_old_name_sees_none_of_its_history(path):
     service = Service(Storage(path), logging.getLogger("test"))
     for user in ("user1", "user2"):
         receive_and_store(service, user)
-    newcomer, small = ACCOUNT._replace(created=time.time()), Report.model_validate(report(MIB))
+    newcomer, small = ACCOUNT._replace(created=time.time()), check(Report, report(MIB))
     service.servers.agree_with_hub("user1", newcomer)
     service.servers.receive("user1", "", newcomer, small, time.time())
 

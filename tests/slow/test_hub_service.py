@@ -119,8 +119,8 @@ def test_a_report_is_from_whoever_signed_it_and_no_token_will_do(hub):
 def test_bad_reports_are_refused_with_the_reason(hub):
     key = hub.key_of("careless")
     for body, status, reason in [
-        (b"{", 400, "Invalid JSON"),
-        (b"\xff\xfe", 400, "Invalid JSON"),
+        (b"{", 400, "not valid JSON"),
+        (b"\xff\xfe", 400, "not valid JSON"),
         (report(version=2), 400, "version"),
         (report(used=-1), 400, "memory.used"),
         (json.dumps(report(cpu=float("nan"))).encode(), 400, "cpu.used"),

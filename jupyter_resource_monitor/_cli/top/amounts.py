@@ -2,12 +2,6 @@
 
 from __future__ import annotations
 
-from ..._common import text
-
-
-def size(count: float | None) -> str:
-    return "<1 MiB" if count and count < 2**20 else text.size(count)
-
 
 def cores(count: float | None) -> str:
     return "unknown" if count is None else f"{count:.2f}"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rich.table import Table
 from rich.text import Text
 
-from ..._common import text
+from ..._common import text, wording
 from ..terminal import safe
 from . import amounts
 from .report import Json
@@ -16,18 +16,6 @@ from .report import Json
 LEVEL_STYLES = {"ok": "green", "warning": "bold yellow", "critical": "bold red"}
 _BAR_CELLS = 10
 _NARROWEST_WITH_BARS, _NARROWEST_UNWRAPPED = 70, 50
-_SOURCES = {
-    "cgroup": "your limit",
-    "affinity": "allowed cores",
-    "host": "whole machine",
-    "commit": "memory and page file",
-    "config": "set in Jupyter",
-    "environment": "set by the hub",
-    "slurm": "Slurm",
-    "pbs": "PBS",
-    "lsf": "LSF",
-    "grid_engine": "Grid Engine",
-}
 
 
 class _Gauge(NamedTuple):
@@ -62,19 +50,19 @@ def _bar(fraction: float | None, style: str) -> Text:
 
 
 def _memory(memory: Json) -> _Gauge:
-    forecast, swap, guarantee = memory["seconds_to_limit"], memory["swap"], memory.get("guarantee")
+    forecast, swap, guarantee = memory["seconds_to_limit"], memory["swap"], memory["guarantee"]
     remarks = [
         None if forecast is None else f"full in about {amounts.age(forecast)}",
         _left(memory["available"]),
-        f"{amounts.size(swap)} on disk (swap)" if swap else None,
-        f"{amounts.size(guarantee)} guaranteed" if guarantee else None,
+        f"{text.size(swap)} on disk (swap)" if swap else None,
+        f"{text.size(guarantee)} guaranteed" if guarantee else None,
         _source(memory),
     ]
     return _of_bytes("Memory", memory["used"], memory["limit"], memory["level"], remarks)
 
 
 def _cpu(cpu: Json) -> _Gauge:
-    others = cpu.get("others") or 0
+    others = cpu["others"] or 0
     remarks = [_source(cpu), f"others use {others:.1f}" if others >= 0.5 else None]
     figures = f"{amounts.cores(cpu['used'])} of {text.cores(cpu['limit'])}"
     return _Gauge("CPU", _fraction(cpu["used"], cpu["limit"]), figures, cpu["level"], remarks)
@@ -92,9 +80,9 @@ def _others(usage: Json, now: float) -> Iterator[_Gauge]:
     if (pids := usage["pids"])["level"] != "ok":
         figures = f"{amounts.number(pids['used'])} of {amounts.number(pids['limit'])}"
         yield _Gauge("Threads", _fraction(pids["used"], pids["limit"]), figures, pids["level"], [])
-    for each in usage.get("process_limits", ()):
+    for each in usage["process_limits"]:
         if each["level"] != "ok":
-            title, scope = text.process_limit(each["resource"])
+            title, scope = wording.PROCESS_LIMITS[each["resource"]]
             used, limit = each["used"], each["limit"]
             figures = " of ".join(text.process_amount(each["resource"], n) for n in (used, limit))
             remarks = [each["program"], scope]
@@ -107,7 +95,7 @@ def _others(usage: Json, now: float) -> Iterator[_Gauge]:
 def _of_bytes(
     title: str, used: int | None, limit: int | None, level: str, remarks: list[str | None]
 ) -> _Gauge:
-    figures = f"{amounts.size(used)} of {amounts.size(limit)}"
+    figures = f"{text.size(used)} of {text.size(limit)}"
     return _Gauge(title, _fraction(used, limit), figures, level, remarks)
 
 
@@ -116,8 +104,9 @@ def _fraction(used: float | None, limit: float | None) -> float | None:
 
 
 def _left(available: int | None) -> str | None:
-    return None if available is None else f"{amounts.size(available)} left"
+    return None if available is None else f"{text.size(available)} left"
 
 
 def _source(figures: Json) -> str:
-    return _SOURCES.get(figures["source"], str(figures["source"]))
+    origin = wording.ORIGINS.get(figures["source"])
+    return origin.brief if origin else str(figures["source"])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 Json = dict[str, Any]
-"""Part of a reply. A server may run another release, so fields added since 0.1 may be missing."""
+"""Part of a reply."""
 
 Status = Literal[
     "ok",

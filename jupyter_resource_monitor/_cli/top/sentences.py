@@ -4,37 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..._common import text, wording
 from . import amounts, names
 from .report import Json
 
-_FREE_MEMORY = "Shut down notebooks that you do not need, or work on less data at a time."
 # A death is noticed up to 3 s after the last sample.
 _OLD_SECONDS = 5
+_BY_GUARD = "was ended by the memory guard as memory ran out"
 
 
 def slowness(usage: Json) -> str | None:
-    slowdown = usage.get("slowdown") or {}
-    if not slowdown.get("cause"):
+    slowdown = usage["slowdown"]
+    if not slowdown["cause"]:
         return None
     who = names.of_consumer(slowdown["consumer"]) if slowdown["consumer"] else "Work"
-    threads = slowdown["own_threads"]
-    reasons = {
-        "throttled": "for CPU, because you have reached your limit. Run fewer workers or threads.",
-        "machine_busy": (
-            f"for a core, because {threads} of your own threads compete. Run fewer at once."
-            if threads
-            else "for a core, because other programs are using this machine's cores."
-        ),
-        "swapping": f"for memory that has been moved to disk. {_FREE_MEMORY}",
-        "thrashing": f"because its data does not fit in memory. {_FREE_MEMORY}",
-        "disk": "for the disk. More cores would not help.",
-    }
-    reason = reasons.get(slowdown["cause"], f"({slowdown['cause']}).")
-    return f"{who} waits {amounts.percent(slowdown['waiting'])} of the time {reason}"
+    what, advice = wording.WAITS.get(slowdown["cause"], wording.OTHER_WAIT)
+    if slowdown["cause"] == "machine_busy" and (threads := slowdown["own_threads"]):
+        advice = f"{threads} of your own workers or threads want one. Run fewer at once."
+    return f"{who} waits {amounts.percent(slowdown['waiting'])} of the time {what}. {advice}"
 
 
 def pauses(usage: Json, now: float) -> Iterator[str]:
-    for pause in usage.get("guard", {}).get("paused", ()):
+    for pause in usage["guard"]["paused"] if "guard" in usage else ():  # Only a server has one.
         who = names.of_kernel(pause) if pause["is_kernel"] else _job(pause)
         yield (
             f"{who} was paused just before memory ran out. It goes on if you free some, and will "
@@ -57,11 +48,11 @@ def _death(event: Json) -> str | None:
         case "kernel_died":
             return f"{names.of_kernel(event)} {_ending(event)}.{_last_size(event)}"
         case "process_killed":
-            how = "was killed" if event.get("certain", True) else "was probably killed"
-            how = "was ended by the memory guard" if event.get("ended_by_guard") else how
-            return f"{_job(event)} {how} for lack of memory.{_last_size(event)}"
+            how = wording.DEATHS["out_of_memory" if event["certain"] else "probably_out_of_memory"]
+            how = _BY_GUARD if event["ended_by_guard"] else how
+            return f"{_job(event)} {how}.{_last_size(event)}"
         case "allocation_refused":
-            free = amounts.size(event["available"])
+            free = text.size(event["available"])
             return f"{names.of_kernel(event)} was refused memory, with {free} free."
         case "kernel_interrupted":
             return f"{names.of_kernel(event)} was interrupted just before memory ran out."
@@ -69,7 +60,7 @@ def _death(event: Json) -> str | None:
             idle = amounts.age(event["timeout"])
             return f"{names.of_kernel(event)} was shut down after {idle} without activity."
         case "server_died":
-            used, limit = (amounts.size(event["memory"][name]) for name in ("used", "limit"))
+            used, limit = (text.size(event["memory"][name]) for name in ("used", "limit"))
             how = "ended" if event["certain"] else "seems to have ended"
             return f"An earlier server {how} abruptly while it was using {used} of {limit}."
     return None
@@ -79,30 +70,29 @@ def _ending(event: Json) -> str:
     status = event["signal_name"] or (
         f"signal {event['signal']}" if event["signal"] else f"exit code {event['exit_code']}"
     )
-    if event.get("ended_by_guard"):
-        return "was ended by the memory guard as memory ran out"
+    if event["ended_by_guard"]:
+        return _BY_GUARD
     if event["cause"] == "out_of_memory":
-        return "was killed because memory ran out"
-    if event["probably_out_of_memory"] or event.get("allocation_refused"):
+        return wording.DEATHS["out_of_memory"]
+    if event["probably_out_of_memory"] or event["allocation_refused"]:
         return f"died ({status}), probably for lack of memory"
-    if event.get("failed_to_start"):
+    if event["failed_to_start"]:
         return f"could not start ({status})"
-    if disk := event.get("full_disk"):
+    if disk := event["full_disk"]:
         return f"crashed ({status}), probably because {disk} was full"
-    verb = {"killed": "was killed", "crashed": "crashed", "exited": "exited by itself"}
-    return f"{verb.get(event['cause'], 'died')} ({status})"
+    return f"{wording.DEATHS.get(event['cause'], 'died')} ({status})"
 
 
 def _last_size(event: Json) -> str:
     if event["last_memory"] is None:
         return ""
-    size = amounts.size(event["last_memory"])
-    age = event["time"] - (event.get("last_memory_time") or event["time"])
+    size = text.size(event["last_memory"])
+    age = event["time"] - (event["last_memory_time"] or event["time"])
     # What the guard ends has been paused since it was measured.
-    if age > _OLD_SECONDS and not event.get("ended_by_guard"):
+    if age > _OLD_SECONDS and not event["ended_by_guard"]:
         return f" It held {size} when last measured, {amounts.age(age)} earlier."
     return f" It last held {size}."
 
 
 def _job(event: Json) -> str:
-    return names.of_job(event.get("program") or event.get("name") or "A process", event)
+    return names.of_job(event["program"] or event.get("name") or "A process", event)

@@ -11,6 +11,7 @@ from rich.console import Console, ConsoleOptions, RenderResult
 from rich.table import Table
 from rich.text import Text
 
+from ..._common import text
 from ..._processes.kernels import ACTIVE_CORES
 from ..terminal import safe
 from . import amounts, names
@@ -77,13 +78,13 @@ def _columns(rows: list[Json], now: float, width: int) -> dict[str, list[str]]:
     """Return the cells of those that say something and fit. The last listed are dropped first."""
 
     def of_kernel(name: str) -> Callable[[Json], str]:
-        return lambda row: amounts.size(n) if (n := (row["kernel"] or {}).get(name)) else ""
+        return lambda row: text.size(n) if (n := (row["kernel"] or {}).get(name)) else ""
 
     def optional(name: str) -> Callable[[Json], str]:
-        return lambda row: amounts.size(row[name]) if row.get(name) else ""
+        return lambda row: text.size(row[name]) if row.get(name) else ""
 
     cell_of: dict[str, Callable[[Json], str]] = {
-        "MEMORY": lambda row: amounts.size(row["memory"]),
+        "MEMORY": lambda row: text.size(row["memory"]),
         "CORES": lambda row: "" if row["kind"] in _NOT_PROCESSES else amounts.cores(row["cpu"]),
         "STATE": lambda row: safe(_state(row, now)),
         "GPU": optional("gpu_memory"),
@@ -107,7 +108,7 @@ def _width_of(columns: dict[str, list[str]]) -> int:
 def _state(row: Json, now: float) -> str:
     if not (kernel := row["kernel"]):
         return "background" if row["kind"] == "background" else ""
-    if kernel.get("paused"):
+    if kernel["paused"]:
         return "PAUSED"
     if kernel["state"] == "unknown":  # Only its client knows whether a cell is running.
         return "active" if kernel["active"] else "quiet"

@@ -13,6 +13,7 @@ from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
+from ..._common import text
 from ..terminal import safe
 from . import amounts, gauges, sentences, table
 from .report import Figures, Json, Report, Server
@@ -87,7 +88,7 @@ def _server(server: Server, layout: _Layout) -> Iterator[RenderableType]:
         yield Text(safe(server.message), _WARNING)
     usage = server.usage
     if usage and server.status == "stopped":
-        used, limit = (amounts.size(usage["memory"][name]) for name in ("used", "limit"))
+        used, limit = (text.size(usage["memory"][name]) for name in ("used", "limit"))
         yield Text(f"It was using {used} of {limit} {amounts.age(layout.now - usage['time'])} ago.")
     elif usage:
         yield from _figures(usage, table.rows_of(server), layout, is_old=server.status != "ok")

@@ -29,8 +29,8 @@ def line_for(event: Event) -> str | None:
             )
         case AllocationRefused():
             why = _free(event)
-            if event.requested <= event.available:
-                why = f"which is nearly all of the {size(event.available)} that was free"
+            if event.requested <= event.available or size(event.requested) == size(event.available):
+                why = f"which is about all of the {size(event.available)} that was free"
             return f"The memory guard refused {size(event.requested)}, {why}. {_SAFE}"
         case KernelInterrupted(rule="refusals_ignored"):
             return (

@@ -217,7 +217,7 @@ class GuardService:
     def _stored_choice(self) -> bool | None:
         try:
             return read_choice(self._choice_file)
-        except (OSError, ValueError, RecursionError) as error:
+        except (OSError, ValueError) as error:
             self._log.warning("%s", printable(f"Ignored {self._choice_file}: {describe(error)}."))
             return None
 

@@ -32,7 +32,7 @@ export class Monitor implements IResourceMonitor, IDisposable {
   private readsBegun = 0;
 
   constructor(private readonly api: Pick<Api, 'usage' | 'events' | 'subscribe'>) {
-    this.subscription = new Subscription(api, {
+    this.subscription = new Subscription(query => api.subscribe(query, this.lastEventId), {
       onUpdate: update => {
         this.readsBegun++;
         this.accept(update);
@@ -110,7 +110,7 @@ export class Monitor implements IResourceMonitor, IDisposable {
     if (!this.isWanted) {
       this.subscription.close();
     } else if (this.connection === 'live') {
-      this.subscription.open({ ...this.query }, this.lastEventId);
+      this.subscription.open(this.query);
     }
   }
 
@@ -123,6 +123,7 @@ export class Monitor implements IResourceMonitor, IDisposable {
       update = { usage, events: await this.readEvents(usage.last_event_id) };
     } catch (error) {
       if (number === this.readsBegun) {
+        this.subscription.close();
         this.update(this.usage, this.connectionAfter(statusOf(error)));
       }
       throw error;

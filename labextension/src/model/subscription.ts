@@ -1,4 +1,7 @@
-import type { Api, ISubscriptionQuery, Update } from './api';
+import { JSONExt } from '@lumino/coreutils';
+import { Poll } from '@lumino/polling';
+
+import type { ISubscriptionQuery, Update } from './api';
 
 /** The server sends something about every 10 s, or as seldom as it was asked to. */
 const LONGEST_SILENCE_MS = 14_000;
@@ -19,50 +22,28 @@ export class Subscription {
   isLive = false;
 
   private socket: WebSocket | null = null;
-  private query = '';
+  private query: ISubscriptionQuery | null = null;
   private watchdog: number | undefined;
-  private retryMs = FIRST_RETRY_MS;
-  private retryAt = 0;
+  private readonly attempts = new Poll({
+    name: 'jupyter-resource-monitor:subscribe',
+    auto: false,
+    factory: () => this.connect(),
+    frequency: { interval: FIRST_RETRY_MS, backoff: true, max: LONGEST_RETRY_MS },
+    standby: 'never',
+  });
 
   constructor(
-    private readonly api: Pick<Api, 'subscribe'>,
+    private readonly subscribe: (query: ISubscriptionQuery) => WebSocket,
     private readonly subscriber: ISubscriber,
   ) {}
 
-  /** Does nothing if that query is open already, or if the last attempt failed too recently. */
-  open(query: ISubscriptionQuery, afterEvent: number): void {
-    const openedAt = performance.now();
-    if (JSON.stringify(query) === this.query || openedAt < this.retryAt) {
-      return;
-    }
-    this.close();
-    const giveUp = (silent: boolean) => {
-      const { isLive } = this;
-      const wasSteady = isLive && performance.now() - openedAt > STEADY_AFTER_MS;
-      this.retryMs = wasSteady ? FIRST_RETRY_MS : Math.min(this.retryMs * 2, LONGEST_RETRY_MS);
-      this.retryAt = performance.now() + this.retryMs;
+  /** Keeps a websocket with that query open, until `close`. */
+  open(query: ISubscriptionQuery): void {
+    if (!this.query || !JSONExt.deepEqual({ ...query }, { ...this.query })) {
       this.close();
-      if (isLive) {
-        this.subscriber.onBreak(silent);
-      }
-    };
-    const expectMessage = () => {
-      window.clearTimeout(this.watchdog);
-      this.watchdog = window.setTimeout(giveUp, query.interval * 1000 + LONGEST_SILENCE_MS, true);
-    };
-    try {
-      this.socket = this.api.subscribe(query, afterEvent);
-    } catch {
-      return giveUp(false); // A browser throws if the page's security policy forbids it.
+      this.query = { ...query };
+      void this.attempts.start();
     }
-    this.query = JSON.stringify(query);
-    this.socket.onclose = () => giveUp(false);
-    this.socket.onmessage = ({ data }: MessageEvent<string>) => {
-      this.isLive = true;
-      expectMessage();
-      this.subscriber.onUpdate(JSON.parse(data) as Update);
-    };
-    expectMessage();
   }
 
   askForFreshReading(): void {
@@ -70,11 +51,45 @@ export class Subscription {
   }
 
   close(): void {
+    this.query = null;
+    this.disconnect();
+    void this.attempts.stop();
+  }
+
+  /** Settles when the websocket ends. It also fails if the page's security policy forbids one. */
+  private async connect(): Promise<void> {
+    const [query, openedAt] = [this.query!, performance.now()];
+    const socket = (this.socket = this.subscribe(query));
+    const isSilent = await new Promise<boolean>(resolve => {
+      const expectMessage = () => {
+        const patience = query.interval * 1000 + LONGEST_SILENCE_MS;
+        window.clearTimeout(this.watchdog);
+        this.watchdog = window.setTimeout(resolve, patience, true);
+      };
+      socket.onclose = () => resolve(false);
+      socket.onmessage = ({ data }: MessageEvent<string>) => {
+        this.isLive = true;
+        expectMessage();
+        this.subscriber.onUpdate(JSON.parse(data) as Update);
+      };
+      expectMessage();
+    });
+    const { isLive } = this;
+    this.disconnect();
+    if (isLive) {
+      this.subscriber.onBreak(isSilent);
+    }
+    if (!isLive || performance.now() - openedAt < STEADY_AFTER_MS) {
+      throw new Error('The websocket did not last.');
+    }
+  }
+
+  private disconnect(): void {
     window.clearTimeout(this.watchdog);
     if (this.socket) {
       this.socket.onclose = this.socket.onmessage = null;
       this.socket.close();
     }
-    [this.socket, this.query, this.isLive] = [null, '', false];
+    [this.socket, this.isLive] = [null, false];
   }
 }

@@ -78,7 +78,7 @@ test('after a break it polls, catches up on each event once, and subscribes agai
 test('a websocket that falls silent makes the figures stale', async () => {
   read.mockReturnValue(new Promise(() => undefined));
   await pass(16);
-  expect([monitor.connection, socket().isOpen, read.mock.calls.length]).toEqual([
+  expect([monitor.connection, sockets[0].isOpen, read.mock.calls.length]).toEqual([
     'stale',
     false,
     1,
@@ -93,6 +93,7 @@ test('a poll tells why the websocket closed, and no other is tried meanwhile', a
 });
 
 test('a websocket that keeps breaking after one message is tried less and less often', async () => {
+  vi.spyOn(Math, 'random').mockReturnValue(0.7); // Lumino varies each wait.
   for (let second = 0; second < 600; second++) {
     socket().push();
     socket().onclose?.();
@@ -102,12 +103,12 @@ test('a websocket that keeps breaking after one message is tried less and less o
   expect(monitor.connection).toBe('live');
 });
 
-test('the interval and the open panel are passed on in one new websocket each', async () => {
+test('the interval and the open panel are passed on in one new websocket', async () => {
   monitor.refreshSeconds = 60;
   monitor.include('processes', true);
   monitor.include('history', true);
   await pass(0.1);
-  expect(sockets.map(({ isOpen }) => isOpen)).toEqual([false, false, true]);
+  expect(sockets.map(({ isOpen }) => isOpen)).toEqual([false, true]);
   expect(socket().query).toEqual({ interval: 60, processes: true, history: true, cluster: false });
   socket().push();
   await pass(70);

@@ -2,18 +2,12 @@ import { expect, test } from 'vitest';
 
 import { GIB, MIB } from '../../src/text/format';
 import { words } from '../fixtures';
+import sizes from './sizes.json';
 
 const { format } = words;
 
-test.each([
-  [null, '–'],
-  [0, '0 MiB'],
-  [1000, '<1 MiB'],
-  [940 * MIB, '940 MiB'],
-  [GIB - 1, '1 GiB'],
-  [1.64 * GIB, '1.6 GiB'],
-  [2048 * GIB, '2048 GiB'],
-])('%s bytes read as %s', (bytes, text) => {
+// Python's tests read the same table.
+test.each([[null, '–'], ...sizes] as [number | null, string][])('%s bytes are %s', (bytes, text) => {
   expect(format.bytes(bytes)).toBe(text);
 });
 
