@@ -62,7 +62,11 @@ class DidNotBootError(Exception):
 
 def user_mode_linux_command(scratch):
     """Returns the command that boots it, and the one with which it mounts the scratch folder."""
+    library, source = scratch / "registers.so", Path(__file__).with_name("whole_registers.c")
+    flags = ["-shared", "-fPIC", "-O2", "-Wall", "-Wextra", "-Werror"]
+    subprocess.run(["cc", *flags, "-o", library, source, "-ldl"], check=True)
     boot = [
+        *["env", f"LD_PRELOAD={library}"],
         *["linux.uml", "mem=3G", "root=/dev/root", "rootfstype=hostfs", "rootflags=/", "ro"],
         *[f"init={scratch}/init", f"uml_dir={scratch}", "con=null", "con0=null,fd:1"],
         *[f"ubd0={scratch}/disk0", f"ubd1={scratch}/disk1"],

@@ -19,7 +19,7 @@ PYTEST = [
 
 
 def run_inside(version, other):
-    require("real cgroup", "linux.uml", "busybox", "ip")
+    require("real cgroup", "linux.uml", "busybox", "ip", "cc")
     if platform.machine() != "x86_64":
         pytest.skip("The real cgroup tier needs x86-64.")
     selection = ["-m", f"not only_{other} and not slow", "-k", os.environ.get("GUEST_K", "")]
