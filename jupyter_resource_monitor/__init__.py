@@ -41,7 +41,7 @@ def configure_hub(
     """
     from ._hub.configure import configure
 
-    configure(c, port, database)
+    configure(port, database)
 
 
 def _jupyter_server_extension_points() -> list[dict[str, object]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import ssl
 from collections.abc import Sequence
 from datetime import datetime, timezone
 from typing import NamedTuple
@@ -21,8 +22,9 @@ class Account(NamedTuple):
     running: Sequence[str] = ()
     """The names of its servers that are running, starting or stopping."""
 
-    def was_created_at(self, moment: float) -> bool:
-        return abs(moment - self.created) <= 1  # MySQL stores it in whole seconds.
+
+def is_same_moment(created: float, other: float) -> bool:
+    return abs(created - other) <= 1  # MySQL stores it in whole seconds.
 
 
 def creation_time(created: datetime | None) -> float:
@@ -33,12 +35,13 @@ def creation_time(created: datetime | None) -> float:
 def read_account(user: str) -> Account | None:
     """Return None if the hub has no such user. Raises NoReplyError."""
     api = urlsplit(os.environ["JUPYTERHUB_API_URL"])
-    is_socket = "unix" in api.scheme
-    address: Address = unquote(api.netloc) if is_socket else (api.hostname or "", api.port or 80)
+    is_secure = api.scheme == "https"
+    address: Address = (api.hostname or "", api.port or (443 if is_secure else 80))
     status, body = request(
-        address,
+        unquote(api.netloc) if "unix" in api.scheme else address,
         f"{api.path.rstrip('/')}/users/{quote(user, safe='')}",
         authorization=f"token {os.environ['JUPYTERHUB_API_TOKEN']}",
+        tls=ssl.create_default_context() if is_secure else None,
         seconds=_PATIENCE_SECONDS,
     )
     if status == 404:

@@ -14,11 +14,11 @@ from .._common.http_client import NoReplyError
 from .._common.hub import URGENT_SECONDS
 from .._common.json_encoding import to_json
 from .access import READ_SCOPE, Viewer
-from .accounts import Account
+from .accounts import Account, is_same_moment
 from .metrics import as_metrics
 from .reports import LARGEST_REPORT_BYTES, Report
 from .rows import machines, row
-from .senders import signer_of
+from .senders import Sender, signer_of
 from .server import Server
 from .servers import TooManyServersError
 from .service import Service
@@ -49,9 +49,9 @@ class Handler(HubOAuthenticated, RequestHandler):  # type: ignore[misc]
     def compute_etag(self) -> None:
         return None
 
-    async def account(self, user: str, most_age: float = 0) -> Account | None:
+    async def ask_hub(self, user: str, most_age: float = 0) -> Account | None:
         try:
-            return await self.service.account(user, most_age)
+            return await self.service.ask_hub(user, most_age)
         except NoReplyError as error:
             raise RefusedError(503, f"The hub {error}.") from None
 
@@ -76,17 +76,15 @@ class ReportHandler(Handler):
             raise RefusedError(413, f"A report may have at most {LARGEST_REPORT_BYTES} bytes.")
         if not (sender := signer_of(body, header, self.settings["secret"])):
             raise RefusedError(403, "A report must be signed with the key that the hub gave.")
-        user, server, user_created = sender
+        user, server, _ = sender
         # A user can add named servers, so all of a user's new servers share one allowance.
         allowance = user, server if self.service.servers.find(user, server) else None
         if not self.settings["rate_limit"].allows(allowance, time.monotonic()):
             raise RefusedError(429, f"A server may report once in {URGENT_SECONDS} seconds.")
-        for most_age in (_ACCOUNT_SECONDS, 0):
-            account = await self.account(user, most_age)
-            if account and account.was_created_at(user_created):
-                break
-        else:
-            raise RefusedError(403, "The user to whom the hub gave this key has been deleted.")
+        # What the hub said earlier may be about an earlier user of that name.
+        account = await self._signer(sender, _ACCOUNT_SECONDS) or await self._signer(sender, 0)
+        if not account:
+            raise RefusedError(403, "This key's user has been deleted or renamed.")
         try:
             report = Report.model_validate_json(body)
             self.service.servers.receive(user, server, account, report, time.time())
@@ -98,6 +96,10 @@ class ReportHandler(Handler):
             raise RefusedError(409, str(error)) from None
         self.set_status(204)
 
+    async def _signer(self, sender: Sender, most_age: float) -> Account | None:
+        account = await self.ask_hub(sender.user, most_age)
+        return account if account and is_same_moment(account.created, sender.user_created) else None
+
 
 class ViewHandler(Handler):
     async def prepare(self) -> None:
@@ -107,8 +109,10 @@ class ViewHandler(Handler):
         elif viewer := Viewer.of(owner):
             self.viewer = viewer
             await self.service.wait_for_stored()
-            if owner["kind"] == "user":  # This drops what an earlier user of the name has left.
-                await self.account(viewer.name)
+            if (
+                owner["kind"] == "user"
+            ):  # This sets aside an earlier account of the same name.
+                await self.ask_hub(viewer.name)
         else:
             raise RefusedError(403, f"This token lacks the scope {READ_SCOPE}.")
 

@@ -1,7 +1,7 @@
 """Adds the service to a hub, in such a way that no fault of the service can stop the hub.
 
-JupyterHub has no hook that runs after its configuration, and exits if a service does not answer.
-So two of the running hub's methods are wrapped.
+JupyterHub has no hook that runs after its configuration, exits if a service does not answer, and
+lets any spawner replace `environment`. So three of its methods are wrapped.
 """
 
 from __future__ import annotations
@@ -14,8 +14,8 @@ from urllib.parse import urlsplit
 
 from jupyterhub.app import JupyterHub
 from jupyterhub.spawner import Spawner
+from jupyterhub.user import User
 from tornado.netutil import bind_sockets
-from traitlets.config.loader import Config, LazyConfigValue
 
 from .._common.hub import KEY_VARIABLE, REPORT_ROUTE, SERVICE_NAME, URL_VARIABLE, sign
 from . import accounts
@@ -23,42 +23,44 @@ from .access import ACCESS_SCOPE, ADMIN_SCOPE, READ_SCOPE
 from .senders import SECRET_VARIABLE, Sender
 
 _ALL_ADDRESSES = ("", "0.0.0.0", "::")
+_init_role_creation, _start_service = JupyterHub.init_role_creation, JupyterHub.start_service
+_get_env = Spawner.get_env
 
 
-def configure(c: Config, port: int, database: str | os.PathLike[str]) -> None:
+def configure(port: int, database: str | os.PathLike[str]) -> None:
     if isinstance(port, bool) or not isinstance(port, int) or not 0 < port < 2**16:
         raise ValueError(f"configure_hub needs a port from 1 to 65535, and not {port!r}.")
-    if not JupyterHub.initialized():  # `jupyterhub token` starts no service, but stores the roles.
-        _add_scopes(c.JupyterHub)
-        return
-    hub, path = JupyterHub.instance(), os.path.abspath(database)
-    init_hub, start_service = hub.init_hub, hub.start_service
 
-    def add_after_all_other_settings() -> None:
-        init_hub()
+    async def add_ours_first(hub: JupyterHub) -> None:
         _add_scopes(hub)
+        role = {"name": "resources-service", "scopes": accounts.SCOPES}
         try:
-            _add_service(hub, port, path)
+            if JupyterHub.initialized():  # `jupyterhub token` stores the roles, but starts no hub.
+                _add_service(hub, port, os.path.abspath(database))
+                role["services"] = [SERVICE_NAME]
         except ValueError as error:
             hub.log.error("The hub runs without the %s service, because %s.", SERVICE_NAME, error)
+        hub.load_roles = [*hub.load_roles, role]
+        await _init_role_creation(hub)
 
-    async def start_or_go_on(name: str, *arguments: Any, **keywords: Any) -> bool:
-        has_started: bool = await start_service(name, *arguments, **keywords)
-        if name == SERVICE_NAME and not has_started:
-            hub.log.error("The hub goes on, though it cannot reach the %s service.", name)
-        return has_started or name == SERVICE_NAME
-
-    hub.init_hub, hub.start_service = add_after_all_other_settings, start_or_go_on
+    JupyterHub.init_role_creation, JupyterHub.start_service = add_ours_first, _start_or_go_on
 
 
-def _add_scopes(hub: JupyterHub | Config) -> None:
+async def _start_or_go_on(hub: JupyterHub, name: str, *arguments: Any, **keywords: Any) -> bool:
+    has_started: bool = await _start_service(hub, name, *arguments, **keywords)
+    if name == SERVICE_NAME and not has_started:
+        hub.log.error("The hub goes on, though it cannot reach the %s service.", name)
+    return has_started or name == SERVICE_NAME
+
+
+def _add_scopes(hub: JupyterHub) -> None:
     description = {"description": "See the resource use of users' servers"}
-    hub.custom_scopes = {**_value(hub.custom_scopes, {}), READ_SCOPE: description}
-    roles = list(_value(hub.load_roles, []))
+    hub.custom_scopes = {**hub.custom_scopes, READ_SCOPE: description}
+    roles = hub.load_roles
     role: dict[str, Any] = next((each for each in roles if each.get("name") == "user"), {})
     # JupyterHub ignores extra_user_scopes once the role has scopes of its own.
     if "scopes" not in role and "extra_user_scopes" in JupyterHub.class_trait_names():
-        hub.extra_user_scopes = {*_value(hub.extra_user_scopes, set()), ACCESS_SCOPE}
+        hub.extra_user_scopes = {*hub.extra_user_scopes, ACCESS_SCOPE}
     else:
         ours = {"name": "user", **role, "scopes": [*role.get("scopes", ["self"]), ACCESS_SCOPE]}
         hub.load_roles = [*(each for each in roles if each is not role), ours]
@@ -77,33 +79,33 @@ def _add_service(hub: JupyterHub, port: int, database: str) -> None:
         advice = "Free it, or choose another with configure_hub(c, port=...)"
         raise ValueError(f"port {port} cannot be used ({error.strerror}). {advice}") from None
     origin = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-    # The cookie secret outlasts a restart of the hub, as the servers that have keys may.
-    secret = sign(hub.cookie_secret.hex(), SERVICE_NAME.encode())
     options = [f"--ip={listens_on}", f"--port={port}", f"--database={database}"]
     service = {
         "name": SERVICE_NAME,
         "url": origin,
         "command": [sys.executable, "-m", __package__, *options],
-        "environment": {SECRET_VARIABLE: secret},
         "oauth_client_allowed_scopes": [READ_SCOPE, ADMIN_SCOPE],
         "oauth_no_confirm": True,
     }
-    role = {"name": "resources-service", "services": [SERVICE_NAME], "scopes": accounts.SCOPES}
-    hub.services, hub.load_roles = [*hub.services, service], [*hub.load_roles, role]
-
-    def key(spawner: Spawner) -> str:
-        user = spawner.user
-        return Sender(user.name, spawner.name, accounts.creation_time(user.created)).key(secret)
-
-    url = f"{origin}{hub.base_url}services/{SERVICE_NAME}/{REPORT_ROUTE}"
-    _add_to_servers_environment(hub.config, {URL_VARIABLE: url, KEY_VARIABLE: key})
+    hub.services = [*hub.services, service]
+    # The cookie secret outlasts a restart of the hub, as the servers that have keys may.
+    secret = sign(hub.cookie_secret.hex(), SERVICE_NAME.encode())
+    _give_keys(secret, f"{origin}{hub.base_url}services/{SERVICE_NAME}/{REPORT_ROUTE}")
 
 
-def _add_to_servers_environment(c: Config, variables: dict[str, Any]) -> None:
-    # A setting for one class of spawner, such as KubeSpawner, replaces that for all of them.
-    spawners = [name for name in c if name.endswith("Spawner") and "environment" in c[name]]
-    for name in {"Spawner", *spawners}:
-        c[name].environment.update(variables)
+def _give_keys(secret: str, url: str) -> None:
+    """The hub starts its services with a spawner too, and would store their `environment`."""
+
+    def with_ours(spawner: Spawner) -> dict[str, str]:
+        environment: dict[str, str] = _get_env(spawner)
+        if isinstance(user := spawner.user, User):
+            sender = Sender(user.name, spawner.name, accounts.creation_time(user.created))
+            environment |= {URL_VARIABLE: url, KEY_VARIABLE: sender.key(secret)}
+        elif getattr(spawner, "_service_name", None) == SERVICE_NAME:
+            environment[SECRET_VARIABLE] = secret
+        return environment
+
+    Spawner.get_env = with_ours
 
 
 def _hub_addresses(hub: JupyterHub) -> tuple[str, str]:
@@ -114,8 +116,3 @@ def _hub_addresses(hub: JupyterHub) -> tuple[str, str]:
     listens_on = (bind.hostname or "") if bind.scheme else hub.hub_ip
     own_name = socket.gethostname() if listens_on in _ALL_ADDRESSES else listens_on
     return listens_on, connect.hostname or hub.hub_connect_ip or own_name
-
-
-def _value(setting: Any, empty: Any) -> Any:
-    """In a Config, a setting that is unset, or was only added to, is a lazy value."""
-    return setting.get_value(empty) if isinstance(setting, LazyConfigValue) else setting

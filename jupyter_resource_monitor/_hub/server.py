@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from .accounts import Account
+from .accounts import is_same_moment
 from .reports import DeathCause, EventType, Figures
 
 Status = Literal["running", "stopped", "silent", "probably_out_of_memory"]
@@ -48,11 +48,11 @@ class Server(BaseModel):
     counts: dict[str, int] = {}
     """Of all its events, by `type:cause`."""
 
-    def belongs_to(self, account: Account) -> bool:
+    def belongs_to(self, user_created: float) -> bool:
         """A name can pass to another user, once its first holder has been deleted."""
         if self.user_created is None:
-            return self.time >= account.created
-        return account.was_created_at(self.user_created)
+            return self.time >= user_created
+        return is_same_moment(self.user_created, user_created)
 
     def today(self, now: float) -> Day:
         today = date.fromtimestamp(now)

@@ -10,7 +10,7 @@ from .access import Viewer
 from .accounts import Account
 from .reports import Figures, Report
 from .server import MEMORY_CAUSES, Day, Incident, Server
-from .storage import KEPT_SECONDS, Changes, Interval
+from .storage import KEPT_SECONDS, Changes, Interval, Move
 
 MOST_SERVERS, MOST_SERVERS_OF_A_USER = 10_000, 20
 _SILENT_AFTER_SECONDS = 2.5 * hub.UNCHANGED_SECONDS
@@ -27,17 +27,19 @@ class Servers:
         self._started = now
         self._changed: dict[tuple[str, str], Server] = {}
         self._intervals: list[Interval] = []
-        self.forgotten: list[tuple[str, str]] = []
-        """The servers whose stored history has yet to be deleted."""
+        self.moves: list[Move] = []
+        """Those that have yet to be stored."""
 
     def __iter__(self) -> Iterator[Server]:
         return (server for servers in self._by_user.values() for server in servers.values())
 
     def add_stored(self, stored: Iterable[Server]) -> None:
         for server in stored:
-            known = self._by_user.setdefault(server.user, {}).setdefault(server.server, server)
-            if known is not server and not server.belongs_to(Account(known.user_created or 0)):
-                self.forgotten.append((server.user, server.server))
+            known = self.find(server.user, server.server)
+            if known is None:
+                self._add(server)
+            elif not server.belongs_to(known.user_created or 0):
+                self._set_aside(server)
 
     def find(self, user: str, name: str) -> Server | None:
         return self._by_user.get(user, {}).get(name)
@@ -48,8 +50,9 @@ class Servers:
     def agree_with_hub(self, user: str, account: Account | None) -> None:
         for server in list(self._by_user.get(user, {}).values()):
             is_running = account is not None and server.server in account.running
-            if account and not server.belongs_to(account):
-                self._forget(server)
+            if account and not server.belongs_to(account.created):
+                self._remove(server)
+                self._set_aside(server)
             elif server.status == "running" and server.time < self._started and not is_running:
                 server.status = "stopped"  # Its last report came while the service was down.
                 self._changed[user, server.server] = server
@@ -59,7 +62,7 @@ class Servers:
         server = self.find(user, name)
         if server is None:
             self._make_room(user)
-            server = self._by_user.setdefault(user, {})[name] = Server(
+            server = Server(
                 user=user,
                 server=name,
                 groups=[],
@@ -69,6 +72,7 @@ class Servers:
                 run=report.run,
                 day=Day(date=date.fromtimestamp(now)),
             )
+            self._add(server)
         elif server.run != report.run:
             self._end_unannounced(server)
             if server.status == "probably_out_of_memory":  # It can no longer be taken back.
@@ -97,13 +101,13 @@ class Servers:
     def take_changes(self) -> Changes:
         """Return what has changed since the last call."""
         states = [(*key, server.model_dump_json()) for key, server in self._changed.items()]
-        changes = Changes(self.forgotten, states, self._intervals)
-        self.forgotten, self._changed, self._intervals = [], {}, []
+        changes = Changes(self.moves, states, self._intervals)
+        self.moves, self._changed, self._intervals = [], {}, []
         return changes
 
     def store_again(self, unwritten: Changes) -> None:
         """Call this after a failed write. Its history is lost, but the rest is tried again."""
-        self.forgotten = list({*unwritten.forgotten, *self.forgotten})
+        self.moves = [*unwritten.moves, *self.moves]
         self._changed = {(server.user, server.server): server for server in self}
 
     def _end_unannounced(self, server: Server) -> None:
@@ -173,11 +177,26 @@ class Servers:
             raise TooManyServersError(f"The service follows at most {limit}.")
         self._forget(min(gone, key=lambda server: server.time))
 
+    def _add(self, server: Server) -> None:
+        self._by_user.setdefault(server.user, {})[server.server] = server
+
+    def _set_aside(self, server: Server) -> None:
+        """An earlier user's history is kept under a name that no user can have."""
+        name = f"{server.user}/earlier-{server.user_created or 0:.0f}"
+        self.moves.append(Move(server.user, server.server, name))
+        server.user = name
+        server.status = "stopped" if server.status == "running" else server.status
+        self._add(server)
+        self._changed[name, server.server] = server
+
     def _forget(self, server: Server) -> None:
+        self._remove(server)
+        self.moves.append(Move(server.user, server.server))
+
+    def _remove(self, server: Server) -> None:
         key = server.user, server.server
         del self._by_user[server.user][server.server]
         if not self._by_user[server.user]:
             del self._by_user[server.user]
         self._changed.pop(key, None)
         self._intervals = [each for each in self._intervals if each[:2] != key]
-        self.forgotten.append(key)

@@ -58,8 +58,8 @@ class Service:
             self._write = asyncio.ensure_future(self._store(changes))
             await asyncio.wait([self._write], timeout=_PATIENCE_SECONDS)
 
-    async def account(self, user: str, most_age: float = 0) -> Account | None:
-        """Return what the hub knows of this user, if it has one. Raises NoReplyError."""
+    async def ask_hub(self, user: str, most_age: float = 0) -> Account | None:
+        """Make this user's servers agree with the hub, and return the user. Raises NoReplyError."""
         account, read_at = self._accounts.get(user, (None, 0))
         if account is None or time.monotonic() - read_at >= most_age:
             account = await asyncio.to_thread(read_account, user)
@@ -84,7 +84,7 @@ class Service:
         """A hub that stops takes the service down before its servers can say that they stop."""
         with suppress(NoReplyError):
             for user in {server.user for server in self.servers if server.status == "running"}:
-                await self.account(user)
+                await self.ask_hub(user)
 
     async def _store(self, changes: Changes) -> None:
         try:
@@ -104,16 +104,19 @@ class Service:
     async def _read(
         self, read: Callable[[], list[Interval]], servers: Sequence[Server]
     ) -> list[Interval] | None:
-        # What is about to be deleted may be that of an earlier user of the same name.
-        keys = {(server.user, server.server) for server in servers} - {*self.servers.forgotten}
+        # What is about to be moved may be that of an earlier user of the same name.
+        keys = {(server.user, server.server) for server in servers} - self._moving()
         try:
             intervals = await asyncio.wait_for(self._in_worker(read), _PATIENCE_SECONDS)
         except (StorageError, asyncio.TimeoutError) as error:
             reason = str(error) or "The disk is not answering."
             self._problem_log.note([Problem("History cannot be read", reason)])
             return None
-        keys -= {*self.servers.forgotten}  # A write that was under way has failed.
+        keys -= self._moving()  # A write that was under way has failed.
         return [each for each in intervals if (each.user, each.server) in keys]
+
+    def _moving(self) -> set[tuple[str, str]]:
+        return {(move.user, move.server) for move in self.servers.moves}
 
     def _add_stored(self, stored: list[Server]) -> None:
         self.servers.add_stored(stored)

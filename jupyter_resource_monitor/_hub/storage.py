@@ -97,8 +97,16 @@ def _mean(total: float, seconds: float) -> float | None:
     return total / seconds if seconds > 0 else None
 
 
+class Move(NamedTuple):
+    """A server's state and history go under another user's name. With none they are deleted."""
+
+    user: str
+    server: str
+    new_user: str | None = None
+
+
 class Changes(NamedTuple):
-    forgotten: Sequence[tuple[str, str]] = ()
+    moves: Sequence[Move] = ()
     states: Sequence[tuple[str, str, str]] = ()
     intervals: Sequence[Interval] = ()
 
@@ -121,11 +129,12 @@ class Storage:
 
     def write(self, changes: Changes) -> None:
         with self._open() as database:
-            database.executemany("DELETE FROM servers WHERE user=? AND server=?", changes.forgotten)
-            database.executemany(
-                "DELETE FROM history WHERE step=? AND user=? AND server=?",
-                ((step, *key) for step in STEPS for key in changes.forgotten),
-            )
+            for move in changes.moves:
+                for table, rows in (("servers", "TRUE"), ("history", f"step IN {tuple(STEPS)}")):
+                    rename = f"UPDATE OR REPLACE {table} SET user = :new_user"
+                    change = rename if move.new_user else f"DELETE FROM {table}"
+                    where = f"WHERE {rows} AND user = :user AND server = :server"
+                    database.execute(f"{change} {where}", move._asdict())
             database.executemany("REPLACE INTO servers VALUES (?, ?, ?)", changes.states)
             database.executemany(
                 _ADD_INTERVAL,

@@ -107,7 +107,7 @@ def test_rows_belong_to_an_account_and_not_to_a_name(story, stored, created, is_
     story.report(0)
     story.at(1).user_created = stored
     story.servers.agree_with_hub("user1", ACCOUNT._replace(created=created))
-    assert (bool(list(story.servers)), not story.servers.forgotten) == (is_theirs, is_theirs)
+    assert story.at(1).user == ("user1" if is_theirs else f"user1/earlier-{stored or 0}")
 
 
 def test_an_event_that_is_sent_again_counts_once_and_only_for_today(story):

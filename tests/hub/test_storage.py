@@ -20,13 +20,13 @@ from .conftest import ACCOUNT, START, Story
 
 KILLED_IN_MID_WRITE = """
 import os, pathlib, sys
-from jupyter_resource_monitor._hub.storage import Changes, Storage
+from jupyter_resource_monitor._hub.storage import Changes, Move, Storage
 
 def states():
     yield from (("user1", str(n), "x" * 4000) for n in range(2000))  # More than SQLite's cache.
     os.kill(os.getpid(), 9)
 
-Storage(pathlib.Path(sys.argv[1])).write(Changes([("user1", "")], states()))
+Storage(pathlib.Path(sys.argv[1])).write(Changes([Move("user1", "")], states()))
 """
 
 
@@ -119,7 +119,8 @@ def test_a_new_user_of_an_old_name_sees_none_of_its_history(path):
 
     assert peaks() == {"user2": 500}
     asyncio.run(service.store())
-    assert peaks() == {"user1": 1, "user2": 500}
+    assert peaks() == {"user1": 1, "user1/earlier-1000": 500, "user2": 500}
+    assert len(Storage(path).load()) == 3
 
 
 @pytest.mark.parametrize("content", ["junk", "PRAGMA user_version = 99", "CREATE TABLE users (id)"])

@@ -91,7 +91,7 @@ def test_configuration(code, tmp_path):
         assert read_options(settings, str(tmp_path)).plan.problems == []
     else:
         hub = JupyterHub(config=c)
-        assert hub.custom_scopes or hub.load_roles
+        assert hub.load_roles or "configure_hub(c)" in code
 
 
 def test_magics(server):

@@ -9,7 +9,7 @@ import subprocess
 import time
 from contextlib import closing, suppress
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import pytest
 import yaml
@@ -259,6 +259,9 @@ def test_a_new_user_of_a_deleted_users_name_starts_afresh(hub):
     assert hub.report(hub.key_of("leaver"), report(MIB))[0] == 204
     (point,) = eventually(lambda: send(history, token)[1]["servers"][0]["points"] or None)
     assert point["memory_peak"] == MIB
+    (earlier,) = [quote(user, safe="") for user in rows(hub) if user.startswith("leaver/")]
+    assert send(f"{hub.url}{SERVICE}users/{earlier}", hub.admin)[0] == 200
+    assert send(f"{hub.url}{SERVICE}users/{earlier}", token)[0] == 404
 
 
 def test_after_a_restart_one_server_still_reports_and_another_is_stopped(tmp_path):
