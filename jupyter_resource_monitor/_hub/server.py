@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
-from .accounts import Account
+from .accounts import is_same_moment
 from .reports import DeathCause, EventType, Figures
 
 Status = Literal["running", "stopped", "silent", "probably_out_of_memory"]
@@ -50,11 +50,11 @@ class Server:
     counts: dict[str, int] = field(default_factory=dict)
     """Of all its events, by `type:cause`."""
 
-    def belongs_to(self, account: Account) -> bool:
+    def belongs_to(self, user_created: float) -> bool:
         """A name can pass to another user, once its first holder has been deleted."""
         if self.user_created is None:
-            return self.time >= account.created
-        return account.was_created_at(self.user_created)
+            return self.time >= user_created
+        return is_same_moment(self.user_created, user_created)
 
     def today(self, now: float) -> Day:
         today = _date(now)
