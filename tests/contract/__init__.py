@@ -1,5 +1,4 @@
-"""The public surface as it was released at commit 46dab81.
+"""What a release promises: all that its user docs show works, and all that it stored opens.
 
-These tests fail when a part of it goes or changes type, and pass when something is added. So mend
-the code, not the lists. They import nothing private, so that the code can move freely.
+The release is commit 211873d. When one of these tests fails, mend the code and not the test.
 """

@@ -1,4 +1,4 @@
-"""One JupyterLab for the whole tier, with something to report for every resource."""
+"""One JupyterLab for the whole tier, with a GPU, a deadline and an earlier server's record."""
 
 import json
 import socket
@@ -9,18 +9,9 @@ import pytest
 import websocket
 
 from tests.support.gpus import Driver
-from tests.support.ray import StandIn, node, summary
 from tests.support.server import LiveServer
 from tests.support.tiers import require
 from tests.support.waiting import PATIENCE, eventually
-
-# The server alone is over this limit, so it changes level and writes its record.
-CONFIG = """
-c.ResourceMonitor.mem_limit = "48M"
-c.ResourceMonitor.guard = False
-c.ResourceUseDisplay.track_disk_usage = True
-c.ResourceUseDisplay.disk_path = "."
-"""
 
 
 @pytest.fixture(scope="package")
@@ -44,10 +35,7 @@ def server(tmp_path_factory, gpu, old_record):
     records.mkdir(parents=True)
     (records / "server-0123456789abcdef.json").write_text(json.dumps(old_record))
     deadline = f"--ResourceMonitor.deadline={int(time.time()) + 86400}"
-    with (
-        StandIn(summary([node(0, gpus=1)])) as ray,
-        LiveServer(folder, ray.flag, deadline, app="jupyterlab", config=CONFIG, env=gpu.env) as lab,
-    ):
+    with LiveServer(folder, deadline, app="jupyterlab", env=gpu.env) as lab:
         yield lab
 
 
