@@ -109,9 +109,7 @@ class ViewHandler(Handler):
         elif viewer := Viewer.of(owner):
             self.viewer = viewer
             await self.service.wait_for_stored()
-            if (
-                owner["kind"] == "user"
-            ):  # This sets aside an earlier account of the same name.
+            if owner["kind"] == "user":  # This sets aside an earlier account of the same name.
                 await self.ask_hub(viewer.name)
         else:
             raise RefusedError(403, f"This token lacks the scope {READ_SCOPE}.")
