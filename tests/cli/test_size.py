@@ -75,12 +75,12 @@ def test_each_mishap_gets_its_row_and_the_rest_go_on(tmp_path):
     assert [row.rpartition("  ")[2] for row in table.splitlines()[1:]] == outcomes
     assert ["at least" in row for row in table.splitlines()[1:5]] == [False, True, True, True]
     assert [" ".join(paragraph.split()) for paragraph in paragraphs[:6]] == [
-        r"leçon 1/b.ipynb Failed: ValueError in code cell 2 (raise ValueError('no\ngood "
+        r"leçon 1/b.ipynb Failed: ValueError in code cell 2 (line 1: raise ValueError('no\ngood "
         r"\x1b[31m')): no good \x1b[31m. To go on past it, pass --allow-errors, or tag the cell "
         "raises-exception or skip-execution.",
-        "leçon 1/c.ipynb Timed out: still running after 20 s, in code cell 1 (import time; "
+        "leçon 1/c.ipynb Timed out: still running after 20 s, in code cell 1 (starts: import time; "
         "time.sleep(600)). Raise --timeout, or tag the cell skip-execution.",
-        "leçon 1/d.ipynb Kernel died: exit code 3 in code cell 1 (import os; os._exit(3))",
+        "leçon 1/d.ipynb Kernel died: exit code 3 in code cell 1 (starts: import os; os._exit(3))",
         'leçon 1/e.ipynb No kernel: the kernel "klingon" is not installed; --kernel names another',
         "leçon 1/f.ipynb Not read: it has no cells",
         "missing Not read: No such file or directory",
@@ -115,7 +115,7 @@ def test_a_course_with_errors_prompts_and_text_notebooks(tmp_path):
     status, report = size(tmp_path, {}, "--input=Zoë", "--input=4", "--open=2")
     errors, prompts, endless = report["notebooks"]
     assert [each["status"] for each in report["notebooks"]] == ["incomplete", "ok", "failed"]
-    assert errors["error"].startswith("An import failed in code cell 3 (import absent)")
+    assert errors["error"].startswith("The ModuleNotFoundError in code cell 3 (line 1: import")
     assert [(e["number"], e["code_cell"], e["name"], e["expected"]) for e in errors["errors"]] == [
         (2, 1, "ZeroDivisionError", True),
         (3, 2, "IndexError", True),
@@ -133,7 +133,8 @@ def test_a_course_with_errors_prompts_and_text_notebooks(tmp_path):
 def test_allow_errors_reaches_the_end_and_a_terminal_shows_the_cell(tmp_path):
     # The cell waits until it has been seen on the screen.
     wait = "import os, time  # [b]\x1b[31m\nwhile not os.path.exists('seen'): time.sleep(0.05)"
-    (tmp_path / "a.ipynb").write_text(json.dumps(notebook("input()", "1 / 0", wait)))
+    fails = "\n\n%pwd\ndef f():\n    return 1 / 0\nf()"
+    (tmp_path / "a.ipynb").write_text(json.dumps(notebook("input()", fails, wait, "1")))
     ours, theirs = pty.openpty()
     command = subprocess.Popen(
         [*RESOURCES, "size", ".", "--allow-errors", "--timeout=60"],
@@ -148,12 +149,15 @@ def test_allow_errors_reaches_the_end_and_a_terminal_shows_the_cell(tmp_path):
     with suppress(OSError), open(ours, "rb", buffering=0) as terminal:  # Closing raises EIO.
         while chunk := terminal.read(4096):
             screen += chunk
-            if rb"code cell 3 of 3 (import os, time  # [b]\x1b[31m)" in screen:
+            if rb"code cell 3 of 4 (import os, time  # [b]\x1b[31m)" in screen:
                 (tmp_path / "seen").touch()
     report = " ".join(command.communicate()[0].split())
     assert (command.returncode, b"\x1b[2K" in screen, b"\x1b[31m" in screen) == (0, True, False)
-    assert "Went on past an unexpected StdinNotImplementedError in code cell 1 (input())" in report
-    assert "unexpected ZeroDivisionError in code cell 2 (1 / 0): division by zero" in report
+    assert (
+        "Went on past an unexpected StdinNotImplementedError in code cell 1 (line 1: input())"
+        in report
+    )
+    assert "unexpected ZeroDivisionError in code cell 2 (line 5: return 1 / 0): division" in report
     assert "2 cells raised an unexpected error" in report
     assert "c.Spawner.mem_limit" in report
 
@@ -191,7 +195,7 @@ def test_an_odd_output_is_no_failure_and_nbclients_own_is_not_put_down_to_memory
     cells = ["display({'text/plain': 3}, raw=True, display_id=True).update(1)", broken_comm]
     (tmp_path / "a.ipynb").write_text(json.dumps(notebook(*cells)))
     (result,) = json.loads(resources("size", tmp_path, "--json").stdout)["notebooks"]
-    where = f"in code cell 2 ({broken_comm[:80]})"
+    where = f"in code cell 2 (starts: {broken_comm[:80]})"
     assert (result["status"], result["error"]) == ("failed", f"KeyError: 'data' {where}")
 
 
@@ -242,6 +246,7 @@ with open("log", "a") as log: print(began, time.time(), file=log)"""
         "--open=0",
         "--open=1.5",
         "--exclude=",
+        "--from=missing.json",
     ],
 )
 def test_a_bad_option_is_named(option, capsys):

@@ -12,12 +12,13 @@ from rich.console import Console
 
 from jupyter_resource_monitor._cli.size.advice import Node, capacity, misfits, recommend
 from jupyter_resource_monitor._cli.size.cores import seconds_lost
-from jupyter_resource_monitor._cli.size.gaps import gaps
+from jupyter_resource_monitor._cli.size.errors import gaps, read_error
 from jupyter_resource_monitor._cli.size.notebooks import Cell, Notebook
+from jupyter_resource_monitor._cli.size.options import Options
 from jupyter_resource_monitor._cli.size.progress import Progress
 from jupyter_resource_monitor._cli.size.report import Report
 from jupyter_resource_monitor._cli.size.result import CellError, CellResult, Result, ShmFile
-from jupyter_resource_monitor._cli.size.run import Options, Run
+from jupyter_resource_monitor._cli.size.run import Run
 from jupyter_resource_monitor._processes.measuring.tree_meter import Lap
 from tests.support.workloads import GIB, MIB
 
@@ -28,8 +29,8 @@ def ran(path, peak, final=0, status="ok", first_line="fit()", **fields):
     return replace(result, **fields)
 
 
-def report(*results, limit=None, open_count=1):
-    advice = recommend(results, 150 * MIB, 0.2, 0.25, open_count)
+def report(*results, limit=None, open_count=1, busy=0.25):
+    advice = recommend(results, 150 * MIB, 0.2, busy, open_count)
     over = misfits(results, limit, 150 * MIB, open_count) if limit else []
     nodes = capacity(advice, Node(64 * GIB, 1000), 120)
     return Report(list(results), advice, nodes, limit, over, []).as_text(
@@ -145,20 +146,83 @@ def test_part_of_a_course_gets_only_a_lower_bound(other, least):
 
 
 @pytest.mark.parametrize(
-    ("name", "expected", "allow_errors", "gap"),
+    ("error", "expected", "allow_errors", "gap"),
     [
-        ("ModuleNotFoundError", False, False, ["An import failed"]),
-        ("ModuleNotFoundError", False, True, ["An import failed"]),
-        ("ImportError", False, True, ["An import failed"]),
-        ("ImportError", True, False, []),
-        ("OSError", False, False, ["The OSError"]),
-        ("OSError", False, True, []),
-        ("OSError", True, False, []),
+        ("ModuleNotFoundError: ", False, False, "Install it"),
+        ("ImportError: ", False, True, "Install it"),
+        ("ERROR: Error in library(sf): there is no package called 'sf'", False, True, "Install it"),
+        ("MemoryError: ", False, True, "larger machine"),
+        ("ArrowMemoryError: malloc of size 8 failed", False, True, "larger machine"),
+        ("OSError: [Errno 12] Cannot allocate memory", False, True, "larger machine"),
+        ("ERROR: Error: cannot allocate vector of size 74.5 Gb", False, True, "larger machine"),
+        ("OSError: ", False, False, "pass --allow-errors"),
+        ("OSError: ", False, True, None),
+        ("NameError: name 'MemoryError_' is not defined", False, True, None),
+        ("ImportError: ", True, False, None),
+        ("MemoryError: ", True, False, None),
     ],
 )
-def test_which_errors_leave_work_undone(name, expected, allow_errors, gap):
-    found = gaps([CellError(5, 2, "fit()", name, "", expected)], (), allow_errors)
-    assert [each.partition(" in code cell 2")[0] for each in found] == gap
+def test_which_errors_leave_work_undone(error, expected, allow_errors, gap):
+    errors = [CellError(5, 2, "fit()", *error.split(": ", 1), expected)]
+    assert [gap in each for each in gaps(errors, 9, (), allow_errors)] == [True] * bool(gap)
+
+
+@pytest.mark.parametrize(
+    ("failed", "expected", "gap"), [(14, False, 1), (8, False, 0), (14, True, 0)]
+)
+def test_a_notebook_most_of_whose_cells_fail_is_incomplete(failed, expected, gap):
+    errors = [CellError(5, 2, "fit()", "NameError", "", expected)] * failed
+    found = [each.partition(",")[0] for each in gaps(errors, 16, (), allow_errors=True)]
+    assert found == ["14 of its 16 cells failed"] * gap
+
+
+def test_a_notebook_with_errors_never_reads_ok():
+    errors = (CellError(5, 2, "fit()", "NameError", "", False),) * 2
+    lines = report(ran("a", 100, errors=errors), limit=GIB).splitlines()
+    assert lines[1].endswith("  2 errors")
+    assert lines[-1] == "Every notebook fits in 1 GiB, but 2 cells failed."
+
+
+@pytest.mark.parametrize(("name", "expected"), [("KeyError", True), ("MemoryError", False)])
+def test_a_saved_error_is_expected_unless_it_is_for_lack_of_memory(name, expected):
+    assert read_error(Cell(1, 1, "f()", saved_error=name), {"ename": name}).expected == expected
+
+
+@pytest.mark.parametrize(
+    ("seconds", "cores", "cells", "guarantee", "memory", "binds"),
+    [
+        (3, 1, 10, 0.05, 448, "memory"),
+        (100, 1, 10, 0.25, 448, "cpu"),
+        (100, 4, 10, 1, 448, "cpu"),
+        (100, 0.01, 10, 0.05, 448, "memory"),
+        (2700, 1, 10, 0.9, 1120, "cpu"),
+    ],
+    ids=["seconds", "minutes", "threads", "asleep", "most of an hour"],
+)
+def test_cpu_follows_how_long_the_cells_compute(seconds, cores, cells, guarantee, memory, binds):
+    result = ran("a", 1024, seconds=seconds, cores_wanted=cores)
+    advice = recommend([replace(result, cells=result.cells * cells)], 192 * MIB, 0.2, None)
+    assert (advice.cpu_guarantee, advice.mem_guarantee / MIB) == (guarantee, memory)
+    assert capacity(advice, Node(64 * GIB, 16), None).binds == binds
+
+
+@pytest.mark.parametrize(
+    ("seconds", "busy", "words"),
+    [
+        (10, None, "pauses for 30 s after each cell. a needs most: it runs for 10 s on 1.0 cores"),
+        (0.3, None, "0.0099 cores a user, which is raised to the least, 0.05."),
+        (10, 1, "supposes that 100% of users are running a cell (--busy)."),
+    ],
+)
+def test_the_report_says_what_the_cpu_guarantee_supposes(seconds, busy, words):
+    assert words in " ".join(report(ran("a", 100, seconds=seconds), busy=busy).split())
+
+
+@pytest.mark.parametrize("length", range(30, 99, 17))
+def test_a_name_is_never_broken(length):
+    name = "x" * (length - 6) + ".ipynb"
+    lines = report(ran(f"course/{name}", 100, first_line="y" * 80)).splitlines()
+    assert any(name in line for line in lines[1:3])
 
 
 @pytest.mark.parametrize(

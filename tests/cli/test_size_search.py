@@ -43,8 +43,9 @@ TEXT = json.dumps(notebook(CODE), indent=1, ensure_ascii=False)
         json.dumps(FORMAT_3).encode(),
         json.dumps({"cells": [{"cell_type": "code", "source": CODE.splitlines(True)}]}).encode(),
         json.dumps(notebook(CODE) | {"nbformat": "4", "nbformat_minor": "5"}).encode(),
+        TEXT.replace('"outputs": []', '"outputs": null').replace("{}", "null").encode(),
     ],
-    ids=["BOM", "UTF-16", "CRLF", "format 3", "stripped", "version as text"],
+    ids=["BOM", "UTF-16", "CRLF", "format 3", "stripped", "version as text", "nulls"],
 )
 def test_notebooks_as_people_save_them(tmp_path, saved):
     (tmp_path / "A.IPYNB").write_bytes(saved)

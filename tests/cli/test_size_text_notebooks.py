@@ -5,7 +5,9 @@ import os
 from pathlib import Path
 
 import pytest
+from jupytext.formats import NOTEBOOK_EXTENSIONS
 
+from jupyter_resource_monitor._cli.size import text_notebooks
 from jupyter_resource_monitor._cli.size.search import find_course
 from tests.support.notebooks import notebook
 
@@ -168,12 +170,24 @@ def test_ordinary_scripts_and_pages_are_left_alone():
     ("name", "saved", "cause"),
     [
         ("a.py", "# %%\nprint('é')\n".encode("cp1252"), "it is not UTF-8 text"),
-        ("a.md", MYST.replace("[raises-exception]", "[oops"), "jupytext cannot read it"),
+        ("a.md", MYST.replace("[raises-exception]", "[oops"), "its header or cells are damaged"),
     ],
 )
 def test_a_text_notebook_that_cannot_be_read_is_named(name, saved, cause):
     write({name: saved})
     assert cause in search(".")[0][name]
+
+
+def test_without_jupytext_each_file_that_needs_it_says_so(monkeypatch):
+    monkeypatch.setattr(text_notebooks, "jupytext", None)
+    write({"a.py": PERCENT, "b.md": MARKDOWN, "c.md": MYST, "d.qmd": "```{r}\n1\n```"})
+    write({"helper.py": "x = 1", "README.md": "```yaml\nkernelspec:\n```"})
+    needs = (
+        "This needs jupytext, which is not installed. "
+        "Run: pip install 'jupyter-resource-monitor[jupytext]'"
+    )
+    assert search(".") == ({"a.py": needs, "b.md": needs, "c.md": None, "d.qmd": None}, {})
+    assert text_notebooks.SUFFIXES | {".ipynb"} >= set(NOTEBOOK_EXTENSIONS)
 
 
 def paired(formats, *cells):

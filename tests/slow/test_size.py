@@ -21,7 +21,7 @@ until = time.thread_time() + 2\nwhile time.thread_time() < until: pass"""
     try:
         for rival in rivals:
             os.sched_setaffinity(rival.pid, core)
-        _, report = size(tmp_path, {"a.ipynb": [work]})
+        _, report = size(tmp_path, {"a.ipynb": [work]}, "--busy=25%")
     finally:
         for rival in rivals:
             rival.kill()

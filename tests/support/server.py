@@ -55,7 +55,7 @@ c.ServerApp.jpserver_extensions = dict.fromkeys(
     ["jupyterlab", "notebook", "notebook_shim", "jupyter_lsp"], False
 )
 """
-# The size extra brings jupytext, which would take over the server's files and add to its pages.
+# The test extra brings jupytext, which would take over the server's files and add to its pages.
 _WITHOUT_JUPYTEXT = Path(__file__).with_name("without_jupytext")
 
 

@@ -10,6 +10,9 @@ from typing import Literal, NamedTuple
 from ..._common import sizing
 from .result import Result
 
+DEFAULT_BUSY = 0.25
+PAUSE_SECONDS = 30
+"""How long a student is supposed to read and type between one cell and the next."""
 _LEAST_SECONDS = 1
 
 
@@ -32,6 +35,12 @@ class Recommendation:
     """What the other open notebooks add to `peak_memory` in the worst case."""
     incomplete: bool
     """Whether part of the course did not run, so that it may need far more than this."""
+    cpu_notebook: str
+    """The notebook that sets `cpu_guarantee`."""
+    mean_cores: float
+    """What one user of that notebook needs over time, before it is rounded."""
+    pause_seconds: float | None
+    """The pause that is supposed after each cell, or None if --busy was given."""
 
 
 @dataclass(frozen=True)
@@ -53,31 +62,37 @@ class Misfit:
 
 
 def recommend(
-    results: Sequence[Result], server: int, margin: float, busy: float, open_count: int = 1
+    results: Sequence[Result], server: int, margin: float, busy: float | None, open_count: int = 1
 ) -> Recommendation | None:
-    """Return limits for users of whom the fraction `busy` run one of their open notebooks."""
+    """Return limits for users of whom the fraction `busy` run one of their open notebooks.
+
+    Without `busy`, that fraction comes from how long each notebook's cells run.
+    """
     measured = [
-        (result.peak_memory, result.final_memory or 0, _left_open(results, result, open_count))
+        (result, result.peak_memory, _left_open(results, result, open_count))
         for result in results
         if result.peak_memory
     ]
     if not measured:
         return None
-    peak = max(peak for peak, _, _ in measured)
-    worst = max(peak + others for peak, _, others in measured)
-    # An open notebook keeps what it ended with. Only those that are running reach the peak.
-    typical = max(final + (peak - final) * busy + others for peak, final, others in measured)
+    peak = max(peak for _, peak, _ in measured)
+    worst = max(peak + others for _, peak, others in measured)
+    typical = max(_mean_memory(result, busy) + others for result, _, others in measured)
+    mean_cores, cpu_notebook = max((_mean_cores(each, busy), each.path) for each, _, _ in measured)
     return Recommendation(
         mem_limit=sizing.memory_limit(worst + server, margin),
         mem_guarantee=sizing.memory_guarantee(typical + server),
-        cpu_guarantee=sizing.cpu_guarantee(max(map(_sustained_cores, results)) * busy),
+        cpu_guarantee=sizing.cpu_guarantee(mean_cores),
         peak_memory=peak,
         server_memory=server,
         margin=margin,
-        busy=busy,
+        busy=DEFAULT_BUSY if busy is None else busy,
         open=open_count,
         open_memory=worst - peak,
         incomplete=any(result.status != "ok" for result in results),
+        cpu_notebook=cpu_notebook,
+        mean_cores=round(mean_cores, 4),
+        pause_seconds=PAUSE_SECONDS if busy is None else None,
     )
 
 
@@ -119,7 +134,21 @@ def _left_open(results: Sequence[Result], running: Result, open_count: int) -> i
     return sum(held) + (open_count - 1 - len(held)) * max([*held, running.final_memory or 0])
 
 
-def _sustained_cores(result: Result) -> float:
-    """Return the mean cores, scaled down for a run too short to be a load worth planning for."""
-    seconds = (result.seconds or 0) - (result.waiting_seconds or 0)
-    return (result.cores_wanted or result.cores or 0) * min(seconds / _LEAST_SECONDS, 1)
+def _running_share(result: Result) -> float:
+    """Return the share of a student's time in which one of this notebook's cells runs."""
+    return result.own_seconds / (result.own_seconds + PAUSE_SECONDS * max(len(result.cells), 1))
+
+
+def _mean_memory(result: Result, busy: float | None) -> float:
+    """An open notebook keeps what it ended with. Only those that are running reach the peak."""
+    # A node that is short of CPU is slow, but one that is short of memory kills.
+    share = max(_running_share(result), DEFAULT_BUSY) if busy is None else busy
+    final = result.final_memory or 0
+    return final + ((result.peak_memory or 0) - final) * share
+
+
+def _mean_cores(result: Result, busy: float | None) -> float:
+    if busy is None:
+        return result.own_cores * _running_share(result)
+    # A run that is over at once is no load to plan for.
+    return result.own_cores * min(result.own_seconds / _LEAST_SECONDS, 1) * busy

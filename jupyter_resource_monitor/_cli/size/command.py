@@ -31,6 +31,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     parser.add_argument("paths", nargs="+", type=Path, metavar="NOTEBOOK_OR_FOLDER")
     parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("--list", action="store_true", help="say what would run, and run nothing")
+    parser.add_argument(
+        "--from",
+        dest="earlier",
+        type=Path,
+        metavar="FILE",
+        help="earlier --json output, which is reused for the notebooks that have not changed",
+    )
     parser.add_argument("--kernel", help="use this kernel, whatever the notebooks name")
     parser.add_argument(
         "--allow-errors", action="store_true", help="go on past every error, and list them"
@@ -58,7 +66,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     option("--users", _parse_count, None, "the size of the class, with --node")
     option("--server", parse_bytes, "150M", "the Jupyter server's own share of memory")
     option("--margin", parse_fraction, f"{DEFAULT_MARGIN:.0%}", "added to the memory limit")
-    option("--busy", parse_fraction, "25%", "the share of users who run a cell at any one moment")
+    busy = "the share of users who run a cell at any one moment; by default from the cells' times"
+    option("--busy", parse_fraction, None, busy)
     parser.set_defaults(run=partial(_run, parser))
 
 
@@ -66,21 +75,33 @@ def _run(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> int:
     if arguments.users and not arguments.node:
         parser.error("--users needs --node, such as --node 64G,16")
     try:
+        from .earlier import read_results, reusable
+        from .listing import list_course
+        from .options import Options
         from .progress import show_progress
         from .report import Report
-        from .run import Options
         from .schedule import run_all
         from .search import find_course
     except ModuleNotFoundError as error:
         raise terminal.MissingExtraError(str(error.name).partition(".")[0], "size") from error
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # A cancelled CI job cleans up too.
+    try:
+        earlier = read_results(arguments.earlier) if arguments.earlier else []
+    except ValueError as error:
+        parser.error(f"argument --from: {str(arguments.earlier)!r}: {error}")
     course = find_course(arguments.paths, arguments.exclude)
     notebooks = [item for item in course.items if not isinstance(item, Result)]
     options = Options(arguments.kernel, arguments.timeout, arguments.allow_errors, arguments.input)
-    paths = [notebook.path for notebook in notebooks]
+    ran = {each.path: result for each in notebooks if (result := reusable(each, earlier, options))}
+    if arguments.list:
+        listing = list_course(course, options, ran)
+        print(json.dumps(asdict(listing), indent=2) if arguments.json else listing.as_text())
+        return _NOT_MEASURED if any(each.error for each in listing.notebooks) else 0
+    to_run = [notebook for notebook in notebooks if notebook.path not in ran]
+    paths = [notebook.path for notebook in to_run]
     with show_progress(terminal.console("size", stderr=True), paths) as progress:
-        ran = run_all(notebooks, arguments.jobs, options, progress)
+        ran |= run_all(to_run, arguments.jobs, options, progress)
     results = [item if isinstance(item, Result) else ran[item.path] for item in course.items]
     server, limit, node = arguments.server, arguments.limit, arguments.node
     advice = recommend(results, server, arguments.margin, arguments.busy, arguments.open)

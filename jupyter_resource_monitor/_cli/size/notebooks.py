@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,10 @@ class Cell:
     @property
     def first_line(self) -> str:
         return self.source.strip().partition("\n")[0][:80]
+
+    @property
+    def place(self) -> tuple[int, int, str]:
+        return self.number, self.code_cell, self.first_line
 
 
 @dataclass(frozen=True)
@@ -70,28 +75,33 @@ def read_ipynb(path: Path) -> Notebook:
     if not isinstance(fields, dict) or not {"cells", "worksheets"} & fields.keys():
         raise NotANotebookError("it has no cells")
     try:
-        usual: dict[str, Any] = {"nbformat": 4 if "cells" in fields else 3, "metadata": {}}
-        fields = {"nbformat_minor": 0, **usual, **fields}
-        for key in ("nbformat", "nbformat_minor"):  # Some tools write these as text.
-            fields[key] = int(float(fields[key]))
-        for cell in fields.get("cells", ()):  # Tools that strip outputs leave these out.
-            cell.update({"metadata": {}, "source": ""} | cell)
-        node = convert(reader.reads(json.dumps(fields)), 4)  # type: ignore[no-untyped-call]
-        return from_nbformat(path, node)
+        if "cells" not in fields:
+            old = json.dumps({"metadata": {}} | fields | {"nbformat": 3, "nbformat_minor": 0})
+            fields = convert(reader.reads(old), 4)  # type: ignore[no-untyped-call]
+        return from_nbformat(path, fields)
     except Exception as error:
         raise NotANotebookError(f"its format is damaged or unknown ({describe(error)})") from None
 
 
-def from_nbformat(path: Path, node: Any, language: str = "python") -> Notebook:
-    code = [(n, cell) for n, cell in enumerate(node.cells, 1) if cell.cell_type == "code"]
-    cells = tuple(
-        Cell(number, code_cell, cell.source.replace("\r\n", "\n"), _tags(cell), _saved_error(cell))
-        for code_cell, (number, cell) in enumerate(code, 1)
-    )
-    spec = lookup(node, "metadata", "kernelspec")
-    name = spec.get("name") if isinstance(spec, dict) else spec
-    kernel = name if name and isinstance(name, str) else None
-    return Notebook(path, cells, kernel, language, lookup(node, "metadata", "jupytext", "formats"))
+def from_nbformat(path: Path, fields: Any) -> Notebook:
+    """Tools that strip a notebook leave out its other fields, or set them to null."""
+    cells: list[Cell] = []
+    for number, cell in enumerate(fields["cells"], 1):
+        if cell["cell_type"] == "code":
+            source = "".join(cell.get("source") or "").replace("\r\n", "\n")
+            tags = tags_in(cell.get("metadata"))
+            cells.append(Cell(number, len(cells) + 1, source, tags, _saved_error(cell)))
+    return from_metadata(path, cells, fields.get("metadata"))
+
+
+def from_metadata(path: Path, cells: Sequence[Cell], metadata: Any) -> Notebook:
+    def text(*places: str) -> str | None:
+        values = (lookup(metadata, *place.split(".")) for place in places)
+        return next((value for value in values if value and isinstance(value, str)), None)
+
+    kernel, formats = text("kernelspec.name", "kernelspec"), lookup(metadata, "jupytext", "formats")
+    language = text("kernelspec.language", "language_info.name", "jupytext.main_language")
+    return Notebook(path, tuple(cells), kernel, language or "python", formats)
 
 
 def lookup(fields: Any, *keys: str) -> Any:
@@ -101,8 +111,8 @@ def lookup(fields: Any, *keys: str) -> Any:
     return fields
 
 
-def _tags(cell: Any) -> frozenset[str]:
-    tags = lookup(cell, "metadata", "tags")
+def tags_in(metadata: Any) -> frozenset[str]:
+    tags = lookup(metadata, "tags")
     return frozenset(map(str, tags) if isinstance(tags, list) else [tags] * isinstance(tags, str))
 
 

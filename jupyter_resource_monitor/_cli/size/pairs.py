@@ -7,10 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from jupytext.config import load_jupytext_config
-from jupytext.formats import long_form_multiple_formats
-from jupytext.paired_paths import find_base_path_and_format, paired_paths
-
 from .notebooks import Notebook
 from .result import LeftOut
 
@@ -52,6 +48,10 @@ def _groups(notebooks: Sequence[Notebook]) -> list[list[Notebook]]:
 def _declared_pair(notebook: Notebook) -> list[str]:
     path = os.path.abspath(notebook.path)
     try:
+        from jupytext.config import load_jupytext_config
+        from jupytext.formats import long_form_multiple_formats
+        from jupytext.paired_paths import find_base_path_and_format, paired_paths
+
         formats = notebook.paired_formats
         if not formats and (config := load_jupytext_config(path)):
             formats = config.default_formats(path)
@@ -59,7 +59,7 @@ def _declared_pair(notebook: Notebook) -> list[str]:
             return []
         _, own_format = find_base_path_and_format(path, long_form_multiple_formats(formats))
         return [os.path.realpath(each) for each, _ in paired_paths(path, own_format, formats)]
-    except Exception:  # If the pairing makes no sense, both files run, and nothing is missed.
+    except Exception:  # With no jupytext or a senseless pairing both run, and none is missed.
         return []
 
 

@@ -17,7 +17,7 @@ from ..._common import text
 from ..terminal import safe
 from .notebooks import Cell
 from .result import Result
-from .table import OUTCOMES, peak_in_words
+from .table import outcome, peak_in_words
 
 if TYPE_CHECKING:
     from .run import Run
@@ -64,7 +64,7 @@ class Progress:
 
     def finished(self, run: Run, result: Result) -> None:
         peak = f", peak {peak_in_words(result)}" if result.peak_memory else ""
-        self._log(run, OUTCOMES[result.status] + peak)
+        self._log(run, outcome(result) + peak)
 
     def put_back(self, run: Run) -> None:
         self._log(run, "killed while others ran, so it will run again alone")

@@ -63,7 +63,21 @@ class Report:
     def _unfinished(self) -> int:
         return sum(result.status != "ok" for result in self.notebooks)
 
+    @property
+    def _failed_cells(self) -> int:
+        return sum(result.failed_cells for result in self.notebooks)
+
+    @property
+    def _has_least_cpu(self) -> bool:
+        advice = self.recommendation
+        return advice is not None and round(advice.mean_cores, 2) < advice.cpu_guarantee
+
     def _cautions(self) -> Iterator[str]:
+        if count := sum(result.reused for result in self.notebooks):
+            yield (
+                f"Reused the earlier result for {count} of {len(self.notebooks)}. If their data or "
+                "libraries have changed, run this without --from."
+            )
         timed = [result for result in self.notebooks if result.seconds]
         waited = sum(result.waiting_seconds or 0 for result in timed)
         share = waited / sum(result.seconds or 0 for result in timed) if timed else 0
@@ -78,7 +92,7 @@ class Report:
                 "This system does not tell how long a notebook waits for a core. If the machine "
                 "was busy, the cores and the CPU guarantee are too low."
             )
-        if count := sum(not error.expected for each in self.notebooks for error in each.errors):
+        if count := self._failed_cells:
             yield (
                 f"{_count(count, 'cell')} raised an unexpected error. A cell that fails may use "
                 "less than one that works, so check the errors above before you trust the figures."
@@ -104,10 +118,27 @@ class Report:
             return
         yield f"The limit is {parts}."
         each = "one open notebook" if advice.open == 1 else f"{advice.open} open notebooks"
-        yield f"The guarantees suppose {each} each, with {advice.busy:.0%} of users running."
+        running = f"{advice.busy:.0%}" + " or more" * bool(advice.pause_seconds)
+        yield f"The memory guarantee supposes {each} each, with {running} of users running."
         measured = sum(bool(result.peak_memory) for result in self.notebooks)
         if advice.open > measured:
             yield f"Only {measured} ran, so the one that holds most stands in for the others."
+        yield self._cpu_basis(advice)
+
+    def _cpu_basis(self, advice: Recommendation) -> str:
+        result = next(each for each in self.notebooks if each.path == advice.cpu_notebook)
+        if advice.pause_seconds:
+            supposed = f"a student pauses for {text.duration(advice.pause_seconds)} after each cell"
+            other = " For a class that runs cells all at once, pass --busy 100%."
+        else:
+            supposed, other = f"{advice.busy:.0%} of users are running a cell (--busy)", ""
+        return (
+            f"The CPU guarantee supposes that {supposed}. {result.path} needs most: it runs for "
+            f"{text.duration(result.own_seconds)} on {result.own_cores:.1f} cores, in "
+            f"{_count(len(result.cells), 'cell')}. That is {advice.mean_cores:.2g} cores a user"
+            + f", which is raised to the least, {advice.cpu_guarantee}" * self._has_least_cpu
+            + f".{other}"
+        )
 
     def _capacity(self) -> Iterator[str]:
         capacity = self.capacity
@@ -117,6 +148,8 @@ class Report:
         if not capacity.users_per_node:
             yield f"Not even one user fits on such a node: it has too little {resource}."
             return
+        if capacity.binds == "cpu" and self._has_least_cpu:
+            resource = "the least CPU guarantee and not by the course's own use of CPU"
         yield (
             f"Users on a node: {capacity.users_per_node}, bound by {resource} "
             f"({capacity.users_per_node_at_the_limit} if all reach the memory limit at once)."
@@ -138,7 +171,9 @@ class Report:
             yield (
                 f"It is not known whether every notebook would fit in {limit}."
                 if self._unfinished
-                else f"Every notebook fits in {limit}."
+                else f"Every notebook fits in {limit}"
+                + f", but {_count(self._failed_cells, 'cell')} failed" * bool(self._failed_cells)
+                + "."
             )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 Status = Literal["ok", "incomplete", "failed", "timed_out", "died", "no_kernel", "not_a_notebook"]
@@ -16,9 +16,16 @@ class CellName:
     code_cell: int
     """Counting only the code cells from 1."""
     first_line: str
+    _: KW_ONLY
+    line: int | None = None
+    """The line that raised an error, where the kernel says which."""
+    line_text: str | None = None
 
     def __str__(self) -> str:
-        return f"code cell {self.code_cell} ({self.first_line})"
+        quoted = (
+            f"line {self.line}: {self.line_text}" if self.line else f"starts: {self.first_line}"
+        )
+        return f"code cell {self.code_cell} ({quoted})"
 
 
 @dataclass(frozen=True)
@@ -29,8 +36,6 @@ class CellResult(CellName):
 
 @dataclass(frozen=True)
 class CellError(CellName):
-    """An error that the run went on past."""
-
     name: str
     message: str
     expected: bool
@@ -66,6 +71,22 @@ class Result:
     """What it left in /dev/shm, biggest first. The memory figures include these."""
     dropped_cells: int = 0
     """How many of its code cells this command has no way to run."""
+    fingerprint: str | None = None
+    """A hash of what was run, by which --from knows that it has not changed."""
+    reused: bool = False
+
+    @property
+    def own_seconds(self) -> float:
+        """How long it would take on a machine that has nothing else to do."""
+        return max((self.seconds or 0) - (self.waiting_seconds or 0), 0)
+
+    @property
+    def own_cores(self) -> float:
+        return self.cores_wanted or self.cores or 0
+
+    @property
+    def failed_cells(self) -> int:
+        return sum(not error.expected for error in self.errors)
 
     def cell(self, number: int | None) -> CellResult | None:
         return next((cell for cell in self.cells if cell.number == number), None)

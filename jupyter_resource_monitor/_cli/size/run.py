@@ -5,13 +5,11 @@ from __future__ import annotations
 import os
 import subprocess
 import threading
-from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import psutil
-from jupyter_client.kernelspec import KernelSpecManager, NoSuchKernel
 from nbclient.exceptions import DeadKernelError
 
 from ..._common.problems import describe
@@ -21,8 +19,9 @@ from ..._os.native import native_system
 from ..._processes.measuring.tree_meter import Lap, TreeMeter
 from .client import Client
 from .cores import seconds_lost
-from .gaps import gaps
+from .errors import gaps, read_error, remedy
 from .notebooks import RAISES_TAG, SKIP_TAG, Cell, Notebook
+from .options import NoKernelError, Options
 from .result import CellError, CellName, CellResult, Result, Status
 from .shm import ShmFiles
 
@@ -30,18 +29,7 @@ from .shm import ShmFiles
 _NEAR_THE_PEAK = 0.98
 _MOST_PROMPTS_IN_A_CELL = 100
 _GO_ON = f"To go on past it, pass --allow-errors, or tag the cell {RAISES_TAG} or {SKIP_TAG}."
-_REMEDIES = {
-    "StdinNotImplementedError": "Give the answers to input() with --input. ",
-    "ModuleNotFoundError": "Install it in the kernel's environment. ",
-}
-
-
-@dataclass(frozen=True)
-class Options:
-    kernel: str | None
-    timeout: float
-    allow_errors: bool
-    answers: Sequence[str]
+_NO_INPUT = "StdinNotImplementedError"
 
 
 class Run:
@@ -99,15 +87,11 @@ class Run:
     def _run_cells(self) -> tuple[Status, str | None]:
         if not self._to_run:
             return "ok", None
-        language = self.notebook.language
-        name = self._options.kernel or self.notebook.kernel or _kernel_for(language)
-        if name is None:
-            return "no_kernel", f"no kernel for {language} is installed; --kernel names another"
         try:
             self._client = Client(
                 self._to_run,
                 self._answer,
-                kernel_name=name,
+                kernel_name=self._options.kernel_for(self.notebook),
                 resources={"metadata": {"path": str(self.path.absolute().parent)}},
                 on_notebook_start=self._on_kernel_started,
                 on_cell_execute=self._on_cell_start,
@@ -117,15 +101,15 @@ class Run:
             self._client.execute(
                 env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
             )
-        except NoSuchKernel:
-            return "no_kernel", f'the kernel "{name}" is not installed; --kernel names another'
+        except NoKernelError as error:
+            return "no_kernel", str(error)
         except Exception as error:
             return self._failure(error)
         return "ok", None
 
     @property
     def _where(self) -> str:
-        return f"in {_name(self.cell)}" if self.cell else "while its kernel started"
+        return f"in {CellName(*self.cell.place)}" if self.cell else "while its kernel started"
 
     def _failure(self, error: Exception) -> tuple[Status, str]:
         where = self._where
@@ -165,19 +149,17 @@ class Run:
         self.cell, self._is_in_a_cell, self._prompts_in_cell = self._to_run[cell_index], True, 0
 
     def _on_cell_end(self, cell_index: int, execute_reply: Any, **_: Any) -> None:
-        self._end_lap()
         cell, reply = self._to_run[cell_index], execute_reply["content"]
-        if reply["status"] != "error":
+        error = read_error(cell, reply) if reply["status"] == "error" else None
+        self._end_lap(error)
+        if error is None:
             return
-        name = str(reply.get("ename") or "Error")
-        message = " ".join(str(reply.get("evalue") or "").split())[:200]
-        is_tagged = RAISES_TAG in cell.tags
-        if is_tagged or cell.saved_error is not None or self._options.allow_errors:
-            expected = is_tagged or cell.saved_error == name
-            self._errors.append(CellError(*_fields(cell), name, message, expected))
+        if error.expected or cell.saved_error is not None or self._options.allow_errors:
+            self._errors.append(error)
             return
-        advice = _REMEDIES.get(name, "") + _GO_ON
-        what = f"{name} {self._where}: {message}" if message else f"{name} {self._where}"
+        advice = f"{cure}, or tag the cell {RAISES_TAG}." if (cure := remedy(error)) else _GO_ON
+        advice = "Give the answers to input() with --input. " * (error.name == _NO_INPUT) + advice
+        what = f"{error.name} in {error}" + f": {error.message}" * bool(error.message)
         self._failed_with = f"{what.removesuffix('.')}. {advice}"
         raise RuntimeError(self._failed_with)
 
@@ -196,12 +178,15 @@ class Run:
         self.abort()
         return None
 
-    def _end_lap(self) -> None:
+    def _end_lap(self, error: CellError | None = None) -> None:
         if self._meter and self.cell and self._is_in_a_cell:
             lap, self._is_in_a_cell = self._meter.lap(), False
             self._laps.append(lap)
             seconds = round(lap.seconds, 3)
-            self._cells.append(CellResult(*_fields(self.cell), lap.peak_memory, seconds))
+            result = CellResult(*self.cell.place, lap.peak_memory, seconds)
+            self._cells.append(
+                replace(result, line=error.line, line_text=error.line_text) if error else result
+            )
 
     def _kill_everything(self) -> None:
         """Kill the kernel, and whatever it left running in the background."""
@@ -215,13 +200,19 @@ class Run:
                     process.kill()
 
     def _result(self, status: Status, error: str | None) -> Result:
-        skipped = tuple(_name(cell) for cell in self.notebook.cells if SKIP_TAG in cell.tags)
+        skipped = tuple(CellName(*c.place) for c in self.notebook.cells if SKIP_TAG in c.tags)
         dropped, laps = self.notebook.dropped, self._laps
-        missing = " ".join(gaps(self._errors, dropped, self._options.allow_errors))
+        missing = " ".join(gaps(self._errors, len(laps), dropped, self._options.allow_errors))
         if status == "ok" and missing:
             status, error = "incomplete", missing
+        asks = self._prompts > 0 or any(each.name == _NO_INPUT for each in self._errors)
         result = Result(
-            str(self.path), status, error, skipped_cells=skipped, dropped_cells=len(dropped)
+            str(self.path),
+            status,
+            error,
+            skipped_cells=skipped,
+            dropped_cells=len(dropped),
+            fingerprint=self._options.fingerprint(self.notebook, asks=asks),
         )
         if not laps:
             return result
@@ -248,22 +239,6 @@ class Run:
             errors=tuple(self._errors),
             shm_files=self._shm.files if self._shm else (),
         )
-
-
-def _fields(cell: Cell) -> tuple[int, int, str]:
-    return cell.number, cell.code_cell, cell.first_line
-
-
-def _name(cell: Cell) -> CellName:
-    return CellName(*_fields(cell))
-
-
-def _kernel_for(language: str) -> str | None:
-    if language == "python":
-        return "python3"
-    specs = sorted(KernelSpecManager().get_all_specs().items())
-    languages = {name: str(each["spec"].get("language")).lower() for name, each in specs}
-    return next((name for name in languages if languages[name] == language.lower()), None)
 
 
 def _usable_cores() -> int:

@@ -10,9 +10,10 @@ from pathlib import Path
 from ..._common.units import MIB
 from ..._sampling.single_sample import observe_once
 from .notebooks import Notebook
+from .options import Options
 from .progress import Progress
 from .result import Result
-from .run import Options, Run
+from .run import Run
 
 _LEAST_EXPECTED = 256 * MIB
 

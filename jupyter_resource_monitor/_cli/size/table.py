@@ -27,6 +27,11 @@ _GAP = 2
 _LEAST_FOR_A_CELL, _LEAST_FOR_A_PATH = 16, 12
 
 
+def outcome(result: Result) -> str:
+    count = result.failed_cells if result.status == "ok" else 0
+    return f"{count} error{'s' * (count > 1)}" if count else OUTCOMES[result.status]
+
+
 def peak_in_words(result: Result) -> str:
     return "at least " * (result.status != "ok") + text.size(result.peak_memory)
 
@@ -50,6 +55,9 @@ def table(results: Sequence[Result], width: int) -> Group:
     for row, folder, previous in zip(rows, folders, ["", *folders], strict=False):
         if folder and folder != previous:
             parts.append(Text(os.path.join(folder, "")))
+        if cell_len(row[0]) > widths[0]:  # A name stays whole, on a line above its figures.
+            parts.append(Text(row[0], overflow="fold"))
+            row[0] = ""
         if cell_len(row[2]) > widths[2]:
             row[2] = set_cell_size(row[2], widths[2] - 3) + "..."
         parts.append(_line(row, widths))
@@ -66,11 +74,12 @@ def _line(row: list[str], widths: list[int]) -> Table:
 def _row(result: Result, gpu: bool) -> list[str]:
     figures = ["-"] * (4 + gpu)
     if result.seconds is not None and (cell := result.cell(result.peak_cell)):
+        quoted = f", line {cell.line}: {cell.line_text}" if cell.line else f": {cell.first_line}"
         figures = [
             peak_in_words(result),
-            safe(f"{cell.code_cell}: {cell.first_line}"),
-            f"{result.cores_wanted or result.cores:.1f}",
+            safe(f"{cell.code_cell}{quoted}"),
+            f"{result.own_cores:.1f}",
             *[text.size(result.gpu_memory)] * gpu,
             text.duration(result.seconds),
         ]
-    return [safe(result.path), *figures, OUTCOMES[result.status]]
+    return [safe(result.path), *figures, outcome(result)]
