@@ -14,8 +14,9 @@ from traitlets.config import Application
 
 from .._common.problems import Problem, unreadable
 from .._config.child_environment import inherited_plan, inherited_server
+from .._config.options import read_options
 from .._config.plan import Plan
-from .._config.settings import read_options
+from .._config.settings import ResourceMonitorSettings
 from .._server.app import ResourceMonitor
 
 _CONFIG_FILES = (
@@ -37,6 +38,12 @@ class _FailedFiles(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if record.exc_info and record.exc_info[1] and isinstance(record.args, tuple):
             self.problems.append(unreadable(str(record.args[0]), record.exc_info[1]))
+
+
+def settings_help() -> str:
+    """Jupyter's own --help-all is printed before it loads any extension, so it lacks ours."""
+    traits = sorted(ResourceMonitorSettings.class_traits(config=True).items())
+    return "\n".join(ResourceMonitor.class_get_trait_help(trait) for _, trait in traits)
 
 
 def configured_plan() -> Plan:

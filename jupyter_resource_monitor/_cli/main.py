@@ -18,6 +18,14 @@ _INTERRUPTED = 130
 _READER_GONE = 141  # What a shell reports for any program that SIGPIPE ends.
 
 
+class _HelpAll(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from .configuration import settings_help  # It imports the server, which is slow.
+
+        print(parser.format_help(), settings_help(), sep="\n")
+        parser.exit()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     try:
         try:
@@ -34,6 +42,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(argv: Sequence[str] | None) -> int:
     parser = argparse.ArgumentParser(
         prog="jupyter resources", description="Resource limits, and what fits them."
+    )
+    parser.add_argument(
+        "--help-all", action=_HelpAll, nargs=0, help="also list the server's settings, and exit"
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     limits.add_arguments(commands.add_parser("limits", help="what applies here, and why"))

@@ -21,9 +21,10 @@ class Problem:
     message: Annotated[str, About("In words for the user.")]
 
 
-def ignored(setting: str, value: object, reason: object) -> Problem:
+def ignored(setting: str, value: object, reason: object, used: object = None) -> Problem:
     shown = " ".join(str(value).split())[:60]
-    return Problem(setting, f'Ignored "{shown}": {reason}.')
+    instead = "It counts as unset" if used is None else f"Using {used} instead"
+    return Problem(setting, f'Ignored "{shown}": {reason}. {instead}.')
 
 
 def unreadable(source: str, error: BaseException) -> Problem:

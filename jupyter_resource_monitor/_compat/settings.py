@@ -27,13 +27,16 @@ def read_settings(config: Mapping[str, Any], log: logging.Logger) -> Display:
     settings = config.get(SECTION, {})
     problems: list[Problem] = []
 
-    def read(name: str, parse: Callable[[object], _T]) -> _T | None:
-        return parse_setting(f"{SECTION}.{name}", settings.get(name), parse, problems)
+    def read(name: str, parse: Callable[[object], _T], default: _T | None = None) -> _T | None:
+        return parse_setting(f"{SECTION}.{name}", settings.get(name), parse, problems, default)
+
+    def switch(name: str, default: bool) -> bool:
+        return bool(read(name, parse_switch, default))
 
     display = Display(
-        track_cpu=read("track_cpu_percent", parse_switch) is not False,
-        show_host=read("show_host_usage", parse_switch) is not False,
-        disk_path=disk_path(settings, []) if read("track_disk_usage", parse_switch) else None,
+        track_cpu=switch("track_cpu_percent", True),
+        show_host=switch("show_host_usage", True),
+        disk_path=disk_path(settings, []) if switch("track_disk_usage", False) else None,
         thresholds={
             name: read(f"{name}_warning_threshold", parse_fraction)
             for name in ("mem", "cpu", "disk")

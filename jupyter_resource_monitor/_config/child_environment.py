@@ -7,12 +7,13 @@ from collections.abc import Mapping
 
 from .._os.process_identity import Identity
 from .declared_limits import DeclaredLimit
-from .plan import Plan
+from .plan import JobFacts, Plan
 
 MARKER_VARIABLE = "JUPYTER_RESOURCE_MONITOR_MARKER"
 DISOWNED = "none"
 """The marker of a child that is not ours, though we started it."""
 _MEMORY, _CPU = "JUPYTER_RESOURCE_MONITOR_MEM_LIMIT", "JUPYTER_RESOURCE_MONITOR_CPU_LIMIT"
+_JOB_CORES, _JOB_KILLS = "JUPYTER_RESOURCE_MONITOR_JOB_CORES", "JUPYTER_RESOURCE_MONITOR_JOB_KILLS"
 
 
 def new_marker() -> str:
@@ -38,10 +39,17 @@ def limit_variables(
             return "0"
         return str(declared.amount) if declared.source == "config" else None
 
-    return {_MEMORY: value(memory), _CPU: value(cpu)}
+    return {
+        _MEMORY: value(memory),
+        _CPU: value(cpu),
+        _JOB_CORES: str(cpu.amount) if cpu and cpu.source == "pbs" else None,
+        _JOB_KILLS: "1" if memory and memory.kills else None,
+    }
 
 
 def inherited_plan(environment: Mapping[str, str]) -> Plan:
     if inherited_server(environment) is None:
         return Plan()
-    return Plan({_MEMORY: environment.get(_MEMORY)}, {_CPU: environment.get(_CPU)})
+    cores = environment.get(_JOB_CORES, "")
+    job = JobFacts(int(cores) if cores.isdecimal() else None, _JOB_KILLS in environment)
+    return Plan({_MEMORY: environment.get(_MEMORY)}, {_CPU: environment.get(_CPU)}, job=job)

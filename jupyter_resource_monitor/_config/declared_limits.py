@@ -22,6 +22,8 @@ Settings = Mapping[str, object]
 class DeclaredLimit(NamedTuple):
     amount: float
     source: Literal["config", "environment", Scheduler]
+    kills: bool = False
+    """Whether the scheduler is known to end the whole job for passing it."""
 
 
 class Declared(NamedTuple):
@@ -98,5 +100,5 @@ def _value_of(name: str, value: object, problems: list[Problem]) -> object:
     try:
         return value() if callable(value) else value
     except (Exception, SystemExit) as error:
-        problems.append(Problem(name, f"Ignored: it raised {describe(error)}."))
+        problems.append(Problem(name, f"Ignored: it raised {describe(error)}. It counts as unset."))
         return None

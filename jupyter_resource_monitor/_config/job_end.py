@@ -7,12 +7,11 @@ import subprocess
 from collections.abc import Mapping
 
 from .._common.problems import Problem, describe
-from .child_environment import DISOWNED, MARKER_VARIABLE
+from .job_commands import ask
 from .plan import EndTime
 from .times import parse_duration, parse_moment
 
 SLURM_END_VARIABLE = "SLURM_JOB_END_TIME"
-_SQUEUE_SECONDS = 30
 _NO_END = ("NONE", "N/A", "UNLIMITED", "Unknown")
 
 
@@ -27,26 +26,15 @@ def ask_job_end(environment: Mapping[str, str]) -> EndTime | Problem | None:
     source = "squeue" if environment.get("SLURM_JOB_ID") else "PBS_WALLTIME"
     try:
         return _from_squeue(environment) if source == "squeue" else _from_torque(environment)
-    except subprocess.CalledProcessError as error:
-        reason = " ".join(error.stderr.split())[:200] or f"it exited with {error.returncode}"
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:
-        reason = describe(error)
-    return Problem(source, f"The job's end time is unknown: {reason}.")
+        return Problem(source, f"The job's end time is unknown: {describe(error)}.")
 
 
 def _from_squeue(environment: Mapping[str, str]) -> EndTime | None:
     # A user's SQUEUE_* variables could filter the job out.
     kept = {name: value for name, value in environment.items() if not name.startswith("SQUEUE_")}
-    answer = subprocess.run(
-        ["squeue", "--noheader", f"--jobs={environment['SLURM_JOB_ID']}", "--format=%i %A %e"],
-        env=kept | {"SLURM_TIME_FORMAT": "%s", MARKER_VARIABLE: DISOWNED},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        errors="replace",
-        timeout=_SQUEUE_SECONDS,
-        check=True,
-    ).stdout
+    options = ["--noheader", f"--jobs={environment['SLURM_JOB_ID']}", "--format=%i %A %e"]
+    answer = ask(kept | {"SLURM_TIME_FORMAT": "%s"}, "squeue", *options)
     # The ID of an array's last task also stands for the whole array, so there can be many lines.
     for words in map(str.split, answer.splitlines()):
         if len(words) == 3 and environment["SLURM_JOB_ID"] in words[:2]:

@@ -17,16 +17,20 @@ def is_unset(value: object) -> bool:
 
 
 def parse_setting(
-    name: str, value: object, parse: Callable[[Any], _T], problems: list[Problem]
+    name: str,
+    value: object,
+    parse: Callable[[Any], _T],
+    problems: list[Problem],
+    default: _T | None = None,
 ) -> _T | None:
-    """Return the parsed value, or None if it is unset or invalid. An invalid one adds a problem."""
+    """Return the parsed value, or the default if it is unset or invalid, which adds a problem."""
     if is_unset(value):
-        return None
+        return default
     try:
         return parse(value)
     except ValueError as error:
-        problems.append(ignored(name, value, error))
-        return None
+        problems.append(ignored(name, value, error, default))
+        return default
 
 
 def parse_path(value: object) -> str:

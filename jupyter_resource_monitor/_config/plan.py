@@ -30,6 +30,14 @@ class Thresholds(NamedTuple):
     critical: float = 0.9
 
 
+class JobFacts(NamedTuple):
+    """What a scheduler answered about this job."""
+
+    cores: int | None = None
+    kills: bool = False
+    """Whether it ends a job that passes its memory."""
+
+
 @dataclass(frozen=True)
 class Plan:
     memory_settings: Settings = field(default_factory=dict)
@@ -38,8 +46,10 @@ class Plan:
     """The folder that holds the notebooks comes first."""
     ends: Sequence[EndTime] = ()
     asks_scheduler: bool = False
-    """Whether a scheduler's command may be run, to learn when the job ends."""
+    """Whether a scheduler's command may be run, to learn the job's limits and its end."""
     with_gpus: bool = True
     thresholds: Thresholds = field(default_factory=Thresholds)
     problems: Sequence[Problem] = ()
     """What was wrong with the settings that the plan was made from."""
+    job: JobFacts = field(default_factory=JobFacts)
+    """What the server above us has learned from the scheduler."""

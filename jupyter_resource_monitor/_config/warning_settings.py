@@ -8,7 +8,6 @@ from urllib.parse import urlsplit
 
 from .._common.figures import About
 from .._common.problems import printable
-from .plan import Thresholds
 from .quantities import parse_fraction
 
 _LOWEST_LEVEL = 0.1
@@ -27,17 +26,7 @@ def parse_level(value: object) -> float:
     fraction = parse_fraction(value)
     if fraction < _LOWEST_LEVEL:
         raise ValueError(f"expected a share such as 80% or 0.8, of at least {_LOWEST_LEVEL:.0%}")
-    return fraction
-
-
-def thresholds_from(warning: float | None, critical: float | None) -> Thresholds:
-    """One that is not set moves as far as it must to stay on its side of the other."""
-    usual = Thresholds()
-    if warning and critical and warning > critical:
-        raise ValueError(f"it is above critical_level, {critical:g}, so both keep their defaults")
-    return Thresholds(
-        warning or min(usual.warning, critical or 1), critical or max(usual.critical, warning or 0)
-    )
+    return round(fraction, 6)
 
 
 def parse_help_text(value: object) -> str:

@@ -85,7 +85,9 @@ class HeadroomReader:
     def read(self, latest: Sample) -> Headroom | None:
         clock = time.monotonic()
         searches = clock >= self._search_due
-        declared = latest.declared_memory if self._enforce_declared_limit else None
+        declared = latest.declared_memory
+        if declared and not (declared.kills or self._enforce_declared_limit):
+            declared = None
         # A near declared limit brings many looks, of which a far real limit needs few.
         if searches or declared is None or clock >= self._reread_due:
             self._real = self._search(latest) if searches else self._reread(latest)

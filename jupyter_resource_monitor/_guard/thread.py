@@ -20,7 +20,7 @@ from .._common.problem_log import ProblemLog
 from .._common.problems import describe
 from .._common.slow_calls import SlowCall
 from .._common.units import KIB
-from .._config.settings import GuardOptions
+from .._config.options import GuardOptions
 from .._os.native import native_system
 from .._processes.measuring.ownership import OurProcesses
 from .._sampling.snapshot import Observation

@@ -10,6 +10,7 @@ from typing import Any
 
 from .._common.problems import Problem, attempt
 from .._config.declared_limits import DeclaredLimitReader, read_cpu, read_memory
+from .._config.job_limits import JobLimits
 from .._config.plan import Plan
 from .._os.cgroup import Cgroups
 from .._os.native import native_system
@@ -45,6 +46,7 @@ class Collector:
             DeclaredLimitReader(read_memory, plan.memory_settings, environment, clock),
             DeclaredLimitReader(read_cpu, plan.cpu_settings, environment, clock),
         )
+        self._job = JobLimits(plan, environment, clock)
         self._readers = [each.reader(self._sources) for each in RESOURCES.values() if each.reader]
         self._oom_kills: OomKills | None = None
         self._oom_kills_rose = False
@@ -67,6 +69,7 @@ class Collector:
         # Whatever may be waited for comes first, or the wait would distort the rates.
         read_all(Sample(time.time(), clock(), self._scanner.latest, watched=watched), slow=True)
         memory, cpu = (declared.read(problems, patience) for declared in self._declared)
+        memory, cpu = self._job.correct(memory, cpu, problems, patience)
         attempt("cgroup", partial(cgroups.follow, problems), None, problems)
 
         # The OOM killer's counter is read after the kernels and the scan. So a kernel's exit never
@@ -96,7 +99,7 @@ class Collector:
         return sample
 
     def close(self) -> None:
-        for part in (*self._readers, *self._declared, self._scanner):
+        for part in (*self._readers, *self._declared, self._job, self._scanner):
             part.close()
         self._sources.cgroups.close()
         self._sources.system.close()

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from jupyter_server.extension.application import ExtensionApp
 
-from .._config.settings import ResourceMonitorSettings, read_options
+from .._config.options import read_options
+from .._config.settings import ResourceMonitorSettings
 from .._os.allocator import save_address_space
 from .handlers import API_ROOT, ROUTES
 from .monitor import Monitor

@@ -15,7 +15,7 @@ from jupyter_server.serverapp import ServerApp
 from .._cluster.cluster import Cluster, ClusterReply
 from .._cluster.ray_dashboard import Dashboard
 from .._common.json_encoding import to_json
-from .._config.settings import Options
+from .._config.options import Options
 from .._deaths.events import KernelCulled, KernelDied, ServerStopping
 from .._deaths.kernel_deaths import KernelDeaths
 from .._deaths.server_record import ServerRecord

@@ -14,9 +14,11 @@ from jupyterhub.app import JupyterHub
 from traitlets.config import Config
 
 from jupyter_resource_monitor import configure_hub
-from jupyter_resource_monitor._config.settings import ResourceMonitorSettings, read_options
+from jupyter_resource_monitor._config.options import read_options
+from jupyter_resource_monitor._config.settings import ResourceMonitorSettings
 from tests.support.notebooks import notebook
 from tests.support.server import LiveServer
+from tests.support.settings import configured
 from tests.support.tiers import require
 
 from .pages import PAGES, ROOT, blocks
@@ -85,9 +87,8 @@ def test_configuration(code, tmp_path):
     c = Config()
     exec(code, {"c": c})
     if "ResourceMonitor" in c:
-        settings = ResourceMonitorSettings()
-        for name, value in c.ResourceMonitor.items():
-            settings.set_trait(name, value)
+        assert set(c.ResourceMonitor) <= set(ResourceMonitorSettings.class_trait_names())
+        settings = configured(**c.ResourceMonitor)
         assert read_options(settings, str(tmp_path)).plan.problems == []
     else:
         hub = JupyterHub(config=c)

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.support.server import API
 from tests.support.tiers import require
 from tests.support.waiting import eventually
 from tests.support.workloads import GIB
@@ -46,11 +47,19 @@ def test_a_callable_that_hangs_delays_neither_figures_nor_shutdown(start_server)
 
 def test_bad_settings_are_named_once_and_cost_nothing_else(start_server):
     server = start_server(
-        config="c.ResourceMonitor.mem_limit = [1]\nc.ResourceUseDisplay.cpu_limit = 0.25",
+        config="c.ResourceMonitor.disk_paths = (path for path in ['/'])\n"
+        "c.ResourceMonitor.mem_limit = [1]\nc.ResourceMonitor.guard = 'enabled'\n"
+        "c.ResourceUseDisplay.cpu_limit = 0.25",
         env={"MEM_LIMIT": "lots\udcff", "SLURM_MEM_PER_NODE": "2048"},
     )
     problems = server.fresh_usage()["problems"]
-    assert [problem["source"] for problem in problems] == ["ResourceMonitor.mem_limit", "MEM_LIMIT"]
+    assert [problem["source"] for problem in problems] == [
+        "ResourceMonitor.mem_limit",
+        "ResourceMonitor.guard",
+        "MEM_LIMIT",
+    ]
+    assert server.call(API + "guard")["enabled"]
+    assert server.log.count("expected true or false. Using True instead.") == 1
     assert limits(server) == [(2 * GIB, "slurm"), (0.25, "config")]
     assert server.log.count("expected a size such as 2G") == 2
     assert "Traceback" not in server.log

@@ -67,19 +67,22 @@ HUB_AND_SLURM = {"MEM_LIMIT": "2G", "SLURM_MEM_PER_NODE": "1024"}
     ],
 )
 def test_the_first_declaration_counts(settings, environment, expected):
-    assert declared.read_memory(settings, environment) == (expected, ())
+    assert declared.read_memory(settings, environment) == (
+        expected and declared.DeclaredLimit(*expected),
+        (),
+    )
 
 
 def test_slurms_cpus():
     environment = {"SLURM_CPUS_ON_NODE": "8", "SLURM_CPUS_PER_TASK": "2"}
-    assert declared.read_cpu({}, environment).limit == (8, "slurm")
+    assert declared.read_cpu({}, environment).limit[:2] == (8, "slurm")
 
 
 def test_each_bad_declaration_names_itself_and_gives_way_to_the_next():
     environment = HUB_AND_SLURM | {"MEM_LIMIT": "lots\nmore"}
     limit, problems = declared.read_memory({"ours": lambda: 1 / 0}, environment)
-    assert limit == (GIB, "slurm")
+    assert limit[:2] == (GIB, "slurm")
     assert [(problem.source, problem.message) for problem in problems] == [
-        ("ours", "Ignored: it raised ZeroDivisionError: division by zero."),
-        ("MEM_LIMIT", 'Ignored "lots more": expected a size such as 2G.'),
+        ("ours", "Ignored: it raised ZeroDivisionError: division by zero. It counts as unset."),
+        ("MEM_LIMIT", 'Ignored "lots more": expected a size such as 2G. It counts as unset.'),
     ]

@@ -1,4 +1,5 @@
 import os
+import threading
 import time
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
@@ -6,18 +7,20 @@ from pathlib import Path
 import pytest
 from traitlets.config import Config
 
+from jupyter_resource_monitor._cli.main import main
+from jupyter_resource_monitor._config.options import read_options
 from jupyter_resource_monitor._config.plan import EndTime
-from jupyter_resource_monitor._config.settings import read_options
 from jupyter_resource_monitor._resources.deadline import next_end
 from jupyter_resource_monitor._server.app import ResourceMonitor
 from tests.support.samples import sample, snapshot_of
+from tests.support.settings import configured
 from tests.support.workloads import GIB
 
 MOMENT = datetime(2027, 1, 31, 18, tzinfo=timezone.utc)
 
 
 def plan(**settings):
-    return read_options(ResourceMonitor(**settings), "/notebooks").plan
+    return read_options(configured(**settings), "/notebooks").plan
 
 
 @pytest.mark.parametrize(
@@ -72,7 +75,10 @@ def test_ways_to_write_a_quota(quotas):
     ]
 
 
-@pytest.mark.parametrize("paths", ["/a b", ["/a b/"], Path("/a b"), "['/a b']", ' "/a b" '])
+@pytest.mark.parametrize(
+    "paths",
+    ["/a b", ["/a b/"], Path("/a b"), "['/a b']", ' "/a b" ', iter(["/a b"]), {"/a b": 1}.keys()],
+)
 def test_ways_to_write_a_path(paths):
     assert [disk.path for disk in plan(disk_paths=paths).disks if disk.configured] == [
         os.path.abspath("/a b")
@@ -84,7 +90,10 @@ def test_ways_to_write_a_path(paths):
     [
         *[("max_age", value) for value in ("6", "6:00", "soon", -1, "1h lots", True, [1])],
         *[("deadline", value) for value in ("18:00", "2027-01-31", "31/01/2027 18:00", 5, 1.8e12)],
-        *[("disk_quotas", value) for value in ("/home", "/home=lots", {"/home": 4}, 7, "=1G")],
+        *[
+            ("disk_quotas", value)
+            for value in ("/home", "/home=lots", {"/home": 4}, 7, "=1G", "1G")
+        ],
         *[("disk_paths", value) for value in (7, [b"x"], "a\0b")],
         ("guard", "maybe"),
         *[("guard_wait", value) for value in ("soon", -1)],
@@ -122,5 +131,80 @@ def test_settings_that_are_appended_to_or_updated():
     config = Config()
     config.ResourceMonitor.disk_paths.append("/a")
     config.ResourceMonitor.disk_quotas.update({"/b": "1G"})
-    assert [disk.quota for disk in plan(config=config).disks if disk.configured] == [None, GIB]
+    disks = read_options(ResourceMonitor(config=config), ".").plan.disks
+    assert [disk.quota for disk in disks if disk.configured] == [None, GIB]
     assert plan().disks == plan(disk_paths=None, disk_quotas=None).disks
+
+
+# For each setting: a flag's text, and the value that it gives.
+GOOD = {
+    "mem_limit": ("1.5 GiB", 1.5 * GIB),
+    "cpu_limit": ("500m", 0.5),
+    "disk_paths": ("['/a', '/b']", [os.path.abspath("/a"), os.path.abspath("/b")]),
+    "disk_quotas": ("/a=b=1G", {os.path.abspath("/a=b"): GIB}),
+    "deadline": ("2027-01-31T18:00Z", MOMENT.timestamp()),
+    "max_age": ("6:00:00", 21600),
+    "gpus": ("off", False),
+    "warning_level": ("70%", 0.7),
+    "critical_level": ("0,95", 0.95),
+    "help_text": ("42", "42"),
+    "help_url": ("https://hub.example/a", "https://hub.example/a"),
+    "guard": ("No", False),
+    "guard_wait": ("0", 0),
+    "refuse_allocations": ("0", False),
+    "enforce_declared_limit": ("yes", True),
+    "allow_user_guard": ("1", True),
+    "limit_threads": ("True", True),
+    "ray_dashboard_url": ("head:8265", "head:8265"),
+}
+TEXTS, VALUES = ({name: pair[n] for name, pair in GOOD.items()} for n in (0, 1))
+DEFAULTS = {name: getattr(ResourceMonitor(), name) for name in GOOD}
+
+
+def values(app):
+    return {name: getattr(app, name) for name in GOOD}
+
+
+def test_every_setting_reads_the_same_from_a_flag_and_from_a_file():
+    flags = [f"{name}={text}" for name, text in TEXTS.items()]
+    for app in (configured(*flags), configured(**TEXTS), configured(**VALUES)):
+        assert (values(app), app.problems) == (VALUES, {})
+    assert values(configured(*(f"{name}=None" for name in GOOD))) == DEFAULTS
+    assert len(configured("disk_quotas=/a=1G", "disk_quotas=/b=2G").disk_quotas) == 2
+
+
+@pytest.mark.parametrize("name", GOOD)
+def test_a_bad_value_changes_no_other_setting(name):
+    for bad in (-1, [[b"x"]], threading.Lock(), (1 / n for n in [0]), object()):
+        app = configured(**{name: bad} | {key: TEXTS[key] for key in TEXTS if key != name})
+        used = False if name == "allow_user_guard" else DEFAULTS[name]
+        assert values(app) == VALUES | {name: used}
+        assert {problem.source for problem in app.problems} == {f"ResourceMonitor.{name}"}
+
+
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("gpus=auto", 'Ignored "auto": expected true or false. Using True instead.'),
+        ("guard=enabled", 'Ignored "enabled": expected true or false. Using True instead.'),
+        ("allow_user_guard=flase", 'Ignored "flase": expected true or false. Using False instead.'),
+        ("mem_limit=lots", 'Ignored "lots": expected a size such as 2G. It counts as unset.'),
+    ],
+)
+def test_a_problem_says_what_is_used_instead(flag, message):
+    assert [problem.message for problem in configured(flag).problems] == [message]
+
+
+def test_a_bad_item_leaves_the_rest_of_its_list():
+    made = plan(disk_paths=[7, "/a"], disk_quotas={"/b": "lots", "/c": "1G"})
+    assert [disk.quota for disk in made.disks if disk.configured] == [None, GIB]
+    assert len(made.problems) == 2
+
+
+def test_help_all_gives_each_settings_type_and_default(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--help-all"])
+    shown = capsys.readouterr().out.split("--ResourceMonitor.")[1:]
+    found = {each.split()[0]: each.split()[-1] for each in shown}
+    assert sorted(each.partition("=")[0] for each in found) == sorted(GOOD)
+    assert (found["gpus=<Switch>"], found["warning_level=<Share>"]) == ("True", "0.8")

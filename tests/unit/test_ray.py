@@ -12,11 +12,12 @@ from jupyter_resource_monitor._cluster.cluster import Cluster
 from jupyter_resource_monitor._cluster.ray_dashboard import Dashboard, DashboardError
 from jupyter_resource_monitor._cluster.ray_nodes import parse_nodes
 from jupyter_resource_monitor._common.json_encoding import to_json
+from jupyter_resource_monitor._config.options import read_options
 from jupyter_resource_monitor._config.ray_address import Address, parse_address
-from jupyter_resource_monitor._config.settings import ResourceMonitorSettings, read_options
 from tests.support import openapi
 from tests.support.ports import free_port
 from tests.support.ray import StandIn, node, summary
+from tests.support.settings import configured
 from tests.support.trees import Clock
 from tests.support.waiting import PATIENCE, eventually
 from tests.support.workloads import GIB, MIB
@@ -92,10 +93,11 @@ def test_an_address_as_people_write_it(written, address):
     [
         *[f"http://user:{SECRET}@head", f"http://head/?token={SECRET}", f"head:{SECRET}", 8265],
         *["ray://head:10001", "file:///etc/passwd", "http://", "http://a b", "http://[", "a..b"],
+        [f"http://user:{SECRET}@head"],
     ],
 )
 def test_a_bad_address_is_named_but_never_quoted(written, tmp_path):
-    options = read_options(ResourceMonitorSettings(ray_dashboard_url=written), str(tmp_path))
+    options = read_options(configured(ray_dashboard_url=written), str(tmp_path))
     (problem,) = options.plan.problems
     assert (options.ray_dashboard, problem.source) == (None, "ResourceMonitor.ray_dashboard_url")
     assert SECRET not in problem.message

@@ -1,10 +1,19 @@
 import os
 import socket
+import time
 
 import pytest
 
-from jupyter_resource_monitor._config.declared_limits import read_cpu, read_memory
+from jupyter_resource_monitor._config.child_environment import (
+    MARKER_VARIABLE,
+    inherited_plan,
+    limit_variables,
+    new_marker,
+)
+from jupyter_resource_monitor._config.declared_limits import DeclaredLimit, read_cpu, read_memory
 from jupyter_resource_monitor._config.job_end import ask_job_end, needs_asking
+from jupyter_resource_monitor._config.job_limits import JobLimits
+from jupyter_resource_monitor._config.plan import Plan
 from tests.support.workloads import GIB
 
 HERE = socket.gethostname()
@@ -26,7 +35,7 @@ PBS, LSF, GRID = {"PBS_JOBID": "7.head"}, {"LSB_JOBID": "7"}, {"SGE_JOB_SPOOL_DI
     ],
 )
 def test_cores(variables, limit):
-    assert read_cpu({}, variables) == (limit, ())
+    assert read_cpu({}, variables) == (limit and DeclaredLimit(*limit), ())
 
 
 @pytest.mark.parametrize(
@@ -39,12 +48,12 @@ def test_cores(variables, limit):
     ],
 )
 def test_memory(variables, limit):
-    assert read_memory({}, variables) == (limit, ())
+    assert read_memory({}, variables) == (limit and DeclaredLimit(*limit), ())
 
 
 def test_a_malformed_variable_is_named_and_the_next_one_counts():
     limit, (problem,) = read_cpu({}, LSF | {"LSB_MCPU_HOSTS": "a 1 b", "LSB_DJOB_NUMPROC": "2"})
-    assert (limit, problem.source) == ((2, "lsf"), "LSB_MCPU_HOSTS")
+    assert (limit[:2], problem.source) == ((2, "lsf"), "LSB_MCPU_HOSTS")
 
 
 def test_torques_job_ends_its_walltime_after_its_nodes_were_listed(tmp_path):
@@ -83,3 +92,60 @@ def test_where_squeue_fails_the_end_is_said_to_be_unknown(tmp_path, script, reas
     message = ask_job_end(squeue_job(tmp_path, script)).message
     assert "end time is unknown" in message
     assert reason in message
+
+
+def job_limits(variables, plan):
+    job, problems = JobLimits(plan, variables, time.monotonic), []
+    declared = read_memory({}, variables).limit, read_cpu({}, variables).limit
+    try:
+        return *job.correct(*declared, problems, patience=60), problems
+    finally:
+        job.close()
+
+
+def asking(folder, command, answer, variables):
+    """Returns the server's limits and problems, once a kernel is seen to get the same limits."""
+    if answer is not None:
+        (folder / command).write_text(f"#!/bin/sh\nprintf '{answer}'\n")
+        (folder / command).chmod(0o755)
+    *limits, problems = job_limits(variables | {"PATH": str(folder)}, Plan(asks_scheduler=True))
+    passed = {name: value for name, value in limit_variables(*limits).items() if value}
+    in_a_kernel = variables | passed | {MARKER_VARIABLE: new_marker()}
+    assert job_limits(in_a_kernel, inherited_plan(in_a_kernel)) == (*limits, [])
+    return *limits, [problem.source for problem in problems]
+
+
+@pytest.mark.parametrize(
+    ("hosts", "ncpus", "cores", "problems"),
+    [
+        ("n1/0*32", "1", 32, []),
+        (r"n1/0*4+n2/0*64+n\n\t1/1*1\n\t2+n1/2", "4", 17, []),
+        ("n1/3", "1", 1, []),
+        ("", "1", None, ["qstat"]),
+        (None, "1", None, ["qstat"]),
+        (None, "4", 4, ["qstat"]),
+    ],
+    ids=["ompthreads=1", "folded lines", "one core", "no hosts", "no qstat", "no qstat, 4 threads"],
+)
+def test_pbs_cores_come_from_qstat(tmp_path, hosts, ncpus, cores, problems):
+    answer = rf"Job Id: 7.head\n    exec_host = {hosts}\n    exec_vnode = (n1:ncpus=9)\n"
+    variables = PBS | {"NCPUS": ncpus}
+    _, cpu, found = asking(tmp_path, "qstat", None if hosts is None else answer, variables)
+    assert (cpu, found) == (cores and DeclaredLimit(cores, "pbs"), problems)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "hub", "limit"),
+    [
+        ("UsePss,OverMemoryKill", "", (2 * GIB, "slurm", True)),
+        ("overmemorykill", "4G", (2 * GIB, "slurm", True)),
+        ("OverMemoryKill", "1G", (GIB, "environment", False)),
+        ("UsePss,NoOverMemoryKill", "", (2 * GIB, "slurm", False)),
+        ("(null)", "4G", (4 * GIB, "environment", False)),
+        (None, "", (2 * GIB, "slurm", False)),
+    ],
+)
+def test_slurms_limit_kills_where_its_configuration_says_so(tmp_path, parameters, hub, limit):
+    answer = parameters and rf"InactiveLimit = 0 sec\nJobAcctGatherParams     = {parameters}\n"
+    variables = {"SLURM_JOB_ID": "7", "SLURM_MEM_PER_NODE": "2048", "MEM_LIMIT": hub}
+    assert asking(tmp_path, "scontrol", answer, variables) == (limit, None, [])

@@ -1,14 +1,15 @@
 import pytest
 
+from jupyter_resource_monitor._config.options import read_options
 from jupyter_resource_monitor._config.plan import Thresholds
-from jupyter_resource_monitor._config.settings import ResourceMonitorSettings, read_options
 from jupyter_resource_monitor._resources.levels import is_short
 from tests.support.samples import cgroup, snapshot_of
+from tests.support.settings import configured
 from tests.support.workloads import GIB
 
 
 def options(**settings):
-    return read_options(ResourceMonitorSettings(**settings), ".")
+    return read_options(configured(**settings), ".")
 
 
 @pytest.mark.parametrize(
@@ -29,7 +30,6 @@ def test_thresholds(settings, thresholds):
     [
         {"warning_level": 80},
         {"critical_level": 0},
-        {"warning_level": 0.9, "critical_level": 0.5},
         {"help_url": "javascript:alert(1)"},
         {"help_url": "//hub.example/help"},
         {"help_url": "https://[hub"},
@@ -41,6 +41,13 @@ def test_a_bad_value_is_named_and_changes_nothing(settings):
     found = options(**settings)
     assert [p.source for p in found.plan.problems] == [f"ResourceMonitor.{next(iter(settings))}"]
     assert (found.plan.thresholds, found.help) == (Thresholds(), None)
+
+
+@pytest.mark.parametrize(("critical", "used"), [(0.5, 0.5), (0.9, 0.8)])
+def test_a_warning_level_above_the_critical_one_leaves_that_alone(critical, used):
+    plan = options(warning_level=0.95, critical_level=critical).plan
+    assert plan.thresholds == (used, critical)
+    assert plan.problems[0].message.endswith(f"Using {used} instead.")
 
 
 def test_help_is_one_line_of_text():

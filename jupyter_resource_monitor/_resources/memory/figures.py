@@ -130,6 +130,7 @@ class MemoryModel:
         if (ours.memory or 0) >= (machine.memory_total or 0) * _OUR_PART_OF_PRESSURE:
             level = worst(level, machine.pressure or "ok")
         has_fixed_swap = machine.memory_total and machine.kills_when_full
+        job_is_killed = chosen is not None and chosen.kills and chosen.source == "slurm"
         return Memory(
             used=used,
             limit=chosen.limit if chosen else None,
@@ -149,7 +150,7 @@ class MemoryModel:
             guarantee=sample.reading(MemoryReader).guarantee,
             level=worst(level, level_before) if sample.could_not_read("memory") else level,
             seconds_to_limit=self._forecast.update(sample.clock, used, available),
-            oom_group=sample.reading(MemoryReader).oom_group,
+            oom_group=sample.reading(MemoryReader).oom_group or job_is_killed,
             biggest_consumer=biggest_in_memory(trees, charge, ours),
             fastest_growing=self._growth.fastest(sample, trees),
         )

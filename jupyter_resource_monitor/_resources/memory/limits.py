@@ -35,9 +35,9 @@ def memory_candidates(sample: Sample, own: int | None) -> list[MemoryCandidate]:
             MemoryCandidate(limit, "cgroup", True, kills, headroom, charge, where, inherited)
         )
     if declared := sample.declared_memory:
-        limit = int(declared.amount)
+        limit, kills = int(declared.amount), declared.kills
         candidates.append(
-            MemoryCandidate(limit, declared.source, False, False, _headroom(limit, own))
+            MemoryCandidate(limit, declared.source, kills, kills, _headroom(limit, own))
         )
     machine = sample.machine
     if commit := machine.commit:
@@ -61,7 +61,7 @@ def tightest_memory(candidates: list[MemoryCandidate]) -> MemoryCandidate | None
     lowest = min(candidate.limit for candidate in candidates)
     tied = [candidate for candidate in candidates if candidate.limit - lowest < _LARGEST_PAGE]
     return min(
-        tied, key=lambda c: (not c.enforced, not c.kills, c.source == "host", c.headroom or 0)
+        tied, key=lambda c: (not c.enforced, not c.kills, c.source != "cgroup", c.headroom or 0)
     )
 
 

@@ -18,7 +18,7 @@ from tornado.web import HTTPError
 
 from ..._common.problems import describe, printable
 from ..._common.slow_calls import Worker
-from ..._config.settings import GuardOptions
+from ..._config.options import GuardOptions
 from ..._deaths.events import KernelDied
 from ..._guard.deaths import explain
 from ..._guard.events import AllocationRefused, OutputDiscarded
