@@ -13,7 +13,7 @@ MARKER_VARIABLE = "JUPYTER_RESOURCE_MONITOR_MARKER"
 DISOWNED = "none"
 """The marker of a child that is not ours, though we started it."""
 _MEMORY, _CPU = "JUPYTER_RESOURCE_MONITOR_MEM_LIMIT", "JUPYTER_RESOURCE_MONITOR_CPU_LIMIT"
-_JOB_CORES, _JOB_KILLS = "JUPYTER_RESOURCE_MONITOR_JOB_CORES", "JUPYTER_RESOURCE_MONITOR_JOB_KILLS"
+_JOB_CORES, _JOB_MEM = "JUPYTER_RESOURCE_MONITOR_JOB_CORES", "JUPYTER_RESOURCE_MONITOR_JOB_MEM"
 
 
 def new_marker() -> str:
@@ -43,13 +43,13 @@ def limit_variables(
         _MEMORY: value(memory),
         _CPU: value(cpu),
         _JOB_CORES: str(cpu.amount) if cpu and cpu.source == "pbs" else None,
-        _JOB_KILLS: "1" if memory and memory.kills else None,
+        _JOB_MEM: str(memory.amount) if memory and memory.kills else None,
     }
 
 
 def inherited_plan(environment: Mapping[str, str]) -> Plan:
     if inherited_server(environment) is None:
         return Plan()
-    cores = environment.get(_JOB_CORES, "")
-    job = JobFacts(int(cores) if cores.isdecimal() else None, _JOB_KILLS in environment)
+    texts = (environment.get(name, "") for name in (_JOB_CORES, _JOB_MEM))
+    job = JobFacts(*(int(text) if text.isdecimal() else None for text in texts))
     return Plan({_MEMORY: environment.get(_MEMORY)}, {_CPU: environment.get(_CPU)}, job=job)

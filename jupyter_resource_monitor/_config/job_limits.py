@@ -8,6 +8,7 @@ from functools import partial
 
 from .._common.problems import Problem
 from .._common.slow_calls import SlowCall
+from .._common.units import MIB
 from .declared_limits import DeclaredLimit
 from .job_commands import ask
 from .plan import JobFacts, Plan
@@ -23,11 +24,10 @@ class JobLimits:
     def __init__(
         self, plan: Plan, environment: Mapping[str, str], clock: Callable[[], float]
     ) -> None:
-        job = Job(environment, [])
-        self._slurm_memory = job.memory() if environment.get("SLURM_JOB_ID") else None
-        self._is_pbs = job.scheduler == "pbs" and not environment.get("PBS_NUM_PPN")  # Not Torque.
+        # Torque gives its cores in PBS_NUM_PPN.
+        self._is_pbs = Job(environment, []).scheduler == "pbs" and "PBS_NUM_PPN" not in environment
         self._ask = partial(_ask_pbs if self._is_pbs else _ask_slurm, environment)
-        self._may_ask = plan.asks_scheduler and (self._is_pbs or self._slurm_memory)
+        self._may_ask = plan.asks_scheduler and (self._is_pbs or environment.get("SLURM_JOB_ID"))
         self._answer = SlowCall("scheduler", plan.job, every=_RETRY_SECONDS, clock=clock)
 
     def correct(
@@ -39,9 +39,9 @@ class JobLimits:
     ) -> tuple[DeclaredLimit | None, DeclaredLimit | None]:
         if self._may_ask and self._answer.read_at is None:
             self._answer.start(self._ask, patience)
-        facts, granted = self._answer.value, self._slurm_memory
-        if facts.kills and granted and (memory is None or granted <= memory.amount):
-            memory = DeclaredLimit(granted, "slurm", kills=True)
+        facts = self._answer.value
+        if facts.killed_at and (memory is None or facts.killed_at <= memory.amount):
+            memory = DeclaredLimit(facts.killed_at, "slurm", kills=True)
         if self._is_pbs and cpu and cpu.source == "pbs":
             # NCPUS is the threads of one MPI rank, so a job of any size can have 1.
             cores = facts.cores or (cpu.amount if cpu.amount > 1 else None)
@@ -55,8 +55,14 @@ class JobLimits:
 
 
 def _ask_slurm(environment: Mapping[str, str]) -> JobFacts:
-    settings = ask(environment, "scontrol", "show", "config")
-    return JobFacts(kills=bool(_OVER_MEMORY_KILL.search(settings)))
+    if not _OVER_MEMORY_KILL.search(ask(environment, "scontrol", "show", "config")):
+        return JobFacts()
+    if granted := Job(environment, []).memory():
+        return JobFacts(killed_at=int(granted))
+    # srun sets no variable for it, unless it runs inside sbatch or salloc.
+    details = ask(environment, "scontrol", "--details", "show", "job", environment["SLURM_JOB_ID"])
+    first_node = re.search(r"\bCPU_IDs=\S+ Mem=(\d+)", details)
+    return JobFacts(killed_at=int(first_node[1]) * MIB if first_node else None)
 
 
 def _ask_pbs(environment: Mapping[str, str]) -> JobFacts:

@@ -34,8 +34,8 @@ class JobFacts(NamedTuple):
     """What a scheduler answered about this job."""
 
     cores: int | None = None
-    kills: bool = False
-    """Whether it ends a job that passes its memory."""
+    killed_at: int | None = None
+    """The memory beyond which it ends the job."""
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,8 @@ class ResourceMonitorSettings(Configurable):
         for name, value in self._find_my_config(cfg).items():
             before = self._trait_values.copy()
             try:
-                if isinstance(value, Iterator | KeysView | ValuesView):  # These cannot be copied.
+                # traitlets copies each value, which fails for a generator or a dict's keys.
+                if isinstance(value, Iterator | KeysView | ValuesView):
                     value = cfg[section][name] = list(value)
                 super()._load_config(Config({section: {name: value}}), *arguments, **keywords)
             except Exception as error:
@@ -123,8 +124,9 @@ class ResourceMonitorSettings(Configurable):
                 self._trait_values = before | ({name: False} if name == "allow_user_guard" else {})
                 used = self._trait_values.get(name, self.trait_defaults(name))
                 reason = error if isinstance(error, ValueError) else describe(error)
+                shown = list(value) if isinstance(value, list) else value  # As for repeated flags.
                 # The dashboard's address may hold a secret.
-                self._ignore(name, "..." if name == "ray_dashboard_url" else value, reason, used)
+                self._ignore(name, "..." if name == "ray_dashboard_url" else shown, reason, used)
 
     def _ignore(self, name: str, value: object, reason: object, used: object) -> None:
         self.problems[ignored(PREFIX + name, value, reason, used)] = None

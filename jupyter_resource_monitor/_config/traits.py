@@ -23,8 +23,11 @@ def _type(name: str, parse: Callable[[Any], object]) -> Callable[..., TraitType[
     class Setting(TraitType[Any, Any]):
         default_value = None
 
+        def from_string(self, s: str) -> str | None:
+            return None if s == "None" else s
+
         def from_string_list(self, flags: list[str]) -> object:
-            return flags if len(flags) > 1 else None if flags[0] == "None" else flags[0]
+            return flags if len(flags) > 1 else self.from_string(flags[0])
 
         def validate(self, _: object, value: object) -> object:
             return self.default_value if is_unset(value) else parse(value)

@@ -101,7 +101,14 @@ def test_an_unfinished_run_and_a_report_with_no_fingerprints_are_not_reused(meas
 
 
 @pytest.mark.parametrize(
-    "saved", ["", "Notebook  Peak", "[]", "{}", '{"notebooks": [{"path": "a", "status": 3}]}']
+    "saved",
+    [
+        "",
+        "Notebook  Peak",
+        "[]",
+        "{}",
+        '{"notebooks": [{"path": "a", "status": "ok", "cores": NaN}]}',
+    ],
 )
 def test_a_file_that_is_no_report_is_named(listed, capsys, saved):
     write({"r.json": saved})

@@ -53,6 +53,11 @@ def test_notebooks_as_people_save_them(tmp_path, saved):
     assert code_of(found) == [CODE]
 
 
+def test_a_cell_of_an_unknown_type_is_not_passed_over():
+    write({"a.ipynb": IPYNB.replace('"code"', '"Code"')})
+    assert "cell 1 is of the type 'Code'" in search(".")[0]["a.ipynb"]
+
+
 def test_links_are_followed_once_and_a_notebook_keeps_its_real_folder():
     write({"course/week 2/b.ipynb": IPYNB, "shelf/a.ipynb": IPYNB, "other/c.ipynb": IPYNB})
     links = {

@@ -30,6 +30,12 @@ MARKDOWN = "---\njupyter:\n  kernelspec:\n    name: course\n---\n\n```python\nx 
             "c",
             "python",
         ),
+        (
+            "a.go",
+            "// coding: utf8\n// ---\n// jupyter:\n//   kernelspec:\n//     name: g\n// ---\nx = 1",
+            "g",
+            "go",
+        ),
         ("a.R", PERCENT, None, "R"),
         ("a.md", MYST, "course", "python"),
         ("a.md", "\n" + MYST, "course", "python"),
@@ -57,6 +63,7 @@ MARKDOWN = "---\njupyter:\n  kernelspec:\n    name: course\n---\n\n```python\nx 
         "Windows",
         "UTF-16",
         "header",
+        "header under a comment",
         "R",
         "MyST",
         "blank line",
@@ -105,7 +112,7 @@ def test_myst_cells_run_wherever_they_stand_but_examples_do_not():
         "<!--\n```{code-cell}\ncommented\n```\n-->",
         "1. Item\n\n   ```{code-cell}\n   if x:\n       y = 2\n   ```",
         "> ~~~{code-cell}\n> in_a_quotation\n> ~~~",
-        "::: {code-cell} python\n:tags: [raises-exception]\n'''\n```\n'''\n:::",
+        "::: {code-cell} python\n--- \ntags: [raises-exception] \n--- \n'''\n```\n'''\n:::",
     ]
     write({"a.md": "\n\n".join(blocks)})
     (found,) = find_course([Path()]).items
@@ -170,7 +177,7 @@ def test_ordinary_scripts_and_pages_are_left_alone():
     ("name", "saved", "cause"),
     [
         ("a.py", "# %%\nprint('é')\n".encode("cp1252"), "it is not UTF-8 text"),
-        ("a.md", MYST.replace("[raises-exception]", "[oops"), "its header or cells are damaged"),
+        ("a.md", MYST.replace("[raises-exception]", "[oops"), "it cannot be parsed"),
     ],
 )
 def test_a_text_notebook_that_cannot_be_read_is_named(name, saved, cause):

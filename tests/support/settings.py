@@ -1,11 +1,13 @@
 from traitlets.config import Config
+from traitlets.config.loader import KVArgParseConfigLoader
 
 from jupyter_resource_monitor._server.app import ResourceMonitor
 
 
 def configured(*flags, **settings):
     """Returns the extension, after it has loaded its configuration twice, as under a server."""
-    app = ResourceMonitor(config=Config({"ResourceMonitor": settings}))
-    app.update_config(app.config)
-    app.parse_command_line([f"--ResourceMonitor.{flag}" for flag in flags])
+    config = Config({"ResourceMonitor": settings})
+    config.merge(KVArgParseConfigLoader([f"--ResourceMonitor.{f}" for f in flags]).load_config())
+    app = ResourceMonitor(config=config)
+    app.update_config(config)
     return app

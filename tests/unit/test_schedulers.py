@@ -149,3 +149,12 @@ def test_slurms_limit_kills_where_its_configuration_says_so(tmp_path, parameters
     answer = parameters and rf"InactiveLimit = 0 sec\nJobAcctGatherParams     = {parameters}\n"
     variables = {"SLURM_JOB_ID": "7", "SLURM_MEM_PER_NODE": "2048", "MEM_LIMIT": hub}
     assert asking(tmp_path, "scontrol", answer, variables) == (limit, None, [])
+
+
+def test_the_memory_of_a_job_that_srun_started_comes_from_scontrol(tmp_path):
+    answer = r"JobAcctGatherParams = OverMemoryKill\n  Nodes=a CPU_IDs=0-3 Mem=2048 GRES=\n"
+    assert asking(tmp_path, "scontrol", answer, {"SLURM_JOB_ID": "7"})[0] == (
+        2 * GIB,
+        "slurm",
+        True,
+    )

@@ -21,7 +21,7 @@ def read_results(path: Path) -> list[Result]:
         saved = path.read_bytes()
         if not saved.strip():
             raise ValueError("it is empty, as it is when the output goes to the same file")
-        report = json.loads(saved)
+        report = json.loads(saved, parse_constant=lambda _: "not a figure")
         return TypeAdapter(list[Result]).validate_python(report["notebooks"])
     except OSError as error:
         raise ValueError(error.strerror) from None

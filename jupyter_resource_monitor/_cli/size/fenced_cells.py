@@ -20,8 +20,8 @@ _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*\n", re.
 # The margin is an indent, the marks of a quotation, or the mark of a list item.
 _FENCE = re.compile(r"((?:[ \t>]|[-*+] |\d+[.)] )*)(`{3,}(?=[^`]*$)|~{3,}|:{3,})\s*(.*?)\s*")
 _NAME = re.compile(r"\{([a-z][\w:-]*)[\s,}]", re.IGNORECASE)
-_QUOTING = ("code", "code-block", "sourcecode", "raw", "raw-cell", "eval-rst", "myst-example")
-_MYST_OPTIONS = re.compile(r"---\n(.*?\n)---\n|((?: *:[^\n]*\n)*)", re.DOTALL)
+_QUOTING = ("code", "code-block", "sourcecode", "raw", "eval-rst", "myst-example")
+_MYST_OPTIONS = re.compile(r"--- *\n(.*?\n)--- *\n|((?: *:[^\n]*\n)*)", re.DOTALL)
 _QUARTO_OPTIONS = re.compile(r"(?:# ?\|.*\n)*")
 _KNITR_OPTION = re.compile(r"\b(eval|error) *= *(?:(T)|F)(?:RUE|ALSE)?\b")
 # These draw, quote, or run in the reader's browser, so they cost a hub nothing.
@@ -88,9 +88,10 @@ def _cells(text: str, is_myst: bool) -> Iterator[tuple[int, str, str, str]]:
             name = named[1].lower() if (named := _NAME.match(info)) else ""
             if open_fences and not info and fence.startswith(open_fences[-1]):
                 open_fences.pop()
-            elif name == "code-cell" if is_myst else name and fence.startswith("`"):
-                number, has_prose = number + has_prose + 1, False
-                yield number, name, info, _body(lines, margin, fence)
+            elif name in ("code-cell", "raw-cell") if is_myst else name and fence.startswith("`"):
+                number, has_prose, body = number + has_prose + 1, False, _body(lines, margin, fence)
+                if name != "raw-cell":
+                    yield number, name, info, body
                 continue
             elif name in _QUOTING or not (name or fence.startswith(":")):
                 _body(lines, margin, fence)  # A cell in here is only an example.

@@ -91,6 +91,8 @@ def from_nbformat(path: Path, fields: Any) -> Notebook:
             source = "".join(cell.get("source") or "").replace("\r\n", "\n")
             tags = tags_in(cell.get("metadata"))
             cells.append(Cell(number, len(cells) + 1, source, tags, _saved_error(cell)))
+        elif cell["cell_type"] not in ("markdown", "raw", "heading"):
+            raise ValueError(f"cell {number} is of the type {cell['cell_type']!r}")
     return from_metadata(path, cells, fields.get("metadata"))
 
 

@@ -26,7 +26,7 @@ class Options:
     def kernel_for(self, notebook: Notebook) -> str:
         """Return the name of an installed kernel, or raise NoKernelError."""
         specs, language = KernelSpecManager(), notebook.language.lower()
-        if name := self.kernel or notebook.kernel or ("python3" if language == "python" else None):
+        if name := self.kernel or notebook.kernel or ("python3" if "python" in language else None):
             try:
                 specs.get_kernel_spec(name)
             except NoSuchKernel:

@@ -26,7 +26,8 @@ _SCRIPTS = """.py .coco .R .r .jl .cpp .ss .clj .scm .sh .ps1 .q .m .wolfram .pr
 .lgt .logtalk .lua .go"""
 SUFFIXES = {*_PAGES, ".qmd", ".Rmd", *_SCRIPTS.split()}
 _HEADER = re.compile(
-    r"(?:(?:#.*|<!--)?\n)*?[^\w\n]*---.*\n(?:(?!\W*---).*\n)*?[^\w\n]*(?:jupytext|kernelspec):"
+    r"(?:(?:[^\w\s\"'`].*|[ \t]*)\n)*?"  # Only comments, such as a shebang, can come before it.
+    r"[^\w\n]*---.*\n(?:(?![^\w\n]*---).*\n)*?[^\w\n]*(?:jupytext|kernelspec):"
 )
 _KERNELSPEC = re.compile(r"^[^\w\n]*kernelspec: *\n([^\w\n]+)(?=\w)", re.MULTILINE)
 _INDENTED_CHUNK = re.compile(r"^([ \t]+)```\{.*?^\1```", re.MULTILINE | re.DOTALL)
@@ -57,7 +58,7 @@ def read_text_notebook(path: Path, is_named: bool) -> Notebook | LeftOut | None:
     except MissingExtraError as error:
         raise NotANotebookError(str(error)) from None
     except Exception as error:
-        raise NotANotebookError(f"its header or cells are damaged ({describe(error)})") from None
+        raise NotANotebookError(f"it cannot be parsed ({describe(error)})") from None
     return None if isinstance(found, Notebook) and not found.cells else found
 
 

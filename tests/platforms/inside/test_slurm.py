@@ -48,12 +48,12 @@ def installed():
     Path("/usr/sbin/slurmstepd").symlink_to("slurmstepd-wlm")
     # Slurm resolves no name on a machine whose only address is 127.0.0.1.
     run("busybox", "ip", "address", "add", "127.0.0.2/8", "dev", "lo")
-    print(run("sinfo", "--version"))
 
 
 @contextmanager
 def server_in_a_job(folder, enforcement):
     Path("/etc/slurm/slurm.conf").write_text(CLUSTER + enforcement)
+    print(run("sinfo", "--version"))
     srun = ["srun", "--mem=600M", "--cpus-per-task=1", "--time=120"]
     with (
         daemon("slurmctld-wlm", "-D", "-c"),
@@ -94,9 +94,9 @@ class TestSlurm(Checks):
 
 def test_over_memory_kill_is_an_enforced_limit_that_the_guard_holds_to(tmp_path):
     with server_in_a_job(tmp_path, WITH_POLLING) as server:
-        eventually(lambda: server.fresh_usage()["memory"]["enforced"])
+        eventually(lambda: server.fresh_usage()["memory"]["source"] == "slurm")
         memory = server.fresh_usage()["memory"]
-        assert (memory["limit"], memory["source"]) == (600 * MIB, "slurm")
+        assert (memory["limit"], memory["enforced"]) == (600 * MIB, True)
         assert (memory["kills"], memory["oom_group"]) == (True, True)
         kernel = server.start_kernel()
         kernel.run("answer = 42; import jupyter_resource_monitor as monitor")
