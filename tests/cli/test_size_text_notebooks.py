@@ -32,7 +32,8 @@ MARKDOWN = "---\njupyter:\n  kernelspec:\n    name: course\n---\n\n```python\nx 
         ),
         (
             "a.go",
-            "// coding: utf8\n// ---\n// jupyter:\n//   kernelspec:\n//     name: g\n// ---\nx = 1",
+            "// -*- coding: utf-8 -*-\n"
+            "// ---\n// jupyter:\n//   kernelspec:\n//     name: g\n// ---\nx = 1",
             "g",
             "go",
         ),
