@@ -43,13 +43,19 @@ TEXT = json.dumps(notebook(CODE), indent=1, ensure_ascii=False)
         json.dumps(FORMAT_3).encode(),
         json.dumps({"cells": [{"cell_type": "code", "source": CODE.splitlines(True)}]}).encode(),
         json.dumps(notebook(CODE) | {"nbformat": "4", "nbformat_minor": "5"}).encode(),
+        TEXT.replace('"outputs": []', '"outputs": null').replace("{}", "null").encode(),
     ],
-    ids=["BOM", "UTF-16", "CRLF", "format 3", "stripped", "version as text"],
+    ids=["BOM", "UTF-16", "CRLF", "format 3", "stripped", "version as text", "nulls"],
 )
 def test_notebooks_as_people_save_them(tmp_path, saved):
     (tmp_path / "A.IPYNB").write_bytes(saved)
     (found,) = find_course([tmp_path, tmp_path / "A.IPYNB"]).items
     assert code_of(found) == [CODE]
+
+
+def test_a_cell_of_an_unknown_type_is_not_passed_over():
+    write({"a.ipynb": IPYNB.replace('"code"', '"Code"')})
+    assert "cell 1 is of the type 'Code'" in search(".")[0]["a.ipynb"]
 
 
 def test_links_are_followed_once_and_a_notebook_keeps_its_real_folder():

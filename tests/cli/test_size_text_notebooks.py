@@ -5,7 +5,9 @@ import os
 from pathlib import Path
 
 import pytest
+from jupytext.formats import NOTEBOOK_EXTENSIONS
 
+from jupyter_resource_monitor._cli.size import text_notebooks
 from jupyter_resource_monitor._cli.size.search import find_course
 from tests.support.notebooks import notebook
 
@@ -27,6 +29,13 @@ MARKDOWN = "---\njupyter:\n  kernelspec:\n    name: course\n---\n\n```python\nx 
             "# ---\n# jupyter:\n#   kernelspec:\n#     name: c\n# ---\n\nx = 1",
             "c",
             "python",
+        ),
+        (
+            "a.go",
+            "// -*- coding: utf-8 -*-\n"
+            "// ---\n// jupyter:\n//   kernelspec:\n//     name: g\n// ---\nx = 1",
+            "g",
+            "go",
         ),
         ("a.R", PERCENT, None, "R"),
         ("a.md", MYST, "course", "python"),
@@ -55,6 +64,7 @@ MARKDOWN = "---\njupyter:\n  kernelspec:\n    name: course\n---\n\n```python\nx 
         "Windows",
         "UTF-16",
         "header",
+        "header under a comment",
         "R",
         "MyST",
         "blank line",
@@ -103,7 +113,7 @@ def test_myst_cells_run_wherever_they_stand_but_examples_do_not():
         "<!--\n```{code-cell}\ncommented\n```\n-->",
         "1. Item\n\n   ```{code-cell}\n   if x:\n       y = 2\n   ```",
         "> ~~~{code-cell}\n> in_a_quotation\n> ~~~",
-        "::: {code-cell} python\n:tags: [raises-exception]\n'''\n```\n'''\n:::",
+        "::: {code-cell} python\n--- \ntags: [raises-exception] \n--- \n'''\n```\n'''\n:::",
     ]
     write({"a.md": "\n\n".join(blocks)})
     (found,) = find_course([Path()]).items
@@ -168,12 +178,24 @@ def test_ordinary_scripts_and_pages_are_left_alone():
     ("name", "saved", "cause"),
     [
         ("a.py", "# %%\nprint('é')\n".encode("cp1252"), "it is not UTF-8 text"),
-        ("a.md", MYST.replace("[raises-exception]", "[oops"), "jupytext cannot read it"),
+        ("a.md", MYST.replace("[raises-exception]", "[oops"), "it cannot be parsed"),
     ],
 )
 def test_a_text_notebook_that_cannot_be_read_is_named(name, saved, cause):
     write({name: saved})
     assert cause in search(".")[0][name]
+
+
+def test_without_jupytext_each_file_that_needs_it_says_so(monkeypatch):
+    monkeypatch.setattr(text_notebooks, "jupytext", None)
+    write({"a.py": PERCENT, "b.md": MARKDOWN, "c.md": MYST, "d.qmd": "```{r}\n1\n```"})
+    write({"helper.py": "x = 1", "README.md": "```yaml\nkernelspec:\n```"})
+    needs = (
+        "This needs jupytext, which is not installed. "
+        "Run: pip install 'jupyter-resource-monitor[jupytext]'"
+    )
+    assert search(".") == ({"a.py": needs, "b.md": needs, "c.md": None, "d.qmd": None}, {})
+    assert text_notebooks.SUFFIXES | {".ipynb"} >= set(NOTEBOOK_EXTENSIONS)
 
 
 def paired(formats, *cells):
