@@ -14,6 +14,7 @@ from .._common.units import MIB
 from .._os.system import Process
 from .._processes.page_faults import most_bytes_touched
 from .._processes.scan import ProcessUse
+from .._processes.walks import ancestry
 from .._processes.workload import KernelExit, KernelInfo
 from .._sampling.snapshot import Observation
 
@@ -73,11 +74,11 @@ def find_ended(run: Sequence[Observation], exits: Sequence[KernelExit]) -> list[
     orphaning |= {kernel.pid for kernel, status, _ in exits if kernel.pid and status < 0}
     counters |= old_zombies
     still_zombies = {zombie.pid for zombie in last.scan.zombies}
-    reaped: dict[int | None, list[int]] = defaultdict(list)
+    reaped: dict[int, list[int]] = defaultdict(list)
     for pid in (counters.keys() | ended.keys()) - still_zombies:
-        reaper = (
-            _reaper(pid, counters, living, orphaning) if pid in counters else last.scan.root_pid
-        )
+        reaper = last.scan.root_pid
+        if pid in counters:  # Its page faults passed up through those that ended after it.
+            reaper = counters[ancestry(pid, counters, below=orphaning)[0]].parent
         reaped[reaper].append(pid)
 
     found = list(ended.values())
@@ -107,20 +108,6 @@ def _last_sightings(
             if (pid := use.process.pid) not in living:
                 ended[pid] = Ended(now, use, pid, kernels.get(pid))
     return ended, kernels
-
-
-def _reaper(
-    pid: int,
-    ended: Mapping[int, Process],
-    living: Mapping[int, Process],
-    orphaning: set[int],
-) -> int | None:
-    """Return the living process of ours in whose counters this one's page faults ended up."""
-    for _ in ended:  # Bounded, since reused PIDs can make parents form a loop.
-        pid = ended[pid].parent
-        if pid in orphaning or pid not in ended:
-            break
-    return pid if pid in living else None
 
 
 def _give_to_biggest(children: Sequence[Ended], growth: int) -> bool:

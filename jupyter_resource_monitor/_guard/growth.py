@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from .._os.system import Process, System
+from .._processes.walks import ancestry
 from .headroom import Headroom
 from .rules import LEAST_GROWTH, ROOM, UNCHECKED_MARGIN
 from .sizes import growth_of
@@ -21,6 +22,10 @@ class Culprit(NamedTuple):
     """The PID of the kernel, terminal, server or orphan whose tree is growing."""
     growing: list[Process]
     """The members that have grown, the fastest first."""
+    size: int
+    """By how much the tree has grown."""
+    buffered_before: Mapping[str, int]
+    """How many messages the server was keeping for each kernel's closed tab before that."""
 
 
 class _Mark(NamedTuple):
@@ -30,20 +35,20 @@ class _Mark(NamedTuple):
     headroom: Headroom
     processes: Processes
     written: Mapping[int, int]
-
-
-def ancestry(pid: int, processes: Processes, root_pid: int) -> list[int]:
-    """Return the head of the process's tree, and each process from there down to this one."""
-    chain, parent = [pid], processes[pid].parent
-    while parent in processes and parent not in (root_pid, *chain):
-        chain, parent = [parent, *chain], processes[parent].parent
-    return chain
+    buffered: Mapping[str, int]
 
 
 class Growth:
     """Notes the processes' sizes as the headroom moves, and compares them when it runs out."""
 
-    def __init__(self, root_pid: int, read: Callable[[], Processes], system: System) -> None:
+    def __init__(
+        self,
+        root_pid: int,
+        read: Callable[[], Processes],
+        system: System,
+        count_buffered: Callable[[], Mapping[str, int]],
+    ) -> None:
+        self._count_buffered = count_buffered
         self._root_pid, self._read, self._system = root_pid, read, system
         self._marks: deque[_Mark] = deque(maxlen=_MOST_MARKS)
         self._biggest_other, self._search_due = 0, 0.0
@@ -68,7 +73,7 @@ class Growth:
             else self._system.io_totals(pid).written
             for pid, process in processes.items()
         }
-        self._marks.append(_Mark(clock, headroom, processes, written))
+        self._marks.append(_Mark(clock, headroom, processes, written, self._count_buffered()))
         has_fallen = last and headroom.left < min(last.headroom.left, UNCHECKED_MARGIN)
         return self._culprit() if has_fallen else None
 
@@ -99,14 +104,14 @@ class Growth:
         # Linux updates a process's size in batches, so one step may be too little to tell by.
         for then in filter(None, map(self._before, (LEAST_GROWTH, 4 * LEAST_GROWTH))):
             growth, trees = self._since(then), Counter[int]()
-            heads = {pid: ancestry(pid, now.processes, self._root_pid)[0] for pid in growth}
+            heads = {pid: ancestry(pid, now.processes, (self._root_pid,))[0] for pid in growth}
             for pid, size in growth.items():
                 trees[heads[pid]] += size
             if growth.total() >= (then.headroom.left - now.headroom.left) / 2:
                 ((head, most),) = trees.most_common(1)
                 pids = [pid for pid, _ in growth.most_common() if heads[pid] == head]
                 pids = pids[:1] + [pid for pid in pids[1:] if growth[pid] >= most / 20]
-                return Culprit(head, [now.processes[pid] for pid in pids])
+                return Culprit(head, [now.processes[pid] for pid in pids], most, then.buffered)
         return None
 
     def _before(self, fall: int) -> _Mark | None:

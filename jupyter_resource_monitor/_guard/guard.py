@@ -41,7 +41,7 @@ class Guard:
 
     def look(self, headroom: Headroom, culprit: Culprit | None) -> None:
         if culprit and culprit.head == self._trees.root_pid:
-            self._server.discard_output(headroom)  # It comes before any kernel is refused.
+            self._server.discard_output(headroom, culprit)  # It comes before any refusal.
         elif culprit:
             self._review_growing(culprit, headroom)
         for tree in list(self._trees.by_head.values()):

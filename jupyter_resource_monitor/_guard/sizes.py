@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from .._os.system import Process
-from .._processes.roles import is_fork
 from .._processes.scan import Scan
 
 
@@ -13,7 +12,7 @@ def growth_of(process: Process, before: Process | None, parent: Process | None) 
     """Return how much it has grown since it was `before`, or else since it started."""
     if before and _is_same_program(before, process):
         return _size(process) - _size(before)
-    if parent and is_fork(process, parent):
+    if parent and process.address_space == parent.address_space:
         return max(_size(process) - _size(parent), 0)  # A fork shares its parent's pages.
     return _size(process)
 

@@ -57,7 +57,7 @@ class GuardThread:
         self._server, self._options, self._problem_log = server, options, ProblemLog(log)
         system, root_pid = native_system(), server.latest().sample.scan.root_pid
         self.trees = Trees(server, system, partial(_living, OurProcesses(system, root_pid, marker)))
-        self._growth = Growth(root_pid, self.trees.read_processes, system)
+        self._growth = Growth(root_pid, self.trees.read_processes, system, server.count_buffered)
         self.guard = Guard(self.trees, self._growth, options.wait)
         interrupt = partial(self.guard.interrupt, rule="refusals_ignored")
         self._requests = Requests(self.trees, self._growth, interrupt)

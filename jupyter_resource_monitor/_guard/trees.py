@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from .._os.system import Process, System
 from .._processes.command_lines import identify
 from .._processes.roles import is_fork
+from .._processes.walks import ancestry
 from .._processes.workload import KernelInfo, Workload
 from .._sampling.events import Event, Rule
 from .._sampling.snapshot import Observation
 from .check.channel import has_check, other_threads
 from .events import AllocationRefused, Pause
-from .growth import Processes, ancestry
+from .growth import Culprit, Processes
 from .headroom import Headroom
 from .rules import LEAST_GROWTH, LOWEST_FLOOR, MARGIN, ROOM, UNCHECKED_MARGIN, State
 from .sizes import present_sizes
@@ -38,7 +39,9 @@ class Server(Protocol):
 
     def interrupt_through_jupyter(self, kernel_id: str) -> None: ...
 
-    def discard_output(self, headroom: Headroom) -> None: ...
+    def count_buffered(self) -> Mapping[str, int]: ...
+
+    def discard_output(self, headroom: Headroom, server: Culprit) -> None: ...
 
     def announce(self, event: Event) -> None: ...
 
@@ -140,7 +143,7 @@ class Trees:
                 tree.floor, tree.tolerated, tree.left_at_question = MARGIN, UNCHECKED_MARGIN, ROOM
 
     def ancestry(self, pid: int, processes: Processes) -> list[int]:
-        return ancestry(pid, processes, self.root_pid)
+        return ancestry(pid, processes, below=(self.root_pid,))
 
     def members(self, head: int, processes: Processes) -> list[int]:
         return [pid for pid in processes if self.ancestry(pid, processes)[0] == head]

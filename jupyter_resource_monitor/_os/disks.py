@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -58,7 +59,11 @@ def read_file_system(path: str, previous: FileSystem | None = None, root: str = 
     if not hasattr(os, "statvfs"):
         total, used, free = shutil.disk_usage(path)
         return FileSystem((device, total), kind, used, total, free)
-    stats = os.statvfs(path)
+    if sys.platform == "darwin":
+        from .macos import statvfs
+    else:
+        statvfs = os.statvfs
+    stats = statvfs(path)
     total = stats.f_blocks * stats.f_frsize
     has_size, has_inodes = 0 < total < _PLACEHOLDER_BYTES, 0 < stats.f_files < _PLACEHOLDER_BYTES
     return FileSystem(

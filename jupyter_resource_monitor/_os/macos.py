@@ -1,6 +1,7 @@
 """The macOS back end. It calls libproc itself, since psutil lacks Activity Monitor's figures.
 
-The structures follow <sys/proc_info.h> and <sys/resource.h>. None of the calls needs privileges.
+The structures follow <sys/proc_info.h>, <sys/resource.h> and <sys/mount.h>. None of the calls needs
+privileges.
 """
 
 from __future__ import annotations
@@ -16,10 +17,12 @@ from .._common.figures import Level
 from .portable import Portable, or_none
 from .system import Machine, Process, own_address_space
 
+_LIBRARY = "/usr/lib/libSystem.B.dylib"
 _PROC_UID_ONLY = 4
 _PROC_PIDTBSDINFO, _PROC_PIDTASKINFO, _ZOMBIES_TOO = 3, 4, 1
 _RUSAGE_INFO_V4 = 4
 _SZOMB, _PROC_FLAG_EXEC = 5, 0x4000
+_MNT_RDONLY = 1
 _MOST_PIDS = 100_000
 _PRESSURE: Mapping[int | None, Level] = {1: "ok", 2: "warning", 4: "critical"}
 _APPLE_SILICON_TIMEBASE = (125, 3)
@@ -69,8 +72,31 @@ class _Usage(ctypes.Structure):
     )
 
 
+class _FileSystem(ctypes.Structure):
+    _fields_ = (
+        ("block_size", c_uint32),
+        ("_transfer_size", c_int32),
+        ("blocks", c_uint64 * 3),
+        ("inodes", c_uint64 * 2),
+        ("_id_owner_and_type", c_uint32 * 4),
+        ("flags", c_uint32),
+        ("_names_and_reserved", c_char * 2100),
+    )
+
+
+def statvfs(path: str, library: str = _LIBRARY) -> os.statvfs_result:
+    """macOS's own counts blocks in 32 bits, and Python's calls that before 3.13. statfs has 64."""
+    calls, found = ctypes.CDLL(library, use_errno=True), _FileSystem()
+    # On an Intel Mac, the plain name is an older call with another structure.
+    statfs = getattr(calls, "statfs$INODE64", calls.statfs)
+    if statfs(os.fsencode(path), byref(found)):
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), path)
+    size, flags = found.block_size, os.ST_RDONLY if found.flags & _MNT_RDONLY else 0
+    return os.statvfs_result((size, size, *found.blocks, *found.inodes, found.inodes[1], flags, 0))
+
+
 class MacOS(Portable):
-    def __init__(self, library: str = "/usr/lib/libSystem.B.dylib") -> None:
+    def __init__(self, library: str = _LIBRARY) -> None:
         self._library = ctypes.CDLL(library)
         timebase = (c_uint32 * 2)()
         self._library.mach_timebase_info(timebase)
@@ -123,6 +149,7 @@ class MacOS(Portable):
             session=or_none(lambda: os.getsid(pid)) or 0,
             group=info.group,
             threads=task.threads or 1,
+            forked=not info.flags & _PROC_FLAG_EXEC,
         )
 
     def _fill(self, pid: int, flavor: int, argument: int, buffer: ctypes.Structure) -> bool:

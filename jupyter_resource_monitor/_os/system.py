@@ -45,6 +45,7 @@ class Process(NamedTuple):
     start_time: float
     """Unix seconds. With `pid` it names one process for good."""
     parent: int
+    """0 if its parent has ended and a younger process has that PID, as happens on Windows."""
     name: str
     alive: bool
     same_user: bool
@@ -78,6 +79,8 @@ class Process(NamedTuple):
     """Whether its main thread was running, or was waiting for a core or for storage."""
     stopped: bool = False
     """Whether a signal such as SIGSTOP is known to have stopped it."""
+    forked: bool = False
+    """Whether it is known not to have called exec, where `address_space` cannot tell."""
 
     @property
     def resident(self) -> int:
@@ -133,9 +136,6 @@ class System(ABC):
 
     The methods that are not abstract give the answer of a system that cannot tell.
     """
-
-    keeps_dead_parents = False
-    """Whether an orphan's `parent` stays as it was, so that a younger process may have that PID."""
 
     @abstractmethod
     def machine(self) -> Machine: ...

@@ -9,7 +9,8 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from ctypes import byref, c_size_t, c_uint32, c_uint64, c_void_p, c_wchar, sizeof
 from typing import NamedTuple
 
@@ -78,8 +79,6 @@ class _Listed(NamedTuple):
 
 
 class Windows(Portable):
-    keeps_dead_parents = True
-
     def __init__(self) -> None:
         self._listed: dict[int, _Listed] = {}
 
@@ -101,31 +100,29 @@ class Windows(Portable):
         return {pid: (each.parent, each.name) for pid, each in self._listed.items()}
 
     def process(self, pid: int, previous: Process | None = None) -> Process | None:
-        handle = c_void_p(_kernel32.OpenProcess(_PROCESS_QUERY_LIMITED_INFORMATION, False, pid))
-        if not handle:
-            return None
-        try:
-            return self._read(pid, handle)
-        finally:
-            _kernel32.CloseHandle(handle)
+        with _opened(pid) as handle:
+            return self._read(pid, handle) if handle else None
 
     def _read(self, pid: int, handle: c_void_p) -> Process | None:
         # A process that has ended can be opened for as long as anyone holds a handle to it.
-        code, times = c_uint32(), [c_uint64() for _ in range(4)]
+        code = c_uint32()
         if not _kernel32.GetExitCodeProcess(handle, byref(code)) or code.value != _STILL_ACTIVE:
             return None
         if pid not in self._listed:
             self._listed = _take_snapshot()
-        listed = self._listed.get(pid)
-        if listed is None or not _kernel32.GetProcessTimes(handle, *map(byref, times)):
+        listed, times = self._listed.get(pid), _times(handle)
+        if listed is None or times is None:
             return None
-        created, _, in_kernel, in_program = (each.value / _TICKS_PER_SECOND for each in times)
+        created, _, in_kernel, in_program = times
+        # An orphan keeps its parent's PID, which Windows soon gives to another process.
+        with _opened(listed.parent) as parent:
+            parents_times = _times(parent) if parent else None
         memory = _MemoryCounters(sizeof(_MemoryCounters))
         has_memory = _kernel32.K32GetProcessMemoryInfo(handle, byref(memory), sizeof(memory))
         return Process(
             pid=pid,
             start_time=round(created - _SECONDS_FROM_1601_TO_1970, 3),
-            parent=listed.parent,
+            parent=0 if parents_times and parents_times[0] > created else listed.parent,
             name=listed.name,
             alive=True,
             same_user=True,  # Looking up a user can wait for a domain controller.
@@ -137,6 +134,24 @@ class Windows(Portable):
             high_water=memory.peak_private,
             threads=listed.threads,
         )
+
+
+@contextmanager
+def _opened(pid: int) -> Iterator[c_void_p]:
+    """Give a handle, which is null if the process is gone or hidden from us."""
+    handle = c_void_p(_kernel32.OpenProcess(_PROCESS_QUERY_LIMITED_INFORMATION, False, pid))
+    try:
+        yield handle
+    finally:
+        if handle:
+            _kernel32.CloseHandle(handle)
+
+
+def _times(handle: c_void_p) -> list[float] | None:
+    """Return the seconds of its start, of its end, in the kernel, and in its own code."""
+    times = [c_uint64() for _ in range(4)]
+    has_times = _kernel32.GetProcessTimes(handle, *map(byref, times))
+    return [each.value / _TICKS_PER_SECOND for each in times] if has_times else None
 
 
 def _take_snapshot() -> dict[int, _Listed]:

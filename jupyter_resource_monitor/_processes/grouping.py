@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from .scan import ProcessUse, Scan
 from .totals import Totals, add_up
+from .walks import split
 
 _MOST_IN_BACKGROUND = 100
 _MOST_FOR_GPUS, _MOST_FOR_CPU, _MOST_FOR_THREADS = 32, 10, 1
@@ -44,18 +45,11 @@ def group(scan: Scan, heads: Collection[int], gpu_sizes: Mapping[int, int]) -> G
 
 def _split(scan: Scan, heads: Collection[int]) -> dict[int, list[ProcessUse]]:
     """The server stands alone. `heads`, its other children and orphans each head a tree."""
-    children: dict[int, list[ProcessUse]] = {use.process.pid: [] for use in scan.processes}
-    trees = {}
-    for use in scan.processes:
-        pid, parent = use.process.pid, use.process.parent
-        if pid in heads or scan.root_pid in (pid, parent) or parent not in children:
-            trees[pid] = [use]
-        else:
-            children[parent].append(use)
-    for tree in trees.values():
-        for use in tree:  # The list grows as it is walked.
-            tree += children[use.process.pid]
-    return trees
+    uses = {use.process.pid: use for use in scan.processes}
+    parents = {pid: use.process.parent for pid, use in uses.items()}
+    of_server = [pid for pid, parent in parents.items() if scan.root_pid in (pid, parent)]
+    trees = split(parents, {*heads, *of_server})
+    return {head: [uses[pid] for pid in tree] for head, tree in trees.items()}
 
 
 def _notable(

@@ -37,8 +37,8 @@ def roles(processes: Sequence[ProcessUse], programs: Mapping[int, Program]) -> d
 
 
 def is_fork(process: Process, parent: Process | None) -> bool:
-    """Return whether it still runs its parent's program, and so may share its parent's pages."""
-    return parent is not None and process.address_space == parent.address_space
+    """Return whether it still runs its parent's program."""
+    return parent is not None and (process.forked or process.address_space == parent.address_space)
 
 
 def main_process(

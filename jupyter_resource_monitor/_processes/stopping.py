@@ -1,21 +1,23 @@
 """Signals a process with all its descendants, so that none of them takes another step.
 
 A parent that sees its child end goes on to its next command, or starts a new worker. So the whole
-tree is first held still with SIGSTOP, and no child is signalled while its parent can still run.
+tree is first held still with SIGSTOP, and no child is signalled before its parent.
 """
 
 from __future__ import annotations
 
 import signal
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import psutil
 
+from .._os.native import native_system
 from .command_lines import identify
+from .walks import split
 
 _LONGEST_HOLD_SECONDS = 1
 _MASKS = (b"SigBlk", b"SigIgn", b"SigCgt")
@@ -28,7 +30,6 @@ class Remainder(NamedTuple):
     process: psutil.Process
     descendants: list[psutil.Process]
     """They have not been signalled. Their turn comes once it has ended."""
-    is_shell: bool
 
 
 def kill_trees(roots: Sequence[psutil.Process]) -> None:
@@ -39,32 +40,16 @@ def kill_trees(roots: Sequence[psutil.Process]) -> None:
 def terminate_trees(roots: Sequence[psutil.Process]) -> list[Remainder]:
     """Send SIGTERM to every member, except to the descendants of one that may outlive it."""
     with _held(roots) as members:
-        children: dict[int | None, list[psutil.Process]] = {each.pid: [] for each in members}
-        signalled: list[psutil.Process] = []
-        for member in members:
-            children.get(_parent_of(member), signalled).append(member)
-        remainders = []
-        for member in signalled:  # The list grows as it is walked.
-            below = children[member.pid]
-            answer = _answer_to_sigterm(member) if below else "ends"
-            if answer == "ends":
-                signalled += below
-            elif answer == "handles":
-                for descendant in below:
-                    below += children[descendant.pid]
-                remainders.append(Remainder(member, below, _is_shell(member)))
-        _each(signalled, psutil.Process.terminate)
-    return remainders
-
-
-def kill_shell(shell: psutil.Process) -> list[psutil.Process]:
-    """Kill it alone, and return its descendants.
-
-    A shell runs its trap only once its present command has ended, and may then run the next.
-    """
-    with _held([shell]) as members:
-        _each([shell], psutil.Process.kill)
-    return members[1:]
+        by_pid = {member.pid: member for member in members}
+        parents = {member.pid: parent for member, parent in members.items()}
+        answers = {pid: _answer_to_sigterm(by_pid[pid]) for pid in by_pid.keys() & parents.values()}
+        spared = {pid for pid, parent in parents.items() if answers.get(parent, "ends") != "ends"}
+        trees = split(parents, spared)
+        signalled = [pid for head in trees if head not in spared for pid in trees[head]]
+        _each((by_pid[pid] for pid in signalled), psutil.Process.terminate)
+    handlers = {pid for pid in signalled if answers.get(pid) == "handles"}
+    trees = split(parents, handlers)
+    return [Remainder(by_pid[pid], [by_pid[each] for each in trees[pid][1:]]) for pid in handlers]
 
 
 def is_alive(process: psutil.Process) -> bool:
@@ -85,17 +70,20 @@ def held_alone(processes: Sequence[psutil.Process]) -> Iterator[None]:
 
 
 @contextmanager
-def _held(roots: Sequence[psutil.Process]) -> Iterator[list[psutil.Process]]:
-    """Give every member of the trees, parents first, with none of them able to run."""
+def _held(roots: Sequence[psutil.Process]) -> Iterator[dict[psutil.Process, int]]:
+    """Give every member of the trees with its parent's PID. None of them is able to run."""
     members: dict[psutil.Process, None] = {}
     try:
-        found = list(roots)
+        found, parents = list(roots), {}
         while found:
             members |= dict.fromkeys(found)
             _each(found, psutil.Process.suspend)
             _wait_until_still(found)
-            found = [each for each in descendants(list(members)) if each not in members]
-        yield list(members)
+            parents = read_parents()
+            found = [each for each in descendants(members, parents) if each not in members]
+        yield {
+            each: parents[each.pid] for each in members if each.pid in parents and each.is_running()
+        }
     finally:
         # Children first. A parent that watches for stopped children must not see any.
         for member in reversed(members):
@@ -103,20 +91,35 @@ def _held(roots: Sequence[psutil.Process]) -> Iterator[list[psutil.Process]]:
                 member.resume()
 
 
-def descendants(parents: Sequence[psutil.Process]) -> list[psutil.Process]:
-    """Return the descendants of them all, parents first, from one pass over the machine."""
-    children: dict[int | None, list[psutil.Process]] = {}
+def read_parents() -> dict[int, int]:
+    """Return the parent of each of the machine's processes."""
+    if psutil.WINDOWS:  # There psutil takes a snapshot of the whole machine for each one.
+        system = native_system()
+        processes = map(system.process, system.list_processes())
+        return {process.pid: process.parent for process in processes if process}
+    parents = {}
     for pid in psutil.pids():
         with suppress(psutil.Error):
-            process = psutil.Process(pid)
-            children.setdefault(process.ppid(), []).append(process)
-    found = [parent for parent in parents if parent.is_running()]
-    known = len(found)
-    for parent in found:  # The list grows as it is walked.
-        # Windows keeps a dead parent's PID, which a younger process may have taken since.
-        below = children.pop(parent.pid, [])
-        found += [child for child in below if child.create_time() >= parent.create_time()]
-    return found[known:]
+            parents[pid] = psutil.Process(pid).ppid()
+    return parents
+
+
+def descendants(
+    roots: Iterable[psutil.Process], parents: Mapping[int, int]
+) -> list[psutil.Process]:
+    """Return the descendants of them all, parents first."""
+    heads = {root.pid for root in roots if root.is_running()}
+    trees = split(parents, heads)
+    return find(pid for head in trees if head in heads for pid in trees[head][1:])
+
+
+def find(pids: Iterable[int]) -> list[psutil.Process]:
+    """Those that have ended are left out."""
+    found = []
+    for pid in pids:
+        with suppress(psutil.NoSuchProcess):
+            found.append(psutil.Process(pid))
+    return found
 
 
 def _wait_until_still(processes: Sequence[psutil.Process]) -> None:
@@ -134,23 +137,22 @@ def _each(processes: Iterable[psutil.Process], act: Callable[[psutil.Process], N
             act(process)
 
 
-def _parent_of(process: psutil.Process) -> int | None:
-    with suppress(psutil.NoSuchProcess):
-        return process.ppid()
-    return None
+def _answer_to_sigterm(process: psutil.Process) -> Literal["ends", "ignores", "handles"]:
+    """Only Linux tells, so elsewhere any may handle it.
 
-
-def _answer_to_sigterm(process: psutil.Process) -> str:
-    """Return "ends", "ignores" or "handles". Only Linux tells, so elsewhere any may handle it."""
+    A shell counts as ending even if it has a trap, which it runs only once its command has ended.
+    """
     if psutil.WINDOWS:  # It has no SIGTERM, and psutil ends the process outright.
         return "ends"
     try:
         lines = Path(f"/proc/{process.pid}/status").read_bytes().splitlines()
     except OSError:
-        return "handles"
+        lines = []
     masks = {line[:6]: int(line[7:], 16) for line in lines if line.startswith(_MASKS)}
     named = {name for name, mask in masks.items() if mask >> (signal.SIGTERM - 1) & 1}
-    return "ignores" if b"SigIgn" in named else "handles" if named or not masks else "ends"
+    if b"SigIgn" in named:
+        return "ignores"
+    return "handles" if (named or not masks) and not _is_shell(process) else "ends"
 
 
 def _is_shell(process: psutil.Process) -> bool:

@@ -14,8 +14,6 @@ from jupyter_server.gateway.connections import GatewayWebSocketConnection
 from jupyter_server.serverapp import ServerApp
 from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
 
-from .._common.units import MIB
-
 _BROWSER_START_SECONDS = 0.5
 _WEBSOCKET_CLASS = "kernel_websocket_connection_class"
 
@@ -66,21 +64,10 @@ class ConnectionCounts:
         self._counting_class = self._settings[_WEBSOCKET_CLASS] = Counted
 
 
-def discard_buffered_output(serverapp: ServerApp) -> str | None:
-    """Empty the largest buffer of messages for a disconnected tab, and return its kernel's ID.
-
-    Jupyter sets no bound on these buffers. One that holds under a megabyte is left alone.
-    """
-    buffers = getattr(serverapp.kernel_manager, "_kernel_buffers", {})
-    sizes = {
-        kernel_id: sum(len(part) for _, parts in each["buffer"] for part in parts)
-        for kernel_id, each in buffers.items()
-    }
-    largest = max(sizes, key=sizes.__getitem__, default=None)
-    if largest is None or sizes[largest] < MIB:
-        return None
-    buffers[largest]["buffer"].clear()
-    return str(largest)
+def buffered_messages(serverapp: ServerApp) -> dict[str, list[tuple[str, list[bytes]]]]:
+    """Return Jupyter's own lists of messages for disconnected tabs, by kernel. It sets no bound."""
+    buffers = dict(getattr(serverapp.kernel_manager, "_kernel_buffers", {}))
+    return {kernel_id: each.get("buffer", []) for kernel_id, each in buffers.items()}
 
 
 class SessionPaths:
@@ -112,6 +99,14 @@ class SessionPaths:
                 by_kernel[kernel_id] = (*by_kernel.get(kernel_id, ()), path)
         changed, self.by_kernel = by_kernel != self.by_kernel, by_kernel
         return changed
+
+    def documents(self) -> list[tuple[str, str]]:
+        """Return the ID and path of each session that belongs to a file. For the event loop."""
+        query = "SELECT session_id, path FROM session WHERE path != '' AND type IS NOT 'console'"
+        try:
+            return [tuple(row) for row in self._manager.connection.execute(query)]
+        except (AttributeError, sqlite3.Error):
+            return []
 
 
 def around_browser_launch(

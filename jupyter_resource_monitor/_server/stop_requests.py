@@ -15,14 +15,14 @@ from tornado.web import HTTPError
 from .._common.slow_calls import Worker
 from .._os.system import Process, System
 from .._processes import stopping
+from .._processes.roles import is_fork
 from .._processes.stopping import Remainder
 from .._sampling.snapshot import Observation
 
 _T = TypeVar("_T")
 # Start times move in clock ticks, and clients may round them.
 _SAME_START_SECONDS = 0.015
-_SHELLS_GRACE_SECONDS = 2
-_FOLLOW_SECONDS = 600
+_FOLLOW_CLOSELY_SECONDS, _FOLLOW_SECONDS = 2, 600
 _CLOSE_SECONDS = 10
 _GONE = "No process has this pid and start_time."
 
@@ -81,34 +81,34 @@ class JobStopper:
         """Signal what each process leaves behind, as soon as it has ended."""
         started = time.monotonic()
         while remainders and (waited := time.monotonic() - started) < _FOLLOW_SECONDS:
-            await asyncio.sleep(0.05 if waited < _SHELLS_GRACE_SECONDS else 1)
-            overdue = waited >= _SHELLS_GRACE_SECONDS
-            before, remainders = remainders, await self._run(partial(_advance, remainders, overdue))
+            await asyncio.sleep(0.05 if waited < _FOLLOW_CLOSELY_SECONDS else 1)
+            before, remainders = remainders, await self._run(partial(_advance, remainders))
             if {each.process for each in remainders} - {each.process for each in before}:
                 started = time.monotonic()
 
 
-def _advance(remainders: list[Remainder], overdue: bool) -> list[Remainder]:
-    left = []
-    for process, below, is_shell in remainders:
+def _advance(remainders: list[Remainder]) -> list[Remainder]:
+    left, parents = [], stopping.read_parents()
+    for process, below in remainders:
         with suppress(psutil.AccessDenied):  # A member now belongs to another user.
-            if not stopping.is_alive(process):
-                left += stopping.terminate_trees(below)
-            elif is_shell and overdue:
-                left += stopping.terminate_trees(stopping.kill_shell(process))
+            if stopping.is_alive(process):
+                below = [
+                    *stopping.descendants([process], parents),
+                    *filter(stopping.is_alive, below),
+                ]
+                left.append(Remainder(process, list(dict.fromkeys(below))))
             else:
-                below = stopping.descendants([process]) + list(filter(stopping.is_alive, below))
-                left.append(Remainder(process, list(dict.fromkeys(below)), is_shell))
+                left += stopping.terminate_trees(below)
     return left
 
 
 def _terminal_shell_above(now: Observation, pid: int) -> list[psutil.Process]:
     """A terminal's shell would take its job's SIGSTOP for Ctrl-Z, and run its next command."""
-    return [
-        psutil.Process(head)
+    return stopping.find(
+        head
         for head, tree in now.work.trees.items()
         if tree.kind == "terminal" and any(use.process.pid == pid for use in tree.processes[1:])
-    ]
+    )
 
 
 def _check(now: Observation, system: System, pid: int, start_time: float) -> None:
@@ -133,7 +133,7 @@ def _holds_kernel(now: Observation, system: System, process: Process) -> bool:
             parent = members.get(process.parent)
             # Behind a wrapper script, it is each program that was given the connection file.
             return parent is None or (
-                parent.address_space != process.address_space
+                not is_fork(process, parent)
                 and f"kernel-{tree.kernel.id}.json" in " ".join(system.arguments(process.pid))
             )
     return False

@@ -57,14 +57,14 @@ class Family:
         return self.started[-1]
 
     def measure(self):
-        self._scan = self._meter.measure(self._system.machine(), patience=30)
-        return {use.process.pid: use for use in self._scan.processes}
+        self.scan = self._meter.measure(self._system.machine(), patience=30)
+        return {use.process.pid: use for use in self.scan.processes}
 
     def mebibytes(self):
         return sum(use.memory for use in self.measure().values()) / MIB
 
     def cpu_seconds(self):
-        return sum(use.cpu for use in self.measure().values()) * self._scan.interval
+        return sum(use.cpu for use in self.measure().values()) * self.scan.interval
 
     def close(self):
         self._meter.close()

@@ -1,7 +1,8 @@
 /* A stand-in for the calls that we make to macOS's libSystem. It answers from Linux's /proc.
  *
- * The structures have the fields of Apple's <sys/proc_info.h> and <sys/resource.h>, in their order,
- * so that the compiler lays them out. What we should not read holds a wrong value.
+ * The structures have the fields of Apple's <sys/proc_info.h>, <sys/resource.h> and <sys/mount.h>,
+ * in their order, so that the compiler lays them out. What we should not read holds a wrong
+ * value.
  *
  * Tests set the variables below to give what Linux cannot.
  */
@@ -148,6 +149,28 @@ int proc_pid_rusage(int pid, int flavor, struct rusage_info_v4 *usage) {
   usage->ri_resident_size = status(pid, "VmRSS:") * 1024;
   usage->ri_phys_footprint = status(pid, "RssAnon:") * 1024 + compressed;
   usage->ri_lifetime_max_phys_footprint = status(pid, "VmHWM:") * 1024 + compressed;
+  return 0;
+}
+
+struct statfs {
+  uint32_t f_bsize;
+  int32_t f_iosize;
+  uint64_t f_blocks, f_bfree, f_bavail, f_files, f_ffree;
+  int32_t f_fsid[2];
+  uint32_t f_owner, f_type, f_flags, f_fssubtype;
+  char f_fstypename[16], f_mntonname[1024], f_mntfromname[1024];
+  uint32_t f_flags_ext, f_reserved[7];
+};
+
+_Static_assert(sizeof(struct statfs) == 2168, "sizeof(struct statfs)");
+
+/* Every path that exists is on a disk of 14 TiB, of which 9 are free and 8 may be used. */
+int statfs(const char *path, struct statfs *disk) {
+  if (access(path, F_OK)) return -1;
+  memset(disk, WRONG, sizeof *disk);
+  disk->f_bsize = 1024;
+  disk->f_blocks = 14LL << 30, disk->f_bfree = 9LL << 30, disk->f_bavail = 8LL << 30;
+  disk->f_files = 1000, disk->f_ffree = 900;
   return 0;
 }
 

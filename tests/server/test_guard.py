@@ -4,6 +4,7 @@ Near the limit the cells grow slowly, so that a busy machine cannot change which
 """
 
 import shlex
+import signal
 import sys
 
 import psutil
@@ -229,7 +230,30 @@ def test_output_that_piles_up_for_a_closed_tab_is_discarded_and_the_cell_goes_on
     assert server.fresh_usage()["memory"]["available"] > 0
 
 
+GROWS_ON_SIGUSR2 = """
+import signal
+held = []
+signal.signal(signal.SIGUSR2, lambda *_: held.append(b"x" * 3 * 2**20))
+"""
+
+
 class TestOnServersOfTheirOwn:
+    @pytest.mark.slow
+    def test_output_is_kept_when_the_server_grows_for_another_reason(self, start_server):
+        server = start_server(config=ENFORCED + GROWS_ON_SIGUSR2)
+        kernel = server.start_kernel()
+        kernel.run(HELPERS)
+        kernel.send("time.sleep(2); print('x' * 2**22, flush=True); open('finished', 'w').close()")
+        eventually(lambda: kernel.usage()["state"] == "busy")
+        kernel.disconnect()
+        eventually((server.root / "finished").exists)
+        other = server.start_kernel("other.ipynb")
+        other.run(HELPERS)
+        other.run(f"held = allocate({server.fresh_usage()['memory']['available'] // MIB - 42})")
+        while server.fresh_usage()["memory"]["available"] > 20 * MIB:
+            server.process.send_signal(signal.SIGUSR2)
+        assert told(kernel) == []
+
     def test_it_is_ended_soon_with_no_page_and_else_after_the_wait(self, start_server):
         server = start_server("--ResourceMonitor.guard_wait=7s", config=ENFORCED)
         idle_notebook(server)

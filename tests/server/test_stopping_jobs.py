@@ -71,9 +71,9 @@ def start(server, kernel, tmp_path):
     [
         f"{JOB}; echo x > results.txt",
         f"for run in 1 2 3; do {JOB}; done",
-        f"trap 'echo interrupted' TERM; {JOB}; echo x > results.txt",
+        f"trap 'exit 1' TERM; {JOB}; echo x > results.txt",
     ],
-    ids=["two commands", "a loop", "a trap that does not exit"],
+    ids=["two commands", "a loop", "a trap"],
 )
 def test_a_shell_takes_no_further_step(start, script, force):
     job = start("bash", "-c", script)
@@ -104,11 +104,29 @@ def test_a_job_may_save_its_work_with_its_children_alive_and_they_go_after_it(st
     assert job.read("saved") == "None"
 
 
-def test_a_shells_cleanup_runs(start):
-    job = start("bash", "-c", f"trap 'echo x > cleaned' EXIT; {JOB}; echo x > results.txt")
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"trap 'echo x > cleaned' EXIT; {JOB}",
+        f"trap 'echo x > cleaned; exit 1' TERM; {JOB}",
+        f"trap 'sleep 0.3 && echo x > cleaned; exit 1' TERM; {JOB} & wait",
+        f"trap 'exit 1' TERM; (trap 'echo x > cleaned; exit 1' TERM; {JOB}; echo x > results.txt)",
+    ],
+    ids=["on exit", "on the signal", "with a command of its own", "in an inner shell"],
+)
+def test_a_shells_cleanup_runs(start, script):
+    job = start("bash", "-c", f"{script}; echo x > results.txt")
     job.stop()
     job.wait_until_gone()
     assert (job.read("cleaned"), job.read("results.txt")) == ("x\n", None)
+
+
+def test_a_script_whose_trap_does_not_exit_is_killed_only_by_force(start):
+    job = start("sh", "-c", f"trap 'echo x > cleaned' TERM; while true; do {JOB}; done")
+    job.stop()
+    eventually(lambda: (job.read("cleaned"), job.read("started")) == ("x\n", "xx"))
+    job.stop(force=True)
+    job.wait_until_gone()
 
 
 def test_a_job_that_ignores_the_request_runs_on_whole_until_it_is_forced(server, start):

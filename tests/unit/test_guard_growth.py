@@ -28,7 +28,7 @@ class Scene:
             list_processes=lambda: {**self.processes, STRANGER: None},
             process=lambda pid: process(pid, 1, stranger * MIB),
         )
-        self.growth = Growth(SERVER, lambda: dict(self.processes), system)
+        self.growth = Growth(SERVER, lambda: dict(self.processes), system, dict)
         assert self.look() is None
 
     def look(self):

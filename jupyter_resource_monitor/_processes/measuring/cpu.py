@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 
 from ..._os.system import Process
+from ..walks import ancestry
 
 # The counters move in ticks, and are read a little after the clock.
 _CLOCK_ERROR_SECONDS = 0.1
@@ -35,7 +36,7 @@ class CpuTimes:
         """
         departed: dict[int, float] = {}
         for pid in before.keys() - after.keys():
-            gone, heir = before[pid], _nearest_survivor(pid, before, after)
+            gone, heir = before[pid], before[ancestry(pid, before, below=after)[0]].parent
             departed[heir] = departed.get(heir, 0) + gone.cpu_seconds + gone.reaped_cpu_seconds
         # The parent may have been read just before it waited, so subtract the rest next time.
         carried, self._already_counted = self._already_counted, {}
@@ -55,11 +56,3 @@ class CpuTimes:
                 reaped = 0
             seconds[pid] = max(own, 0) + max(reaped, 0)
         return seconds
-
-
-def _nearest_survivor(pid: int, before: Mapping[int, Process], after: Mapping[int, Process]) -> int:
-    for _ in before:  # Bounded, since reused PIDs can make parents form a loop.
-        if pid in after or pid not in before:
-            break
-        pid = before[pid].parent
-    return pid

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from ..._common.units import MIB
 from ..._config.child_environment import DISOWNED, MARKER_VARIABLE
 from ..._os.system import Process, System
+from ..walks import split
 
 _LARGE = 4 * MIB
 
@@ -88,14 +89,15 @@ class OurProcesses:
 
     def _adopt(self, candidates: Iterable[int], ours: dict[int, Process]) -> None:
         root = ours.get(self._root_pid)
-        newcomers = [
-            process
+        newcomers = {
+            pid: process
             for pid in candidates
             if root and pid not in ours and (process := self._system.process(pid))
-        ]
+        }
         asked_before, self._undecided = self._undecided, set()
         foreign = dict(self.foreign_children)
-        for process in _parents_first(newcomers):
+        trees = split({pid: process.parent for pid, process in newcomers.items()})
+        for process in (newcomers[pid] for tree in trees.values() for pid in tree):
             # A child can seem older than the root where the clock has been set back.
             is_young = root and (process.start_time >= root.start_time or process.parent in ours)
             may_be_ours = process.same_user and is_young
@@ -110,10 +112,7 @@ class OurProcesses:
 
     def _claim(self, process: Process, ours: Mapping[int, Process]) -> bool | None:
         """Return whether it is ours, or None to ask again: during exec its environment is empty."""
-        parent = ours.get(process.parent)
-        descends = parent is not None and not (
-            self._system.keeps_dead_parents and parent.start_time > process.start_time
-        )
+        descends = process.parent in ours
         if descends and process.parent != self._root_pid:
             self.origins[process.pid] = self.origins.get(process.parent, 0)
             return True
@@ -142,14 +141,3 @@ class OurProcesses:
         # A renamed notebook's kernel keeps its old name, which another may have taken since.
         namesakes = [pid for pid, its_name in self._session_names.items() if its_name == name]
         return namesakes[0] if len(namesakes) == 1 else 0
-
-
-def _parents_first(processes: list[Process]) -> list[Process]:
-    # Start times are too coarse to order by, and PIDs wrap around.
-    children: dict[int, list[Process]] = {process.pid: [] for process in processes}
-    ordered: list[Process] = []
-    for process in processes:
-        children.get(process.parent, ordered).append(process)
-    for process in ordered:  # The list grows as it is walked.
-        ordered += children[process.pid]
-    return ordered

@@ -22,6 +22,7 @@ from ..._config.options import GuardOptions
 from ..._deaths.events import KernelDied
 from ..._guard.deaths import explain
 from ..._guard.events import AllocationRefused, OutputDiscarded
+from ..._guard.growth import Culprit
 from ..._guard.headroom import Headroom, can_protect
 from ..._guard.rules import MARGIN
 from ..._guard.stored_choice import read_choice, write_choice
@@ -32,9 +33,10 @@ from ..._processes.workload import Workload
 from ..._sampling.events import Event, KernelEvent, Rule
 from ..._sampling.sampler import Sampler
 from ..._sampling.snapshot import Observation
-from ..jupyter_internals import before_each_launch, discard_buffered_output
+from ..jupyter_internals import before_each_launch, buffered_messages
 from ..replies import GuardState
 from ..workload_tracker import WorkloadTracker
+from .buffered_output import discard_one
 from .cell_output import CellOutput
 from .large_files import refuse_large_files
 from .lines import line_for, line_for_ending
@@ -145,8 +147,11 @@ class GuardService:
     def interrupt_through_jupyter(self, kernel_id: str) -> None:
         self._serverapp.io_loop.add_callback(self._interrupt, kernel_id)
 
-    def discard_output(self, headroom: Headroom) -> None:
-        self._serverapp.io_loop.add_callback(self._discard_output, headroom)
+    def count_buffered(self) -> dict[str, int]:
+        return {name: len(each) for name, each in buffered_messages(self._serverapp).items()}
+
+    def discard_output(self, headroom: Headroom, server: Culprit) -> None:
+        self._serverapp.io_loop.add_callback(self._discard_output, headroom, server)
 
     def announce(self, event: Event) -> None:
         if isinstance(event, KernelEvent) and (line := line_for(event)):
@@ -195,8 +200,8 @@ class GuardService:
         except Exception as error:  # It may have been killed in the meantime.
             self._log.warning("Could not interrupt kernel %s: %s", kernel_id, describe(error))
 
-    def _discard_output(self, headroom: Headroom) -> None:
-        kernel_id = discard_buffered_output(self._serverapp)
+    def _discard_output(self, headroom: Headroom, server: Culprit) -> None:
+        kernel_id = discard_one(buffered_messages(self._serverapp), headroom, server)
         for kernel in (each for each in self.workload().kernels if each.id == kernel_id):
             return_freed_memory()
             memory, limit = memory_then(self.latest(), headroom), (headroom.limit, headroom.source)
