@@ -6,8 +6,11 @@ from pathlib import Path
 import pytest
 
 from jupyter_resource_monitor._config.plan import Thresholds
+from jupyter_resource_monitor._processes.workload import KernelInfo
 from jupyter_resource_monitor._resources.levels import level_of
 from jupyter_resource_monitor._resources.memory.forecast import Forecast
+from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
+from tests.support.samples import cgroup, sample
 from tests.support.workloads import MIB
 
 SERIES = json.loads((Path(__file__).parent / "data/series.json").read_text())
@@ -33,12 +36,29 @@ def test_steady_growth_is_forecast_within_a_fifth(name, rate, known_from):
 
 @pytest.mark.parametrize(
     ("name", "silent_from"),
-    # The first tooth of a saw cannot be told from a ramp.
-    [("plateau", 0), ("jump", 0), ("sawtooth", 9.5), ("ramp_then_plateau", 12)],
+    # The first two teeth of a saw cannot be told from work that is tried again.
+    [("plateau", 0), ("jump", 0), ("sawtooth", 16), ("ramp_then_plateau", 12)],
 )
 def test_there_is_no_forecast_for(name, silent_from):
     later = [seconds for time, _, seconds in forecasts(name) if time >= silent_from]
     assert set(later) == {None}
+
+
+@pytest.mark.parametrize(
+    ("are_new_cells", "expected"), [(False, [24, 24, None, None]), (True, [24] * 4)]
+)
+def test_growing_again_is_forecast_unless_one_piece_of_work_keeps_falling(are_new_cells, expected):
+    builder, last_of_each = SnapshotBuilder(), []
+    for attempt in range(4):
+        kernels = [KernelInfo("a", "", pid=200, cells_started=attempt * are_new_cells)]
+        for second, used in enumerate([*range(64, 1089, 40), 500]):
+            limits = [cgroup((LIMIT - 24) * MIB, used * MIB)]
+            now = builder.observe(
+                sample(attempt * 27 + second, kernels=kernels, memory_limits=limits)
+            )
+            if used == 1064:
+                last_of_each.append(now.snapshot.memory.seconds_to_limit)
+    assert last_of_each == expected
 
 
 def test_after_a_change_of_pace_it_is_silent_until_it_is_right_again():

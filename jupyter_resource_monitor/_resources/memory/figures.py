@@ -108,7 +108,7 @@ class MemoryModel:
     def __init__(self) -> None:
         self._forecast = Forecast()
         self._growth = Growth()
-        self._kernel_pids: set[int] = set()
+        self._cells: set[tuple[int | None, int]] = set()
 
     def derive(self, sample: Sample, work: Work, previous: Memory | None) -> Memory:
         ours, trees = work.totals, work.trees.values()
@@ -119,11 +119,10 @@ class MemoryModel:
         measured = [candidate for candidate in candidates if candidate.headroom is not None]
         nearest = min(measured, key=lambda c: (c.headroom, c is not chosen), default=None)
         available = nearest.headroom if nearest else None
-        kernel_pids = {kernel.pid for kernel in sample.workload.kernels if kernel.pid}
-        # Reset the forecast, or the drop from a kernel's exit would look like a periodic pattern.
-        if self._kernel_pids - kernel_pids:
-            self._forecast = Forecast()
-        self._kernel_pids = kernel_pids
+        cells = {(kernel.pid, kernel.cells_started) for kernel in sample.workload.kernels}
+        if cells - self._cells:
+            self._forecast.note_new_work(sample.clock)
+        self._cells = cells
         level_before = previous.level if previous else "ok"
         level = _level(used, measured, level_before, sample.thresholds)
         machine = sample.machine

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import linear_regression
 
 from ..._common.units import MIB
@@ -17,11 +18,17 @@ _FEWEST_POINTS = 5
 _LEAST_RISE = 8 * MIB
 _FURTHEST_IN_SPANS = 30
 _SHORTEST_SPACING = 0.5
+_FALLS_IN_A_PATTERN = 2
 
 
 class Forecast:
     def __init__(self) -> None:
         self._points: deque[Point] = deque()
+        self._work_began = -math.inf
+
+    def note_new_work(self, clock: float) -> None:
+        """How memory rose and fell under earlier work says nothing about this."""
+        self._work_began = clock
 
     def update(self, clock: float, used: int | None, available: int | None) -> float | None:
         if used is None or not available:
@@ -31,14 +38,14 @@ class Forecast:
         self._points.append((clock, used))
         while clock - self._points[0][0] > _SPANS[0]:
             self._points.popleft()
-        return seconds_to_limit(list(self._points), available)
+        return _seconds_to_limit(list(self._points), available, self._work_began)
 
 
-def seconds_to_limit(points: Sequence[Point], available: int) -> float | None:
+def _seconds_to_limit(points: Sequence[Point], available: int, work_began: float) -> float | None:
     now, used = points[-1]
-    sizes = [size for _, size in points]
-    if used - min(sizes) < _LEAST_RISE:
+    if used - min(size for _, size in points) < _LEAST_RISE:
         return None
+    sizes = [size for time, size in points if time >= work_began]
     # The longest stretch that is straight gives the best slope.
     for span in _SPANS:
         recent = [point for point in points if now - point[0] <= span]
@@ -74,11 +81,10 @@ def _steady_rate(points: Sequence[Point]) -> float | None:
 
 
 def _may_fall_again(sizes: Sequence[int], recent: Sequence[Point]) -> bool:
-    """Return whether use has lately fallen from about this height, and so may fall again."""
-    highest = fall = top_before_fall = 0
-    for size in sizes:
-        highest = max(highest, size)
-        if highest - size > fall:
-            fall, top_before_fall = highest - size, highest
-    rise = recent[-1][1] - recent[0][1]
-    return fall > rise / 2 and sizes[-1] < top_before_fall + fall / 2
+    """Return whether use keeps falling from about this height. One fall is no pattern."""
+    rise, used = recent[-1][1] - recent[0][1], recent[-1][1]
+    # A fall can take several samples, so each run of falling sizes counts as one.
+    runs = (list(run) for falls, run in groupby(pairwise(sizes), lambda p: p[1] < p[0]) if falls)
+    falls = [(run[0][0], run[0][0] - run[-1][1]) for run in runs]
+    alike = sum(fall > rise / 2 and used < top + fall / 2 for top, fall in falls)
+    return alike >= _FALLS_IN_A_PATTERN
