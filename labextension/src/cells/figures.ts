@@ -105,19 +105,27 @@ export function cellFigures(all: IHistoryRow[], span: ISpan): ICellFigures {
   const peak = seen.length
     ? { bytes: known, exact: ceiling - known <= Math.max(NEGLIGIBLE_BYTES, known * 0.05) }
     : null;
-  const rate = (total: 'cpuSeconds' | 'coreWaitSeconds' | 'storageWaitSeconds') =>
-    before && after && seconds >= 1 && before.gap + after.gap <= seconds * 0.1
-      ? (after[total] - before[total]) / seconds
-      : null;
-  const [core, storage] = [rate('coreWaitSeconds'), rate('storageWaitSeconds')];
+  const hasCores = before && after && seconds >= 1 && before.gap + after.gap <= seconds * 0.1;
   return {
     seconds,
     peak,
     change: before && after && changeBetween(before, after),
     need: before && peak && Math.max(peak.bytes - before.memory - before.error, 0),
-    cores: rate('cpuSeconds'),
-    waited: core === null || storage === null || seconds < WAIT_SECONDS ? null : { core, storage },
+    cores: hasCores ? (after.cpuSeconds - before.cpuSeconds) / seconds : null,
+    waited: seconds < WAIT_SECONDS ? null : waitsDuring(samples, span),
   };
+}
+
+/** A sample's shares hold for its whole interval, so only the intervals inside the cell count. */
+function waitsDuring(samples: IHistoryRow[], { start, end }: ISpan): ICellFigures['waited'] {
+  const inside = samples.filter(({ time }) => time >= start && time <= end);
+  const [first, last] = [inside[0], inside.at(-1)];
+  if (!first || !last || last.time - first.time < (end - start) / 2) {
+    return null;
+  }
+  const share = (total: 'coreWaitSeconds' | 'storageWaitSeconds') =>
+    (last[total] - first[total]) / (last.time - first.time);
+  return { core: share('coreWaitSeconds'), storage: share('storageWaitSeconds') };
 }
 
 /** Picks the sample for the edge at `time`. No other cell ran between `time` and `quiet`. */
@@ -167,15 +175,18 @@ export function describeRun(figures: ICellFigures, words: Words, swapped = false
   if (cores !== null) {
     parts.push(trans.__('%1 cores', format.cores(cores)));
   }
-  const time = (part: number) => format.percent(Math.min(Math.round(part * 20) / 20, 1));
+  // Rounding both up must not make them more than the whole.
+  const rounded = (part = 0, most = 1) => Math.min(Math.round(part * 20) / 20, most);
+  const core = rounded(waited?.core);
+  const storage = format.percent(rounded(waited?.storage, 1 - core));
   if (waited && waited.core >= NOTABLE_WAIT) {
-    parts.push(trans.__('waited %1 of the time for a core', time(waited.core)));
+    parts.push(trans.__('waited %1 of the time for a core', format.percent(core)));
   }
   if (waited && waited.storage >= NOTABLE_WAIT) {
     parts.push(
       swapped
-        ? trans.__('waited %1 of the time for swap or the disk', time(waited.storage))
-        : trans.__('waited %1 of the time for the disk', time(waited.storage)),
+        ? trans.__('waited %1 of the time for swap or the disk', storage)
+        : trans.__('waited %1 of the time for the disk', storage),
     );
   }
   return parts.join(' · ');

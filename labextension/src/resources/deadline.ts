@@ -13,16 +13,18 @@ export const deadline: IResource<Deadline> = {
 
   statusItem: (deadline, words, { time }) => itemOf(line(deadline, words, time)),
 
-  warnings({ time, level, temporary_storage: losesFiles }, { trans }) {
+  warnings({ time, level, temporary_storage: losesFiles }, { trans }, { time: now = 0 }) {
     // It gives a time of day, because a countdown in a notification would soon be wrong.
     const when = new Date(time * 1000).toLocaleTimeString([], { timeStyle: 'short' });
-    const message = losesFiles
-      ? trans.__(
-          'This server will be stopped at %1, and its files will be lost. Save your work, then download it.',
-          when,
-        )
-      : trans.__('This server will be stopped at %1. Save your work.', when);
-    return [{ key: 'deadline', level, sentences: () => [message], action: all => all.saveAll() }];
+    const sentences = [
+      time <= now
+        ? trans.__('This server was due to stop at %1, and may stop at any moment.', when)
+        : trans.__('This server will be stopped at %1.', when),
+      losesFiles
+        ? trans.__('Its files will be lost, so save your work and download it.')
+        : trans.__('Save your work.'),
+    ];
+    return [{ key: 'deadline', level, sentences: () => sentences, action: all => all.saveAll() }];
   },
 
   charts: () => [],
@@ -38,11 +40,13 @@ function line(deadline: Deadline, { trans, format }: Words, now = 0): ILine {
     figures: format.countdown(left),
     level: deadline.level,
     notes: [
-      deadline.source === 'slurm'
-        ? trans.__('The server will be stopped on %1, when its Slurm job ends.', when)
-        : deadline.source === 'pbs'
-          ? trans.__('The server will be stopped on %1, when its PBS job ends.', when)
-          : trans.__('The server will be stopped on %1.', when),
+      left <= 0
+        ? trans.__('The server was due to stop on %1, and may stop at any moment.', when)
+        : deadline.source === 'slurm'
+          ? trans.__('The server will be stopped on %1, when its Slurm job ends.', when)
+          : deadline.source === 'pbs'
+            ? trans.__('The server will be stopped on %1, when its PBS job ends.', when)
+            : trans.__('The server will be stopped on %1.', when),
       deadline.temporary_storage
         ? trans.__('Its files will be lost, so download what you need.')
         : '',

@@ -132,3 +132,18 @@ test('a notable wait is given, and one that may have been for swap says so', () 
   expect(describe(0, 0.5, true)).toBe('waited 50% of the time for swap or the disk');
   expect(describe(0.2, 0.2)).toBeUndefined();
 });
+
+test('the waits come from inside the cell, and add up to no more than the whole', () => {
+  // The kernel's threads wait all the time, from before the cell until after it.
+  const rows = [9.1, 10.1, 11.1, 12.1, 13.1, 14.1, 15.1, 16.1].map(time => ({
+    ...{ from: time - 1, time, memory: 0, peak: 0, ceiling: 0, cpuSeconds: 0, single: true },
+    coreWaitSeconds: time * 0.675,
+    storageWaitSeconds: time * 0.325,
+  }));
+  const run = cellFigures(rows, { start: 10, end: 15.2, previousEnd: 0, nextStart: Infinity });
+  expect(run.waited?.core).toBeCloseTo(0.675);
+  expect(run.waited?.storage).toBeCloseTo(0.325);
+  expect(describeRun({ ...run, waited: { core: 0.675, storage: 0.325 } }, words)).toMatch(
+    /70% of the time for a core · waited 30% of the time for the disk$/,
+  );
+});

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 
 import { warningsOf } from '../../src/alerts/messages';
 import { Settings } from '../../src/model/settings';
-import { chartsOf } from '../../src/resources/list';
+import { chartsOf, linesOf } from '../../src/resources/list';
 import { hoverText } from '../../src/status/hover-text';
 import { statusItems } from '../../src/status/items';
 import { GIB, MIB } from '../../src/text/format';
@@ -41,7 +41,7 @@ test('what does not matter takes no room', () => {
 test.each<[Partial<Usage>, string, string | undefined]>([
   [ending(42 * 60 + 5, 'ok'), 'Time left 42 min', undefined],
   [ending(245, 'critical'), 'Time left 4:05', 'Save your work.'],
-  [ending(-5, 'critical', true), 'Time left 0:00', 'Save your work, then download it.'],
+  [ending(-5, 'critical', true), 'Time left 0:00', 'save your work and download it.'],
   [
     { disks: [disk({ level: 'warning' }), { ...full, path: '/tmp' }] },
     'Disk 512 MiB free',
@@ -83,4 +83,15 @@ test.each<[Partial<Usage>, string, string | undefined]>([
   const message = warningsOf(usage(fields), words).at(-1)?.message;
   expect(message).toEqual(warning && expect.stringContaining(warning));
   expect(message?.length ?? 0).toBeLessThan(141);
+});
+
+test.each([
+  [60, /will be stopped/],
+  [-60, /was due to stop .*, and may stop at any moment/],
+])('a deadline %i seconds from now has the right tense', (seconds, tense) => {
+  const now = usage(ending(seconds, 'critical', true));
+  const message = warningsOf(now, words)[0]?.message;
+  expect(message).toMatch(tense);
+  expect(message?.length).toBeLessThanOrEqual(140);
+  expect(linesOf(now, words).find(({ key }) => key === 'deadline')?.notes?.[0]).toMatch(tense);
 });
