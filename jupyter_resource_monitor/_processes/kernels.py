@@ -35,6 +35,12 @@ class Kernel:
     id: Annotated[str, About("Jupyter's kernel ID.")]
     name: Annotated[str, About("The kernelspec's name.")]
     paths: Annotated[tuple[str, ...], About("The notebooks and consoles that use it.")]
+    missing_paths: Annotated[
+        tuple[str, ...],
+        About(
+            "Those of `paths` whose file was on the server's disk, and has been moved or deleted."
+        ),
+    ]
     state: Annotated[str, About("Jupyter's execution state, or `dead`.")]
     active: Annotated[
         bool,
@@ -171,6 +177,7 @@ class _KernelModel:
             id=info.id,
             name=info.name,
             paths=info.paths,
+            missing_paths=info.missing_paths,
             state=info.state,
             active=active,
             paused=info.paused,

@@ -23,6 +23,7 @@ class KernelInfo(NamedTuple):
     paused: bool = False
     cull_after: float | None = None
     """For how many seconds it may send no message. None if it would not be culled as it is now."""
+    missing_paths: tuple[str, ...] = ()
 
     @property
     def cull_time(self) -> float | None:

@@ -19,6 +19,7 @@ from traitlets import TraitError
 
 from .._processes.workload import KernelExit, KernelInfo, Workload
 from .jupyter_internals import ConnectionCounts, SessionPaths, around_culling
+from .notebook_files import NotebookFiles
 
 _KERNEL_ACTIONS = "https://events.jupyter.org/jupyter_server/kernel_actions/v1"
 _QUICK_END_SECONDS = 4
@@ -36,6 +37,7 @@ class WorkloadTracker:
         self._serverapp, self._on_change = serverapp, on_change
         self._is_paused = is_paused
         self._sessions = SessionPaths(serverapp.session_manager)
+        self._files = NotebookFiles(serverapp, self._sessions, on_change)
         self._connections = ConnectionCounts(serverapp)
         self._observed: set[str] = set()
         self._cells_started: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
@@ -55,6 +57,7 @@ class WorkloadTracker:
 
         A kernel's exit is in every reading until it is acknowledged.
         """
+        self._files.look()
         kernels = []
         for kernel_id, manager in self._managers():
             if kernel_id not in self._observed:
@@ -79,6 +82,7 @@ class WorkloadTracker:
             self._on_change()
 
     def close(self) -> None:
+        self._files.close()
         self._events.remove_listener(schema_id=_KERNEL_ACTIONS, listener=self._on_action)
 
     def _managers(self) -> Iterator[tuple[str, Any]]:
@@ -96,10 +100,12 @@ class WorkloadTracker:
         except (AttributeError, TraitError):  # It is set only once the kernel has started.
             last_activity = None
         state = getattr(manager, "execution_state", None) or "starting"
+        paths = self._sessions.by_kernel.get(kernel_id, ())
         return KernelInfo(
             id=kernel_id,
             name=manager.kernel_name,
-            paths=self._sessions.by_kernel.get(kernel_id, ()),
+            paths=paths,
+            missing_paths=tuple(filter(self._files.is_missing, paths)),
             state=state,
             remote=process is None and _runs_elsewhere(manager),
             pid=process.pid if process else None,

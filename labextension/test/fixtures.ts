@@ -47,6 +47,7 @@ export function kernel(fields: Partial<KernelUsage> = {}): KernelUsage {
     id: 'k1',
     name: 'python3',
     paths: ['work/train.ipynb'],
+    missing_paths: [],
     state: 'idle',
     active: false,
     paused: false,

@@ -95,3 +95,24 @@ def test_the_browser_that_the_server_opens_is_not_ours(start_server, tmp_path):
     finally:
         for path in tmp_path.glob("*.pid"):
             os.kill(int(path.stem), signal.SIGKILL)
+
+
+def test_a_running_notebook_is_followed_when_it_or_its_folder_is_renamed(server):
+    def files():
+        return {each["paths"][0]: each["missing_paths"] for each in server.usage()["kernels"]}
+
+    (server.root / "week").mkdir()
+    (server.root / "week/a.ipynb").write_text("as it was")
+    kernel = server.start_kernel("week/a.ipynb")
+    unsaved = {"path": "week2/b.ipynb", "type": "notebook", "name": "", "kernel": {"id": kernel.id}}
+    server.call("api/sessions", "POST", unsaved)
+    server.call("api/contents/week/a.ipynb", "PATCH", {"path": "week/b.ipynb"})
+    server.call("api/contents/week", "PATCH", {"path": "done"})
+    eventually(lambda: files() == {"done/b.ipynb": []})
+    sessions = {each["path"]: each["name"] for each in server.call("api/sessions")}
+    assert sessions == {"done/b.ipynb": "b.ipynb", "week2/b.ipynb": ""}
+    assert (server.root / "done/b.ipynb").read_text() == "as it was"
+
+    server.fresh_usage()
+    (server.root / "done").rename(server.root / "elsewhere")
+    eventually(lambda: files() == {"done/b.ipynb": ["done/b.ipynb"]})

@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import time
 
 import pytest
@@ -12,6 +13,16 @@ HANG_ON_ONE_MOUNT = """
 import os, time
 statvfs = os.statvfs
 os.statvfs = lambda path: time.sleep(3600) if path.endswith("hung") else statvfs(path)
+"""
+HANGS_ON_SIGUSR2 = """
+import os, signal, time
+stat = os.stat
+def hang(path, **options):
+    if str(path).endswith(".ipynb"):
+        open("hanging", "w").close()
+        time.sleep(3600)
+    return stat(path, **options)
+signal.signal(signal.SIGUSR2, lambda *_: setattr(os, "stat", hang))
 """
 
 
@@ -96,3 +107,14 @@ def test_a_squeue_that_hangs_delays_nothing_and_its_answer_is_the_deadline(start
     assert [row["kind"] for row in server.call(API + "processes")["consumers"]] == ["server"]
     (tmp_path / "go").touch()
     assert eventually(lambda: server.usage()["deadline"])["time"] == end
+
+
+@pytest.mark.slow
+def test_a_notebook_on_a_hung_disk_holds_nothing_up(start_server):
+    server = start_server(config=HANGS_ON_SIGUSR2)
+    kernel = server.start_kernel("a.ipynb")
+    server.process.send_signal(signal.SIGUSR2)
+    eventually(lambda: server.usage() and (server.root / "hanging").exists())
+    kernel.run("1")
+    (now,) = server.fresh_usage()["kernels"]
+    assert (now["paths"], now["missing_paths"]) == (["a.ipynb"], [])
