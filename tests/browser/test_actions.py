@@ -1,6 +1,7 @@
 """A button does what it says, to what it names."""
 
 import re
+import signal
 from contextlib import suppress
 
 import psutil
@@ -11,6 +12,7 @@ from tests.support.browser import (
     STATUS,
     answer_by_keyboard,
     open_notebook,
+    run_cell,
     run_command,
     visit,
     wait_for_kernel,
@@ -171,6 +173,92 @@ def test_stop_in_a_terminal_says_what_its_shell_will_do(server, page):
     dialog.get_by_role("button", name="Force stop").click()
     eventually(lambda: not server.call("api/terminals"))
     assert not (server.root / "next.txt").exists()
+
+
+def notebook_page(page, server, app, path, *cells):
+    """Returns its kernel. The panel is open."""
+    write_notebook(server, path, *cells)
+    visit(page, server, f"lab/tree/{path}?reset" if app == "lab" else f"notebooks/{path}")
+    kernel = wait_for_kernel(page, server, path)
+    page.locator(STATUS).click()
+    return kernel
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("app", ["lab", "notebook"])
+def test_a_background_program_is_stopped_only_after_a_question(server, page, app, tmp_path):
+    script = "trap 'rm my.lock; exit 1' TERM\n(trap '' TERM; exec sleep 600) &\n"
+    (tmp_path / "run.sh").write_text(f"{script}touch my.lock; yes >/dev/null; touch next.txt\n")
+    kernel = notebook_page(page, server, app, f"{app}.ipynb", "time.sleep(600)")
+    job = psutil.Process(
+        kernel.run(HELPERS + f"subprocess.Popen(['bash', 'run.sh'], cwd={str(tmp_path)!r}).pid")
+    )
+    row, dialog = page.locator(ROWS, has_text=f"{app}.ipynb"), page.get_by_role("dialog")
+    expect(row).to_contain_text("busy in the background, 3 programs")
+    expect(row.get_by_role("button", name="Interrupt")).to_have_count(0)
+
+    run_cell(page, 0)
+    row.get_by_role("button", name="Interrupt").click()
+    expect(dialog).to_contain_text("3 programs that it started may end too")
+    dialog.get_by_role("button", name="Cancel").click()
+    psutil.Process(job.ppid()).send_signal(signal.SIGINT)
+
+    row.get_by_role("button", name="Stop program").click()
+    expect(dialog).to_contain_text(f"Stop run.sh (PID {job.pid})?")
+    dialog.get_by_role("button", name="Stop").click()
+    page.get_by_role("button", name="Force stop: sleep").click()
+    dialog.get_by_role("button", name="Force stop").click()
+    expect(page.locator(f"{ROWS}:not([data-gone])", has_text="sleep")).to_have_count(0)
+    assert [path.name for path in tmp_path.iterdir()] == ["run.sh"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("app", ["lab", "notebook"])
+def test_a_closed_notebook_opens_with_its_kernel_after_a_rename(server, page, app):
+    old, new = f"old-{app}.ipynb", f"new-{app}.ipynb"
+    write_notebook(server, old, "")
+    closed = server.start_kernel(old)
+    notebook_page(page, server, app, "front.ipynb", "")
+    page.evaluate("paths => jupyterapp.serviceManager.contents.rename(...paths)", [old, new])
+    button = page.get_by_role("button", name=f"Open: {new}")
+    if app == "lab":
+        button.click()
+        tab = page
+    else:
+        with page.context.expect_page() as opened:
+            button.click()
+        tab = opened.value
+        tab.wait_for_function("window.jupyterapp")
+    assert wait_for_kernel(tab, server, new).id == closed.id
+    (server.root / new).unlink()
+    page.bring_to_front()
+    expect(page.locator(ROWS, has_text=new)).to_contain_text("file moved or deleted")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("app", ["lab", "notebook"])
+def test_save_all_takes_no_console_for_a_notebook_in_another_browser(server, page, app):
+    def overdue(usage):
+        end = {"time": usage["time"] - 90, "source": "config", "temporary_storage": False}
+        usage["deadline"] = end | {"level": "critical"}
+
+    write_notebook(server, "closed.ipynb", "")
+    kernel = server.start_kernel("closed.ipynb")
+    alter(page, "usage", overdue)
+    if app == "lab":
+        run_command(visit(page, server), "console:create", path="closed.ipynb")
+    else:
+        visit(page, server, "consoles/closed.ipynb")
+    eventually(lambda: page.wait_for_timeout(50) or kernel.usage()["connections"] == 1)
+    save_all = page.locator(TOAST, has_text="was due to stop").get_by_role(
+        "button", name="Save all"
+    )
+    save_all.click()
+    expect(page.locator(TOAST, has_text="in this browser is saved")).to_be_visible()
+
+    kernel.run("1")
+    save_all.click()
+    expect(page.get_by_role("dialog")).to_contain_text("perhaps not saved: closed.ipynb.")
 
 
 @pytest.mark.slow

@@ -97,7 +97,9 @@ def test_full_gpus_a_deadline_and_a_cluster_fit_the_screen(server, page, driver)
     alter(
         page,
         "usage",
-        lambda usage: [k.update(active=True, worker_count=2) for k in usage["kernels"]],
+        lambda usage: [
+            k.update(active=True, state="busy", worker_count=2) for k in usage["kernels"]
+        ],
     )
     server.start_kernel("pool.ipynb")
     visit(page, server)

@@ -4,7 +4,12 @@ import { KernelAPI } from '@jupyterlab/services';
 
 import { statusOf } from '../model/api';
 import { Commands, type IContext } from '../model/context';
-import { findKernel, isInspectable, isRunningOurCell } from '../model/inspectable';
+import {
+  findKernel,
+  isInspectable,
+  isRunningOurCell,
+  worksInBackground,
+} from '../model/inspectable';
 import { inspectionsOf } from '../model/inspections';
 import { kernelOf, openWidgets, terminalOf } from '../model/open-widgets';
 import { consumerName, shortened } from '../text/names';
@@ -13,11 +18,14 @@ import { confirm, confirmForKernel } from './confirm';
 import { openKernel, openTerminal, sessionsOf } from './open';
 import {
   endPausedQuestion,
+  interruptQuestion,
+  mainProgram,
   type ProcessId,
   restartQuestion,
   shutDownAllQuestion,
   shutDownQuestion,
   stopSentences,
+  treeOf,
 } from './questions';
 import { saveAll } from './save-all';
 
@@ -33,21 +41,20 @@ const SHELL = /^(ba|da|a|z|k|c|tc|fi)?sh$/;
 
 /** These processes were asked to stop, from any view. The next step for them is force. */
 const askedToStop = new Set<string>();
+const keyOf = ({ pid, start_time }: ProcessId) => `${pid} ${start_time}`;
 
 /** Makes the buttons that act on a consumer. A button that would lose work asks first. */
 export class Actions {
   constructor(private readonly context: IContext) {}
 
-  /** Interrupt or Free memory is first, so that the other buttons do not move when it appears. */
+  /** The button that comes and goes is first, so that the others do not move when it appears. */
   for(consumer: Consumer, name = consumerName(consumer, this.context.words)): IAction[] {
     const { app, words } = this.context;
     const { kind, kernel_id: kernelId, terminal, pid, start_time } = consumer;
     if (kind === 'kernel' && kernelId !== null) {
       const canOpen = consumer.paths.length && kernelOf(app.shell.currentWidget) !== kernelId;
       return [
-        ...(this.isWorking(kernelId) && !this.ignoredAnInterrupt(kernelId)
-          ? [this.interrupt(kernelId)]
-          : []),
+        ...this.stopWork(kernelId),
         ...this.freeMemory(kernelId),
         ...(canOpen ? [this.open(kernelId)] : []),
         this.restart(kernelId),
@@ -188,10 +195,44 @@ export class Actions {
     return { id, label, target, run: () => void act().then(this.context.monitor.refresh, failed) };
   }
 
+  /** With no cell to stop, an interrupt would only end the kernel's background programs. */
+  private stopWork(kernelId: string): IAction[] {
+    const kernel = this.kernel(kernelId);
+    if (!this.isWorking(kernelId) || this.ignoredAnInterrupt(kernelId)) {
+      return [];
+    }
+    if (kernel && worksInBackground(kernel) && !isRunningOurCell(this.context, kernelId)) {
+      return kernel.program_count ? [this.stopProgram(kernelId)] : [];
+    }
+    return [this.interrupt(kernelId)];
+  }
+
   private interrupt(kernelId: string): IAction {
     const { app, words } = this.context;
-    const act = () => KernelAPI.interruptKernel(kernelId, app.serviceManager.serverSettings);
-    return this.action('interrupt', words.trans.__('Interrupt'), act, kernelId);
+    const label = words.trans.__('Interrupt');
+    const act = async () => {
+      const hasPrograms = this.kernel(kernelId)?.program_count;
+      if (
+        !hasPrograms ||
+        (await confirmForKernel(this.context, kernelId, label, interruptQuestion))
+      ) {
+        await KernelAPI.interruptKernel(kernelId, app.serviceManager.serverSettings);
+      }
+    };
+    return this.action('interrupt', label, act, kernelId);
+  }
+
+  private stopProgram(kernelId: string): IAction {
+    const { api, words } = this.context;
+    const act = async () => {
+      const breakdown = await api.processes();
+      const program = mainProgram(kernelId, breakdown);
+      if (!program) {
+        throw new Error(words.trans.__('It has already ended, so there is nothing left to do.'));
+      }
+      this.forProcess(program, breakdown)[0]?.run();
+    };
+    return this.action('stop-program', words.trans.__('Stop program'), act, kernelId);
   }
 
   private restart(kernelId: string): IAction {
@@ -212,18 +253,22 @@ export class Actions {
   stop(process: ProcessId, name: string, needsForce = false): IAction {
     const { api, words } = this.context;
     const { trans } = words;
-    const key = `${process.pid} ${process.start_time}`;
+    const key = keyOf(process);
     const force = needsForce || askedToStop.has(key);
     const label = force ? trans.__('Force stop') : trans.__('Stop');
     const title = force ? trans.__('Force %1 to stop?', name) : trans.__('Stop %1?', name);
+    let breakdown: Processes | null = null;
     const ask = async () => {
-      const sentences = stopSentences(process, await api.processes().catch(() => null), words);
+      breakdown = await api.processes().catch(() => null);
+      const sentences = stopSentences(process, breakdown, words);
       return sentences && { title, sentences };
     };
     const act = async () => {
       if (await confirm(this.context, label, ask)) {
         await api.stopTree(process, force).catch(ignoreIfGone);
-        askedToStop.add(key);
+        // A descendant that outlives it gets a row of its own.
+        const asked = [process, ...treeOf(process, breakdown?.processes ?? [])];
+        asked.forEach(each => askedToStop.add(keyOf(each)));
       }
     };
     return this.action('stop', label, act, key);

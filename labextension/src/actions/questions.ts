@@ -38,6 +38,24 @@ export function restartQuestion(kernel: KernelUsage, words: Words): IQuestion {
   };
 }
 
+/** Jupyter interrupts a kernel's whole process group, and most programs end at that. */
+export function interruptQuestion(kernel: KernelUsage, words: Words): IQuestion {
+  const { trans } = words;
+  return {
+    title: trans.__('Interrupt %1?', words.kernel(kernel)),
+    sentences: [
+      kernel.program_count
+        ? trans._n(
+            '%1 program that it started may end too, even in the background.',
+            '%1 programs that it started may end too, even in the background.',
+            kernel.program_count,
+          )
+        : '',
+      trans.__('Its variables will be kept.'),
+    ],
+  };
+}
+
 export function endPausedQuestion(kernel: KernelUsage, words: Words): IQuestion {
   const title = words.trans.__('End the kernel of %1?', words.kernel(kernel));
   return { ...shutDownQuestion({ ...kernel, active: false }, words), title };
@@ -61,6 +79,32 @@ export function shutDownAllQuestion(kernels: KernelUsage[], words: Words): IQues
   };
 }
 
+/** Returns a process with those of its descendants that are listed, or none if it is not. */
+export function treeOf({ pid, start_time }: ProcessId, processes: ProcessUsage[]): ProcessUsage[] {
+  const tree = new Set(
+    processes.filter(each => each.pid === pid && each.start_time === start_time),
+  );
+  tree.forEach(above => processes.forEach(each => each.parent === above.pid && tree.add(each)));
+  return [...tree];
+}
+
+/** Of the programs that a kernel started itself, returns the busiest, or else the biggest. */
+export function mainProgram(kernelId: string, breakdown: Processes): ProcessUsage | undefined {
+  const own = breakdown.processes.filter(each => each.consumer_id === `kernel:${kernelId}`);
+  const kernels = own.filter(each => isKernel(each, breakdown)).map(({ pid }) => pid);
+  const use = (head: ProcessUsage, key: 'cpu' | 'memory') =>
+    sum(treeOf(head, own).map(each => each[key]));
+  return own
+    .filter(({ pid, parent }) => kernels.includes(parent) && !kernels.includes(pid))
+    .sort((a, b) => use(b, 'cpu') - use(a, 'cpu') || use(b, 'memory') - use(a, 'memory'))[0];
+}
+
+/** Behind a wrapper script, the kernel is the process that was given the connection file. */
+function isKernel({ pid, kind, kernel_id, command }: ProcessUsage, { consumers }: Processes) {
+  const isHead = consumers.some(row => row.pid === pid);
+  return kind === 'kernel' && (isHead || command.includes(`kernel-${kernel_id}.json`));
+}
+
 /** Says what stopping a process and its descendants would lose. Returns null if it has ended. */
 export function stopSentences(
   { pid, start_time }: ProcessId,
@@ -68,23 +112,20 @@ export function stopSentences(
   words: Words,
 ): string[] | null {
   const { trans, format } = words;
-  const isIt = (each: { pid: number | null; start_time: number | null }) =>
-    each.pid === pid && each.start_time === start_time;
   const { consumers = [], processes = [], omitted } = breakdown ?? {};
-  const row = consumers.find(isIt);
-  const process = processes.find(isIt);
-  const tree = new Set(process && [process]);
-  tree.forEach(above => processes.forEach(each => each.parent === above.pid && tree.add(each)));
+  const row = consumers.find(each => each.pid === pid && each.start_time === start_time);
+  const tree = treeOf({ pid, start_time }, processes);
+  const [process] = tree;
   const loss = trans.__('Whatever it has not saved will be lost.');
   const parent = process && breakdown && !row ? parentGoesOn(process, breakdown, words) : '';
   if (!row && omitted !== 0) {
     return [trans.__('The processes that it started will be stopped too.'), loss, parent];
   }
-  if (!row && !tree.size) {
+  if (!row && !process) {
     return null;
   }
-  const children = (row?.process_count ?? tree.size) - 1;
-  const memory = row ? row.memory : sum([...tree].map(each => each.memory));
+  const children = (row?.process_count ?? tree.length) - 1;
+  const memory = row ? row.memory : sum(tree.map(each => each.memory));
   // The row of `sh -c` is named after the command that it runs, which did not start the shell.
   const others =
     process && row?.program && row.program !== process.program
@@ -104,18 +145,14 @@ export function stopSentences(
 }
 
 /** A shell or script that sees its child end runs its next command, so the user is told first. */
-function parentGoesOn(
-  process: ProcessUsage,
-  { consumers, processes }: Processes,
-  { trans }: Words,
-): string {
+function parentGoesOn(process: ProcessUsage, breakdown: Processes, { trans }: Words): string {
+  const { consumers, processes } = breakdown;
   const row = consumers.find(each => each.id === process.consumer_id);
   const parent = processes.find(each => each.pid === process.parent);
   const parentIsHead = row?.pid === process.parent;
-  // Behind a wrapper script, the kernel is the process that was given the connection file.
-  const parentIsKernel =
-    process.kind === 'kernel' &&
-    (parentIsHead || parent?.command.includes(`kernel-${process.kernel_id}.json`));
+  const parentIsKernel = parent
+    ? isKernel(parent, breakdown)
+    : parentIsHead && process.kind === 'kernel';
   if (parentIsHead && process.kind === 'terminal') {
     return trans.__(
       "Terminal %1's shell keeps running and may run its next command.",

@@ -1,7 +1,7 @@
 import { Notification } from '@jupyterlab/apputils';
 
 import type { IContext } from '../model/context';
-import { type ISaveReport, saveChannel } from './save-when-asked';
+import { type IConsoleReport, type ISaveReport, saveChannel } from './save-when-asked';
 
 const ROUND_MS = 1000;
 const MOST_ROUNDS = 6;
@@ -10,9 +10,12 @@ const MOST_ROUNDS = 6;
 export async function saveAll({ app, monitor, words: { trans } }: IContext): Promise<void> {
   const request = Math.random();
   const reports = new Map<number, ISaveReport>();
+  const consoles: string[] = [];
   const channel = saveChannel(app);
-  channel.onmessage = ({ data }: MessageEvent<ISaveReport>) => {
-    if (data.request === request) {
+  channel.onmessage = ({ data }: MessageEvent<ISaveReport | IConsoleReport>) => {
+    if (data.request === request && data.state === 'console') {
+      consoles.push(data.kernelId);
+    } else if (data.request === request && data.state !== 'console') {
       reports.set(data.copy, data);
     }
   };
@@ -25,7 +28,8 @@ export async function saveAll({ app, monitor, words: { trans } }: IContext): Pro
     const copies = [...reports.values()];
     failed = copies.filter(({ state }) => state !== 'saved').map(({ path }) => path);
     unreached = (monitor.usage?.kernels ?? [])
-      .filter(({ connections, paths }) => connections && !copies.some(c => paths.includes(c.path)))
+      .filter(({ id, connections }) => (connections ?? 0) > consoles.filter(c => c === id).length)
+      .filter(({ paths }) => !copies.some(({ path }) => paths.includes(path)))
       .flatMap(({ paths }) => paths.filter(path => path.endsWith('.ipynb')));
     if (!failed.length && !unreached.length) {
       channel.close();
@@ -41,7 +45,7 @@ export async function saveAll({ app, monitor, words: { trans } }: IContext): Pro
       trans.__('Saving failed or has not finished: %1. Look at its tab.', failed.join(', ')),
     unreached.length &&
       trans.__(
-        'Open in another browser or in a tab that did not answer, and so not saved: %1.',
+        'In use by another browser or by a tab that did not answer, and so perhaps not saved: %1.',
         unreached.join(', '),
       ),
     trans.__('Everything else that is open in this browser is saved.'),

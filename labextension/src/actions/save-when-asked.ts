@@ -1,6 +1,6 @@
 import type { JupyterFrontEnd } from '@jupyterlab/application';
 
-import { openWidgets } from '../model/open-widgets';
+import { kernelOf, openWidgets } from '../model/open-widgets';
 
 /** A tab sends this for each document that it was asked to save. */
 export interface ISaveReport {
@@ -8,6 +8,13 @@ export interface ISaveReport {
   copy: number;
   path: string;
   state: 'saving' | 'saved' | 'failed';
+}
+
+/** A tab sends this for each console, which is connected to a kernel but has nothing to save. */
+export interface IConsoleReport {
+  request: number;
+  kernelId: string;
+  state: 'console';
 }
 
 /** Reaches this browser's other tabs of the same server. Notebook 7 has one for each document. */
@@ -24,6 +31,12 @@ export function saveWhenAsked(app: JupyterFrontEnd): void {
   channel.onmessage = ({ data }: MessageEvent<{ request: number } | ISaveReport>) => {
     if ('state' in data) {
       return;
+    }
+    for (const widget of openWidgets(app).filter(each => !each.context)) {
+      const kernelId = kernelOf(widget);
+      if (kernelId) {
+        channel.postMessage({ request: data.request, kernelId, state: 'console' });
+      }
     }
     for (const context of new Set(openWidgets(app).flatMap(widget => widget.context ?? []))) {
       const about = { request: data.request, copy: Math.random(), path: context.path };

@@ -20,7 +20,12 @@ export function buttonsFor(warning: IMessage, actions: Actions, words: Words): I
     const all = actions.for(subject);
     return ids.flatMap(id => all.filter(action => action.id === id)).slice(0, 1);
   };
-  const remedies = [...(interruptIsUseless ? [] : ['interrupt']), 'shut-down', 'stop'];
+  const remedies = [
+    ...(interruptIsUseless ? [] : ['interrupt']),
+    'stop-program',
+    'shut-down',
+    'stop',
+  ];
   const freeing = freeingHelps ? ['free-memory'] : [];
   if (!biggest) {
     return [...first(consumer, [...freeing, 'open']), ...first(consumer, remedies)];
@@ -35,7 +40,7 @@ export function buttonsFor(warning: IMessage, actions: Actions, words: Words): I
         : { ...action, label: words.trans.__('%1 %2', action.label, short) },
     );
   };
-  const isWorking = first(biggest, ['interrupt']).length > 0;
+  const isWorking = first(biggest, ['interrupt', 'stop-program']).length > 0;
   return [
     ...named(consumer, [...remedies, 'open']),
     ...named(biggest, isWorking ? ['open'] : [...remedies, 'open']),

@@ -22,6 +22,12 @@ export function isInspectable(context: IContext, kernel?: KernelUsage): boolean 
   );
 }
 
+/** Jupyter can say idle in mid-cell, so a kernel at work with no child is taken to be in a cell. */
+export function worksInBackground(kernel: KernelUsage): boolean {
+  const { active, state, program_count, worker_count } = kernel;
+  return active && state === 'idle' && !!(program_count || worker_count);
+}
+
 /** Whether a cell of a notebook in this page is running. The server's readings tell of it only later. */
 export function isRunningOurCell({ runs }: IContext, kernelId: string): boolean {
   return runs.recent.some(run => run.kernelId === kernelId && run.end === null);

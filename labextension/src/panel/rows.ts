@@ -1,4 +1,5 @@
 import { isPauseOf } from '../model/guard';
+import { worksInBackground } from '../model/inspectable';
 import { notableSwap } from '../resources/helpers';
 import { consumerName } from '../text/names';
 import type { Words } from '../text/words';
@@ -136,13 +137,16 @@ function status(
   }
 }
 
-function kernelStatus(
-  kernel: KernelUsage,
-  now: number,
-  { trans, format }: Words,
-  openHere: KernelIds,
-): string {
+function kernelStatus(kernel: KernelUsage, now: number, words: Words, openHere: KernelIds): string {
+  const { trans, format } = words;
   const parts = hasNoTab(kernel, openHere) ? [trans.__('tab closed')] : [];
+  if (kernel.missing_paths.length) {
+    parts.unshift(
+      kernel.paths.length > 1
+        ? trans.__('%1 moved or deleted', words.kernel({ paths: kernel.missing_paths, name: '' }))
+        : trans.__('file moved or deleted'),
+    );
+  }
   const idleSeconds = now - (kernel.idle_since ?? now);
   if (kernel.remote) {
     parts.push(trans.__('remote'));
@@ -151,7 +155,7 @@ function kernelStatus(
   } else if (kernel.paused) {
     parts.push(trans.__('paused'));
   } else if (kernel.active) {
-    parts.push(trans.__('busy'));
+    parts.push(worksInBackground(kernel) ? trans.__('busy in the background') : trans.__('busy'));
   } else {
     parts.push(
       idleSeconds < 60 ? trans.__('idle') : trans.__('idle %1', format.roughly(idleSeconds)),

@@ -1,18 +1,21 @@
-import { Notification } from '@jupyterlab/apputils';
+import { Notification, showDialog } from '@jupyterlab/apputils';
+import { KernelAPI } from '@jupyterlab/services';
 import { expect, it, vi } from 'vitest';
 
 import { Actions } from '../../src/actions';
 import { Incidents } from '../../src/alerts/deaths/incidents';
 import type { IContext } from '../../src/model/context';
-import { consumer, memory, usage, words } from '../fixtures';
+import { context as pageWith } from '../context';
+import { consumer, kernel, memory, usage, words } from '../fixtures';
 
 // These need a real browser to load. Here the user agrees to everything.
 vi.mock('@jupyterlab/apputils', () => ({
   Dialog: { cancelButton: vi.fn(), warnButton: vi.fn() },
   Notification: { emit: vi.fn((headline: string) => headline), dismiss: vi.fn() },
-  showDialog: () => ({ button: { accept: true } }),
+  showDialog: vi.fn(() => ({ button: { accept: true } })),
   showErrorMessage: vi.fn(),
 }));
+vi.mock('@jupyterlab/services', () => ({ KernelAPI: { interruptKernel: vi.fn() } }));
 vi.mock('@lumino/widgets', () => ({
   Widget: class {
     node = document.createElement('div');
@@ -49,6 +52,49 @@ it('offers force in the panel for what a notification has asked to stop', async 
   await vi.waitFor(() => expect(monitor.refresh).toHaveBeenCalledTimes(2));
   expect(api.stopTree).toHaveBeenCalledExactlyOnceWith({ pid: 7, start_time: 1 }, false);
   expect([stop().label, stop(2).label]).toEqual(['Force stop', 'Stop']);
+});
+
+/** Kernel k1 is PID 20. It runs a quiet program, and a script whose command is busy. */
+function kernelWithPrograms(fields: Parameters<typeof kernel>[0]) {
+  const processes = [
+    [20, 1, 0],
+    [21, 20, 0.1],
+    [22, 20, 0],
+    [23, 22, 1],
+  ].map(([pid, parent, cpu]) => ({
+    ...{ pid, parent, cpu, start_time: 5, memory: 1, command: '', program: 'job' },
+    ...{ kind: 'kernel', kernel_id: 'k1', consumer_id: 'kernel:k1' },
+  }));
+  const api = {
+    processes: () => Promise.resolve({ consumers: [consumer({ pid: 20 })], processes, omitted: 0 }),
+    stopTree: vi.fn(() => Promise.resolve()),
+  };
+  const now = usage({ kernels: [kernel({ active: true, ...fields })] });
+  const actions = new Actions(pageWith(now, 'python', api));
+  return { api, actions, first: actions.for(consumer())[0]! };
+}
+
+it('stops the busy program of a kernel that runs no cell, and then offers force for all of it', async () => {
+  const { api, actions, first } = kernelWithPrograms({ program_count: 3 });
+  expect(first.label).toBe('Stop program');
+  first.run();
+  const label = (pid: number) => actions.stop({ pid, start_time: 5 }, '').label;
+  await vi.waitFor(() =>
+    expect([21, 22, 23].map(label)).toEqual(['Stop', 'Force stop', 'Force stop']),
+  );
+  expect(api.stopTree).toHaveBeenCalledExactlyOnceWith(expect.objectContaining({ pid: 22 }), false);
+});
+
+it.each([
+  [{ state: 'busy' }, 0],
+  [{ state: 'busy', worker_count: 4 }, 0],
+  [{ state: 'idle' }, 0],
+  [{ state: 'busy', program_count: 1 }, 1],
+])('interrupts a kernel with %o after %i questions', async (fields, questions) => {
+  vi.clearAllMocks();
+  kernelWithPrograms(fields).first.run();
+  await vi.waitFor(() => expect(KernelAPI.interruptKernel).toHaveBeenCalledOnce());
+  expect(showDialog).toHaveBeenCalledTimes(questions);
 });
 
 it("replaces the notice of one server's death with that of the next", () => {

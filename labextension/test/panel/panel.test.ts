@@ -35,9 +35,14 @@ test('a kernel has no tab only if that is known, and this page does not have it 
 
 test.each<[Partial<KernelUsage>, string]>([
   [{ connections: 0, idle_since: 1_800_000_000 - 720 }, 'tab closed, idle 12 min'],
-  [{ active: true, process_count: 7, worker_count: 4 }, 'busy, 4 workers'],
+  [{ active: true, state: 'busy', process_count: 7, worker_count: 4 }, 'busy, 4 workers'],
   [{ process_count: 3, worker_count: 0 }, 'idle'],
-  [{ active: true, process_count: 3, program_count: 1 }, 'busy, 1 program'],
+  [{ active: true, process_count: 3, program_count: 1 }, 'busy in the background, 1 program'],
+  [{ active: true, missing_paths: ['work/train.ipynb'] }, 'file moved or deleted, busy'],
+  [
+    { active: true, paths: ['a.ipynb', 'b.ipynb'], missing_paths: ['b.ipynb'] },
+    'b.ipynb moved or deleted, busy',
+  ],
   [{ remote: true, memory: null, process_count: null }, 'remote'],
 ])('a kernel with %o is "%s"', (fields, status) => {
   expect(describeRows([row({})], usage({ kernels: [kernel(fields)] }), words)[0]?.status).toBe(
