@@ -45,7 +45,7 @@ static uint64_t slot;
 static const char *setting, *library;
 static _Atomic uint64_t counted, least_size;
 static PER_THREAD uint64_t credit, refused_size, refused_until, size_at_refusal;
-static PER_THREAD void *refused_caller;
+static PER_THREAD char *refused_caller;
 static PER_THREAD char last_answer, is_resolving;
 
 /* These are glibc's, or those of an allocator that the user has preloaded. */
@@ -127,7 +127,9 @@ static char decide(uint64_t size, void *caller, int is_mapping) {
 __attribute__((noinline)) static int check(size_t size, void *caller, int is_mapping) {
     int error = errno, cancel_state;
     if (!resolve()) return 0;
-    if (caller == refused_caller && size >= refused_size && nanoseconds() < refused_until &&
+    /* An allocator tries again from a place close by. Another library may get another answer. */
+    int is_same_caller = labs((char *)caller - refused_caller) < PAGE;
+    if (is_same_caller && size >= refused_size && nanoseconds() < refused_until &&
         present_size() >= size_at_refusal) {
         errno = ENOMEM;
         return 0;
