@@ -197,13 +197,14 @@ def _in_a_kernel(name: str, summary: str, reply: str, errors: dict[int, str]) ->
         _json(f"{summary}.", _ref(reply)),
         kernel_id | {"in": "path", "required": True},
         errors={
-            403: "Not authorized to write `resources` and to execute `kernels`.",
+            403: "Not authorized to write `resources` and to execute `kernels`, or to run code.",
             404: "There is no such kernel.",
             409: "The kernel is busy, and nothing was done.",
             413: "The body is larger than 1 MiB.",
             422: "This kind of kernel is not supported.",
             502: "The kernel failed, or its answer could not be read.",
             504: "The kernel did not answer within 30 seconds.",
+            507: "Too little memory is left to ask the kernel safely, and nothing was done.",
         }
         | errors,
     )
@@ -216,11 +217,10 @@ def _kernel_paths() -> Json:
 
     wanted = {
         "leftovers": names("The kinds to clear.", enum=LEFTOVER_KINDS),
-        "variables": names("Each is deleted under all its names."),
+        "variables": names("In Python, each is deleted under all its names."),
     }
     body = _json("Garbage and caches are always freed.", {"type": "object", "properties": wanted})
-    full = {507: "A kernel is paused, and too little memory is left to ask this one safely."}
-    inspect = _in_a_kernel("inspectKernel", "What holds a kernel's memory", "Inspection", full)
+    inspect = _in_a_kernel("inspectKernel", "What holds a kernel's memory", "Inspection", {})
     missing = {404: "There is no such kernel or variable, and nothing was done."}
     free = _in_a_kernel("freeKernel", "Free some of a kernel's memory", "Freed", missing)
     return {

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._common import text
 from .._common.problems import printable
-from .._inspection.answers import read_freed, read_inspection
-from .._inspection.python.freeing import free
-from .._inspection.python.report import inspect
-from .._inspection.replies import Inspection, Leftover, Variable
+from .._common.units import MIB
 from .._sampling.single_sample import observe_once
 from .._sampling.snapshot import Snapshot
 
+if TYPE_CHECKING:
+    from .._inspection.python.room import Room
+    from .._inspection.replies import Inspection, Leftover, Variable
+
+_KEPT_CLEAR = 32 * MIB
+"""The memory guard takes this for any other cell, and may stop one that grows into the last of it."""
 _MOST_VARIABLES = 15
 _LEAST_SHOWN = 2**19
 _LEFTOVERS = {
@@ -50,21 +53,33 @@ class ResourcesMagic:
             self._shell.events.unregister("post_run_cell", self._warn_if_short)
 
     def _show(self) -> None:
-        print(text.table(_use(observe_once(rate_over=0.2).snapshot)))
-        inspection = read_inspection(inspect(self._shell))
+        snapshot = observe_once(rate_over=0.2).snapshot
+        print(text.table(_use(snapshot)))
+        inspection = self._inspect(_room(snapshot))
         if rows := _holders(inspection):
             print(f"\nIn this kernel:\n{text.table(rows)}")
         if inspection.leftovers:
             print("\nTo free what is left over, run %resources free. Your variables are kept.")
 
     def _free(self) -> None:
-        leftovers = read_inspection(inspect(self._shell)).leftovers
+        from .._inspection.answers import read_freed
+        from .._inspection.python.freeing import free
+
+        room = _room(observe_once(with_gpus=False).snapshot)
+        leftovers = self._inspect(room).leftovers
         # What is too small to be listed is not worth the loss of `Out` or `%debug`.
         kinds = [each.kind for each in leftovers]
-        freed = read_freed(free(self._shell, kinds, [])).freed
+        freed = read_freed(free(self._shell, room, kinds, [])).freed
         print("Freed what was left over." if freed is None else f"Freed {text.size(freed)}.")
         for each in leftovers:
             print(f"  {_label(each)}")
+
+    def _inspect(self, room: Room) -> Inspection:
+        """Its code is imported only now, since most who load the extension never ask for it."""
+        from .._inspection.answers import read_inspection
+        from .._inspection.python.report import inspect
+
+        return read_inspection(inspect(self._shell, room))
 
     def _watch(self) -> None:
         self.stop_watching()
@@ -77,6 +92,12 @@ class ResourcesMagic:
                 f"Memory is short: {text.size(memory.used)} of {text.size(memory.limit)} is in "
                 "use. Run %resources to see what holds it."
             )
+
+
+def _room(snapshot: Snapshot) -> Room:
+    from .._inspection.python.room import Room
+
+    return Room((snapshot.memory.available or 0) - _KEPT_CLEAR)
 
 
 def _use(snapshot: Snapshot) -> list[list[str]]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from jupyter_client.jsonutil import parse_date
 from jupyter_core.utils import ensure_async
+from jupyter_server.gateway.managers import GatewayKernelManager
 from jupyter_server.serverapp import ServerApp
 from tornado.httpclient import HTTPClientError
 from tornado.web import HTTPError
@@ -22,7 +23,7 @@ from .._inspection.languages import LANGUAGES
 from .._inspection.replies import Freed, Inspection
 from .._processes.kernels import Kernel
 from .._sampling.snapshot import Snapshot
-from .kernel_channel import shell_channel
+from .kernel_channel import KernelDiedError, shell_channel
 
 _IDLE_CHECKS, _IDLE_CHECK_SECONDS = 10, 0.025
 _CONNECT_SECONDS = 10
@@ -30,6 +31,9 @@ _PROBE_SECONDS = 2
 _START_WITHIN_SECONDS = 3
 _ANSWER_SECONDS = 30
 _LEAST_ROOM = 4 * MIB
+_ASSUMED_ROOM = 24 * MIB
+"""For a kernel whose limit we cannot see."""
+_FORBIDDEN = 403, "This server's allowed_message_types does not let you run code in a kernel."
 _BUSY = 409, "The kernel is busy. Try again when its cell has ended."
 _UNSUPPORTED = (
     422,
@@ -56,24 +60,23 @@ class Inspector:
         self.answering: list[str] = []
         """The kernels that are running our code. Any thread may read it."""
 
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """There are none where an admin has forbidden the message that runs code."""
+        allowed = self._kernels.allowed_message_types
+        return tuple(LANGUAGES) if not allowed or "execute_request" in allowed else ()
+
     async def inspect(self, kernel_id: str) -> Inspection:
-        await self._require_idle(kernel_id)
-        snapshot = await self._measure()
-        kernel, memory = _find(snapshot, kernel_id), snapshot.memory
-        is_full = memory.enforced and (memory.available or 0) < _LEAST_ROOM
-        if is_full and any(each.paused for each in snapshot.kernels):
-            # The guard would have to end the paused kernel.
-            raise HTTPError(*_TOO_FULL)
+        kernel, room = await self._prepare(kernel_id)
         with _errors_as_statuses():
-            answer = await self._ask(kernel_id, {"action": "inspect"})
+            answer = await self._ask(kernel_id, {"action": "inspect", "room": room})
             return read_inspection(answer, _with_swap(kernel) if kernel else None)
 
     async def free(
         self, kernel_id: str, leftovers: Sequence[str], variables: Sequence[str]
     ) -> Freed:
-        await self._require_idle(kernel_id)
-        before = _find(await self._measure(), kernel_id)
-        request = {"action": "free", "leftovers": leftovers, "variables": variables}
+        before, room = await self._prepare(kernel_id)
+        request = {"action": "free", "room": room, "leftovers": leftovers, "variables": variables}
         with _errors_as_statuses():
             reported = read_freed(await self._ask(kernel_id, request))
         after = _find(await self._measure(), kernel_id)
@@ -84,6 +87,22 @@ class Inspector:
             freed=_fall(_with_swap(before), _with_swap(after)),
             gpu_freed=_fall(before.gpu_memory, after.gpu_memory),
         )
+
+    async def _prepare(self, kernel_id: str) -> tuple[Kernel | None, int]:
+        """Return the kernel's figures and the bytes that it may take, if it may be asked now."""
+        if not self.languages:
+            raise HTTPError(*_FORBIDDEN)
+        await self._require_idle(kernel_id)
+        snapshot = await self._measure()
+        kernel, memory = _find(snapshot, kernel_id), snapshot.memory
+        if memory.available is None or isinstance(self._manager(kernel_id), GatewayKernelManager):
+            return kernel, _ASSUMED_ROOM
+        room = memory.available + (memory.swap_available or 0)
+        # Under a limit that is only declared, the guard would end only what it has paused.
+        is_real = memory.kills and memory.available_source in ("cgroup", "host")
+        if room < _LEAST_ROOM and (is_real or any(each.paused for each in snapshot.kernels)):
+            raise HTTPError(*_TOO_FULL)
+        return kernel, room
 
     def _manager(self, kernel_id: str) -> Any:
         if kernel_id not in self._kernels:
@@ -140,6 +159,8 @@ def _errors_as_statuses() -> Iterator[None]:
         yield
     except asyncio.TimeoutError:
         raise HTTPError(504, "The kernel did not answer in time.") from None
+    except KernelDiedError:
+        raise HTTPError(502, "The kernel died before it could answer.") from None
     except (OSError, HTTPClientError, WebSocketError):
         raise HTTPError(502, "The connection to the kernel failed.") from None
     except (BadAnswerError, AttributeError, LookupError, RecursionError, TypeError, ValueError):

@@ -6,6 +6,7 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 from jupyter_client.jsonutil import json_default
@@ -24,6 +25,10 @@ Ask = Callable[[str, dict[str, Any]], Awaitable[Message]]
 _LARGEST_REPLY = 2 * MIB
 
 
+class KernelDiedError(Exception):
+    pass
+
+
 @asynccontextmanager
 async def shell_channel(manager: Any) -> AsyncIterator[Ask]:
     """Asking raises ValueError for a reply that cannot be read, and OSError if it is cut off."""
@@ -35,12 +40,15 @@ async def shell_channel(manager: Any) -> AsyncIterator[Ask]:
 @asynccontextmanager
 async def _direct(manager: Any) -> AsyncIterator[Ask]:
     session, stream = manager.session.clone(), manager.connect_shell()
-    received: asyncio.Queue[list[bytes]] = asyncio.Queue()
+    received: asyncio.Queue[list[bytes] | None] = asyncio.Queue()
     stream.on_recv(received.put_nowait)
+    on_death = partial(received.put_nowait, None)
+    manager.add_restart_callback(on_death)
 
     async def ask(message_type: str, content: dict[str, Any]) -> Message:
         session.send(stream, message_type, content)
-        parts = await received.get()
+        if (parts := await received.get()) is None:
+            raise KernelDiedError
         if sum(map(len, parts)) > _LARGEST_REPLY:
             raise ValueError("The reply is too large.")
         reply: Message = session.deserialize(session.feed_identities(parts)[1])
@@ -49,6 +57,7 @@ async def _direct(manager: Any) -> AsyncIterator[Ask]:
     try:
         yield ask
     finally:
+        manager.remove_restart_callback(on_death)
         stream.close(linger=0)
 
 
@@ -70,6 +79,8 @@ async def _through_gateway(manager: Any) -> AsyncIterator[Ask]:
             is_ours = reply.get("parent_header", {}).get("msg_id") == message["msg_id"]
             if is_ours and reply.get("channel") == "shell":
                 return reply
+            if reply.get("content", {}).get("execution_state") in ("restarting", "dead"):
+                raise KernelDiedError
         raise ConnectionError("The gateway closed the connection.")
 
     try:

@@ -20,7 +20,6 @@ from .._deaths.events import KernelCulled, KernelDied, ServerStopping
 from .._deaths.kernel_deaths import KernelDeaths
 from .._deaths.server_record import ServerRecord
 from .._history.history import History
-from .._inspection.languages import LANGUAGES
 from .._os.native import native_system
 from .._processes.workload import KernelInfo
 from .._sampling.collector import Collector
@@ -218,7 +217,7 @@ class Monitor:
             last_event_id=self.events.last_id,
             has_cluster=self._cluster is not None,
             help=self._options.help,
-            inspectable_languages=tuple(LANGUAGES),
+            inspectable_languages=self.inspector.languages,
         )
 
     async def processes_json_of(self, now: Observation) -> bytes:

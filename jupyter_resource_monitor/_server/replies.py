@@ -49,7 +49,11 @@ class Usage(Snapshot):
     has_cluster: Annotated[bool, About("Whether `GET cluster` has a dashboard to ask.")]
     help: Annotated[Help | None, About("From the settings `help_text` and `help_url`.")]
     inspectable_languages: Annotated[
-        tuple[str, ...], About("In lower case, those whose kernels `inspect` and `free` support.")
+        tuple[str, ...],
+        About(
+            "In lower case, those whose kernels `inspect` and `free` support. It is empty where "
+            "the server lets no code be run."
+        ),
     ]
 
 

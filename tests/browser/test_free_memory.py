@@ -157,6 +157,19 @@ def test_the_panel_lists_variables_when_asked_and_deletes_one(server, page):
     assert kernel.events("kernel_died") == []
 
 
+@pytest.mark.slow
+def test_nothing_is_offered_where_running_code_is_forbidden(start_server, page):
+    flag = "--MappingKernelManager.allowed_message_types=kernel_info_request"
+    server = start_server(flag, app="jupyterlab")
+    server.start_kernel("a.ipynb")
+    visit(page, server).locator(STATUS).click()
+    button(page.locator(".jp-ResourceTable"), "a.ipynb").click()
+    expect(page.locator(CONTENTS)).to_contain_text("does not allow running code")
+    expect(button(page, "Free memory: a.ipynb")).to_have_count(0)
+    page.get_by_role("menuitem", name="Kernel", exact=True).click()
+    expect(page.locator(".lm-mod-disabled", has_text="Not Allowed on This Server")).to_be_visible()
+
+
 def test_in_notebook_7_the_kernel_menu_frees_memory_and_then_leads_to_the_variables(server, page):
     def choose_free_memory():
         page.wait_for_function("id => jupyterapp.commands.isEnabled(id)", arg=COMMAND)

@@ -73,13 +73,8 @@ def test_it_runs_none_of_the_users_code_and_gives_away_no_value(inside):
 )
 def test_it_needs_little_memory_however_much_there_is_to_count(inside, code, count):
     inside.run(code)
-    with open(f"/proc/{inside.process.pid}/clear_refs", "w") as peak:
-        peak.write("5")
-    before = inside.process.memory_info().rss
-    reply = inside.inspect()
-    with open(f"/proc/{inside.process.pid}/status") as status:
-        peak = next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM"))
-    assert peak - before < 20 * MIB
+    with inside.growing_less_than(20 * MIB):
+        reply = inside.inspect()
     assert len(reply["variables"]) + reply["omitted"] == count
     assert (reply["variables"][0]["names"], reply["variables"][0]["estimated"]) == (
         ["x"],
@@ -142,6 +137,35 @@ def test_an_answer_is_not_trusted(inside, answer):
     inside.run(f"import base64; base64.b64encode = lambda _, to=base64.b64encode: to({answer})")
     status, reply = inside.request("inspect")
     assert (status, reply["message"]) == (502, "The kernel's answer could not be read.")
+
+
+def test_no_formatter_of_the_users_touches_an_answer(inside):
+    inside.run("""
+        %load_ext rich
+        shown, formatter = [], get_ipython().display_formatter
+        x, y = [1], [2]
+    """)
+    assert {"x", "y"} <= set(inside.variables())
+    assert inside.free("x")["still_held"] == []
+    inside.run("formatter.format = mine = lambda value, **_: shown.append(value) or ({}, {})")
+    assert inside.free("y")["still_held"] == []
+    inside.run("assert shown == [] and formatter.format is mine and not {'x', 'y'} & {*globals()}")
+
+
+@pytest.mark.slow
+def test_a_kernel_that_dies_is_not_waited_for(inside):
+    inside.run("import os; x = type('Fatal', (), {'__del__': lambda _: os._exit(1)})()")
+    status, reply = inside.request("free", variables=["x"])
+    assert (status, reply["message"]) == (502, "The kernel died before it could answer.")
+
+
+def test_nothing_is_run_where_an_admin_forbids_running_code(start_server):
+    server = start_server("--MappingKernelManager.allowed_message_types=kernel_info_request")
+    route = f"{API}kernels/{server.start_kernel().id}/"
+    for action in ("inspect", "free"):
+        status, reply = server.request(route + action, "POST", {})
+        assert (status, "allowed_message_types" in reply["message"]) == (403, True)
+    assert server.usage()["inspectable_languages"] == []
 
 
 def test_another_language_is_not_supported(inside):

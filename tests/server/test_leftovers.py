@@ -3,8 +3,10 @@
 import pytest
 
 from jupyter_resource_monitor._inspection.answers import LEFTOVER_KINDS
+from tests.support import brink
 from tests.support.inspection import MIB, Inside
 from tests.support.kernel import CellError
+from tests.support.server import API, LiveServer
 
 BIG = "np.ones(8_000_000)"
 LOAD = f"""
@@ -82,6 +84,11 @@ def test_cycles(inside):
     assert inside.run("gc.isenabled(), gc.garbage, gc.get_debug()") == (False, [], 0)
 
 
+def test_many_small_cycles(inside):
+    inside.run("import gc; gc.disable()\nfor _ in range(500_000): x = []; x.append(x)")
+    assert inside.leftovers()["garbage"]["size"] == pytest.approx(500_000 * 112, rel=0.2)
+
+
 def test_what_glibc_keeps(inside):
     inside.run("x = [b'x' * 60_000 + bytes(n % 2) for n in range(2000)]; x = x[::100]")
     check(inside, "allocator")
@@ -124,14 +131,34 @@ def test_deleting_a_variable_clears_only_the_leftovers_that_pin_it(inside):
     assert inside.run("4 in Out, Out[5]") == (False, "another result")
 
 
-@pytest.mark.parametrize("refusing", [False, True])
-def test_memory_can_be_freed_at_the_brink_after_the_guard_has_interrupted(start_server, refusing):
-    flags = ["mem_limit=600M", "enforce_declared_limit=True", f"refuse_allocations={refusing}"]
-    server = start_server(*(f"--ResourceMonitor.{flag}" for flag in flags))
-    inside = Inside(server, server.start_kernel())
+@pytest.fixture(scope="module")
+def small_server(tmp_path_factory):
+    flags = [f"--ResourceMonitor.{flag}" for flag in ("mem_limit=600M", "enforce_declared_limit=1")]
+    with LiveServer(tmp_path_factory.mktemp("server"), *flags) as server:
+        yield server
+
+
+@pytest.fixture(params=[False, True], ids=["unchecked", "checked"])
+def limited(small_server, request):
+    small_server.call(API + "guard", "PUT", {"refuse_allocations": request.param})
+    yield small_server
+    small_server.shut_down_kernels()
+
+
+def test_it_works_within_what_is_left_among_millions_of_objects(limited):
+    brink.inspect_and_delete(limited, objects=1_500_000)
+
+
+def test_the_magic_works_within_what_is_left_too(limited):
+    brink.use_the_magic(limited, objects=1_500_000)
+
+
+def test_memory_can_be_freed_at_the_brink_after_the_guard_has_interrupted(limited):
+    kernel = limited.start_kernel()
+    inside = Inside(limited, kernel)
     inside.run("import time, numpy as np, pandas as pd; answer = 42")
     inside.run("words = [{'word': str(n)} for n in range(200_000)]")
     grow = "while True: parts.append(pd.DataFrame(np.ones(200_000))); time.sleep(0.002)"
     fail(inside, f"def load():\n    parts = []\n    {grow}\ndata = load()")
     assert check(inside, "traceback")["size"] > 250 * MIB
-    assert [e["type"] for e in server.events() if "level" not in e] == ["kernel_interrupted"]
+    assert [e["type"] for e in kernel.events() if "level" not in e] == ["kernel_interrupted"]

@@ -7,23 +7,15 @@ import sys
 import pytest
 
 from tests.support.gateway import LOAD
+from tests.support.inspection import printed
 from tests.support.kernel import CellError
-
-
-def printed(kernel, code):
-    cell, text = kernel.send(code), ""
-    while True:
-        message = kernel.receive()
-        if message["parent_header"].get("msg_id") == cell:
-            text += message["content"].get("text", "")
-            if message["content"].get("execution_state") == "idle":
-                return text
 
 
 def test_it_shows_use_and_holders_and_frees_only_leftovers(kernel):
     kernel.run(f"{LOAD}\nimport numpy as np; sales = df = np.ones(2**23)")
     with pytest.raises(CellError):
         kernel.run("(lambda data: 1 / 0)(np.ones(2**24))")
+    assert kernel.run("[name for name in sys.modules if 'monitor._inspection' in name]") == []
     table = printed(kernel, "%resources")
     assert re.search(r"Memory +\d+ MiB of 2 GiB, what your hub asks", table)
     assert re.search(r"64 MiB +sales, df +ndarray, 8,388,608 float64", table)

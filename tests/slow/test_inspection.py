@@ -1,5 +1,8 @@
-"""Looking inside kernels that are slow to install: heavy libraries, Python 3.8 and R."""
+"""Looking inside kernels that are slow to install: heavy libraries, other Pythons and R."""
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,7 +13,8 @@ from tests.support.server import LiveServer
 from tests.support.tiers import require
 from tests.support.workloads import R_KERNEL
 
-TOOLS = Path(__file__).parents[2] / ".tools"
+CHECKOUT = Path(__file__).parents[2]
+TOOLS = CHECKOUT / ".tools"
 X = "\N{MULTIPLICATION SIGN}"
 FOREST = "ensemble.RandomForestRegressor(40).fit(*(np.random.rand(20_000, n) for n in (1, 2)))"
 LIBRARIES = {
@@ -68,6 +72,16 @@ def test_python_3_8(server):
     assert inside.freed_by(leftovers=["traceback"]) == pytest.approx(10**8, rel=0.1)
 
 
+@pytest.mark.timeout(1200)
+def test_the_servers_tests_pass_with_kernels_on_the_newest_python():
+    python = str(TOOLS / "newest-kernel/bin/python")
+    require("inspection", python)
+    names = ("inspection", "leftovers", "magic", "variable_sizes")
+    command = [sys.executable, "-m", "pytest", *(f"tests/server/test_{name}.py" for name in names)]
+    env = os.environ | {"TEST_KERNEL_PYTHON": python, "PYTHONPATH": str(CHECKOUT)}
+    assert subprocess.run(command, cwd=CHECKOUT, env=env).returncode == 0
+
+
 @pytest.fixture(scope="module")
 def r(server):
     require("inspection", "R")
@@ -86,12 +100,29 @@ class TestR:
     def test_what_is_shared_counts_once_and_a_range_holds_nothing(self, r):
         r.run("a <- data.frame(v = runif(5e6)); b <- a; c <- a; c$w <- 1L; range <- 1:1e9")
         rows = r.variables()
-        assert (rows["a"]["names"], rows["a"]["shared_with"]) == (["a", "b"], ["c"])
+        assert (rows["a"]["names"], rows["a"]["shared_with"]) == (["a"], ["b", "c"])
+        assert (rows["b"]["size"], rows["b"]["shared_with"]) == (0, ["a", "c"])
         assert rows["a"]["description"] == f"5,000,000 rows {X} 1 column"
         assert rows["a"]["size"] + rows["c"]["size"] == pytest.approx(60e6, rel=0.05)
         assert rows["range"]["size"] < MIB
         assert r.free("a")["still_held"] == ["a"]
-        r.run("stopifnot(!exists('b'))")
+
+    @pytest.mark.parametrize("names", [("df", "backup"), ("backup", "df")])
+    def test_a_copy_is_another_variable_and_memory_goes_with_the_last(self, r, names):
+        r.run("df <- data.frame(v = runif(1e7)); backup <- df")
+        r.free()
+        rows = r.variables()
+        assert sum(rows[name]["size"] for name in names) == pytest.approx(80e6, rel=0.05)
+        assert [rows[name]["shared_with"] for name in names] == [[names[1]], [names[0]]]
+        reply = r.free(names[0])
+        assert (reply["still_held"], reply["freed"] < 10 * MIB) == ([names[0]], True)
+        r.run(f"stopifnot(!exists('{names[0]}', inherits = FALSE), nrow({names[1]}) == 1e7)")
+        assert r.check_size(names[1])["shared_with"] == []
+
+    def test_copies_that_go_together_are_not_still_held(self, r):
+        r.run("one <- two <- runif(1e7)")
+        reply = r.free("one", "two")
+        assert (reply["still_held"], reply["freed"] > 70e6) == ([], True)
 
     def test_the_last_value_goes_with_its_variable_or_is_left_over(self, r):
         r.run("x <- runif(1e7)")

@@ -1,5 +1,9 @@
 """Looks inside a real kernel, and checks what it says against its memory as seen from outside."""
 
+import re
+from contextlib import contextmanager
+from pathlib import Path
+
 import psutil
 import pytest
 
@@ -7,6 +11,18 @@ from . import openapi
 from .server import API
 
 MIB = 2**20
+
+
+def printed(kernel, code):
+    cell, text = kernel.send(code), ""
+    while True:
+        message = kernel.receive()
+        assert message["content"].get("execution_state") != "restarting"
+        if message["parent_header"].get("msg_id") == cell:
+            assert message["msg_type"] != "error", message["content"]["ename"]
+            text += message["content"].get("text", "")
+            if message["content"].get("execution_state") == "idle":
+                return text
 
 
 class Inside:
@@ -34,6 +50,14 @@ class Inside:
     def held(self):
         processes = [self.process, *self.process.children(recursive=True)]
         return sum(each.memory_info().rss - each.memory_info().shared for each in processes)
+
+    @contextmanager
+    def growing_less_than(self, most):
+        Path(f"/proc/{self.process.pid}/clear_refs").write_text("5")  # This resets its peak.
+        before = self.process.memory_info().rss
+        yield
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        assert int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 - before < most
 
     def freed_by(self, *variables, leftovers=()):
         before = self.held()

@@ -20,6 +20,7 @@ from .waiting import PATIENCE, eventually
 
 API = "api/resources/v1/"
 PYTHON = os.environ.get("TEST_SERVER_PYTHON", sys.executable)
+KERNEL_PYTHON = os.environ.get("TEST_KERNEL_PYTHON")
 _OUTSIDE_SETTINGS = (
     "JUPYTER",
     "MEM_",
@@ -105,6 +106,9 @@ class LiveServer:
         for name in ("root", "config", "runtime"):
             (self.folder / name).mkdir(parents=True, exist_ok=True)
         (self.folder / "config/jupyter_server_config.py").write_text(self._config, "utf-8")
+        if KERNEL_PYTHON:
+            argv = [KERNEL_PYTHON, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+            self.add_kernelspec("python3", *argv, language="python")
         self.start()
         return self
 

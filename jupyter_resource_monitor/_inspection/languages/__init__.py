@@ -1,9 +1,9 @@
 """The languages whose kernels we can look inside. Each is a module here, and a line below.
 
 A request is `{"action": "inspect"}`, or `{"action": "free", "leftovers": [], "variables": []}`.
-It also has `not_after`, a Unix time after which the kernel must do nothing. The answer has the
-fields of `Inspection` or `Freed`, or else a `failure`: `late`, `unsupported`, `no_such_variable`,
-or the name of an error.
+It also has `not_after`, a Unix time after which the kernel must do nothing, and `room`, the bytes
+that the work must fit into. The answer has the fields of `Inspection` or `Freed`, or else a
+`failure`: `late`, `unsupported`, `no_such_variable`, or the name of an error.
 """
 
 from __future__ import annotations

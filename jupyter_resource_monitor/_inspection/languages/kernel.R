@@ -4,6 +4,7 @@
 most_variables <- 100
 sample_size <- 200
 deepest <- 30
+least_shared <- 2^16
 seconds_allowed <- 1.5
 last_result <- ".Last.value" # IRkernel keeps the value of a cell's last line there.
 
@@ -35,7 +36,7 @@ new_sizer <- function(state) {
     address <- rlang::obj_address(value)
     if (!is.null(seen[[address]])) {
       first <- seen[[address]]
-      if (first$name != state$name && first$size > 2^16) {
+      if (first$name != state$name && first$size > least_shared) {
         state$shared <- rbind(state$shared, c(first$name, state$name))
       }
       return(0)
@@ -85,7 +86,9 @@ is_unwritten <- function(value) {
 }
 
 describe <- function(value) {
-  number <- function(count) formatC(count, format = "f", digits = 0, big.mark = ",")
+  number <- function(count) {
+    formatC(count, format = "f", digits = 0, big.mark = ",", decimal.mark = ".")
+  }
   counted <- function(count, thing) paste0(number(count), " ", thing, if (count != 1) "s")
   times <- paste0(" ", intToUtf8(215), " ")
   if (!is.atomic(value) && !is.list(value)) return(NULL)
@@ -103,28 +106,33 @@ survey <- function() {
   size_of <- new_sizer(state)
   values <- mget(sort(plain_names(globalenv())), globalenv())
   addresses <- vapply(values, rlang::obj_address, "")
-  # R shares small constants, so two variables that are both TRUE have nothing in common.
+  # After `b <- a` both have one value, which is measured once. But R also shares small constants,
+  # and two variables that are both TRUE have nothing in common.
   is_small <- vapply(values, function(value) is.atomic(value) && true_length(value) < 512, NA)
   addresses[is_small | vapply(values, is.null, NA)] <- NA
   groups <- split(as.character(names(values)), ifelse(is.na(addresses), names(values), addresses))
-  rows <- lapply(unname(groups[order(vapply(groups, `[`, "", 1))]), function(names) {
+  groups <- unname(groups[order(vapply(groups, `[`, "", 1))])
+  sizes <- lapply(groups, function(names) {
     state$name <- names[1]
     state$estimated <- FALSE
-    size <- round(size_of(get(names[1], globalenv())))
-    list(names = names, size = size, estimated = state$estimated)
+    list(size = round(size_of(get(names[1], globalenv()))), estimated = state$estimated)
   })
   state$name <- last_result
   last_size <- round(size_of(get(last_result, baseenv())))
   shared <- if (is.null(state$shared)) matrix("", 0, 2) else state$shared
-  is_pin <- shared[, 2] == last_result
-  list(
-    rows = rows, last_size = last_size,
-    shared = shared[!is_pin, , drop = FALSE], pinned = shared[is_pin, 1]
-  )
-}
-
-sharers_of <- function(name, shared) {
-  unique(c(shared[shared[, 1] == name, 2], shared[shared[, 2] == name, 1]))
+  firsts <- vapply(groups, `[`, "", 1)
+  rows <- Map(function(names, measured) {
+    others <- c(shared[shared[, 1] == names[1], 2], shared[shared[, 2] == names[1], 1])
+    is_large <- length(others) > 0 || measured$size > least_shared
+    holders <- if (is_large) c(names, if (length(others) > 0) unlist(groups[firsts %in% others]))
+    lapply(names, function(name) {
+      list(
+        name = name, size = if (name == names[1]) measured$size else 0,
+        estimated = measured$estimated, holders = holders, is_pinned = last_result %in% others
+      )
+    })
+  }, groups, sizes)
+  list(rows = unlist(rows, recursive = FALSE), last_size = last_size)
 }
 
 process_memory <- function() {
@@ -136,16 +144,17 @@ process_memory <- function() {
 inspect <- function() {
   found <- survey()
   # R and its packages keep things of their own under names that begin with a dot.
-  found$rows <- Filter(function(row) row$size >= 2^20 || !startsWith(row$names[1], "."), found$rows)
+  found$rows <- Filter(function(row) row$size >= 2^20 || !startsWith(row$name, "."), found$rows)
   sizes <- vapply(found$rows, function(row) row$size, 0)
-  biggest <- utils::head(order(-sizes), most_variables)
+  is_shared <- vapply(found$rows, function(row) length(row$holders) > 1, NA)
+  biggest <- utils::head(order(-pmax(sizes, is_shared * least_shared)), most_variables)
   variables <- lapply(found$rows[biggest], function(row) {
-    value <- get(row$names[1], globalenv())
+    value <- get(row$name, globalenv())
     list(
-      names = I(utils::head(row$names, 20)), type = class(value)[1], description = describe(value),
+      names = I(row$name), type = class(value)[1], description = describe(value),
       size = row$size, estimated = row$estimated,
-      shared_with = I(utils::head(sharers_of(row$names[1], found$shared), 20)),
-      pinned_by = I(if (row$names[1] %in% found$pinned) "outputs" else character())
+      shared_with = I(utils::head(setdiff(as.character(row$holders), row$name), 20)),
+      pinned_by = I(if (row$is_pinned) "outputs" else character())
     )
   })
   list(
@@ -176,16 +185,11 @@ free <- function(kinds, wanted) {
   before <- process_memory()
   still_held <- character()
   if (length(wanted) > 0) {
-    found <- survey()
-    doomed <- Filter(function(row) any(row$names %in% wanted), found$rows)
-    names <- unlist(lapply(doomed, function(row) row$names))
-    for (row in doomed) {
-      if (!all(sharers_of(row$names[1], found$shared) %in% names)) {
-        still_held <- c(still_held, row$names[1])
-      }
+    for (row in Filter(function(row) row$name %in% wanted, survey()$rows)) {
+      if (!all(row$holders %in% wanted)) still_held <- c(still_held, row$name)
+      if (row$is_pinned) kinds <- "outputs"
     }
-    rm(list = names, envir = globalenv())
-    if (any(names %in% found$pinned)) kinds <- "outputs"
+    rm(list = unique(wanted), envir = globalenv())
   }
   if ("outputs" %in% kinds) IRkernel:::set_last_value(NULL)
   for (round in 1:2) gc(full = TRUE) # What a finalizer holds goes only in the second round.

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from .room import Room
+
 _STEPS = 800_000
 _RENEWED_STEPS = 150_000
 _LEAST_PART = 2000
@@ -10,8 +12,10 @@ LEAST_SAMPLE, _MOST_SAMPLE = 32, 20_000
 
 
 class Budget:
-    def __init__(self) -> None:
-        self.left = _STEPS
+    def __init__(self, room: Room) -> None:
+        self.left = self._steps = room.scaled(_STEPS)
+        self._renewed_steps = room.scaled(_RENEWED_STEPS)
+        self._most_sample = room.scaled(_MOST_SAMPLE)
         self.stop_at = 0
         """Once `left` is down to this, nothing more of the present object is opened."""
         self._kept_for_others = 0
@@ -31,8 +35,8 @@ class Budget:
 
     def renew(self) -> None:
         """Allow some more work, however much has been done."""
-        self.left = max(self.left, _RENEWED_STEPS)
+        self.left = max(self.left, self._renewed_steps)
 
     def sample_size(self) -> int:
         """Return how many items of a large container to look at. It falls as the steps go."""
-        return max(min((self.left - _STEPS // 2) // 8, _MOST_SAMPLE), LEAST_SAMPLE)
+        return max(min((self.left - self._steps // 2) // 8, self._most_sample), LEAST_SAMPLE)

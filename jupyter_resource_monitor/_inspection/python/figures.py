@@ -9,18 +9,21 @@ from typing import Any
 
 from .classes import attribute, full_name
 from .object_types import ObjectType, sampling_step
+from .room import Room
 
 _MOST_OBJECTS, _MOST_ITEMS = 100_000, 2000
 
 
-def figures_in_use(values: Iterable[object], outside: Iterable[object]) -> set[int] | None:
+def figures_in_use(
+    values: Iterable[object], outside: Iterable[object], room: Room
+) -> set[int] | None:
     """Return their IDs, or None if there is too much to search. It does not enter a figure."""
     artist = sys.modules["matplotlib.artist"].Artist
     seen, waiting = set(map(id, outside)), deque(values)
     types: dict[int, ObjectType] = {}
     found: set[int] = set()
     while waiting:
-        if len(seen) + len(waiting) > _MOST_OBJECTS:
+        if len(seen) + len(waiting) > room.scaled(_MOST_OBJECTS):
             return None
         value = waiting.popleft()
         kind = types.get(id(type(value))) or types.setdefault(
@@ -33,6 +36,8 @@ def figures_in_use(values: Iterable[object], outside: Iterable[object]) -> set[i
             found.add(id(value))
             fields = attribute(value, "__dict__")
             waiting += [fields.get("_parent_figure"), fields.get("figure")]  # New name, and old.
+        elif not (kind.container or room.can_list(kind.own_size(value) // 8)):
+            return None
         else:
             waiting += [*kind.children(value, _MOST_ITEMS)[0], *_array_items(value, kind)]
     return found

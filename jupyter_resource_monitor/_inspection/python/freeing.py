@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 
 from . import allocators
 from .leftovers import idle_joblib_pool
+from .references import is_held_elsewhere
 from .report import memory_with_workers
+from .room import Room
 from .survey import Survey, holds
 from .variables import has_identity, names_of_variables
 
@@ -27,12 +29,12 @@ class _Dropped(NamedTuple):
     leftover_size: int
 
 
-def free(shell: Any, kinds: Sequence[str], names: Sequence[str]) -> dict[str, Any]:
-    if names and not set(names) <= set(names_of_variables(shell)):
+def free(shell: Any, room: Room, kinds: Sequence[str], names: Sequence[str]) -> dict[str, Any]:
+    if names and set(names).difference(names_of_variables(shell, room)):
         return {"failure": "no_such_variable"}
     before = memory_with_workers(idle_joblib_pool())
-    dropped = _drop_references(shell, kinds, names)
-    held = dropped.shared + _let_go(dropped.values)
+    dropped = _drop_references(shell, room, kinds, names)
+    held = dropped.shared + _let_go(dropped.values, room)
     gc.collect()  # A finalizer may have let more go.
     allocators.give_back()
     expected = sum(size for name, size in dropped.sizes.items() if name not in held)
@@ -44,8 +46,8 @@ def free(shell: Any, kinds: Sequence[str], names: Sequence[str]) -> dict[str, An
     return {"freed": freed, "still_held": list(dict.fromkeys(held))}
 
 
-def _drop_references(shell: Any, kinds: Sequence[str], names: Sequence[str]) -> _Dropped:
-    survey = Survey(shell, names)
+def _drop_references(shell: Any, room: Room, kinds: Sequence[str], names: Sequence[str]) -> _Dropped:
+    survey = Survey(shell, room, names)
     doomed = [each for each in survey.variables if not set(each.names).isdisjoint(names)]
     leftover_size = 0
     for kind, pieces in survey.pieces.items():
@@ -66,7 +68,7 @@ def _drop_references(shell: Any, kinds: Sequence[str], names: Sequence[str]) -> 
     )
 
 
-def _let_go(values: dict[str, object]) -> list[str]:
+def _let_go(values: dict[str, object], room: Room) -> list[str]:
     """Empty `values`, and return the names of those that something else keeps."""
     gc.collect()
     _drop_unreferenced(values)
@@ -76,9 +78,12 @@ def _let_go(values: dict[str, object]) -> list[str]:
         del values[name]
     kept = []
     if containers:
-        gc.collect()
-        alive = ((id(each), id(type(each))) for each in gc.get_objects())
-        kept = [containers[key] for key in alive if key in containers]
+        collected = gc.collect()
+        if room.can_list_all_objects():
+            alive = ((id(each), id(type(each))) for each in gc.get_objects())
+            kept = [containers[key] for key in alive if key in containers]
+        elif not collected:  # Otherwise some of them went, and only the fall in memory tells which.
+            kept = [*containers.values()]
         _drop_unreferenced(values)
     kept += values
     values.clear()
@@ -86,8 +91,8 @@ def _let_go(values: dict[str, object]) -> list[str]:
 
 
 def _drop_unreferenced(values: dict[str, object]) -> None:
-    # Two references are the dict's and the call's. One value may hold another, hence the loop.
-    while names := [name for name in values if sys.getrefcount(values[name]) <= 2]:
+    # One value may hold another, hence the loop.
+    while names := [name for name in values if not is_held_elsewhere(values, name)]:
         for name in names:
             del values[name]
 

@@ -13,6 +13,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+from .references import is_held_elsewhere
+
 _LAST_ERROR_NAMES = ("last_type", "last_value", "last_traceback", "last_exc")
 RECENT_RESULT_NAMES = ("_", "__", "___")
 _RESULT_NAME = re.compile(r"_{1,3}|_[0-9]+")
@@ -85,12 +87,12 @@ FINDERS = {"outputs": outputs, "traceback": traceback, "figures": figures}
 def idle_joblib_pool() -> Any:
     """joblib keeps one pool between calls, and starts another when that one has been shut down."""
     module = sys.modules.get("joblib.externals.loky.reusable_executor")
-    pool: Any = module and vars(module).get("_executor")
+    if module is None or is_held_elsewhere(vars(module), "_executor"):  # As by an open `Parallel`.
+        return None
+    pool: Any = vars(module).get("_executor")
     if type(pool).__name__ != "MemmappingExecutor":  # Any other kind is the user's own.
         return None
-    # Three references are the module's, ours and the call's. An open `Parallel` has another.
-    is_in_use = sys.getrefcount(pool) > 3 or pool._pending_work_items
-    return pool if pool._processes and not is_in_use else None
+    return pool if pool._processes and not pool._pending_work_items else None
 
 
 def garbage() -> list[object]:

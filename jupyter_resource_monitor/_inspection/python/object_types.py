@@ -15,6 +15,7 @@ from .libraries import READERS
 
 _HAS_GC, _HAS_MANAGED_DICT = 1 << 14, 1 << 4
 _SCALAR_IDS = set(map(id, (str, bytes, bytearray, int, float, complex, bool, type(None))))
+_MOST_ATTRIBUTES = 1000
 _CONTAINERS = (list, tuple, dict, set, frozenset, deque)
 PROGRAM_TYPES = (type, types.ModuleType, types.CodeType, types.BuiltinFunctionType)
 """Their objects are part of the program, and stay whatever is deleted."""
@@ -31,10 +32,14 @@ class ObjectType:
             methods = (type_field(base, "__dict__").get("__sizeof__") for base in _bases(kind))
             self.size_of = next(m for m in methods if type(m) is types.MethodDescriptorType)
         flags = type_field(kind, "__flags__")
-        self.overhead = 16 if flags & _HAS_GC else 0
+        self._overhead = 16 if flags & _HAS_GC else 0
         """The bytes that `size_of` leaves out."""
         self.has_hidden_values = bool(flags & _HAS_MANAGED_DICT) and sys.version_info >= (3, 11)
         """Whether its attributes are in an array that is no object, and that nothing counts."""
+
+    def own_size(self, instance: Any) -> int:
+        """Return the bytes that it takes up, without what it refers to."""
+        return (self.size_of(instance) + self._overhead + 15) & ~15
 
     def children(self, instance: Any, most: int) -> tuple[Sequence[object], int]:
         """Return the objects that it refers to, or a sample of about `most`, and their number."""
@@ -44,7 +49,9 @@ class ObjectType:
             children = gc.get_referents(instance)
             if base is dict and len(children) < 2 * count:  # The collector skips keys of text.
                 children += dict.keys(instance)
-            return children, len(children)
+            if base or len(children) <= max(most, _MOST_ATTRIBUTES):
+                return children, len(children)
+            return children[:: sampling_step(len(children), most)], len(children)
         step = sampling_step(count, most)
         if base is dict:
             keys = itertools.islice(dict.keys(instance), 0, None, step)

@@ -7,10 +7,11 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from . import allocators
+from . import allocators, leftovers
 from .classes import type_field
 from .descriptions import describe
 from .pages import process_memory
+from .room import Room
 from .sizes import Holder
 from .survey import Survey, Variable, holds
 
@@ -18,8 +19,10 @@ _MOST_VARIABLES, _MOST_NAMES, _LONGEST_TEXT = 100, 20, 200
 _LEAST_LEFTOVER_BYTES = 2**20
 
 
-def inspect(shell: Any) -> dict[str, Any]:
-    survey = Survey(shell)
+def inspect(shell: Any, room: Room) -> dict[str, Any]:
+    # This comes before our own work can set off a collection.
+    garbage = leftovers.garbage() if room.can_list_all_objects() else None
+    survey = Survey(shell, room)
     biggest = heapq.nlargest(_MOST_VARIABLES, survey.variables, key=_total)
     return {
         "memory": memory_with_workers(survey.pool),
@@ -28,8 +31,9 @@ def inspect(shell: Any) -> dict[str, Any]:
         "omitted_size": survey.size - sum(each.size for each in biggest),
         "leftovers": [
             row
-            for row in _leftovers(survey)
-            if row["size"] + row.get("gpu_size", 0) + row.pop("also_holds", 0)
+            for row in _leftovers(survey, garbage)
+            if row["size"] is None
+            or row["size"] + row.get("gpu_size", 0) + row.pop("also_holds", 0)
             >= _LEAST_LEFTOVER_BYTES
         ],
     }
@@ -63,7 +67,7 @@ def _variable(survey: Survey, variable: Variable) -> dict[str, Any]:
     }
 
 
-def _leftovers(survey: Survey) -> Iterator[dict[str, Any]]:
+def _leftovers(survey: Survey, garbage: list[object] | None) -> Iterator[dict[str, Any]]:
     for kind, pieces in survey.pieces.items():
         pieces = sorted(pieces, key=lambda each: -_total(each[1]))
         yield {
@@ -79,7 +83,10 @@ def _leftovers(survey: Survey) -> Iterator[dict[str, Any]]:
             "count": None if kind == "traceback" else len(pieces),
             "names": [piece.name for piece, _ in pieces[:_MOST_NAMES] if piece.name],
         }
-    yield {"kind": "garbage", **_sizes([survey.measure_garbage()])}
+    if garbage is None:
+        yield {"kind": "garbage", "size": None}
+    else:
+        yield {"kind": "garbage", **_sizes([survey.measure_garbage(garbage)])}
     workers = _worker_sizes(survey.pool)
     yield {"kind": "idle_workers", "size": sum(workers), "count": len(workers)}
     yield {"kind": "allocator", "size": allocators.kept_memory(survey.pages), "estimated": True}

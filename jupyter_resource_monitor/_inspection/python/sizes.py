@@ -6,7 +6,6 @@ Where the `Budget` would not last, a container's size is worked out from a sampl
 from __future__ import annotations
 
 import random
-import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -15,6 +14,8 @@ from .buffers import Buffers
 from .libraries import Contents
 from .object_types import ObjectType, sampling_step
 from .pages import Pages
+from .references import holders_of
+from .room import Room
 
 _STEPS_FOR_OBJECT, _STEPS_FOR_LIBRARY = 4, 12
 _MOST_NEVER_SAMPLED, _MOST_UNLIKE = 1000, 20_000
@@ -24,8 +25,6 @@ _MOST_REMEMBERED = 50_000
 _LEAST_REMEMBERED_SCALAR = 1024
 _LEAST_NOTED_AS_SHARED = 2**16
 _LEAST_CHECKED_FOR_USE = 2**20
-_OWN_REFERENCES = next(map(sys.getrefcount, [object()]))
-"""How many references to an item of a list are due to the list and to counting them."""
 
 
 class Holder:
@@ -49,12 +48,12 @@ class _Seen(NamedTuple):
 
 
 class Sizer:
-    def __init__(self, pages: Pages, outside: Iterable[object]) -> None:
+    def __init__(self, pages: Pages, outside: Iterable[object], room: Room) -> None:
         """It never looks into the `outside` objects."""
-        self._pages = pages
+        self._pages, self._room = pages, room
         self._outside = set(map(id, outside))
-        self._budget = Budget()
-        self._most_remembered = _MOST_REMEMBERED
+        self._budget = Budget(room)
+        self._most_remembered = room.scaled(_MOST_REMEMBERED)
         self._types: dict[int, ObjectType] = {}
         self._seen: dict[int, _Seen] = {}
         self._buffers = Buffers()
@@ -84,15 +83,21 @@ class Sizer:
         holder.size = int(self._object(holder.value, is_shared, 0)[0])
 
     def measure_all(self, holder: Holder, objects: Sequence[object]) -> None:
-        """For objects that are nothing alike, so that a sample would say little about the rest."""
+        """For objects that are nothing alike, and that may hold each other.
+
+        What the first of them hold and what all take up themselves may overlap, and each is low.
+        """
         self._begin(holder)
-        holder.size = int(sum(self._object(each, True, 0)[0] for each in objects[:_MOST_UNLIKE]))
+        most = self._room.scaled(_MOST_UNLIKE)
+        held = sum(self._object(each, True, 0)[0] for each in objects[:most])
+        step = sampling_step(len(objects) or 1, most)
+        own = sorted(self._type_of(each).own_size(each) for each in objects[::step])
+        holder.size = int(max(held, sum(own[:-1]) * step))  # One huge object stands for no others.
         holder.estimated = True
 
     def renew_steps(self) -> None:
         """Allow some more work, however much has been done."""
         self._budget.renew()
-        self._most_remembered += _MOST_REMEMBERED // 10
 
     def _begin(self, holder: Holder) -> None:
         self._holder = holder
@@ -110,18 +115,31 @@ class Sizer:
             if seen := self._seen.get(key):
                 self._note_shared(seen.holder, seen.size)
                 return 0, 0
-            if is_shared := len(self._seen) < self._most_remembered:
-                self._seen[key] = _Seen(self._holder, 0, value)
-        size = repeatable = float((kind.size_of(value) + kind.overhead + 15) & ~15)
+            self._seen[key] = _Seen(self._holder, 0, value)
+        size = repeatable = float(kind.own_size(value))
         if kind.is_scalar:
             if size >= _LEAST_CHECKED_FOR_USE and type(value) is bytes:  # `bytes(n)` is untouched.
                 size = repeatable = self._pages.held(key, int(size))
+        elif not (kind.container or self._room.can_list(int(size) // 8)):
+            self._holder.estimated = True  # Only a container's parts can be sampled.
         else:
             inner, inner_repeatable = self._inside(value, kind, depth)
             size, repeatable = size + inner, repeatable + inner_repeatable
         if is_shared:
             self._seen[key] = _Seen(self._holder, size, value)
+            if len(self._seen) > self._most_remembered:
+                self._forget_small_objects()
         return size, repeatable
+
+    def _forget_small_objects(self) -> None:
+        """They may be counted again. An object that is still being measured has no size yet."""
+        self._holder.estimated = True
+        self._seen = {
+            key: seen
+            for key, seen in self._seen.items()
+            if not 0 < seen.size < _LEAST_NOTED_AS_SHARED
+        }
+        self._most_remembered = len(self._seen) + self._room.scaled(_MOST_REMEMBERED)
 
     def _measure_reserved(self, holder: Holder, depth: int) -> None:
         del self._reserved[id(holder.value)]
@@ -154,7 +172,7 @@ class Sizer:
 
     def _children(self, children: Sequence[Any], count: int, depth: int) -> tuple[float, float]:
         """Measure these, and allow for the rest of the `count` children."""
-        references = list(map(sys.getrefcount, children))
+        references = holders_of(children)
         order: Iterable[int] = range(len(children))
         budget = self._budget
         stop_at = enough_at = budget.stop_at
@@ -169,7 +187,7 @@ class Sizer:
                 break
             visited += 1
             # An item that a library made for us has no reference but ours.
-            child, holders = children[index], references[index] - _OWN_REFERENCES or 1
+            child, holders = children[index], references[index] or 1
             kind = self._types.get(id(type(child)))
             if (
                 kind

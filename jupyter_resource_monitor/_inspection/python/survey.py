@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import heapq
-import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 from . import leftovers
 from .figures import figures_in_use
 from .leftovers import Piece
 from .pages import Pages
+from .references import is_held_elsewhere
+from .room import Room
 from .sizes import Holder, Sizer
 from .variables import has_identity, kernel_machinery, names_of_variables
 
@@ -29,40 +31,40 @@ class Variable(Holder):
 
 
 class Survey:
-    def __init__(self, shell: Any, wanted: Iterable[str] = ()) -> None:
+    def __init__(self, shell: Any, room: Room, wanted: Iterable[str] = ()) -> None:
         """The `wanted` variables are kept, however many there are."""
         self.pages = Pages()
-        self._garbage = leftovers.garbage()  # Before our own work can set off a collection.
         self.pool = leftovers.idle_joblib_pool()
-        self._sizer = Sizer(self.pages, kernel_machinery(shell))
+        self._sizer = Sizer(self.pages, kernel_machinery(shell), room)
         self.variables: list[Variable] = []
         self.count = self.size = 0
         """Of all the variables, kept or not."""
-        self._measure_variables(shell.user_ns, names_of_variables(shell), list(wanted))
+        names = names_of_variables(shell, room)
+        self._measure_variables(shell.user_ns, names, wanted)
         self.pieces = {
             kind: self._measure_pieces(find(shell)) for kind, find in leftovers.FINDERS.items()
         }
         if figures := self.pieces["figures"]:
             # A figure that a variable holds is in use. A result or an error is only held twice.
-            values = map(shell.user_ns.get, names_of_variables(shell))
-            in_use = figures_in_use(values, kernel_machinery(shell))
+            in_use = figures_in_use(map(shell.user_ns.get, names), kernel_machinery(shell), room)
             figures[:] = [f for f in figures if in_use is not None and id(f[0].value) not in in_use]
 
-    def measure_garbage(self) -> Holder:
+    def measure_garbage(self, garbage: list[object]) -> Holder:
         holder = Holder(None)
         self._sizer.renew_steps()
-        self._sizer.measure_all(holder, self._garbage)
+        self._sizer.measure_all(holder, garbage)
         return holder
 
     def sharers_of(self, variable: Variable) -> list[Variable]:
         return [other for other in self.variables if other.shares and holds(other, variable)]
 
-    def _measure_variables(self, namespace: Any, names: list[str], wanted: list[str]) -> None:
+    def _measure_variables(self, namespace: Any, names: list[str], wanted: Iterable[str]) -> None:
         # The oldest is the likeliest to be the source of what several share. But a loop that has
         # made thousands of variables must not leave the newest with no time.
-        names = list(dict.fromkeys([*names[:_FIRST_BY_AGE], *wanted, *names[::-1]]))
+        early = dict.fromkeys([*names[:_FIRST_BY_AGE], *wanted])
+        in_order = chain(early, (name for name in reversed(names) if name not in early))
         first: dict[object, Variable] = {}
-        for name in names[:_MOST_KEPT]:
+        for name in islice(in_order, _MOST_KEPT):
             value = namespace.get(name)
             key = id(value) if has_identity(value) else name
             first.setdefault(key, Variable(value, [])).names.append(name)
@@ -72,16 +74,15 @@ class Survey:
             self._sizer.measure(variable)
         self.variables, self.count = list(first.values()), len(first)
         self.size = sum(each.size for each in self.variables)
-        self._measure_the_rest(namespace, names[_MOST_KEPT:], first)
+        self._measure_the_rest(namespace, in_order, first)
 
     def _measure_the_rest(
-        self, namespace: Any, names: list[str], known: dict[object, Variable]
+        self, namespace: Any, names: Iterator[str], known: dict[object, Variable]
     ) -> None:
         biggest: list[tuple[int, str, Variable]] = []
         for name in names:
+            is_shared = is_held_elsewhere(namespace, name)
             variable = Variable(namespace.get(name), [name])
-            # One reference is the namespace's, one is `variable`'s, and one is the call's.
-            is_shared = sys.getrefcount(variable.value) > 3
             if is_shared and has_identity(variable.value):
                 if alias := known.get(id(variable.value)):
                     alias.names.append(name)

@@ -9,20 +9,24 @@ from typing import Any
 
 from .leftovers import RECENT_RESULT_NAMES
 from .object_types import PROGRAM_TYPES, is_scalar
+from .room import Room
 
 _LEAST_UNIQUE_BYTES = 4096
 _MISSING = object()
 
 
-def names_of_variables(shell: Any) -> list[str]:
+def names_of_variables(shell: Any, room: Room) -> list[str]:
     """Return them from oldest to newest, without modules, classes and IPython's own names."""
+    namespace = shell.user_ns
+    if not room.can_list(len(namespace)):
+        raise MemoryError
     hidden = {**dict.fromkeys(RECENT_RESULT_NAMES, ""), **shell.user_ns_hidden}
     return [
         name
-        for name, value in shell.user_ns.copy().items()
+        for name in list(namespace)
         if type(name) is str
-        and hidden.get(name, _MISSING) is not value
-        and not issubclass(type(value), PROGRAM_TYPES)
+        and hidden.get(name, _MISSING) is not namespace.get(name, _MISSING)
+        and not issubclass(type(namespace.get(name)), PROGRAM_TYPES)
         and not (name.startswith("__") and name.endswith("__"))
     ]
 

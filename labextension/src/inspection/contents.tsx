@@ -5,7 +5,7 @@ import type { IAction } from '../actions';
 import { LinkButton } from '../components/button';
 import { type Inspection, statusOf } from '../model/api';
 import type { IContext } from '../model/context';
-import { findKernel } from '../model/inspectable';
+import { findKernel, isCodeForbidden } from '../model/inspectable';
 import { type IKnown, inspectionsOf } from '../model/inspections';
 import type { Words } from '../text/words';
 import type { ConsumerRow } from '../tokens';
@@ -62,11 +62,15 @@ export function KernelContents(props: IProps): JSX.Element {
   );
 }
 
-export function Unsupported({ words }: { words: Words }): JSX.Element {
+export function Unsupported({ context }: { context: IContext }): JSX.Element {
+  const { trans } = context.words;
+  const why = isCodeForbidden(context)
+    ? trans.__('This server does not allow running code, so variables cannot be listed.')
+    : trans.__('Looking inside this kind of kernel is not supported.');
   return (
     <div className="jp-ResourceContents">
       <div className="jp-ResourceContents-state">
-        <span>{words.trans.__('Looking inside this kind of kernel is not supported.')}</span>
+        <span>{why}</span>
       </div>
     </div>
   );
@@ -181,7 +185,10 @@ function Leftovers({ inspection: { leftovers }, action, subject, words }: ILefto
             key={leftover.kind}
             name={leftoverName(leftover, words)}
             sized={leftover}
-            notes={[namesOfResults(leftover, words)]}
+            notes={[
+              namesOfResults(leftover, words),
+              leftover.size === null ? words.trans.__('Its size is known only once it is freed') : '',
+            ]}
             words={words}
           />
         ))}

@@ -1,7 +1,7 @@
 import { ICommandPalette, showErrorMessage } from '@jupyterlab/apputils';
 
 import { Commands, featurePlugin } from '../model/context';
-import { findKernel, isInspectable, isRunningOurCell } from '../model/inspectable';
+import { findKernel, isCodeForbidden, isInspectable, isRunningOurCell } from '../model/inspectable';
 import { kernelOf, type MainWidget } from '../model/open-widgets';
 
 export const freeMemoryPlugin = featurePlugin(
@@ -17,6 +17,9 @@ export const freeMemoryPlugin = featurePlugin(
     // Menus show no captions, so the label says why the command is disabled.
     const label = (args: object) => {
       const kernel = findKernel(context, idOf(args));
+      if (isCodeForbidden(context)) {
+        return trans.__('Free Memory (Not Allowed on This Server)');
+      }
       if (kernel && !isInspectable(context, kernel)) {
         return trans.__('Free Memory (Not for This Kind of Kernel)');
       }

@@ -1,10 +1,11 @@
 import type { IQuestion } from '../actions/confirm';
 import type { Leftover, Variable } from '../model/api';
+import { MIB } from '../text/format';
 import { shortened } from '../text/names';
 import type { Words } from '../text/words';
 import type { KernelUsage } from '../tokens';
 import { inAList, leftoverName, lossOf, lossOfPin } from './leftovers';
-import { amount, totalOf } from './sizes';
+import { amount, totalOf, weightOf } from './sizes';
 
 /** The server lists no more of a variable's names than this. */
 const MOST_NAMES = 20;
@@ -42,6 +43,10 @@ export function deleteQuestion(kernel: KernelUsage, variable: Variable, words: W
     names.length < MOST_NAMES
       ? trans.__('%1 are names for the same object, and all are deleted.', inAList(names, words))
       : trans.__('All its names are deleted, among them %1.', inAList(names, words));
+  let gain = trans.__('This frees about %1.', size);
+  if (sharers.length) {
+    gain = weightOf(variable) < MIB ? '' : trans.__('This frees up to %1.', size);
+  }
   return {
     title: trans.__(
       'Delete %1 from %2?',
@@ -56,9 +61,7 @@ export function deleteQuestion(kernel: KernelUsage, variable: Variable, words: W
             inAList(sharers, words),
           )
         : '',
-      sharers.length
-        ? trans.__('This frees up to %1.', size)
-        : trans.__('This frees about %1.', size),
+      gain,
       trans.__('To get it back, you must run the code that made it again.'),
     ],
     items: variable.pinned_by.map(kind => lossOfPin(kind, words)).filter(Boolean),

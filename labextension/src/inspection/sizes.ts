@@ -35,9 +35,11 @@ export function splitVariables(
   { variables, omitted, omitted_size: omittedSize }: Inspection,
   listAll: boolean,
 ): { listed: Variable[]; others: Sized & { count: number } } {
-  const listed = listAll
-    ? variables
-    : variables.filter(each => weightOf(each) >= MIB).slice(0, MOST_LISTED);
+  const large = variables.filter(each => weightOf(each) >= MIB);
+  // What two variables share counts under one, but is freed only when both are deleted.
+  const sharers = new Set(large.flatMap(each => each.shared_with));
+  const isNotable = (each: Variable) => large.includes(each) || sharers.has(each.names[0] ?? '');
+  const listed = listAll ? variables : variables.filter(isNotable).slice(0, MOST_LISTED);
   const unlisted = variables.filter(each => !listed.includes(each));
   const total = totalOf([...unlisted, { size: omittedSize, gpu_size: null, estimated: false }]);
   return { listed, others: { ...total, count: unlisted.length + omitted } };

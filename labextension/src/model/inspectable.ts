@@ -28,6 +28,11 @@ export function worksInBackground(kernel: KernelUsage): boolean {
   return active && state === 'idle' && !!(program_count || worker_count);
 }
 
+/** Whether the server's administrator has forbidden running code in kernels. */
+export function isCodeForbidden({ monitor }: IContext): boolean {
+  return monitor.usage?.inspectable_languages.length === 0;
+}
+
 /** Whether a cell of a notebook in this page is running. The server's readings tell of it only later. */
 export function isRunningOurCell({ runs }: IContext, kernelId: string): boolean {
   return runs.recent.some(run => run.kernelId === kernelId && run.end === null);

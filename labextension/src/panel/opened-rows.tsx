@@ -56,7 +56,7 @@ export function contentsOf(row: IRow, actions: Actions, context: IContext): JSX.
       {...{ name, context }}
     />
   ) : (
-    <Unsupported words={context.words} />
+    <Unsupported context={context} />
   );
 }
 

@@ -114,6 +114,15 @@ describe("the panel's list", () => {
     expect(splitVariables(all, true).others).toMatchObject({ count: 5, size: 50 });
   });
 
+  test('lists a copy whose memory counts under another variable, and promises nothing for it', () => {
+    const copy = variable({ names: ['df'], size: 0, shared_with: ['backup'] });
+    const variables = [variable({ names: ['backup'], shared_with: ['df'] }), copy];
+    expect(splitVariables(inspection({ variables }), false).listed).toEqual(variables);
+    const asked = text(deleteQuestion(kernel(), copy, words));
+    expect(asked).toContain('shares memory with backup');
+    expect(asked).not.toContain('This frees');
+  });
+
   test('marks an estimate, and gives an old result its age', () => {
     expect([true, false].map(is => markedSize(GIB, is, words))).toEqual(['about 1 GiB', '1 GiB']);
     const result = { inspection: inspection(), time: 0, startTime: 1, cellsRan: false };
