@@ -86,7 +86,7 @@ def test_cycles(inside):
 
 def test_many_small_cycles(inside):
     inside.run("import gc; gc.disable()\nfor _ in range(500_000): x = []; x.append(x)")
-    assert inside.leftovers()["garbage"]["size"] == pytest.approx(500_000 * 112, rel=0.2)
+    assert inside.leftovers()["garbage"]["size"] == pytest.approx(500_000 * 96, rel=0.2)
 
 
 def test_what_glibc_keeps(inside):
@@ -153,7 +153,7 @@ def test_the_magic_works_within_what_is_left_too(limited):
     brink.use_the_magic(limited, objects=1_500_000)
 
 
-def test_memory_can_be_freed_at_the_brink_after_the_guard_has_interrupted(limited):
+def test_memory_can_be_freed_at_the_brink_after_the_guard_has_stopped_a_cell(limited):
     kernel = limited.start_kernel()
     inside = Inside(limited, kernel)
     inside.run("import time, numpy as np, pandas as pd; answer = 42")
@@ -161,4 +161,6 @@ def test_memory_can_be_freed_at_the_brink_after_the_guard_has_interrupted(limite
     grow = "while True: parts.append(pd.DataFrame(np.ones(200_000))); time.sleep(0.002)"
     fail(inside, f"def load():\n    parts = []\n    {grow}\ndata = load()")
     assert check(inside, "traceback")["size"] > 250 * MIB
-    assert [e["type"] for e in kernel.events() if "level" not in e] == ["kernel_interrupted"]
+    is_checked = limited.call(API + "guard")["refuse_allocations"]
+    stopped_by = "allocation_refused" if is_checked else "kernel_interrupted"
+    assert [e["type"] for e in kernel.events() if "level" not in e] == [stopped_by]

@@ -82,13 +82,17 @@ def test_the_servers_tests_pass_with_kernels_on_the_newest_python():
     assert subprocess.run(command, cwd=CHECKOUT, env=env).returncode == 0
 
 
-@pytest.fixture(scope="module")
-def r(server):
+def start_r(server):
     require("inspection", "R")
     server.add_kernelspec("r", *R_KERNEL)
     kernel = server.start_kernel("r.ipynb", "r")
     kernel.run("cat(Sys.getpid(), file = 'pid')")
     return Inside(server, kernel, int((server.root / "pid").read_text()))
+
+
+@pytest.fixture(scope="module")
+def r(server):
+    return start_r(server)
 
 
 class TestR:
@@ -123,6 +127,21 @@ class TestR:
         r.run("one <- two <- runif(1e7)")
         reply = r.free("one", "two")
         assert (reply["still_held"], reply["freed"] > 70e6) == ([], True)
+
+    def test_it_works_within_what_is_left(self, start_server):
+        server = start_server(env={"MEM_LIMIT": "800M"})
+        r = start_r(server)
+        r.run("""
+            rows <- structure(as.list(runif(3.5e6)), class = "rows")
+            table <- list2env(setNames(as.list(1:5e5), paste0("key", 1:5e5)))
+            for (n in 1:1000) assign(paste0("v", n), list(n))
+        """)
+        r.free()
+        r.run(f"held <- raw({server.fresh_usage()['memory']['available'] - 20 * MIB})")
+        with r.growing_less_than(12 * MIB):
+            assert r.variables()["rows"]["description"] == "3,500,000 items"
+            assert r.free("v1")["still_held"] == []
+        r.run("stopifnot(gctorture2(0) == 0, compiler::enableJIT(-1) == 3)")
 
     def test_the_last_value_goes_with_its_variable_or_is_left_over(self, r):
         r.run("x <- runif(1e7)")

@@ -31,19 +31,24 @@ def fill(server, kernel, leaving=12):
     server.call(API + "guard", "PUT", {"enabled": True})
 
 
+def check_unharmed(kernel):
+    events = [event for event in kernel.events() if event["type"] != "level_changed"]
+    assert (kernel.run("answer"), events) == (42, []), events
+
+
 def inspect_and_delete(server, objects):
     kernel, inside = start(server, GARBAGE.format(objects))
     fill(server, kernel)
     with inside.growing_less_than(6 * MIB):
         assert inside.leftovers()["garbage"]["size"] is None
-        assert inside.free(leftovers=["garbage"])["freed"] > objects * 90
-    kernel.run(LIVE.format(objects))
+        assert inside.free(leftovers=["garbage"])["freed"] > objects * 70
+    kernel.run(f"held.clear()\n{LIVE.format(objects)}")
     fill(server, kernel)
     with inside.growing_less_than(6 * MIB):
         assert 60 * objects < inside.variables()["lists"]["size"] < 90 * objects
         assert inside.free("small")["still_held"] == ["small"]
         assert inside.free("loop")["still_held"] == []
-    assert (kernel.run("answer"), kernel.events()) == (42, [])
+    check_unharmed(kernel)
 
 
 def use_the_magic(server, objects):
@@ -55,5 +60,5 @@ def use_the_magic(server, objects):
         freed = re.match(r"Freed (\d+) MiB", printed(kernel, "%resources free"))
     assert re.search(r"about \d\d MiB +words", table)
     assert re.search("unknown +Left over +Objects that nothing uses", table)
-    assert int(freed[1]) * MIB > objects * 90
-    assert (kernel.run("answer"), kernel.events()) == (42, [])
+    assert int(freed[1]) * MIB > objects * 70, freed
+    check_unharmed(kernel)

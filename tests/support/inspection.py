@@ -57,7 +57,8 @@ class Inside:
         before = self.process.memory_info().rss
         yield
         status = Path(f"/proc/{self.process.pid}/status").read_text()
-        assert int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 - before < most
+        growth = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 - before
+        assert growth < most, growth / MIB
 
     def freed_by(self, *variables, leftovers=()):
         before = self.held()

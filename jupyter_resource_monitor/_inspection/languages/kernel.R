@@ -6,21 +6,36 @@ sample_size <- 200
 deepest <- 30
 least_shared <- 2^16
 seconds_allowed <- 1.5
+least_room <- 2^22
+# The room that is needed for each allocation between two collections, for each value that is
+# remembered, and for each name that is listed.
+room_for_allocation <- 256
+room_for_value <- 2^12
+room_for_name <- 64
 last_result <- ".Last.value" # IRkernel keeps the value of a cell's last line there.
 
 # Reading an active binding or a promise would run the user's code.
-plain_names <- function(environment) {
-  names <- ls(environment, all.names = TRUE, sorted = FALSE)
+plain_names <- function(environment, names = all_names(environment)) {
   is_code <- rlang::env_binding_are_active(environment, names) |
     rlang::env_binding_are_lazy(environment, names)
   setdiff(names[!is_code], c("...", ".Random.seed"))
 }
 
-true_length <- function(value) length(unclass(value))
+all_names <- function(environment) ls(environment, all.names = TRUE, sorted = FALSE)
+
+header_of <- function(value) utils::capture.output(.Internal(inspect(value, 0, 0)))[1]
+
+# `length` would call a class's method, and `unclass` copies a list.
+true_length <- function(value) {
+  is_long_list <- is.object(value) && typeof(value) == "list" && !is.null(.subset(value, 1e4)[[1]])
+  if (!is_long_list) return(length(unclass(value)))
+  as.numeric(sub(".*len=([0-9]+).*", "\\1", header_of(value)))
+}
 
 # Returns a function that gives a value's size, without what it has counted before.
-new_sizer <- function(state) {
+new_sizer <- function(state, room) {
   seen <- new.env()
+  remembered <- 0
   deadline <- Sys.time() + seconds_allowed
 
   sampled <- function(value, size_of_part) {
@@ -32,7 +47,19 @@ new_sizer <- function(state) {
     8 * count + size_of_part(unname(part)) * count / taken
   }
 
+  environment_size <- function(value, of_all) {
+    count <- rlang::env_length(value)
+    if (count * room_for_name > room) {
+      state$estimated <- TRUE
+      return(count * 168) # Each has a cell, a symbol and a name.
+    }
+    sampled(all_names(value), function(names) of_all(mget(plain_names(value, names), value)))
+  }
+
+  is_spent <- function() Sys.time() > deadline || remembered * room_for_value > room
+
   size_of <- function(value, depth = 0) {
+    remembered <<- remembered + 1
     address <- rlang::obj_address(value)
     if (!is.null(seen[[address]])) {
       first <- seen[[address]]
@@ -42,7 +69,7 @@ new_sizer <- function(state) {
       return(0)
     }
     seen[[address]] <- list(name = state$name, size = 0)
-    if (depth > deepest || (depth > 1 && Sys.time() > deadline)) {
+    if (depth > deepest || (depth > 1 && is_spent())) {
       state$estimated <- TRUE
       return(0)
     }
@@ -52,7 +79,7 @@ new_sizer <- function(state) {
       character = if (is_unwritten(value)) 0 else sampled(value, text_size),
       logical = , integer = , double = , complex = , raw = vector_size(value),
       environment = if (environmentName(as.environment(value)) == "") {
-        sampled(unname(mget(plain_names(value), value)), of_all)
+        environment_size(value, of_all)
       } else 0,
       closure = size_of(environment(value), depth + 1),
       0
@@ -79,10 +106,7 @@ vector_size <- function(value) {
 
 # A range such as 1:1e9 holds only its ends, and so do the names that R makes from row numbers.
 is_unwritten <- function(value) {
-  true_length(value) > 1e5 && grepl(
-    "[(]compact[)]|<deferred string conversion>",
-    utils::capture.output(.Internal(inspect(value, 0, 0)))[1]
-  )
+  true_length(value) > 1e5 && grepl("[(]compact[)]|<deferred string conversion>", header_of(value))
 }
 
 describe <- function(value) {
@@ -101,9 +125,9 @@ describe <- function(value) {
   if (is.null(shape)) counted(true_length(value), "item") else paste(number(shape), collapse = times)
 }
 
-survey <- function() {
+survey <- function(room) {
   state <- new.env()
-  size_of <- new_sizer(state)
+  size_of <- new_sizer(state, room)
   values <- mget(sort(plain_names(globalenv())), globalenv())
   addresses <- vapply(values, rlang::obj_address, "")
   # After `b <- a` both have one value, which is measured once. But R also shares small constants,
@@ -141,8 +165,8 @@ process_memory <- function() {
   if (length(line) == 1) as.numeric(gsub("[^0-9]", "", line)) * 1024
 }
 
-inspect <- function() {
-  found <- survey()
+inspect <- function(room) {
+  found <- survey(room)
   # R and its packages keep things of their own under names that begin with a dot.
   found$rows <- Filter(function(row) row$size >= 2^20 || !startsWith(row$name, "."), found$rows)
   sizes <- vapply(found$rows, function(row) row$size, 0)
@@ -180,12 +204,12 @@ trim_allocator <- function() {
   .C(getNativeSymbolInfo("malloc_trim", dyn.load(path)), 0L)
 }
 
-free <- function(kinds, wanted) {
+free <- function(room, kinds, wanted) {
   if (!all(wanted %in% plain_names(globalenv()))) return(list(failure = "no_such_variable"))
   before <- process_memory()
   still_held <- character()
   if (length(wanted) > 0) {
-    for (row in Filter(function(row) row$name %in% wanted, survey()$rows)) {
+    for (row in Filter(function(row) row$name %in% wanted, survey(room)$rows)) {
       if (!all(row$holders %in% wanted)) still_held <- c(still_held, row$name)
       if (row$is_pinned) kinds <- "outputs"
     }
@@ -198,14 +222,21 @@ free <- function(kinds, wanted) {
 }
 
 answer <- function(text) {
+  # Compiling this code would take more memory than running it.
+  level <- .Internal(enableJIT(0))
+  on.exit(.Internal(enableJIT(level)))
   request <- jsonlite::fromJSON(text)
+  room <- min(max(request$room, least_room), 2^36)
+  # R collects by the size of its heap and knows of no limit, so our garbage could fill the room.
+  step <- gctorture2(room %/% room_for_allocation)
+  on.exit(gctorture2(step), add = TRUE)
   result <- tryCatch(
     if (as.numeric(Sys.time()) > request$not_after) {
       list(failure = "late")
     } else if (request$action == "inspect") {
-      inspect()
+      inspect(room)
     } else {
-      free(as.character(request$leftovers), as.character(request$variables))
+      free(room, as.character(request$leftovers), as.character(request$variables))
     },
     error = function(error) list(failure = class(error)[1])
   )
