@@ -18,7 +18,9 @@ _Estimated = Annotated[bool, About("Whether the size was worked out from a sampl
 class Variable:
     """One object, with all that it holds. What several hold counts under only one of them."""
 
-    names: Annotated[tuple[str, ...], About("All its names, up to 20. In R, each name is a variable.")]
+    names: Annotated[
+        tuple[str, ...], About("All its names, up to 20. In R, each name is a variable.")
+    ]
     type: Annotated[str, About("Its class's name.")]
     description: Annotated[str | None, About("Its shape or length, in words.")]
     size: Annotated[int, About("What deleting it would free, unless it is shared.", "bytes")]

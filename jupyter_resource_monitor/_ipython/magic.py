@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .._inspection.replies import Inspection, Leftover, Variable
 
 _KEPT_CLEAR = 32 * MIB
-"""The memory guard takes this for any other cell, and may stop one that grows into the last of it."""
+"""To the guard this is a cell like any other, which it may stop for growing into this much."""
 _MOST_VARIABLES = 15
 _LEAST_SHOWN = 2**19
 _LEFTOVERS = {
@@ -95,9 +95,14 @@ class ResourcesMagic:
 
 
 def _room(snapshot: Snapshot) -> Room:
-    from .._inspection.python.room import Room
+    from IPython.core.error import UsageError
 
-    return Room((snapshot.memory.available or 0) - _KEPT_CLEAR)
+    from .._inspection.python.room import Room
+    from .._inspection.room_left import TOO_FULL, is_too_full, room_left
+
+    if is_too_full(snapshot.memory):
+        raise UsageError(TOO_FULL)
+    return Room(room_left(snapshot.memory) - _KEPT_CLEAR)
 
 
 def _use(snapshot: Snapshot) -> list[list[str]]:

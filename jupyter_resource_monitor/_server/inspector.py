@@ -17,10 +17,10 @@ from tornado.httpclient import HTTPClientError
 from tornado.web import HTTPError
 from tornado.websocket import WebSocketError
 
-from .._common.units import MIB
 from .._inspection.answers import BadAnswerError, read_freed, read_inspection
 from .._inspection.languages import LANGUAGES
 from .._inspection.replies import Freed, Inspection
+from .._inspection.room_left import ASSUMED_ROOM, TOO_FULL, is_too_full, room_left
 from .._processes.kernels import Kernel
 from .._sampling.snapshot import Snapshot
 from .kernel_channel import KernelDiedError, shell_channel
@@ -30,18 +30,11 @@ _CONNECT_SECONDS = 10
 _PROBE_SECONDS = 2
 _START_WITHIN_SECONDS = 3
 _ANSWER_SECONDS = 30
-_LEAST_ROOM = 4 * MIB
-_ASSUMED_ROOM = 24 * MIB
-"""For a kernel whose limit we cannot see."""
 _FORBIDDEN = 403, "This server's allowed_message_types does not let you run code in a kernel."
 _BUSY = 409, "The kernel is busy. Try again when its cell has ended."
 _UNSUPPORTED = (
     422,
     "Looking inside this kind of kernel is not supported, only IPython and IRkernel.",
-)
-_TOO_FULL = (
-    507,
-    "Too little memory is left to look inside a kernel safely. Shut down a notebook instead.",
 )
 _FAILURES = {
     "late": _BUSY,
@@ -95,14 +88,11 @@ class Inspector:
         await self._require_idle(kernel_id)
         snapshot = await self._measure()
         kernel, memory = _find(snapshot, kernel_id), snapshot.memory
-        if memory.available is None or isinstance(self._manager(kernel_id), GatewayKernelManager):
-            return kernel, _ASSUMED_ROOM
-        room = memory.available + (memory.swap_available or 0)
-        # Under a limit that is only declared, the guard would end only what it has paused.
-        is_real = memory.kills and memory.available_source in ("cgroup", "host")
-        if room < _LEAST_ROOM and (is_real or any(each.paused for each in snapshot.kernels)):
-            raise HTTPError(*_TOO_FULL)
-        return kernel, room
+        if isinstance(self._manager(kernel_id), GatewayKernelManager):
+            return kernel, ASSUMED_ROOM
+        if is_too_full(memory, any_paused=any(each.paused for each in snapshot.kernels)):
+            raise HTTPError(507, TOO_FULL)
+        return kernel, room_left(memory)
 
     def _manager(self, kernel_id: str) -> Any:
         if kernel_id not in self._kernels:

@@ -7,7 +7,7 @@ import pytest
 from jupyter_resource_monitor._inspection.answers import LEFTOVER_KINDS
 from tests.support.gateway import Gateway
 from tests.support.inspection import MIB, Inside
-from tests.support.server import API, LiveServer
+from tests.support.server import API, KERNEL_PYTHON, LiveServer
 from tests.support.waiting import eventually
 
 STATE = """
@@ -46,6 +46,7 @@ def test_it_leaves_no_trace(server):
     kernel = server.start_kernel()
     inside = Inside(server, kernel)
     inside.run("import gc, sys; x = [1]; sys.last_value = KeyError(1)")
+    assert KERNEL_PYTHON in (None, inside.run("sys.executable"))
     inside.run(STATE)
     before = inside.run(STATE)
     count = inside.run("len(In)")

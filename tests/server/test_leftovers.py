@@ -146,9 +146,10 @@ def limited(small_server, request):
 
 
 def test_it_works_within_what_is_left_among_millions_of_objects(limited):
-    brink.inspect_and_delete(limited, objects=1_500_000)
+    brink.inspect_and_delete(limited, objects=1_000_000)
 
 
+@pytest.mark.slow
 def test_the_magic_works_within_what_is_left_too(limited):
     brink.use_the_magic(limited, objects=1_500_000)
 

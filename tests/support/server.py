@@ -109,6 +109,7 @@ class LiveServer:
         if KERNEL_PYTHON:
             argv = [KERNEL_PYTHON, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
             self.add_kernelspec("python3", *argv, language="python")
+            self.env["JUPYTER_PREFER_ENV_PATH"] = "0"
         self.start()
         return self
 

@@ -46,7 +46,9 @@ def free(shell: Any, room: Room, kinds: Sequence[str], names: Sequence[str]) -> 
     return {"freed": freed, "still_held": list(dict.fromkeys(held))}
 
 
-def _drop_references(shell: Any, room: Room, kinds: Sequence[str], names: Sequence[str]) -> _Dropped:
+def _drop_references(
+    shell: Any, room: Room, kinds: Sequence[str], names: Sequence[str]
+) -> _Dropped:
     survey = Survey(shell, room, names)
     doomed = [each for each in survey.variables if not set(each.names).isdisjoint(names)]
     leftover_size = 0

@@ -187,7 +187,9 @@ function Leftovers({ inspection: { leftovers }, action, subject, words }: ILefto
             sized={leftover}
             notes={[
               namesOfResults(leftover, words),
-              leftover.size === null ? words.trans.__('Its size is known only once it is freed') : '',
+              leftover.size === null
+                ? words.trans.__('Its size is known only once it is freed')
+                : '',
             ]}
             words={words}
           />

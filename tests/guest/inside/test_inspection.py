@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support import brink
+from tests.support.inspection import MIB, Inside
 from tests.support.server import API, LiveServer
 
 pytestmark = [pytest.mark.slow, pytest.mark.only_v2]
@@ -20,3 +21,14 @@ def shared_server(tmp_path_factory):
 def test_it_works_within_what_is_left(server, scene, refusing):
     server.call(API + "guard", "PUT", {"refuse_allocations": refusing})
     scene(server, objects=3_500_000)
+
+
+def test_with_next_to_nothing_left_it_says_so_and_does_nothing(server, kernel):
+    inside = Inside(server, kernel)
+    inside.run("x = 1")
+    server.call(API + "guard", "PUT", {"enabled": False})
+    inside.run(f"held = allocate({server.fresh_usage()['memory']['available'] / MIB - 3})")
+    assert [inside.request(action, variables=["x"])[0] for action in ("inspect", "free")] == [
+        507
+    ] * 2
+    assert inside.run("del held; x") == 1
