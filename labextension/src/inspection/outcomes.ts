@@ -61,7 +61,10 @@ export function afterDelete(variable: string, reply: Freed, hoped: Sized, words:
       : trans.__('Deleted %1.', name),
   ];
   if (weightOf(freed) >= MIB) {
-    sentences.push(trans.__('This freed %1.', amount(freed, words)));
+    const size = amount(freed, words);
+    sentences.push(
+      isHeld ? trans.__('%1 of other memory was freed.', size) : trans.__('This freed %1.', size),
+    );
   } else if (freed.size !== null && !isHeld && !hoped.gpu_size) {
     sentences.push(trans.__('This freed less than 1 MiB.'));
   }
