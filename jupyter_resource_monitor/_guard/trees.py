@@ -26,14 +26,15 @@ from .suspect import Suspect, memory_then
 class Server(Protocol):
     """What the guard needs of the Jupyter server. The guard's thread calls these."""
 
-    being_inspected: Collection[str]
-    """The kernels that are finding or freeing their memory, at their user's request."""
     refusals: dict[str, AllocationRefused]
     """Each kernel's last refusal, until it leads to an error or is seen to have been handled."""
 
     def latest(self) -> Observation: ...
 
     def workload(self) -> Workload: ...
+
+    def is_being_inspected(self, kernel_id: str) -> bool:
+        """Return whether it is finding or freeing its memory, at its user's request."""
 
     def page_is_open(self) -> bool: ...
 
@@ -129,7 +130,7 @@ class Trees:
             tree.cell, tree.was_interrupted, tree.refusals, tree.shortfall = cell, False, 0, 0
             tree.floor = max(min(MARGIN, left - LEAST_GROWTH), LOWEST_FLOOR)
             tree.state = State.RUNNING if tree.state is State.INTERRUPTED else tree.state
-        if kernel and kernel.id in self.server.being_inspected:  # It is about to free more.
+        if kernel and self.server.is_being_inspected(kernel.id):  # It is about to free more.
             tree.floor = tree.tolerated = LOWEST_FLOOR
         return tree
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .._inspection.replies import Inspection, Leftover, Variable
 
 _KEPT_CLEAR = 32 * MIB
-"""To the guard this is a cell like any other, which it may stop for growing into this much."""
+"""The guard may stop a cell that grows into this much, unless the magic is all that it holds."""
 _MOST_VARIABLES = 15
 _LEAST_SHOWN = 2**19
 _LEFTOVERS = {

@@ -45,6 +45,8 @@ def inside(server):
 def test_it_leaves_no_trace(server):
     kernel = server.start_kernel()
     inside = Inside(server, kernel)
+    # From Python 3.14 on, ctypes imports a module of its own for the first structure.
+    inside.run("import ctypes; _ = type('S', (ctypes.Structure,), {'_fields_': []})")
     inside.run("import gc, sys; x = [1]; sys.last_value = KeyError(1)")
     assert KERNEL_PYTHON in (None, inside.run("sys.executable"))
     inside.run(STATE)
@@ -154,10 +156,14 @@ def test_no_formatter_of_the_users_touches_an_answer(inside):
 
 
 @pytest.mark.slow
-def test_a_kernel_that_dies_is_not_waited_for(inside):
+def test_a_kernel_that_dies_is_not_waited_for(server):
+    kernel = server.start_kernel()
+    inside = Inside(server, kernel)
     inside.run("import os; x = type('Fatal', (), {'__del__': lambda _: os._exit(1)})()")
     status, reply = inside.request("free", variables=["x"])
     assert (status, reply["message"]) == (502, "The kernel died before it could answer.")
+    kernel.disconnect()
+    eventually(kernel.answers)  # Jupyter can hang if it is shut down in the middle of its restart.
 
 
 def test_nothing_is_run_where_an_admin_forbids_running_code(start_server):
@@ -172,7 +178,7 @@ def test_nothing_is_run_where_an_admin_forbids_running_code(start_server):
 def test_another_language_is_not_supported(inside):
     inside.run("get_ipython().kernel.language_info['name'] = 'julia'")
     status, reply = inside.request("inspect")
-    assert (status, "not supported" in reply["message"]) == (422, True)
+    assert (status, "not supported" in reply["message"]) == (422, True), reply
 
 
 def test_a_kernel_behind_a_gateway(tmp_path):

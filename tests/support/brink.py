@@ -27,11 +27,11 @@ def start(server, code):
     return kernel, Inside(server, kernel)
 
 
-def fill(server, kernel, leaving=12):
-    """The guard is off meanwhile, as it would stop the cell."""
+def fill(server, kernel):
+    """Leaves 12 MiB. The guard is off meanwhile, as it would stop the cell."""
     server.call(API + "guard", "PUT", {"enabled": False})
     room = server.fresh_usage()["memory"]["available"] / MIB
-    kernel.run(f"held.append(allocate({room - leaving}))")
+    kernel.run(f"held.append(allocate({room - 12}))")
     server.call(API + "guard", "PUT", {"enabled": True})
     server.fresh_usage()
 
@@ -54,7 +54,7 @@ def inspect_and_delete(server, objects):
 def use_the_magic(server, objects):
     kernel, inside = start(server, f"{LOAD}\n{GARBAGE.format(objects)}")
     kernel.run("words = [{'word': str(n)} for n in range(100_000)]")
-    fill(server, kernel, leaving=25)
+    fill(server, kernel)
     with inside.growing_less_than(6 * MIB):
         table = printed(kernel, "%resources")
         freed = re.match(r"Freed (\d+) MiB", printed(kernel, "%resources free"))

@@ -106,7 +106,7 @@ class LiveServer:
         for name in ("root", "config", "runtime"):
             (self.folder / name).mkdir(parents=True, exist_ok=True)
         (self.folder / "config/jupyter_server_config.py").write_text(self._config, "utf-8")
-        if KERNEL_PYTHON:
+        if KERNEL_PYTHON and not (self.folder / "data/kernels/python3").exists():
             argv = [KERNEL_PYTHON, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
             self.add_kernelspec("python3", *argv, language="python")
             self.env["JUPYTER_PREFER_ENV_PATH"] = "0"

@@ -22,6 +22,7 @@ _CATCH_UP_SECONDS = 0.05
 _MEMORY_ERROR = re.compile(
     r"(?i)memory ?error|out ?of ?memory|can(no|')t allocate|bad_alloc|memory exhausted"
 )
+_ONLY_OUR_MAGIC = re.compile(rb'"code": ?"%resources( free)?( |\\n)*"')
 
 
 class CellOutput:
@@ -44,13 +45,15 @@ class CellOutput:
         self._lines: deque[str] = deque()
         self._cell = self._failed_cell = b"{}"
         self._loop, self._is_starting = IOLoop.current(), False
+        self.runs_our_magic = False
+        """Whether the running cell is only `%resources`. Any thread may read it."""
         connect = manager.connect_iopub
         manager.connect_iopub = lambda *args, **options: self._watch(connect(*args, **options))
 
     def expect_start(self) -> None:
         for stream in self._streams():
             stream.flush()  # What the last process sent must not be taken for the next one's.
-        self._is_starting = True
+        self._is_starting, self.runs_our_magic = True, False
 
     def say(self, line: str) -> None:
         """Any thread may call this. The line goes out before the cell's end, if that comes soon."""
@@ -90,7 +93,7 @@ class CellOutput:
             self._on_start()
         refusal = self._refusals.get(self._kernel_id)
         if b'"execute_input"' in header:
-            self._cell = parent
+            self._cell, self.runs_our_magic = parent, bool(_ONLY_OUR_MAGIC.search(content, 0, 100))
             began = refusal and parse_date(self._session.unpack(header).get("date"))
             if refusal and isinstance(began, datetime) and refusal.is_before(began.timestamp()):
                 self._refusals.pop(self._kernel_id, None)
@@ -98,7 +101,8 @@ class CellOutput:
             self._cell = self._failed_cell = parent
             self._refusals.pop(self._kernel_id, None)
             self._on_failure(refusal)
-        if self._lines and b'"idle"' in content[:50]:
+        if b'"idle"' in content[:50]:
+            self.runs_our_magic &= parent != self._cell
             self._send_lines()
 
     def _is_memory_error(self, header: bytes, content: bytes) -> bool:

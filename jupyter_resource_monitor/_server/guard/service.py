@@ -60,7 +60,7 @@ class GuardService:
     ) -> None:
         self._serverapp, self._log, self._options = serverapp, log, options
         self._sampler, self._tracker, self._announce = sampler, tracker, announce
-        self.being_inspected, self.refusals = being_inspected, dict[str, AllocationRefused]()
+        self._being_inspected, self.refusals = being_inspected, dict[str, AllocationRefused]()
         self._ended: dict[str, tuple[float, Suspect, Rule]] = {}
         self._outputs: dict[str, CellOutput] = {}
         self._page_seen_at = -math.inf
@@ -73,6 +73,10 @@ class GuardService:
         sampler.add_listener(self._observe)
         before_each_launch(serverapp.kernel_manager, self._on_launch)
         refuse_large_files(serverapp, self._free)
+
+    def is_being_inspected(self, kernel_id: str) -> bool:
+        output = self._outputs.get(kernel_id)
+        return kernel_id in self._being_inspected or bool(output and output.runs_our_magic)
 
     def state(self) -> GuardState:
         latest, can_refuse = self.latest(), self._thread.channel is not None

@@ -80,6 +80,10 @@ describe('what is reported', () => {
     [{}, 'Deleted sales. This freed 277 MiB.'],
     [{ freed: null }, 'Deleted sales.'],
     [{ freed: 0, still_held: ['df'] }, 'Deleted sales, but something else still holds its memory.'],
+    [
+      { freed: 20 * MIB, still_held: ['df'] },
+      'Deleted sales, but something else still holds its memory. 20 MiB of other memory was freed.',
+    ],
   ])('after deleting: %#', (fields, message) => {
     expect(afterDelete('sales', freed(fields), variable(), words).message).toBe(message);
   });
