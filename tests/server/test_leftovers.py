@@ -135,6 +135,7 @@ def test_deleting_a_variable_clears_only_the_leftovers_that_pin_it(inside):
 def small_server(tmp_path_factory):
     flags = [f"--ResourceMonitor.{flag}" for flag in ("mem_limit=600M", "enforce_declared_limit=1")]
     with LiveServer(tmp_path_factory.mktemp("server"), *flags) as server:
+        server.fresh_usage()  # Only kernels that start after a sample are told of the limit.
         yield server
 
 
