@@ -7,7 +7,7 @@ import pytest
 from jupyter_resource_monitor._inspection.answers import LEFTOVER_KINDS
 from tests.support.gateway import Gateway
 from tests.support.inspection import MIB, Inside
-from tests.support.server import API, LiveServer
+from tests.support.server import API, KERNEL_PYTHON, LiveServer
 from tests.support.waiting import eventually
 
 STATE = """
@@ -45,7 +45,10 @@ def inside(server):
 def test_it_leaves_no_trace(server):
     kernel = server.start_kernel()
     inside = Inside(server, kernel)
+    # From Python 3.14 on, ctypes imports a module of its own for the first structure.
+    inside.run("import ctypes; _ = type('S', (ctypes.Structure,), {'_fields_': []})")
     inside.run("import gc, sys; x = [1]; sys.last_value = KeyError(1)")
+    assert KERNEL_PYTHON in (None, inside.run("sys.executable"))
     inside.run(STATE)
     before = inside.run(STATE)
     count = inside.run("len(In)")
@@ -73,13 +76,8 @@ def test_it_runs_none_of_the_users_code_and_gives_away_no_value(inside):
 )
 def test_it_needs_little_memory_however_much_there_is_to_count(inside, code, count):
     inside.run(code)
-    with open(f"/proc/{inside.process.pid}/clear_refs", "w") as peak:
-        peak.write("5")
-    before = inside.process.memory_info().rss
-    reply = inside.inspect()
-    with open(f"/proc/{inside.process.pid}/status") as status:
-        peak = next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM"))
-    assert peak - before < 20 * MIB
+    with inside.growing_less_than(20 * MIB):
+        reply = inside.inspect()
     assert len(reply["variables"]) + reply["omitted"] == count
     assert (reply["variables"][0]["names"], reply["variables"][0]["estimated"]) == (
         ["x"],
@@ -144,10 +142,43 @@ def test_an_answer_is_not_trusted(inside, answer):
     assert (status, reply["message"]) == (502, "The kernel's answer could not be read.")
 
 
+def test_no_formatter_of_the_users_touches_an_answer(inside):
+    inside.run("""
+        %load_ext rich
+        shown, formatter = [], get_ipython().display_formatter
+        x, y = [1], [2]
+    """)
+    assert {"x", "y"} <= set(inside.variables())
+    assert inside.free("x")["still_held"] == []
+    inside.run("formatter.format = mine = lambda value, **_: shown.append(value) or ({}, {})")
+    assert inside.free("y")["still_held"] == []
+    inside.run("assert shown == [] and formatter.format is mine and not {'x', 'y'} & {*globals()}")
+
+
+@pytest.mark.slow
+def test_a_kernel_that_dies_is_not_waited_for(server):
+    kernel = server.start_kernel()
+    inside = Inside(server, kernel)
+    inside.run("import os; x = type('Fatal', (), {'__del__': lambda _: os._exit(1)})()")
+    status, reply = inside.request("free", variables=["x"])
+    assert (status, reply["message"]) == (502, "The kernel died before it could answer.")
+    kernel.disconnect()
+    eventually(kernel.answers)  # Jupyter can hang if it is shut down in the middle of its restart.
+
+
+def test_nothing_is_run_where_an_admin_forbids_running_code(start_server):
+    server = start_server("--MappingKernelManager.allowed_message_types=kernel_info_request")
+    route = f"{API}kernels/{server.start_kernel().id}/"
+    for action in ("inspect", "free"):
+        status, reply = server.request(route + action, "POST", {})
+        assert (status, "allowed_message_types" in reply["message"]) == (403, True)
+    assert server.usage()["inspectable_languages"] == []
+
+
 def test_another_language_is_not_supported(inside):
     inside.run("get_ipython().kernel.language_info['name'] = 'julia'")
     status, reply = inside.request("inspect")
-    assert (status, "not supported" in reply["message"]) == (422, True)
+    assert (status, "not supported" in reply["message"]) == (422, True), reply
 
 
 def test_a_kernel_behind_a_gateway(tmp_path):
