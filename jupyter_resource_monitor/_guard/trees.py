@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from .._os.system import Process, System
 from .._processes.command_lines import identify
 from .._processes.roles import is_fork
+from .._processes.walks import ancestry
 from .._processes.workload import KernelInfo, Workload
 from .._sampling.events import Event, Rule
 from .._sampling.snapshot import Observation
 from .check.channel import has_check, other_threads
 from .events import AllocationRefused, Pause
-from .growth import Processes, ancestry
+from .growth import Culprit, Processes
 from .headroom import Headroom
 from .rules import LEAST_GROWTH, LOWEST_FLOOR, MARGIN, ROOM, UNCHECKED_MARGIN, State
 from .sizes import present_sizes
@@ -25,8 +26,6 @@ from .suspect import Suspect, memory_then
 class Server(Protocol):
     """What the guard needs of the Jupyter server. The guard's thread calls these."""
 
-    being_inspected: Collection[str]
-    """The kernels that are finding or freeing their memory, at their user's request."""
     refusals: dict[str, AllocationRefused]
     """Each kernel's last refusal, until it leads to an error or is seen to have been handled."""
 
@@ -34,11 +33,16 @@ class Server(Protocol):
 
     def workload(self) -> Workload: ...
 
+    def is_being_inspected(self, kernel_id: str) -> bool:
+        """Return whether it is finding or freeing its memory, at its user's request."""
+
     def page_is_open(self) -> bool: ...
 
     def interrupt_through_jupyter(self, kernel_id: str) -> None: ...
 
-    def discard_output(self, headroom: Headroom) -> None: ...
+    def count_buffered(self) -> Mapping[str, int]: ...
+
+    def discard_output(self, headroom: Headroom, server: Culprit) -> None: ...
 
     def announce(self, event: Event) -> None: ...
 
@@ -126,7 +130,7 @@ class Trees:
             tree.cell, tree.was_interrupted, tree.refusals, tree.shortfall = cell, False, 0, 0
             tree.floor = max(min(MARGIN, left - LEAST_GROWTH), LOWEST_FLOOR)
             tree.state = State.RUNNING if tree.state is State.INTERRUPTED else tree.state
-        if kernel and kernel.id in self.server.being_inspected:  # It is about to free more.
+        if kernel and self.server.is_being_inspected(kernel.id):  # It is about to free more.
             tree.floor = tree.tolerated = LOWEST_FLOOR
         return tree
 
@@ -140,7 +144,7 @@ class Trees:
                 tree.floor, tree.tolerated, tree.left_at_question = MARGIN, UNCHECKED_MARGIN, ROOM
 
     def ancestry(self, pid: int, processes: Processes) -> list[int]:
-        return ancestry(pid, processes, self.root_pid)
+        return ancestry(pid, processes, below=(self.root_pid,))
 
     def members(self, head: int, processes: Processes) -> list[int]:
         return [pid for pid in processes if self.ancestry(pid, processes)[0] == head]

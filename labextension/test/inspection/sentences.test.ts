@@ -80,6 +80,10 @@ describe('what is reported', () => {
     [{}, 'Deleted sales. This freed 277 MiB.'],
     [{ freed: null }, 'Deleted sales.'],
     [{ freed: 0, still_held: ['df'] }, 'Deleted sales, but something else still holds its memory.'],
+    [
+      { freed: 20 * MIB, still_held: ['df'] },
+      'Deleted sales, but something else still holds its memory. 20 MiB of other memory was freed.',
+    ],
   ])('after deleting: %#', (fields, message) => {
     expect(afterDelete('sales', freed(fields), variable(), words).message).toBe(message);
   });
@@ -112,6 +116,15 @@ describe("the panel's list", () => {
     const { listed, others } = splitVariables(all, false);
     expect([listed.length, others.count, others.size]).toEqual([8, 8, 20 * MIB + 150]);
     expect(splitVariables(all, true).others).toMatchObject({ count: 5, size: 50 });
+  });
+
+  test('lists a copy whose memory counts under another variable, and promises nothing for it', () => {
+    const copy = variable({ names: ['df'], size: 0, shared_with: ['backup'] });
+    const variables = [variable({ names: ['backup'], shared_with: ['df'] }), copy];
+    expect(splitVariables(inspection({ variables }), false).listed).toEqual(variables);
+    const asked = text(deleteQuestion(kernel(), copy, words));
+    expect(asked).toContain('shares memory with backup');
+    expect(asked).not.toContain('This frees');
   });
 
   test('marks an estimate, and gives an old result its age', () => {
