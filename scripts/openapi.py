@@ -28,8 +28,7 @@ from jupyter_resource_monitor._guard.events import (
     ProcessPaused,
     ProcessResumed,
 )
-from jupyter_resource_monitor._inspection.answers import LEFTOVER_KINDS
-from jupyter_resource_monitor._inspection.replies import Freed, Inspection
+from jupyter_resource_monitor._inspection.replies import LEFTOVER_KINDS, Freed, Inspection
 from jupyter_resource_monitor._sampling.level_changes import LevelChanged
 from jupyter_resource_monitor._server.handlers import API_ROOT
 from jupyter_resource_monitor._server.replies import Processes, Usage

@@ -51,6 +51,10 @@ class DeclaredLimitReader:
             clock=clock,
         )
 
+    @property
+    def limit(self) -> DeclaredLimit | None:
+        return self._declared.value.limit
+
     def read(self, problems: list[Problem], patience: float) -> DeclaredLimit | None:
         if self._callable_name:
             self._declared.start(self._read, patience)

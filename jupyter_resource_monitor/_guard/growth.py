@@ -77,6 +77,10 @@ class Growth:
         has_fallen = last and headroom.left < min(last.headroom.left, UNCHECKED_MARGIN)
         return self._culprit() if has_fallen else None
 
+    def forget(self) -> None:
+        """What grows while the guard is off is not held against it afterwards."""
+        self._marks.clear()
+
     def others_outgrow(self, request: int, clock: float) -> bool:
         """Return whether other programs have lately taken more than we have, with this request."""
         now = self._marks[-1]

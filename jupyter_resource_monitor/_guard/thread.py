@@ -139,7 +139,9 @@ class GuardThread:
         if headroom:
             self.guard.look(headroom, culprit)
         else:
+            self._growth.forget()
             self.guard.release_all()
+        self._server.show_paused(self.guard.paused)
         self._questions = [each for each, answer in answers.items() if answer is None]
         for question, answer in answers.items():
             self._rising_until = clock + _RISING_FOR_SECONDS

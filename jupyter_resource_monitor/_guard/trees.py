@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -35,6 +35,8 @@ class Server(Protocol):
 
     def is_being_inspected(self, kernel_id: str) -> bool:
         """Return whether it is finding or freeing its memory, at its user's request."""
+
+    def show_paused(self, pauses: Iterable[Pause]) -> None: ...
 
     def page_is_open(self) -> bool: ...
 

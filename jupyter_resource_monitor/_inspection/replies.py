@@ -3,61 +3,62 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from .._common.figures import About
+from .._common.untrusted import AtMost
 
 LeftoverKind = Literal[
     "outputs", "traceback", "figures", "garbage", "idle_workers", "allocator", "gpu_cache"
 ]
+LEFTOVER_KINDS: tuple[LeftoverKind, ...] = get_args(LeftoverKind)
+_Names = Annotated[tuple[str, ...], AtMost(20)]
 _GpuSize = Annotated[int | None, About("Its GPU memory. Null where it has none.", "bytes")]
 _Estimated = Annotated[bool, About("Whether the size was worked out from a sample, or may be low.")]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Variable:
     """One object, with all that it holds. What several hold counts under only one of them."""
 
-    names: Annotated[
-        tuple[str, ...], About("All its names, up to 20. In R, each name is a variable.")
-    ]
+    names: Annotated[_Names, About("All its names, up to 20. In R, each name is a variable.")]
     type: Annotated[str, About("Its class's name.")]
     description: Annotated[str | None, About("Its shape or length, in words.")]
     size: Annotated[int, About("What deleting it would free, unless it is shared.", "bytes")]
     gpu_size: _GpuSize
-    estimated: _Estimated
+    estimated: _Estimated = False
     shared_with: Annotated[
-        tuple[str, ...],
+        _Names,
         About("Up to 20 other variables that hold a tenth of it or more, and would keep that."),
-    ]
+    ] = ()
     pinned_by: Annotated[
         tuple[LeftoverKind, ...],
         About("The leftovers that hold it too. Deleting it clears as much of them as it must."),
-    ]
+    ] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Leftover:
     """Memory that no variable holds, and that can be freed."""
 
     kind: Annotated[LeftoverKind, About("What it is.")]
     size: Annotated[int | None, About("Null where only freeing it would tell.", "bytes")]
     gpu_size: _GpuSize
-    estimated: _Estimated
+    estimated: _Estimated = False
     count: Annotated[int | None, About("How many results, figures or workers.", "count")]
-    names: Annotated[
-        tuple[str, ...], About("For `outputs`, up to 20 such as `Out[3]`, biggest first.")
-    ]
+    names: Annotated[_Names, About("For `outputs`, up to 20 such as `Out[3]`, biggest first.")] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Inspection:
     """What holds a kernel's memory."""
 
     memory: Annotated[int | None, About("The kernel's, with its descendants.", "bytes")]
-    variables: Annotated[tuple[Variable, ...], About("The 100 biggest, biggest first.")]
-    omitted: Annotated[int, About("How many more variables there are.", "count")]
-    omitted_size: Annotated[int, About("What those hold together.", "bytes")]
+    variables: Annotated[
+        tuple[Variable, ...], AtMost(100), About("The 100 biggest, biggest first.")
+    ]
+    omitted: Annotated[int, About("How many more variables there are.", "count")] = 0
+    omitted_size: Annotated[int, About("What those hold together.", "bytes")] = 0
     leftovers: Annotated[
         tuple[Leftover, ...], About("Those that hold 1 MiB or more, biggest first.")
     ]
@@ -67,7 +68,7 @@ class Inspection:
     ]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Freed:
     """What came of freeing."""
 
@@ -83,5 +84,5 @@ class Freed:
         int | None, About("The same for its GPU memory, where that is known.", "bytes")
     ]
     still_held: Annotated[
-        tuple[str, ...], About("The deleted variables that something else still holds.")
-    ]
+        _Names, About("The deleted variables that something else still holds.")
+    ] = ()

@@ -62,14 +62,13 @@ class ResourcesMagic:
             print("\nTo free what is left over, run %resources free. Your variables are kept.")
 
     def _free(self) -> None:
-        from .._inspection.answers import read_freed
         from .._inspection.python.freeing import free
 
         room = _room(observe_once(with_gpus=False).snapshot)
         leftovers = self._inspect(room).leftovers
         # What is too small to be listed is not worth the loss of `Out` or `%debug`.
         kinds = [each.kind for each in leftovers]
-        freed = read_freed(free(self._shell, room, kinds, [])).freed
+        freed = free(self._shell, room, kinds, [])["freed"]
         print("Freed what was left over." if freed is None else f"Freed {text.size(freed)}.")
         for each in leftovers:
             print(f"  {_label(each)}")

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
+
+from .._common.problems import Problem
 
 
 class KernelInfo(NamedTuple):
@@ -49,3 +51,4 @@ class Workload(NamedTuple):
     kernel_exits: Sequence[KernelExit] = ()
     terminals: Mapping[int, str] = {}
     """Names by PID."""
+    problems: Collection[Problem] = ()

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from .._common.problems import Problem, attempt
-from .._config.declared_limits import DeclaredLimitReader, read_cpu, read_memory
+from .._config.declared_limits import DeclaredLimit, DeclaredLimitReader, read_cpu, read_memory
 from .._config.job_limits import JobLimits
 from .._config.plan import Plan
 from .._os.cgroup import Cgroups
@@ -51,6 +51,10 @@ class Collector:
         self._oom_kills: OomKills | None = None
         self._oom_kills_rose = False
 
+    def known_limits(self) -> list[DeclaredLimit | None]:
+        """Return the declared limits on memory and CPU, without waiting for a sample."""
+        return [each.limit for each in self._declared]
+
     def collect(
         self, patience: float = 0, *, urgent: bool = False, watched: bool | None = None
     ) -> Sample:
@@ -75,6 +79,7 @@ class Collector:
         # The OOM killer's counter is read after the kernels and the scan. So a kernel's exit never
         # comes before its kill, and a kill's victim is still in the scan of the sample before.
         workload = attempt("kernels", self._read_workload, Workload(), problems)
+        problems += workload.problems
         now, machine = (
             (time.time(), clock()),
             attempt("machine", system.machine, Machine(), problems),

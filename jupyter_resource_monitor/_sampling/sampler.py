@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import math
 import os
@@ -17,7 +18,7 @@ from .._common.problems import Problem, describe
 from .._processes.scan import Scan
 from .._resources.resource import Sample
 from .collector import Collector
-from .snapshot import Observation, SnapshotBuilder
+from .snapshot import Observation, Snapshot, SnapshotBuilder
 
 _BUSY_INTERVAL, _QUIET_INTERVAL, _SHORTEST_INTERVAL = 1.0, 10.0, 0.1
 _WAKING_INTERVAL = 0.5
@@ -30,6 +31,7 @@ _WATCHED_FOR_SECONDS = 65
 """A page can be set to ask only once a minute."""
 _FRESH_SECONDS = 1.5
 _PATIENCE_SECONDS = 0.03
+_WAIT_FOR_PROCESSES_SECONDS = 3
 
 
 class Sampler:
@@ -82,6 +84,19 @@ class Sampler:
         self._busy_until = time.monotonic() + _BUSY_FOR_SECONDS
         self._woken.set()
         return next_sample
+
+    async def next_scan(self) -> None:
+        """Wait for a sample with a new scan of the processes. One may be under way already."""
+        if self.is_running:
+            next_sample = asyncio.wrap_future(self.wake(urgent=True))
+            await asyncio.wait([next_sample], timeout=_WAIT_FOR_PROCESSES_SECONDS)
+
+    async def snapshot_after(self, moment: float) -> Snapshot:
+        """Return one whose processes were scanned after that moment, in Unix seconds."""
+        for _ in range(2):  # A sample that is under way may have begun too early.
+            if self.latest.snapshot.processes_time < moment:
+                await self.next_scan()
+        return self.latest.snapshot
 
     def watch(self) -> Future[None] | None:
         """Note that a client is looking. If `latest` is old, return the wait for a new sample."""

@@ -9,11 +9,13 @@ from contextlib import contextmanager
 from jupyter_server.serverapp import ServerApp
 
 from .._config.child_environment import DISOWNED, MARKER_VARIABLE, limit_variables, new_marker
+from .._sampling.collector import Collector
+from .._sampling.sampler import Sampler
 from .._sampling.snapshot import Observation
-from .jupyter_internals import around_browser_launch
+from .patches import Patches
 
 
-def mark_children(serverapp: ServerApp) -> str:
+def mark_children(patches: Patches) -> str:
     """Return the marker. The browser that the server opens is marked as not ours."""
     marker = os.environ[MARKER_VARIABLE] = new_marker()
 
@@ -25,20 +27,26 @@ def mark_children(serverapp: ServerApp) -> str:
         finally:
             os.environ[MARKER_VARIABLE] = marker
 
-    around_browser_launch(serverapp, disowned)
+    patches.around_browser_launch(disowned)
     return marker
 
 
-def pass_limits_on(serverapp: ServerApp, now: Observation) -> None:
+def pass_limits_on(serverapp: ServerApp, collector: Collector, sampler: Sampler) -> None:
     """Export the limits from the server's settings, so that `limits()` in a kernel sees them."""
-    for name, value in limit_variables(now.sample.declared_memory, now.sample.declared_cpu).items():
-        if os.environ.get(name) != value:
+
+    def follow(now: Observation) -> None:
+        variables = limit_variables(now.sample.declared_memory, now.sample.declared_cpu)
+        if any(os.environ.get(name) != value for name, value in variables.items()):
             # On the thread that starts kernels, since changing the environment is not thread-safe.
-            serverapp.io_loop.add_callback(_set_variable, name, value)
+            serverapp.io_loop.add_callback(_export, variables)
+
+    _export(limit_variables(*collector.known_limits()))  # A kernel can start before any sample.
+    sampler.add_listener(follow)
 
 
-def _set_variable(name: str, value: str | None) -> None:
-    if value is None:
-        os.environ.pop(name, None)
-    else:
-        os.environ[name] = value
+def _export(variables: dict[str, str | None]) -> None:
+    for name, value in variables.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value

@@ -7,13 +7,13 @@ import logging
 import re
 import time
 from collections import Counter, deque
-from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
 import jupyter_events
-from jupyter_events import EventLogger
+from jupyter_server.serverapp import ServerApp
 
+from .._common.listeners import Listeners
 from .._deaths.events import KernelCulled, ServerStopping
 from .._sampling.events import Event
 from .._sampling.level_changes import LevelChanged
@@ -30,19 +30,23 @@ _KEPT_OF_EACH_KIND = 100
 
 
 class EventLog:
-    """Only the event loop's thread may use this."""
+    """Only the event loop's thread may use this, apart from `announce`."""
 
-    def __init__(
-        self, event_logger: EventLogger, log: logging.Logger, on_added: Callable[[], None]
-    ) -> None:
-        self._event_logger, self._log, self._on_added = event_logger, log, on_added
-        event_logger.register_event_schema(_schema())
+    def __init__(self, serverapp: ServerApp, log: logging.Logger) -> None:
+        assert serverapp.event_logger is not None
+        self._event_logger, self._loop, self._log = serverapp.event_logger, serverapp.io_loop, log
+        self.announced, self.added = Listeners[[Event]](), Listeners[[]]()
+        self._event_logger.register_event_schema(_schema())
         # They are kept apart, so that a day of level changes cannot push a death out.
         self._level_changes: deque[dict[str, Any]] = deque(maxlen=_KEPT_OF_EACH_KIND)
         self._incidents: deque[dict[str, Any]] = deque(maxlen=_KEPT_OF_EACH_KIND)
         self.counts: Counter[tuple[str, str | None]] = Counter()
         """By type and cause."""
         self.last_id: int | None = None
+
+    def announce(self, event: Event) -> None:
+        self.announced.tell(event)
+        self._loop.add_callback(self.add, event)
 
     def add(self, event: Event) -> None:
         now = time.time()
@@ -67,7 +71,7 @@ class EventLog:
         else:
             self._incidents.append(fields)
             self._log.warning("%s %s", event.type, _summary(fields))
-        self._on_added()
+        self.added.tell()
         self._event_logger.emit(schema_id=_SCHEMA_ID, data=fields)
 
     def after(self, event_id: int) -> list[dict[str, Any]]:

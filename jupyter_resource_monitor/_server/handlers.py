@@ -10,7 +10,7 @@ from jupyter_server.utils import url_path_join
 from tornado import web
 
 from .._common.json_encoding import to_json
-from .._inspection.answers import LEFTOVER_KINDS
+from .._inspection.replies import LEFTOVER_KINDS
 from . import parameters
 from .body_limit import SmallBodyHandler
 from .history_replies import MOST_POINTS

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import AsyncExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
@@ -17,12 +18,15 @@ from tornado.httpclient import HTTPClientError
 from tornado.web import HTTPError
 from tornado.websocket import WebSocketError
 
-from .._inspection.answers import BadAnswerError, read_freed, read_inspection
+from .._common.untrusted import check
+from .._inspection.answers import read_inspection
 from .._inspection.languages import LANGUAGES
 from .._inspection.replies import Freed, Inspection
 from .._inspection.room_left import ASSUMED_ROOM, TOO_FULL, is_too_full, room_left
 from .._processes.kernels import Kernel
+from .._sampling.sampler import Sampler
 from .._sampling.snapshot import Snapshot
+from .guard.service import GuardService
 from .kernel_channel import KernelDiedError, shell_channel
 
 _IDLE_CHECKS, _IDLE_CHECK_SECONDS = 10, 0.025
@@ -46,12 +50,9 @@ _FAILURES = {
 
 
 class Inspector:
-    def __init__(self, serverapp: ServerApp, measure: Callable[[], Awaitable[Snapshot]]) -> None:
-        """`measure` gives a snapshot that was taken after it was called."""
+    def __init__(self, serverapp: ServerApp, sampler: Sampler, guard: GuardService) -> None:
         self._kernels: Any = serverapp.kernel_manager
-        self._measure = measure
-        self.answering: list[str] = []
-        """The kernels that are running our code. Any thread may read it."""
+        self._sampler, self._guard = sampler, guard
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -71,8 +72,8 @@ class Inspector:
         before, room = await self._prepare(kernel_id)
         request = {"action": "free", "room": room, "leftovers": leftovers, "variables": variables}
         with _errors_as_statuses():
-            reported = read_freed(await self._ask(kernel_id, request))
-        after = _find(await self._measure(), kernel_id)
+            reported = check(Freed, await self._ask(kernel_id, request))
+        after = _find(await self._sampler.snapshot_after(time.time()), kernel_id)
         if not (before and after and before.memory):
             return reported
         return replace(
@@ -86,7 +87,7 @@ class Inspector:
         if not self.languages:
             raise HTTPError(*_FORBIDDEN)
         await self._require_idle(kernel_id)
-        snapshot = await self._measure()
+        snapshot = await self._sampler.snapshot_after(time.time())
         kernel, memory = _find(snapshot, kernel_id), snapshot.memory
         if isinstance(self._manager(kernel_id), GatewayKernelManager):
             return kernel, ASSUMED_ROOM
@@ -131,8 +132,7 @@ class Inspector:
                 "user_expressions": {},
                 **language.execute_request(request),
             }
-            self.answering.append(kernel_id)
-            stack.callback(self.answering.remove, kernel_id)
+            stack.enter_context(self._guard.sparing(kernel_id))
             reply = await asyncio.wait_for(ask("execute_request", content), _ANSWER_SECONDS)
         if reply["content"]["status"] == "aborted":  # It was behind a cell that failed.
             raise HTTPError(*_BUSY)
@@ -153,7 +153,7 @@ def _errors_as_statuses() -> Iterator[None]:
         raise HTTPError(502, "The kernel died before it could answer.") from None
     except (OSError, HTTPClientError, WebSocketError):
         raise HTTPError(502, "The connection to the kernel failed.") from None
-    except (BadAnswerError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
         raise HTTPError(502, "The kernel's answer could not be read.") from None
 
 

@@ -1,20 +1,16 @@
-"""The few places where we reach into Jupyter Server, because it has no public way to ask."""
+"""Reads what Jupyter Server keeps private, where it has no public way to ask."""
 
 from __future__ import annotations
 
-import os
 import sqlite3
-import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from typing import Any
 
-from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 from jupyter_server.gateway.connections import GatewayWebSocketConnection
 from jupyter_server.serverapp import ServerApp
 from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
 
-_BROWSER_START_SECONDS = 0.5
+from .patches import Patches
+
 _WEBSOCKET_CLASS = "kernel_websocket_connection_class"
 
 
@@ -26,13 +22,14 @@ class ConnectionCounts:
     kernel it would ask the gateway.
     """
 
-    def __init__(self, serverapp: ServerApp) -> None:
+    def __init__(self, serverapp: ServerApp, patches: Patches) -> None:
         self._kernels, self._settings = serverapp.kernel_manager, serverapp.web_app.settings
         self._open: frozenset[tuple[str, object]] = frozenset()
         self._counting_class: type | None = None
         # A gateway's kernel may have clients that this server does not see.
-        if not self._websocket_is(ZMQChannelsWebsocketConnection, GatewayWebSocketConnection):
-            self._count_in(self._settings[_WEBSOCKET_CLASS])
+        with patches.or_else("Kernels' open tabs are not counted"):
+            if not self._websocket_is(ZMQChannelsWebsocketConnection, GatewayWebSocketConnection):
+                self._count_in(self._settings[_WEBSOCKET_CLASS])
 
     def of(self, kernel_id: str) -> int | None:
         """Return None where clients are not counted."""
@@ -47,7 +44,7 @@ class ConnectionCounts:
         return getattr(self._kernels, "_kernel_connections", {}).get(kernel_id)
 
     def _websocket_is(self, *classes: type) -> bool:
-        return issubclass(self._settings[_WEBSOCKET_CLASS], classes)
+        return issubclass(self._settings.get(_WEBSOCKET_CLASS, object), classes)
 
     def _count_in(self, base: Any) -> None:
         counts = self
@@ -77,8 +74,10 @@ class SessionPaths:
     others.
     """
 
-    def __init__(self, session_manager: Any) -> None:
+    def __init__(self, session_manager: Any, patches: Patches) -> None:
         self._manager = session_manager
+        with patches.or_else("Kernels' notebooks are unknown"):
+            session_manager.cursor.execute("SELECT kernel_id, path, type FROM session")
         self._changes = 0
         self.by_kernel: dict[str, tuple[str, ...]] = {}
         """It is replaced whole, so any thread may read it."""
@@ -107,76 +106,3 @@ class SessionPaths:
             return [tuple(row) for row in self._manager.connection.execute(query)]
         except (AttributeError, sqlite3.Error):
             return []
-
-
-def around_browser_launch(
-    serverapp: ServerApp, context: Callable[[], AbstractContextManager[None]]
-) -> None:
-    """Have the server open its browser inside `context`.
-
-    Jupyter does that from a new thread before the event loop runs, so no kernel starts meanwhile.
-    """
-    launch_browser = serverapp.launch_browser
-
-    def launch_in_context() -> None:
-        threads_before = set(threading.enumerate())
-        with context():
-            launch_browser()
-            for thread in set(threading.enumerate()) - threads_before:
-                thread.join(_BROWSER_START_SECONDS)
-
-    serverapp.launch_browser = launch_in_context  # type: ignore[method-assign]
-
-
-def before_each_launch(
-    kernel_manager: Any, adjust: Callable[[Any, dict[str, str]], dict[str, str]]
-) -> None:
-    """Pass each local kernel's manager and environment to `adjust`, at every start and restart."""
-    pre_start_kernel = kernel_manager.pre_start_kernel
-
-    def with_hook(kernel_name: str | None, options: dict[str, Any]) -> Any:
-        manager, name, kernel_id = pre_start_kernel(kernel_name, options)
-        launch = manager._async_launch_kernel
-
-        def adjusted_launch(command: list[str], **options: Any) -> Any:
-            if isinstance(manager.provisioner, LocalProvisioner):
-                options["env"] = adjust(manager, dict(options.get("env", os.environ)))
-            return launch(command, **options)
-
-        manager._async_launch_kernel = adjusted_launch
-        return manager, name, kernel_id
-
-    kernel_manager.pre_start_kernel = with_hook
-
-
-def on_terminal_output(serverapp: ServerApp, callback: Callable[[], None]) -> None:
-    """Call `callback` each time that a terminal is about to show something. It is not told what."""
-    manager: Any = serverapp.web_app.settings.get("terminal_manager")
-    if before_reading := getattr(manager, "pre_pty_read_hook", None):
-
-        def tell_before_reading(terminal: object) -> None:
-            callback()
-            before_reading(terminal)
-
-        manager.pre_pty_read_hook = tell_before_reading
-
-
-def around_culling(kernel_manager: Any, before: Callable[[str], Callable[[], None]]) -> None:
-    """Call `before` as the culler looks at a kernel, and its result if the kernel was shut down.
-
-    Jupyter's event for that shutdown is the same as for one that a user asks for.
-    """
-    cull_kernel_if_idle = getattr(kernel_manager, "cull_kernel_if_idle", None)
-    if cull_kernel_if_idle is None:
-        return
-
-    async def cull_and_tell(kernel_id: str) -> None:
-        if kernel_id not in kernel_manager:  # It has gone since the culler listed it.
-            return
-        manager, on_culled = kernel_manager.get_kernel(kernel_id), before(kernel_id)
-        was_ending = manager.shutting_down
-        await cull_kernel_if_idle(kernel_id)
-        if not was_ending and (kernel_id not in kernel_manager or manager.shutting_down):
-            on_culled()
-
-    kernel_manager.cull_kernel_if_idle = cull_and_tell

@@ -1,4 +1,7 @@
-"""The running monitor of one server: it joins the parts, and the handlers talk to it."""
+"""The running monitor of one server: it joins the parts, and the handlers talk to it.
+
+Each part is given only those that were made before it. A later one hears of news by listening.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,6 @@ import atexit
 import logging
 import math
 import time
-from functools import partial
 from pathlib import Path
 
 from jupyter_server.serverapp import ServerApp
@@ -23,7 +25,7 @@ from .._history.history import History
 from .._os.native import native_system
 from .._processes.workload import KernelInfo
 from .._sampling.collector import Collector
-from .._sampling.events import Event, MemoryAtTheTime
+from .._sampling.events import MemoryAtTheTime
 from .._sampling.level_changes import LevelChanges
 from .._sampling.sampler import Sampler
 from .._sampling.snapshot import Observation, Snapshot
@@ -33,7 +35,7 @@ from .guard.service import GuardService
 from .history_replies import HistoryReplies
 from .hub.reporter import HubReporter
 from .inspector import Inspector
-from .jupyter_internals import on_terminal_output
+from .patches import Patches
 from .process_list import ProcessList
 from .prometheus import Metrics
 from .replies import Usage
@@ -45,7 +47,6 @@ from .workload_tracker import WorkloadTracker
 
 _WAIT_FOR_FRESH_SECONDS = 0.25
 _WAIT_FOR_FIRST_SECONDS = 5
-_WAIT_FOR_PROCESSES_SECONDS = 3
 _WAIT_FOR_RECORD_SECONDS = 2
 _START_TIME_ERROR_SECONDS = 2
 _RETRY_START_SECONDS = 2
@@ -56,62 +57,47 @@ _NO_CLUSTER = to_json(ClusterReply(None, [], []))
 class Monitor:
     def __init__(self, serverapp: ServerApp, log: logging.Logger, options: Options) -> None:
         self._serverapp, self._log, self._options = serverapp, log, options
-        assert serverapp.event_logger is not None
-        self.events = EventLog(serverapp.event_logger, log, lambda: self.subscribers.on_event())
-        self._workload = WorkloadTracker(
-            serverapp,
-            on_change=self._on_workload_change,
-            on_culled=self._on_culled,
-            is_paused=lambda kernel_id: self.guard.is_paused(kernel_id),
+        self._stopping, self._system = False, native_system()
+        self._patches = patches = Patches(serverapp)
+        self.events = events = EventLog(serverapp, log)
+        self._workload = workload = WorkloadTracker(serverapp, patches)
+        marker = mark_children(patches)
+        collector = Collector(
+            system=self._system, marker=marker, read_workload=workload.read, plan=options.plan
         )
-        self._system = native_system()
+        self._sampler = sampler = Sampler(collector, log)
+        self.guard = GuardService(
+            serverapp, log, options.guard, marker, sampler, workload, events, patches
+        )
+        self.inspector = Inspector(serverapp, sampler, self.guard)
+        self.subscribers = Subscribers(sampler, serverapp.io_loop)
         history = History()
         self.history = HistoryReplies(history)
-        self._jobs = JobStopper(self._system)
-        self.inspector = Inspector(serverapp, lambda: self._snapshot_after(time.time()))
-        self._stopping = False
+        self._jobs, self._process_list = JobStopper(self._system), ProcessList(self._system)
         self._cluster = (
             Cluster(Dashboard(options.ray_dashboard), log) if options.ray_dashboard else None
         )
-        self._hub = HubReporter.if_configured(log)
-        self._process_list = ProcessList(self._system)
-        marker = mark_children(serverapp)
-        collector = Collector(
-            system=self._system,
-            marker=marker,
-            read_workload=self._workload.read,
-            plan=options.plan,
-        )
         self._record = ServerRecord(
-            Path(serverapp.data_dir, "resource_monitor"), log, self._announce
+            Path(serverapp.data_dir, "resource_monitor"), log, events.announce
         )
-        self._deaths = KernelDeaths()
-        self._level_changes = LevelChanges()
-        self._sampler: Sampler = Sampler(collector, log)
-        self.guard: GuardService = GuardService(
-            serverapp,
-            log,
-            options.guard,
-            marker,
-            self._sampler,
-            self._workload,
-            self._announce,
-            self.inspector.answering,
-        )
-        self.subscribers: Subscribers = Subscribers(
-            self._sampler, lambda: self._usage_of(self.snapshot), serverapp.io_loop
-        )
+        self._deaths, self._level_changes = KernelDeaths(), LevelChanges()
+        self._hub = HubReporter.if_configured(log)
+
+        workload.changed.add(sampler.wake)
+        workload.culled.add(self._on_culled)
+        events.added.add(self.subscribers.on_event)
         # History comes first, since a message that an event sets off also has the newest row.
-        self._sampler.add_listener(history.observe)
-        self._sampler.add_listener(self._find_events)
-        self._sampler.add_listener(self._tell_subscribers)
-        self._sampler.add_listener(self._record.observe)
-        self._sampler.add_listener(partial(pass_limits_on, serverapp))
+        sampler.add_listener(history.observe)
+        sampler.add_listener(self._find_events)
+        sampler.add_listener(self._tell_subscribers)
+        sampler.add_listener(self._record.observe)
         if self._hub:
-            self._sampler.add_listener(self._hub.observe)
+            sampler.add_listener(self._hub.observe)
+            events.announced.add(self._hub.note)
+        pass_limits_on(serverapp, collector, sampler)
         if options.limit_threads:
-            limit_kernel_threads(serverapp.kernel_manager, lambda: self.snapshot.cpu)
-        self._metrics = Metrics(lambda: self.snapshot, self.events.counts)
+            limit_kernel_threads(patches, sampler)
+        self._metrics = Metrics(sampler, events.counts)
         self._process_replies = SharedReplies()
         self._last_usage: tuple[Usage | None, bytes] = (None, b"")
         # A hub's local spawner stops a server with SIGINT. With no terminal, Jupyter then exits
@@ -129,7 +115,7 @@ class Monitor:
 
     def start(self) -> None:
         """Call this once the other extensions have loaded, since one of them adds terminals."""
-        on_terminal_output(self._serverapp, self._on_terminal_output)
+        self._patches.on_terminal_output(self._on_terminal_output)
         self._start_sampler()
 
     def _start_sampler(self) -> None:
@@ -174,22 +160,9 @@ class Monitor:
         """
         asked_at = time.monotonic()
         for _ in range(2):
-            await self._next_sample()
+            await self._sampler.next_scan()
         clock, before = self._deaths.last_oom_kill or (-math.inf, None)
         return before if asked_at - clock < _STOP_FOLLOWS_KILL_SECONDS else None
-
-    async def _next_sample(self) -> None:
-        """Wait for a sample with a new scan of the processes. One may be under way already."""
-        if self._sampler.is_running:
-            next_sample = asyncio.wrap_future(self._sampler.wake(urgent=True))
-            await asyncio.wait([next_sample], timeout=_WAIT_FOR_PROCESSES_SECONDS)
-
-    async def _snapshot_after(self, moment: float) -> Snapshot:
-        """Return one whose processes were scanned after that moment, in Unix seconds."""
-        for _ in range(2):  # A sample that is under way may have begun too early.
-            if self.snapshot.processes_time < moment:
-                await self._next_sample()
-        return self.snapshot
 
     async def observe(self) -> Observation:
         """Return the latest observation, after a short wait for a new one if it is old."""
@@ -231,13 +204,9 @@ class Monitor:
 
     async def stop_process(self, pid: int, start_time: float, *, force: bool, tree: bool) -> None:
         # A scan from before the process started would not list it, and it would be refused.
-        await self._snapshot_after(min(start_time + _START_TIME_ERROR_SECONDS, time.time()))
+        await self._sampler.snapshot_after(min(start_time + _START_TIME_ERROR_SECONDS, time.time()))
         await self._jobs.stop(self._sampler.latest, pid, start_time, force=force, tree=tree)
         self._sampler.want_scan()
-        self._sampler.wake()
-
-    def _on_workload_change(self) -> None:
-        self.guard.on_change()
         self._sampler.wake()
 
     def _on_terminal_output(self) -> None:
@@ -248,7 +217,7 @@ class Monitor:
     def _tell_subscribers(self, now: Observation) -> None:
         if self.subscribers:
             self.guard.note_page()
-            self.subscribers.observe(now)
+            self.subscribers.observe(now, self._usage_of(now.snapshot))
 
     def _on_culled(self, kernel: KernelInfo) -> None:
         timeout = kernel.cull_after or self._serverapp.kernel_manager.cull_idle_timeout
@@ -260,13 +229,7 @@ class Monitor:
             event = self.guard.explain(found) if isinstance(found, KernelDied) else found
             # Whatever stops the server may send SIGTERM to its kernels too, which is no death.
             if not (self._stopping and isinstance(event, KernelDied) and event.cause == "killed"):
-                self._announce(event)
+                self.events.announce(event)
         self._workload.acknowledge(now.sample.workload.kernel_exits)
         for event in self._level_changes.update(now.snapshot):
-            self._announce(event)
-
-    def _announce(self, event: Event) -> None:
-        """Add the event to the log. Any thread may call this."""
-        if self._hub:
-            self._hub.note(event)
-        self._serverapp.io_loop.add_callback(self.events.add, event)
+            self.events.announce(event)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import get_args
 
 from prometheus_client import REGISTRY
@@ -10,17 +10,16 @@ from prometheus_client.core import CounterMetricFamily, Metric
 
 from .._common.figures import described, subject_of
 from .._deaths.events import Cause
+from .._sampling.sampler import Sampler
 from .._sampling.snapshot import Snapshot
 
 _PREFIX = "jupyter_resource_"
 
 
 class Metrics:
-    def __init__(
-        self, latest: Callable[[], Snapshot], counts: Mapping[tuple[str, str | None], int]
-    ) -> None:
+    def __init__(self, sampler: Sampler, counts: Mapping[tuple[str, str | None], int]) -> None:
         """`counts` are of events, by type and cause."""
-        self._latest, self._counts = latest, counts
+        self._sampler, self._counts = sampler, counts
         REGISTRY.register(self)
 
     def close(self) -> None:
@@ -31,7 +30,7 @@ class Metrics:
         return []
 
     def collect(self) -> Iterator[Metric]:
-        yield from _gauges(self._latest())
+        yield from _gauges(self._sampler.latest.snapshot)
         deaths = CounterMetricFamily(
             _PREFIX + "kernel_deaths", "Kernels that ended unasked.", labels=["cause"]
         )

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from .._resources.cpu import Cpu, whole_cores
-from .jupyter_internals import before_each_launch
+from .._resources.cpu import whole_cores
+from .._sampling.sampler import Sampler
+from .patches import Patches
 
 _OPENMP = "OMP_NUM_THREADS"
 _OVERRIDING_OPENMP = (
@@ -31,11 +32,11 @@ def thread_variables(cores: float, already_set: Mapping[str, str]) -> dict[str, 
     return {name: str(whole_cores(cores)) for name in names if name not in already_set}
 
 
-def limit_kernel_threads(kernel_manager: Any, latest_cpu: Callable[[], Cpu]) -> None:
+def limit_kernel_threads(patches: Patches, sampler: Sampler) -> None:
     def with_variables(manager: Any, environment: dict[str, str]) -> dict[str, str]:
-        cpu = latest_cpu()
+        cpu = sampler.latest.snapshot.cpu
         if not cpu.limit or cpu.source == "host":
             return environment
         return environment | thread_variables(cpu.limit, environment)
 
-    before_each_launch(kernel_manager, with_variables)
+    patches.before_launch(with_variables, "limit_threads has no effect")

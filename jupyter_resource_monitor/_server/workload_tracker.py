@@ -6,7 +6,7 @@ import subprocess
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
 from functools import partial
 from typing import Any, Literal
@@ -17,9 +17,11 @@ from jupyter_server.gateway.managers import GatewayKernelManager
 from jupyter_server.serverapp import ServerApp
 from traitlets import TraitError
 
+from .._common.listeners import Listeners
 from .._processes.workload import KernelExit, KernelInfo, Workload
-from .jupyter_internals import ConnectionCounts, SessionPaths, around_culling
+from .jupyter_internals import ConnectionCounts, SessionPaths
 from .notebook_files import NotebookFiles
+from .patches import Patches
 
 _KERNEL_ACTIONS = "https://events.jupyter.org/jupyter_server/kernel_actions/v1"
 _QUICK_END_SECONDS = 4
@@ -27,18 +29,13 @@ _XEUS = re.compile(r"\b(xeus|x(python|r|cpp|lua|octave|sql|sqlite)(_launcher)?)(
 
 
 class WorkloadTracker:
-    def __init__(
-        self,
-        serverapp: ServerApp,
-        on_change: Callable[[], object],
-        on_culled: Callable[[KernelInfo], object],
-        is_paused: Callable[[str], bool],
-    ) -> None:
-        self._serverapp, self._on_change = serverapp, on_change
-        self._is_paused = is_paused
-        self._sessions = SessionPaths(serverapp.session_manager)
-        self._files = NotebookFiles(serverapp, self._sessions, on_change)
-        self._connections = ConnectionCounts(serverapp)
+    def __init__(self, serverapp: ServerApp, patches: Patches) -> None:
+        self._serverapp, self._patches = serverapp, patches
+        self.changed, self.culled = Listeners[[]](), Listeners[[KernelInfo]]()
+        self._paused: Set[str | None] = frozenset()
+        self._sessions = SessionPaths(serverapp.session_manager, patches)
+        self._files = NotebookFiles(serverapp, self._sessions, self.changed.tell)
+        self._connections = ConnectionCounts(serverapp, patches)
         self._observed: set[str] = set()
         self._cells_started: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
         self._exits_lock = threading.Lock()
@@ -49,8 +46,7 @@ class WorkloadTracker:
         assert serverapp.event_logger is not None
         self._events = serverapp.event_logger
         self._events.add_listener(schema_id=_KERNEL_ACTIONS, listener=self._on_action)
-        self._on_culled = on_culled
-        around_culling(serverapp.kernel_manager, self._before_culling)
+        patches.around_culling(self._before_culling)
 
     def read(self) -> Workload:
         """Return what is running. The sampler's thread calls this, and it reaps kernels that ended.
@@ -66,11 +62,16 @@ class WorkloadTracker:
         self._observed = {kernel.id for kernel in kernels}
         with self._exits_lock:
             exits = list(self._exits)
-        return Workload(kernels, exits, self._terminals())
+        return Workload(kernels, exits, self._terminals(), self._patches.problems.values())
 
     def peek(self) -> Workload:
         """Return what is running, without looking for exits. Any thread may call this."""
         return Workload([self._describe(*each) for each in self._managers()], (), self._terminals())
+
+    def mark_paused(self, kernel_ids: Set[str | None]) -> None:
+        if kernel_ids != self._paused:
+            self._paused = kernel_ids
+            self.changed.tell()
 
     def acknowledge(self, exits: Sequence[KernelExit]) -> None:
         with self._exits_lock:
@@ -79,7 +80,7 @@ class WorkloadTracker:
     def refresh_paths(self) -> None:
         """For the event loop. Jupyter announces no change to a session, so we look now and then."""
         if self._sessions.refresh():
-            self._on_change()
+            self.changed.tell()
 
     def close(self) -> None:
         self._files.close()
@@ -114,7 +115,7 @@ class WorkloadTracker:
             last_message=last_activity.timestamp() if last_activity else None,
             interrupt_mode=_interrupt_mode(manager.kernel_spec) if process else None,
             shutting_down=bool(process and manager.shutting_down),
-            paused=self._is_paused(kernel_id),
+            paused=kernel_id in self._paused,
             cull_after=self._cull_after(kernel_id, manager, state) if process else None,
         )
 
@@ -135,7 +136,7 @@ class WorkloadTracker:
 
         def tell() -> None:
             if info.state != "dead":  # The culler also clears away kernels that have died.
-                self._on_culled(info)
+                self.culled.tell(info)
 
         return tell
 
@@ -178,14 +179,14 @@ class WorkloadTracker:
         # Jupyter is about to replace the process, and its exit status would then be lost.
         self._sessions.refresh()
         self._describe_and_note_exit(kernel_id, manager)
-        self._on_change()
+        self.changed.tell()
 
     def _on_state(self, change: Any) -> None:
         if change.new == "busy":
             self._cells_started[change.owner] = self._cells_started.get(change.owner, 0) + 1
         self._note_answer(change.owner)
         self._sessions.refresh()
-        self._on_change()
+        self.changed.tell()
 
     def _note_answer(self, manager: Any) -> None:
         if manager.execution_state in ("busy", "idle") and (process := _local_process(manager)):
@@ -193,7 +194,7 @@ class WorkloadTracker:
 
     # Old jupyter_events insists on exactly these annotations, and not as strings.
     async def _on_action(self, logger: EventLogger, schema_id: str, data: dict) -> None:  # type: ignore[type-arg]
-        self._on_change()
+        self.changed.tell()
 
 
 def _local_process(manager: Any) -> subprocess.Popen[bytes] | None:

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from jupyter_resource_monitor._inspection.answers import LEFTOVER_KINDS
+from jupyter_resource_monitor._inspection.replies import LEFTOVER_KINDS
 from tests.support.gateway import Gateway
 from tests.support.inspection import MIB, Inside
 from tests.support.server import API, KERNEL_PYTHON, LiveServer

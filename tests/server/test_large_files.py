@@ -17,6 +17,7 @@ from jupyter_server.services.contents.filemanager import (
 from tornado.web import HTTPError
 
 from jupyter_resource_monitor._server.guard.large_files import _multiple, refuse_large_files
+from jupyter_resource_monitor._server.patches import Patches
 from tests.support.server import DIRECT, LiveServer
 from tests.support.tiers import require
 from tests.support.workloads import MIB
@@ -98,7 +99,7 @@ def test_what_is_refused_when_nothing_is_free(kind, tmp_path, monkeypatch):
     for name, mebibytes in {"root/small": 2, "root/large": 3, "outside": 3}.items():
         (tmp_path / name).write_bytes(b"a" * mebibytes * MIB)
     manager, free = kind(root_dir=str(tmp_path / "root")), 0
-    refuse_large_files(SimpleNamespace(contents_manager=manager), lambda: free)
+    refuse_large_files(SimpleNamespace(contents_manager=manager), Patches(None), lambda: free)
 
     def status(*args, **kwargs):
         try:

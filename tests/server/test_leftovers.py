@@ -2,7 +2,7 @@
 
 import pytest
 
-from jupyter_resource_monitor._inspection.answers import LEFTOVER_KINDS
+from jupyter_resource_monitor._inspection.replies import LEFTOVER_KINDS
 from tests.support import brink
 from tests.support.inspection import MIB, Inside
 from tests.support.kernel import CellError

@@ -41,11 +41,11 @@ def which_are_sent(usages, interval=1, page=None):
     page, sent = page or Page(), []
     sampler = SimpleNamespace(interval=interval, note_client=list, expect_work=list)
     loop = SimpleNamespace(add_callback=lambda callback: callback())
-    subscribers = Subscribers(sampler, iter(usages).__next__, loop)
+    subscribers = Subscribers(sampler, loop)
     subscribers.add(page)
-    for number in range(len(usages)):
+    for number, usage in enumerate(usages):
         page.sent = 0
-        subscribers.observe(OBSERVATION._replace(sample=sample(clock=number * interval)))
+        subscribers.observe(OBSERVATION._replace(sample=sample(clock=number * interval)), usage)
         sent += [number] * page.sent
     return sent
 

@@ -11,6 +11,7 @@ import psutil
 
 from ..._os.system import Process, System
 from ..._processes.command_lines import identify
+from ..._processes.walks import ancestry
 from ..._processes.workload import KernelInfo
 from .processes import sockets_of
 
@@ -68,10 +69,5 @@ class KernelSearch:
         return None
 
     def _is_under(self, pid: int, ancestors: Collection[int]) -> bool:
-        seen = set()  # A reused PID can make a loop where an orphan keeps its parent's.
-        while pid in self._processes and pid not in seen:
-            seen.add(pid)
-            pid = self._processes[pid].parent
-            if pid in ancestors:
-                return True
-        return False
+        highest = ancestry(pid, self._processes, below=ancestors)[0]
+        return self._processes[highest].parent in ancestors

@@ -75,8 +75,6 @@ class _KernelsAsChildren:
     A collector measures one process and its descendants.
     """
 
-    keeps_dead_parents = False  # Otherwise a child that is older than its parent is left out.
-
     def __init__(self, kernels: Sequence[KernelInfo]) -> None:
         self._system, self._pids = native_system(), {kernel.pid for kernel in kernels}
 

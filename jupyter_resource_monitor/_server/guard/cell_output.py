@@ -14,6 +14,7 @@ from jupyter_client.session import DELIM
 from tornado.ioloop import IOLoop
 
 from ..._guard.events import AllocationRefused
+from ..patches import Patches
 
 Receiver = Callable[[list[bytes]], object]
 _CATCH_UP_SECONDS = 0.05
@@ -34,12 +35,13 @@ class CellOutput:
     def __init__(
         self,
         manager: Any,
+        patches: Patches,
         refusals: dict[str, AllocationRefused],
         on_start: Callable[[], None],
         on_failure: Callable[[AllocationRefused], None],
     ) -> None:
         """`on_failure` is given each of this kernel's `refusals` that leads to an error."""
-        self._kernel_id, self._session = manager.kernel_id, manager.session
+        self._kernel_id, self._session, self._patches = manager.kernel_id, manager.session, patches
         self._refusals, self._on_start, self._on_failure = refusals, on_start, on_failure
         self._receivers: weakref.WeakKeyDictionary[Any, Receiver] = weakref.WeakKeyDictionary()
         self._lines: deque[str] = deque()
@@ -75,7 +77,8 @@ class CellOutput:
 
         def with_reading(receive: Receiver | None, copy: bool = True) -> None:
             def read_first(parts: list[bytes]) -> object:
-                self._read(parts)
+                with self._patches.or_else("A cell may not say why the guard stopped it"):
+                    self._read(parts)
                 return receive and receive(parts)
 
             if receive and copy:

@@ -19,6 +19,7 @@ from tornado.web import HTTPError
 
 from ..._common import text
 from ..._common.units import MIB
+from ..patches import Patches
 
 _ALWAYS_OPENS = 2 * MIB
 # What the server takes at its peak, as a multiple of the file's size.
@@ -28,23 +29,27 @@ _FOR_EACH_NOTEBOOK_LINE = 50
 _CHUNK = MIB // 8
 
 
-def refuse_large_files(serverapp: ServerApp, free: Callable[[], int | None]) -> None:
+def refuse_large_files(
+    serverapp: ServerApp, patches: Patches, free: Callable[[], int | None]
+) -> None:
     """`free` gives the bytes that can be taken now, or None when nothing should be refused."""
     # The class is changed, since jupytext replaces the manager and reads paired files by super().
     for kind in (filemanager.AsyncFileContentsManager, filemanager.FileContentsManager):
         if isinstance(serverapp.contents_manager, kind):
-            kind.get = _with_check(kind.get, free)  # type: ignore[method-assign]
+            kind.get = _with_check(kind.get, patches, free)  # type: ignore[method-assign]
             return
 
 
-def _with_check(get: Callable[..., Any], free: Callable[[], int | None]) -> Any:
+def _with_check(get: Callable[..., Any], patches: Patches, free: Callable[[], int | None]) -> Any:
     def checked(manager: Any, path: str, *args: Any, **kwargs: Any) -> Any:
-        given = dict(zip(("content", "type", "format"), args, strict=False), **kwargs)
-        file = os.path.abspath(to_os_path(ApiPath(path), manager.root_dir))
+        given, why = dict(zip(("content", "type", "format"), args, strict=False), **kwargs), None
         # The manager has its own answer for a file that is outside its root or cannot be read.
-        if given.get("content", True) and Path(file).is_relative_to(manager.root_dir):
-            with suppress(OSError):
-                _refuse_if_too_large(file, free, as_base64=given.get("format") == "base64")
+        with patches.or_else("A file's size was not checked"), suppress(OSError, ValueError):
+            file = os.path.abspath(to_os_path(ApiPath(path), manager.root_dir))
+            if given.get("content", True) and Path(file).is_relative_to(manager.root_dir):
+                why = _why_too_large(file, free, as_base64=given.get("format") == "base64")
+        if why:
+            raise HTTPError(507, why)
         return get(manager, path, *args, **kwargs)
 
     async def awaited(*args: Any, **kwargs: Any) -> Any:
@@ -53,19 +58,19 @@ def _with_check(get: Callable[..., Any], free: Callable[[], int | None]) -> Any:
     return functools.wraps(get)(awaited if inspect.iscoroutinefunction(get) else checked)
 
 
-def _refuse_if_too_large(path: str, free: Callable[[], int | None], *, as_base64: bool) -> None:
+def _why_too_large(path: str, free: Callable[[], int | None], *, as_base64: bool) -> str | None:
     size = os.path.getsize(path) if os.path.isfile(path) else 0
     if size <= _ALWAYS_OPENS or (room := free()) is None or size * _MOST <= room:
-        return
+        return None
     # Where no content could fit, the start of the file gives a good enough figure for the message.
     sample = size if size * _LEAST <= room else _ALWAYS_OPENS
     needed = size * (_AS_BASE64 if as_base64 else _multiple(path, sample))
-    if needed > room:
-        raise HTTPError(
-            507,
-            f"This file is too large to open. Its {text.size(size)} would take about "
-            f"{text.size(needed)} of memory, and {text.size(max(room, 0))} is free.",
-        )
+    if needed <= room:
+        return None
+    return (
+        f"This file is too large to open. Its {text.size(size)} would take about "
+        f"{text.size(needed)} of memory, and {text.size(max(room, 0))} is free."
+    )
 
 
 def _multiple(path: str, sample: int) -> float:

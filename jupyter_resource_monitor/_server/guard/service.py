@@ -6,7 +6,8 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime, timezone
 from functools import partial
 from pathlib import Path
@@ -21,7 +22,7 @@ from ..._common.slow_calls import Worker
 from ..._config.options import GuardOptions
 from ..._deaths.events import KernelDied
 from ..._guard.deaths import explain
-from ..._guard.events import AllocationRefused, OutputDiscarded
+from ..._guard.events import AllocationRefused, OutputDiscarded, Pause
 from ..._guard.growth import Culprit
 from ..._guard.headroom import Headroom, can_protect
 from ..._guard.rules import MARGIN
@@ -33,7 +34,9 @@ from ..._processes.workload import Workload
 from ..._sampling.events import Event, KernelEvent, Rule
 from ..._sampling.sampler import Sampler
 from ..._sampling.snapshot import Observation
-from ..jupyter_internals import before_each_launch, buffered_messages
+from ..event_log import EventLog
+from ..jupyter_internals import buffered_messages
+from ..patches import Patches
 from ..replies import GuardState
 from ..workload_tracker import WorkloadTracker
 from .buffered_output import discard_one
@@ -55,12 +58,13 @@ class GuardService:
         marker: str,
         sampler: Sampler,
         tracker: WorkloadTracker,
-        announce: Callable[[Event], None],
-        being_inspected: Collection[str],
+        events: EventLog,
+        patches: Patches,
     ) -> None:
         self._serverapp, self._log, self._options = serverapp, log, options
-        self._sampler, self._tracker, self._announce = sampler, tracker, announce
-        self._being_inspected, self.refusals = being_inspected, dict[str, AllocationRefused]()
+        self._sampler, self._tracker, self._events = sampler, tracker, events
+        self._patches, self.refusals = patches, dict[str, AllocationRefused]()
+        self._being_inspected: list[str] = []
         self._ended: dict[str, tuple[float, Suspect, Rule]] = {}
         self._outputs: dict[str, CellOutput] = {}
         self._page_seen_at = -math.inf
@@ -71,12 +75,18 @@ class GuardService:
         choice = self._stored_choice() if options.changeable else None
         self._trees.refuses_allocations = options.refuse_allocations if choice is None else choice
         sampler.add_listener(self._observe)
-        before_each_launch(serverapp.kernel_manager, self._on_launch)
-        refuse_large_files(serverapp, self._free)
+        tracker.changed.add(self._thread.do)
+        patches.before_launch(self._on_launch, "A kernel was started without the allocation check")
+        refuse_large_files(serverapp, patches, self._free)
 
-    def is_being_inspected(self, kernel_id: str) -> bool:
-        output = self._outputs.get(kernel_id)
-        return kernel_id in self._being_inspected or bool(output and output.runs_our_magic)
+    @contextmanager
+    def sparing(self, kernel_id: str) -> Iterator[None]:
+        """Let a kernel use the last of the memory, while it finds or frees its own."""
+        self._being_inspected.append(kernel_id)
+        try:
+            yield
+        finally:
+            self._being_inspected.remove(kernel_id)
 
     def state(self) -> GuardState:
         latest, can_refuse = self.latest(), self._thread.channel is not None
@@ -120,14 +130,8 @@ class GuardService:
         self._thread.do(partial(self._thread.guard.end_paused, pid, "user_asked"))
         await self._thread.catch_up(_WAIT_SECONDS)
 
-    def is_paused(self, kernel_id: str) -> bool:
-        return any(pause.kernel_id == kernel_id for pause in self._thread.guard.paused)
-
     def note_page(self) -> None:
         self._page_seen_at = time.monotonic()
-
-    def on_change(self) -> None:
-        self._thread.do()
 
     def explain(self, death: KernelDied) -> KernelDied:
         kernel_id = death.kernel_id
@@ -145,6 +149,13 @@ class GuardService:
     def workload(self) -> Workload:
         return self._tracker.peek()
 
+    def is_being_inspected(self, kernel_id: str) -> bool:
+        output = self._outputs.get(kernel_id)
+        return kernel_id in self._being_inspected or bool(output and output.runs_our_magic)
+
+    def show_paused(self, pauses: Iterable[Pause]) -> None:
+        self._tracker.mark_paused({pause.kernel_id for pause in pauses})
+
     def page_is_open(self) -> bool:
         return time.monotonic() - self._page_seen_at < _PAGE_OPEN_SECONDS
 
@@ -160,7 +171,7 @@ class GuardService:
     def announce(self, event: Event) -> None:
         if isinstance(event, KernelEvent) and (line := line_for(event)):
             self._say(event.kernel_id, line)
-        self._announce(event)
+        self._events.announce(event)
         self._sampler.wake()
 
     def expect_death(self, suspect: Suspect, rule: Rule) -> None:
@@ -183,7 +194,9 @@ class GuardService:
         self._outputs = {name: each for name, each in self._outputs.items() if name in kernels}
         if kernel_id not in self._outputs:
             on_start = partial(self._on_start, kernel_id)
-            self._outputs[kernel_id] = CellOutput(manager, self.refusals, on_start, self.announce)
+            self._outputs[kernel_id] = CellOutput(
+                manager, self._patches, self.refusals, on_start, self.announce
+            )
         self._outputs[kernel_id].expect_start()
         self._trees.kernels.pop(kernel_id, None)
         return channel.launch(kernel_id, environment) if channel else environment

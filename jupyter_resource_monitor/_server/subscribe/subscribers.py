@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from typing import Protocol
 
 from tornado.ioloop import IOLoop
@@ -32,8 +31,8 @@ class Subscriber(Protocol):
 class Subscribers:
     """Only the event loop's thread may use this, apart from `observe`."""
 
-    def __init__(self, sampler: Sampler, read_usage: Callable[[], Usage], loop: IOLoop) -> None:
-        self._sampler, self._read_usage, self._loop = sampler, read_usage, loop
+    def __init__(self, sampler: Sampler, loop: IOLoop) -> None:
+        self._sampler, self._loop = sampler, loop
         self._all: frozenset[Subscriber] = frozenset()
         self._sent: Usage | None = None
         self._sent_at = -math.inf
@@ -55,9 +54,9 @@ class Subscribers:
         for subscriber in self._all:
             subscriber.send_now()
 
-    def observe(self, now: Observation) -> None:
+    def observe(self, now: Observation, usage: Usage) -> None:
         """This compares on the sampler's thread, so an unchanged sample never wakes the loop."""
-        usage, clock = self._read_usage(), now.sample.clock
+        clock = now.sample.clock
         self._sampler.note_client()
         in_trouble = _is_in_trouble(usage)
         if in_trouble or now.may_grow:

@@ -53,8 +53,7 @@ export function lossOfPin(kind: Leftover['kind'], { trans }: Words): string {
   switch (kind) {
     case 'outputs':
       return trans.__(
-        'A result shown earlier holds it too, and is removed from %1. The outputs in the notebook stay.',
-        'Out',
+        'A result shown earlier holds it too, and is forgotten. The outputs in the notebook stay.',
       );
     case 'traceback':
       return trans.__(
