@@ -78,7 +78,7 @@ test('after a break it polls, catches up on each event once, and subscribes agai
 test('a websocket that falls silent makes the figures stale', async () => {
   read.mockReturnValue(new Promise(() => undefined));
   await pass(16);
-  expect([monitor.connection, sockets[0].isOpen, read.mock.calls.length]).toEqual([
+  expect([monitor.connection, sockets[0]!.isOpen, read.mock.calls.length]).toEqual([
     'stale',
     false,
     1,
