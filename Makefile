@@ -21,7 +21,8 @@ run: build ## Open JupyterLab with the monitor. ARGS go to jupyter lab.
 test: lint ## Run all but the slow tiers of tests. ARGS go to pytest.
 	scripts/install-test-tools
 	$(NPM) test
-	$(WITH_TOOLS) pytest -n 2 --dist loadscope --no-loadscope-reorder -m "not slow" $(ARGS)
+	$(BIN)/python -m compileall -q jupyter_resource_monitor
+	$(WITH_TOOLS) pytest -n 4 --dist loadscope --no-loadscope-reorder -m "not slow" $(ARGS)
 
 test-all: test ## Add the slow tiers: JupyterHub, Ray, Binder, Docker, Slurm and others.
 	scripts/install-slow-test-tools
@@ -56,8 +57,6 @@ soak: .venv/test-installed build ## Wear a real server out for twenty minutes, u
 
 screenshots: .venv/test-installed build ## Retake the pictures in docs/images. ARGS can name some.
 	scripts/install-test-tools
-	$(WITH_TOOLS) configurable-http-proxy --version >/dev/null 2>&1 || \
-		$(WITH_TOOLS) npm install --prefix .tools/proxy --loglevel=error configurable-http-proxy
 	$(WITH_TOOLS) python -m scripts.screenshots $(ARGS)
 
 build: .venv/frontend-installed

@@ -1,5 +1,6 @@
 import os
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -8,6 +9,7 @@ from tests.support.server import LiveServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+os.environ["PYTHONPATH"] = str(Path(__file__).parent / "support/quick_start")
 
 
 # What needs neither /proc nor Unix, and so runs on macOS and Windows too.
@@ -34,7 +36,7 @@ def pytest_ignore_collect(collection_path, config):
 
 def pytest_collection_modifyitems(items):
     # The longest tiers start first, so that no worker is left to finish one alone.
-    longest = ["guest", "packaging", "browser", "server"]
+    longest = ["guest", "browser", "server"]
     items.sort(key=lambda item: [*longest, item.path.parent.name].index(item.path.parent.name))
 
 

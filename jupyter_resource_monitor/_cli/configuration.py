@@ -10,14 +10,13 @@ from dataclasses import replace
 
 from jupyter_core.application import JupyterApp
 from jupyter_core.paths import jupyter_config_path
-from traitlets.config import Application
+from traitlets.config import Application, LoggingConfigurable
 
 from .._common.problems import Problem, unreadable
 from .._config.child_environment import inherited_plan, inherited_server
 from .._config.options import read_options
 from .._config.plan import Plan
 from .._config.settings import ResourceMonitorSettings
-from .._server.app import ResourceMonitor
 
 _CONFIG_FILES = (
     "jupyter_config",
@@ -26,6 +25,10 @@ _CONFIG_FILES = (
     "jupyter_notebook_config",
     "jupyter_resource_monitor_config",
 )
+
+
+class ResourceMonitor(ResourceMonitorSettings, LoggingConfigurable):
+    """It has the name of the server's extension, which takes seconds to import."""
 
 
 class _FailedFiles(logging.Handler):

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from . import limits
+from .configuration import settings_help
 from .size import command as size
 from .terminal import MissingExtraError
 from .top import command as top
@@ -20,8 +21,6 @@ _READER_GONE = 141  # What a shell reports for any program that SIGPIPE ends.
 
 class _HelpAll(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from .configuration import settings_help  # It imports the server, which is slow.
-
         print(parser.format_help(), settings_help(), sep="\n")
         parser.exit()
 

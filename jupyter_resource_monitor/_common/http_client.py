@@ -41,6 +41,8 @@ def request(
     """Send a GET, or a POST of `body`, which is JSON."""
     headers = {"Authorization": authorization} if authorization else {}
     headers |= {} if body is None else {"Content-Type": "application/json"}
+    if not all(value.isascii() and value.isprintable() for value in headers.values()):
+        raise NoReplyError("was not asked, because the token is not one line of plain text")
     deadline = time.monotonic() + seconds
     try:
         with ExitStack() as stack:

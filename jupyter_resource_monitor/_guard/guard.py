@@ -127,6 +127,7 @@ class Guard:
             case Action.RESUME, reason:
                 self._release(tree, cast(ResumeReason, reason))
                 tree.state, tree.tolerated = State.INTERRUPTED, headroom.left
+                tree.floor = min(tree.floor, rules.floor_for_traceback(headroom.left))
             case Action.END, rule:
                 self._end(tree, suspect, cast(Rule, rule), has_time=_has_time(headroom))
                 return True

@@ -179,6 +179,8 @@ def answer(request: Request) -> Answer:
         return Answer.REFUSE_NEXT_TOO if tries_again else Answer.REFUSE
     if request.carries_messages and left > 0:
         return Answer.GRANT
+    if size < LEAST_GROWTH and left >= request.floor and not request.refusals:
+        return Answer.GRANT  # A cell that frees memory can need a little, as `del rows[1:]` does.
     least_mapping = 256 * KIB if request.comes_from(_HANDLES_FAILED_MAPPINGS) else _LARGE_MAPPING
     if size < (least_mapping if request.is_mapping else LARGE_REQUEST):
         return Answer.GRANT

@@ -151,6 +151,7 @@ def test_stop_by_keyboard_ends_the_whole_job_and_keeps_the_focus(server, page):
                 process.kill()
 
 
+@pytest.mark.slow
 def test_stop_in_a_terminal_says_what_its_shell_will_do(server, page):
     (server.root / "job.sh").write_text("sleep 600; true\n")
     run_command(visit(page, server), "terminal:create-new")

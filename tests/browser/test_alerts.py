@@ -99,6 +99,7 @@ def test_a_warning_names_the_hog_offers_to_end_it_and_goes_with_it(start_server,
     expect(toast).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_with_warnings_off_the_page_still_explains_a_server_that_vanished(start_server, page):
     server = start_server(app="notebook", env={"MEM_LIMIT": "1G"})
     server.start_kernel().run(HELPERS + "held = allocate(860)")

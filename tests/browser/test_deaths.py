@@ -70,6 +70,7 @@ def test_a_crash_in_run_all_is_one_message_that_names_the_likely_cell(server, pa
     assert server.call(API + "guard")["enabled"]
 
 
+@pytest.mark.slow
 def test_a_server_that_is_shut_down_at_critical_memory_did_not_run_out(start_server, page):
     server = start_server(app="notebook", env={"MEM_LIMIT": "1G"})
     server.start_kernel().run(HELPERS + "held = allocate(860)")

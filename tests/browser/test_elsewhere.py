@@ -22,8 +22,6 @@ from tests.support.replies import block_websocket
 from tests.support.waiting import eventually
 from tests.support.workloads import HELPERS
 
-pytestmark = pytest.mark.slow
-
 TOAST, BANNER, CLUSTER = ".Toastify__toast", ".jp-ResourceBanner", ".jp-ResourceCluster"
 FORGED = f"""
 kernel = get_ipython().kernel
@@ -98,6 +96,7 @@ def test_the_status_bar_follows_a_remote_kernel_to_its_death(gateway, start_serv
     assert set(saved["metadata"]) <= {"kernelspec", "language_info"}
 
 
+@pytest.mark.slow
 def test_a_death_that_no_message_tells_of_is_explained(gateway, start_server, page):
     server = start_server(*gateway.flags, app="jupyterlab")
     visit(page, server)
@@ -167,6 +166,7 @@ def test_a_flooded_head_is_plain_and_ray_is_asked_only_while_someone_looks(start
         assert len(ray.requests) == asked
 
 
+@pytest.mark.slow
 def test_where_the_websocket_is_blocked_the_cluster_is_polled(start_server, page):
     with StandIn(summary([node(0)])) as ray:
         block_websocket(page)

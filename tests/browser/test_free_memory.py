@@ -132,7 +132,7 @@ def test_the_panel_lists_variables_when_asked_and_deletes_one(server, page):
     assert len(inspections) == 1
 
     button(contents, "Delete: sales, df").press("Enter")
-    expect(dialog).to_contain_text(re.compile(r"sales and df are names.*removed from Out"))
+    expect(dialog).to_contain_text(re.compile(r"sales and df are names.*is forgotten"))
     answer_by_keyboard(page, "Delete")
     expect(page.locator(TOAST)).to_contain_text([re.compile(r"Deleted sales\. This freed 1\d\d")])
     expect(contents).not_to_contain_text("sales")
@@ -170,6 +170,7 @@ def test_nothing_is_offered_where_running_code_is_forbidden(start_server, page):
     expect(page.locator(".lm-mod-disabled", has_text="Not Allowed on This Server")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_in_notebook_7_the_kernel_menu_frees_memory_and_then_leads_to_the_variables(server, page):
     def choose_free_memory():
         page.wait_for_function("id => jupyterapp.commands.isEnabled(id)", arg=COMMAND)

@@ -28,8 +28,12 @@ from tests.support.workloads import HELPERS
 TOAST, BANNER = ".Toastify__toast", ".jp-ResourceBanner"
 PAUSE, REFUSAL = f"{BANNER}.jp-mod-paused", ".jp-ResourceCellNote.jp-mod-refusal"
 SETUP = "import numpy as np; answer = 42"
-LOOP = "parts = []\nwhile True: parts.append(np.ones(500_000))"
-HUGE = "a = np.ones((16000, 16000))"
+# These grow slowly, so that a busy machine cannot change which step the guard takes.
+LOOP = HELPERS + "parts = [allocate(700)]; grow(parts, 60)"
+LONG_CALL = f"""{HELPERS}
+heard = []; signal.signal(signal.SIGINT, lambda *_: heard.append(1))  # As in one call into C.
+parts = [allocate(250)]; grow(parts, 60, until=350)
+if heard: raise KeyboardInterrupt"""
 FITS_ALONE = "a = np.ones(75_000_000)"
 
 
@@ -59,7 +63,7 @@ def start_old_notebook(server):
 
 def test_a_loop_is_interrupted_and_a_paused_call_stops_once_memory_is_freed(server, page):
     visit(page, server)
-    kernel = open_notebook(page, server, "a.ipynb", LOOP, FITS_ALONE)
+    kernel = open_notebook(page, server, "a.ipynb", LOOP, LONG_CALL)
     kernel.run(SETUP)
     banner, pause = page.locator(BANNER), page.locator(PAUSE)
     run_cell(page, 0)
@@ -105,7 +109,7 @@ def test_in_notebook_7_a_paused_kernel_is_ended_and_the_next_allocation_is_refus
     write_notebook(server, "b.ipynb", f"{SETUP}\n{FITS_ALONE}", "a = np.zeros((16000, 16000))")
     visit(page, server, "notebooks/b.ipynb")
     kernel = wait_for_kernel(page, server, "b.ipynb")
-    kernel.send(f"{SETUP}\n{HUGE}")
+    kernel.send(LONG_CALL)
     eventually(lambda: kernel.usage()["paused"])
 
     # The pause outlives a reload, in which the kernel cannot answer the page.
@@ -154,9 +158,10 @@ def check_a_sparse_array_runs_without_the_check(page):
     expect(note).to_be_hidden()
 
 
+@pytest.mark.slow
 def test_a_job_that_is_paused_while_the_tab_is_hidden_is_a_notification_to_end_it(server, page):
     start_old_notebook(server)
-    (server.root / "grow.py").write_text(f"{SETUP}\n{HUGE}")
+    (server.root / "grow.py").write_text(LONG_CALL)
     visit(page, server)
     set_hidden(page, True)
     with terminal(server) as shell:

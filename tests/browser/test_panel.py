@@ -90,6 +90,7 @@ def test_one_click_finds_the_hog_whose_tab_is_closed_and_a_second_frees_it(serve
     expect(names(page)).to_have_text(["working.ipynb", "small.ipynb"])
 
 
+@pytest.mark.slow
 def test_an_orphan_is_stopped_by_keyboard(server, page):
     script = "from signal import *; signal(15, SIG_IGN); held = b'x' * (300 << 20); pause()"
     (server.root / "hog.py").write_text(script)
@@ -143,7 +144,6 @@ def test_rows_sort_expand_and_stay_put_under_the_pointer(server, page):
     )
 
 
-@pytest.mark.slow
 def test_history_outlasts_a_reload_and_markup_stays_text(server, page):
     visit(page, server).locator(STATUS).click()
     kernel = closed_notebook(server, MARKUP, 2500)
@@ -175,6 +175,7 @@ def test_history_outlasts_a_reload_and_markup_stays_text(server, page):
     )
 
 
+@pytest.mark.slow
 def test_start_up_javascript_stays_small(start_server, page):
     server = start_server(app="jupyterlab")
     scripts = []
@@ -187,6 +188,7 @@ def test_start_up_javascript_stays_small(start_server, page):
     assert sum(len(script.body()) for script in scripts) < 80_000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["tree", "notebooks/a.ipynb"])
 def test_notebook_7_has_the_panel(server, page, path):
     write_notebook(server, "a.ipynb", "")

@@ -6,7 +6,6 @@ import time
 
 import pytest
 
-from jupyter_resource_monitor._common import text
 from tests.support import openapi
 from tests.support.command import resources
 from tests.support.without_rich import WITHOUT_RICH
@@ -56,11 +55,6 @@ def test_a_quota_in_notebook_7s_configuration_comes_with_its_use(tmp_path):
     (tmp_path / "jupyter_notebook_config.py").write_text(setting)
     done = resources("limits", JUPYTER_CONFIG_DIR=str(tmp_path))
     assert f"{tmp_path}, 15 MiB left" in done.stdout
-
-
-def test_sizes_as_large_as_a_clusters_file_system():
-    sizes = [text.size(count) for count in (GIB - 1, 1000 * GIB, 1536 * GIB, 3 * 2**50)]
-    assert sizes == ["1 GiB", "1000 GiB", "1.5 TiB", "3 PiB"]
 
 
 def test_it_needs_no_extra(tmp_path):

@@ -132,8 +132,8 @@ def test_a_whole_course_gets_lines_to_paste():
 @pytest.mark.parametrize(
     ("other", "least"),
     [
-        (ran("b", 730, status="died"), "1.03 GiB"),
-        (ran("b", 730, status="incomplete"), "1.03 GiB"),
+        (ran("b", 730, status="died"), "1 GiB"),
+        (ran("b", 730, status="incomplete"), "1 GiB"),
         (Result("b", "not_a_notebook"), "320 MiB"),
     ],
 )
@@ -246,7 +246,7 @@ def test_the_report_fits_100_columns_and_names_stay_text(name):
     results = [ran(f"course/{name}{n}", 12345, status="died", **fields) for n in (1, 2)]
     text = report(*results, limit=GIB)
     assert max(map(cell_len, text.splitlines())) <= 100
-    assert (text.count("at least 12.06 GiB"), text.count("59 min 59 s")) == (2, 2)
+    assert (text.count("at least 12.1 GiB"), text.count("59 min 59 s")) == (2, 2)
     assert "\x1b" not in text
     assert "[b]" not in name or r"course/[b]\x1b[2J\n:smile:1" in text
 

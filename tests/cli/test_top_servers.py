@@ -72,7 +72,7 @@ def stand_in(tmp_path):
         ((500, TOKEN), {}, "failed", "HTTP 500"),
         ((200, f"<html>{TOKEN}"), {}, "failed", "not the JSON"),
         ((200, "{}"), {"secure": True}, "failed", "https"),
-        ((200, "{}"), {"token": f"{TOKEN}\nx"}, "not_answering", "connection failed"),
+        ((200, "{}"), {"token": f"{TOKEN}\nx"}, "not_answering", "was not asked"),
     ],
 )
 def test_a_server_with_no_figures_says_why(watcher, stand_in, reply, info, status, words):

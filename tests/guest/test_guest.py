@@ -18,11 +18,11 @@ PYTEST = [
 ]
 
 
-def run_inside(version, other):
+def run_inside(version, marks):
     require("real cgroup", "linux.uml", "busybox", "ip", "cc")
     if platform.machine() != "x86_64":
         pytest.skip("The real cgroup tier needs x86-64.")
-    selection = ["-m", f"not only_{other} and not slow", "-k", os.environ.get("GUEST_K", "")]
+    selection = ["-m", marks, "-k", os.environ.get("GUEST_K", "")]
     try:
         status, output = run_in_guest([*PYTEST, *selection], version)
     except DidNotBootError as error:
@@ -31,15 +31,20 @@ def run_inside(version, other):
     return status
 
 
+def test_a_real_limit_and_a_real_kill():
+    assert run_inside("v2", "essential") == 0
+
+
 # Classes, so that the two can run side by side.
 @pytest.mark.timeout(1850)
 @pytest.mark.slow
 class TestV1:
     def test_under_real_cgroups(self):
-        assert run_inside("v1", other="v2") == 0
+        assert run_inside("v1", "not only_v2 and not slow") == 0
 
 
 @pytest.mark.timeout(1850)
+@pytest.mark.slow
 class TestV2:
     def test_under_real_cgroups(self):
-        assert run_inside("v2", other="v1") == 0
+        assert run_inside("v2", "not only_v1 and not slow and not essential") == 0

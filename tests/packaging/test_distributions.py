@@ -16,6 +16,7 @@ from tests.support.tiers import require
 from tests.support.waiting import eventually
 
 CHECKOUT = Path(__file__).parents[2]
+pytestmark = pytest.mark.slow
 
 
 def run(*command, **options):
@@ -76,7 +77,6 @@ def source(tmp_path):
     return source
 
 
-@pytest.mark.slow
 def test_a_frontend_that_is_older_than_its_sources_is_never_packaged(source, tmp_path):
     built = source / "labextension/dist"
     shutil.copytree(CHECKOUT / "labextension/dist", built)  # With its times, unlike the sources.
@@ -88,7 +88,6 @@ def test_a_frontend_that_is_older_than_its_sources_is_never_packaged(source, tmp
 
 
 @pytest.mark.timeout(850)  # It downloads and builds everything anew.
-@pytest.mark.slow
 def test_pip_builds_it_from_git(source, tmp_path):
     require("packaging", "npm")
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]

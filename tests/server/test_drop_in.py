@@ -56,6 +56,7 @@ def test_its_settings_are_honoured(start_server):
     assert (server.usage()["cpu"]["limit"], server.usage()["problems"]) == (0.5, [])
 
 
+@pytest.mark.slow
 def test_with_both_installed_its_routes_stay_its_own(start_server):
     server = start_server(
         config="c.ServerApp.jpserver_extensions['jupyter_resource_usage'] = True",

@@ -24,11 +24,12 @@ def test_a_spike_between_samples_shows_in_the_peak(server, kernel):
         assert (max(history["memory_peak"]) - usual) / MIB == pytest.approx(300, rel=0.05)
 
 
-def test_csv_has_a_column_for_each_notebook(server, kernel):
+def test_csv_has_a_column_for_each_notebook(server):
+    server.start_kernel("charted.ipynb").run("")
     server.fresh_usage()
     rows = list(csv.DictReader(io.StringIO(server.call(API + "history?format=csv"))))
     assert int(rows[-1]["memory_limit"]) == 2 * GIB
-    assert 0 < int(rows[-1]["train.ipynb memory_used"]) < int(rows[-1]["memory_used"])
+    assert 0 < int(rows[-1]["charted.ipynb memory_used"]) < int(rows[-1]["memory_used"])
 
 
 def test_an_unknown_kernel_is_named(server):

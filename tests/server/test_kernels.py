@@ -99,7 +99,7 @@ def test_the_browser_that_the_server_opens_is_not_ours(start_server, tmp_path):
 
 def test_a_running_notebook_is_followed_when_it_or_its_folder_is_renamed(server):
     def files():
-        return {each["paths"][0]: each["missing_paths"] for each in server.usage()["kernels"]}
+        return {k["paths"][0]: k["missing_paths"] for k in server.usage()["kernels"] if k["paths"]}
 
     (server.root / "week").mkdir()
     (server.root / "week/a.ipynb").write_text("as it was")

@@ -97,6 +97,7 @@ def test_a_deleted_file_is_found_in_the_trash_and_a_guarantee_is_shown(start_ser
     eventually(lambda: server.usage()["disks"][0]["trash"] is None)
 
 
+@pytest.mark.slow
 def test_a_squeue_that_hangs_delays_nothing_and_its_answer_is_the_deadline(start_server, tmp_path):
     end = int(time.time()) + 7200
     script = f"#!/bin/sh\nuntil [ -e {tmp_path}/go ]; do sleep 0.2; done; echo 7 7 {end}\n"

@@ -61,6 +61,7 @@ def test_a_warning_comes_before_the_server_has_too_few_files_to_start_a_kernel(s
     assert 0 < number < 19
 
 
+@pytest.mark.slow
 def test_our_own_threads_do_not_use_up_a_limit_on_address_space(start_server):
     server = start_server(prefix=["sh", "-c", 'ulimit -v 1500000; exec "$@"', "sh"])
     server.fresh_usage(), server.call(API + "processes"), server.call(API + "history")

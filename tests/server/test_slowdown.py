@@ -17,6 +17,7 @@ while not os.path.exists("stop"): pass
 """
 
 
+@pytest.mark.slow
 def test_a_cell_on_a_crowded_core(server, kernel):
     core = max(os.sched_getaffinity(0))
     spin = [sys.executable, "-c", f"import os; os.sched_setaffinity(0, {{{core}}})\nwhile 1: pass"]

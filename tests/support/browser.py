@@ -27,7 +27,9 @@ _QUIET = [
 def chromium():
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
+        # The shell is the same browser without its own interface, and takes a third less CPU.
+        program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
         yield browser
         browser.close()
 

@@ -70,6 +70,7 @@ ANSWERS = {
     "one that only just fits": (500, 15, NUMPY, {}, REFUSE),
     "a block for a traceback": (2, 12, PYTHON, {"floor": 8 * MIB}, REFUSE),
     "a block while another program grows": (5, 3, NUMPY, {"others_go_first": True}, GRANT),
+    "a small block for a cell that frees": (1.1, 15, PYTHON, {"floor": 14 * MIB}, GRANT),
     "the hundredth block": (4, 12, NUMPY, {"refusals": 100}, FOR_A_WHILE),
     "Python's step": (0.001, 15, PYTHON, {}, REFUSE),
     "NumPy's step": (0.1, 15, NUMPY, {}, REFUSE),

@@ -97,6 +97,7 @@ def test_the_oldest_kernel_that_has_gone_makes_room():
     assert list(columns[Column("cpu_seconds", "lasting")]) == [49.5]
 
 
+@pytest.mark.slow
 def test_every_column_full_stays_under_12_mib():
     columns, measured = 64 * 5 + 64, 16
     tracemalloc.start()

@@ -5,11 +5,6 @@ import pytest
 from tests.support.fixtures import kernel, server  # noqa: F401
 from tests.support.server import NO_GUARD, LiveServer
 
-# The guest's system calls are so slow that a handful of processes can cost as much as thousands.
-UNPACED = """
-from jupyter_resource_monitor._processes.measuring.budget import Budget
-Budget.allows = lambda *_: True
-"""
 # A test on a crowded guest can take minutes to answer a ping, and would lose its kernel's socket.
 NO_PINGS = 'c.ServerApp.tornado_settings["ws_ping_interval"] = 0'
 
@@ -22,6 +17,6 @@ def shared_server(tmp_path_factory):
     """Limited from one level up, as under Slurm. Shared, since a start here is slow."""
     prefix = ["confine", "--memory", "800M", "--cpus", "4", "--pids", "500", "--on-parent", "--"]
     with LiveServer(
-        tmp_path_factory.mktemp("server"), NO_GUARD, config=UNPACED + NO_PINGS, prefix=prefix
+        tmp_path_factory.mktemp("server"), NO_GUARD, config=NO_PINGS, prefix=prefix
     ) as shared:
         yield shared

@@ -69,6 +69,7 @@ def test_a_plain_sigkill_straight_after_an_oom_kill_does_not_claim_it(kernel):
     assert len(kernel.events("process_killed")) == 1
 
 
+@pytest.mark.essential
 def test_one_huge_allocation_is_explained_and_later_deaths_are_not_blamed_on_it(server, kernel):
     assert kernel.die("allocate(2000)")["cause"] == "out_of_memory"
     assert kernel.die("import ctypes; ctypes.string_at(0)")["cause"] == "crashed"

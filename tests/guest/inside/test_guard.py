@@ -33,6 +33,7 @@ def nearly_fill(server, kernel, leaving=60):
     kernel.run(f"answer = 42; held = [allocate({room - leaving})]")
 
 
+@pytest.mark.essential
 def test_a_mistake_costs_a_cell_and_a_loop_that_goes_on_costs_only_its_kernel(server, kernel):
     bystander = server.start_kernel("other.ipynb")
     bystander.run("answer = 42")

@@ -48,7 +48,7 @@ def watch(server, kernel, code, seconds=25):
     return value.result(), readings
 
 
-def assert_named(server, kernel, cause, code, seconds=25, may_read_low=False):
+def assert_named(server, kernel, cause, code, seconds=25, least=None):
     # A kernel that was swapped out stays busy long after the work that the cell measured.
     (measured, ended), readings = watch(server, kernel, f"{code.rstrip()}, time.time()", seconds)
     usage = [each for each in readings if each["time"] < ended][-1]
@@ -58,9 +58,7 @@ def assert_named(server, kernel, cause, code, seconds=25, may_read_low=False):
     assert slowdown["cause"] == cause
     assert slowdown["consumer"]["kernel_id"] == kernel.id
     eventually(lambda: server.call(API + "usage")["slowdown"]["cause"] is None)
-    if may_read_low and 0.5 < slowdown["waiting"] < measured - 0.15:
-        pytest.xfail("The CPU time of page faults is not counted, and here they are very costly.")
-    assert slowdown["waiting"] == pytest.approx(measured, abs=0.15)
+    assert (least or measured - 0.15) <= slowdown["waiting"] <= measured + 0.15
     return usage
 
 
@@ -171,7 +169,8 @@ def test_a_mapped_file_that_does_not_fit_thrashes(server, kernel):
     kernel.run(f"file = open({DISK!r}, 'rb'); mapped = mmap.mmap(file.fileno(), 70 << 20, prot=1)")
     read_round_and_round = "work({seconds}, lambda: mapped.read(1 << 19) or mapped.seek(0))"
     with room_for(server, 40 * MIB), slow_disk(server, DISK, 40):
-        assert_named(server, kernel, "thrashing", read_round_and_round, 110, may_read_low=True)
+        # The figure is a lower bound, since the CPU time of page faults is not seen.
+        assert_named(server, kernel, "thrashing", read_round_and_round, 110, least=0.5)
 
 
 @pytest.mark.parametrize(

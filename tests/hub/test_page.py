@@ -1,0 +1,20 @@
+"""The page on a real hub. tests/slow has the rest: who sees what, real servers and restarts."""
+
+from playwright.sync_api import expect
+
+from tests.support.browser import chromium
+from tests.support.hub import SERVICE, Hub
+from tests.support.hub_reports import report, store_earlier_use
+from tests.support.tiers import require
+from tests.support.workloads import GIB
+
+
+def test_an_admin_sees_each_server_and_the_limits_that_would_fit(tmp_path):
+    require("browser", "chromium")
+    store_earlier_use(tmp_path, "user1", GIB)
+    with Hub(tmp_path, with_service=True) as hub, chromium() as browser:
+        assert hub.report(hub.key_of("user1"), report(GIB, level="warning"))[0] == 204
+        page = browser.new_page()
+        hub.log_in(page, "admin", SERVICE)
+        expect(page.get_by_role("row").last).to_contain_text("1 GiB of 2 GiB Filling up")
+        expect(page.locator("#sizing")).to_contain_text('mem_limit = "1248M"')
