@@ -177,7 +177,7 @@ def test_nothing_is_run_where_an_admin_forbids_running_code(start_server):
 
 def test_another_language_is_not_supported(inside):
     inside.run("get_ipython().kernel.language_info['name'] = 'julia'")
-    status, reply = inside.request("inspect")
+    status, reply = inside.ask_when_idle("inspect")
     assert (status, "not supported" in reply["message"]) == (422, True), reply
 
 

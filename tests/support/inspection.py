@@ -9,6 +9,7 @@ import pytest
 
 from . import openapi
 from .server import API
+from .waiting import eventually
 
 MIB = 2**20
 
@@ -34,12 +35,20 @@ class Inside:
     def request(self, action, **body):
         return self._server.request(self._route + action, "POST", body)
 
+    def ask_when_idle(self, action, **body):
+        """On a loaded machine an idle kernel can be so late that it counts as busy."""
+        return eventually(lambda: (answer := self.request(action, **body))[0] != 409 and answer)
+
     def inspect(self):
-        return openapi.check("Inspection", self._server.call(self._route + "inspect", "POST", {}))
+        return self._checked("Inspection", *self.ask_when_idle("inspect"))
 
     def free(self, *variables, leftovers=()):
-        body = {"variables": variables, "leftovers": leftovers}
-        return openapi.check("Freed", self._server.call(self._route + "free", "POST", body))
+        answer = self.ask_when_idle("free", variables=variables, leftovers=leftovers)
+        return self._checked("Freed", *answer)
+
+    def _checked(self, schema, status, reply):
+        assert status == 200, (status, reply)
+        return openapi.check(schema, reply)
 
     def variables(self):
         return {name: row for row in self.inspect()["variables"] for name in row["names"]}

@@ -7,9 +7,12 @@ import sizes from './sizes.json';
 const { format } = words;
 
 // Python's tests read the same table.
-test.each([[null, '–'], ...sizes] as [number | null, string][])('%s bytes are %s', (bytes, text) => {
-  expect(format.bytes(bytes)).toBe(text);
-});
+test.each([[null, '–'], ...sizes] as [number | null, string][])(
+  '%s bytes are %s',
+  (bytes, text) => {
+    expect(format.bytes(bytes)).toBe(text);
+  },
+);
 
 test('use keeps its decimals beside a limit, so that its width is steady', () => {
   expect(format.bytesOf(GIB, 2 * GIB)).toEqual({ used: '1.0', limit: '2 GiB' });
