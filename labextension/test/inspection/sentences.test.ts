@@ -40,7 +40,7 @@ test.each<[Partial<Variable>, string, RegExp?]>([
   [{ names: ['sales', 'df'] }, 'sales and df are names for the same object'],
   [{ names: Array.from({ length: 20 }, (_, i) => `n${i}`) }, 'among them n0, n1'],
   [{ shared_with: ['train'] }, 'shares memory with train', /frees about/],
-  [{ pinned_by: ['outputs'] }, 'removed from Out', /debug/],
+  [{ pinned_by: ['outputs'] }, 'holds it too, and is forgotten', /debug/],
   [{ pinned_by: ['traceback', 'figures'] }, '%debug. An open figure'],
   [{ gpu_size: GIB }, '277 MiB, and 1 GiB of GPU memory'],
 ])('the question before deleting: %#', (fields, said, unsaid = /^$/) => {
