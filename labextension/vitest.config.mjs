@@ -1,3 +1,9 @@
 export default {
-  test: { environment: 'jsdom', include: ['test/**/*.test.ts'], testTimeout: 60_000 },
+  // This pool loads jsdom once for each worker, and not for each file.
+  test: {
+    environment: 'jsdom',
+    pool: 'vmThreads',
+    include: ['test/**/*.test.ts'],
+    testTimeout: 60_000,
+  },
 };

@@ -31,7 +31,7 @@ from jupyter_resource_monitor._guard.events import (
 from jupyter_resource_monitor._inspection.replies import LEFTOVER_KINDS, Freed, Inspection
 from jupyter_resource_monitor._sampling.level_changes import LevelChanged
 from jupyter_resource_monitor._server.handlers import API_ROOT
-from jupyter_resource_monitor._server.replies import Processes, Usage
+from jupyter_resource_monitor._server.replies import Processes, Runs, Usage
 
 Json = dict[str, Any]
 
@@ -86,7 +86,7 @@ def _object(description: str, **properties: Json) -> Json:
 
 
 def _schemas() -> Json:
-    replies = [Usage, Processes, ClusterReply, Inspection, Freed, *EVENTS]
+    replies = [Usage, Processes, Runs, ClusterReply, Inspection, Freed, *EVENTS]
     _, generated = TypeAdapter.json_schemas(
         [(reply, "serialization", TypeAdapter(reply)) for reply in replies],
         ref_template="#/components/schemas/{model}",
@@ -222,7 +222,21 @@ def _kernel_paths() -> Json:
     inspect = _in_a_kernel("inspectKernel", "What holds a kernel's memory", "Inspection", {})
     missing = {404: "There is no such kernel or variable, and nothing was done."}
     free = _in_a_kernel("freeKernel", "Free some of a kernel's memory", "Freed", missing)
+    filters = [
+        _parameter(
+            "since", "Only those that ended since.", type="number", minimum=0, maximum=10**11
+        ),
+        _parameter("path", "Only those of kernels that had this notebook.", type="string"),
+    ]
+    kernel_id = _parameter("id", "Jupyter's kernel ID.", type="string") | {
+        "in": "path",
+        "required": True,
+    }
+    unknown = {404: "There is no such kernel, nor is one remembered."}
+    of_one = _get("Runs", "The cells that a kernel has run", kernel_id, *filters, errors=unknown)
     return {
+        "/runs": _get("Runs", "The cells that all kernels have run", *filters),
+        "/kernels/{id}/runs": {"get": of_one["get"] | {"operationId": "getKernelRuns"}},
         "/kernels/{id}/inspect": {"post": inspect},
         "/kernels/{id}/free": {"post": free | {"requestBody": body | {"required": True}}},
     }
@@ -232,7 +246,7 @@ def _paths() -> Json:
     time = {"type": "number", "minimum": 0, "maximum": 10**11}
     history = _get(
         "History",
-        "Up to a day of figures",
+        "Up to a week of figures",
         _parameter("since", "In Unix seconds.", **time),
         _parameter(
             "points", "The most rows wanted.", type="integer", minimum=1, maximum=5000, default=5000

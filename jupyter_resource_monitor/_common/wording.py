@@ -60,3 +60,10 @@ WAITS = {
 }
 OTHER_WAIT = Wait("for another reason", "")
 """For a cause that only a later release knows."""
+CELL_WAITS = {
+    "input": "waits for input",
+    "lock": "waits for a lock",
+    "network": "waits for the network",
+    "child": "waits for a process",
+    "sleep": "sleeps",
+}

@@ -31,6 +31,8 @@ class Options(NamedTuple):
     limit_threads: bool
     ray_dashboard: Address | None
     help: Help | None
+    show_running_line: bool
+    keep_history: float
 
 
 def read_options(
@@ -60,6 +62,8 @@ def read_options(
         ours.limit_threads,
         parse_address(ours.ray_dashboard_url) if ours.ray_dashboard_url else None,
         Help(ours.help_text, ours.help_url) if ours.help_text or ours.help_url else None,
+        ours.show_running_line,
+        ours.keep_history,
     )
 
 

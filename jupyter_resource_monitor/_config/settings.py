@@ -81,6 +81,15 @@ class ResourceMonitorSettings(Configurable):
         help="""Whether to start kernels with OMP_NUM_THREADS and its kin matched to the CPU limit.
         What the user or the kernelspec has set is left alone.""",
     )
+    show_running_line = Switch(
+        True,
+        help="""Whether to read, with py-spy, which line a long Python cell is on.""",
+    )
+    keep_history = Duration(
+        7 * 86400,
+        help="""How long history, events and cell runs are kept on disk, for the next server:
+        seconds, or a duration such as "7d". With 0 nothing is kept there.""",
+    )
     ray_dashboard_url = Address(
         help="""The address of a Ray dashboard, such as http://ray-head:8265, whose nodes the panel
         then shows. Its token is read from RAY_AUTH_TOKEN, RAY_AUTH_TOKEN_PATH or

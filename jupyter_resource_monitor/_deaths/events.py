@@ -52,6 +52,12 @@ class KernelDied(KernelEvent):
         About("It ended just after a request for memory was refused, as Polars makes it do."),
     ] = False
     rule: Annotated[Rule | None, RULE] = None
+    crashed_in: Annotated[
+        str | None, About("The Python module or package that was running as it crashed.")
+    ] = None
+    deep_recursion: Annotated[
+        bool, About("It crashed in a function that had called itself very many times.")
+    ] = False
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What is kept of each observation, for a day."""
+"""What is kept of each observation, for a week."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from .._common.figures import described, subject_of
 from .._sampling.snapshot import Observation
-from .timeline import Rows, Timeline
+from .timeline import Rows, StoredTier, Timeline
 
-# A column takes at most 30 kB, so these limits keep the whole under 16 MiB.
+# A column takes at most 36 kB, so these limits keep the whole under 18 MiB.
 _MOST_KERNELS = 64
 _MOST_SERVER_COLUMNS = 64
 _FIRST_COLUMNS = ("memory_used", "memory_peak", "memory_limit", "cpu_used", "cpu_limit")
@@ -74,6 +74,20 @@ class History:
                 for name, value in zip(_KERNEL_COLUMNS, figures, strict=True):
                     values[Column(name, info.id)] = value
         self._timeline.append(now.snapshot.time, values)
+
+    def export(self) -> tuple[list[StoredTier[Column]], dict[str, tuple[str, ...]]]:
+        """Return its rows, and its kernels' notebooks. Any thread may call this."""
+        paths = {kernel_id: each.paths for kernel_id, each in dict(self._kernels).items()}
+        return self._timeline.export(), paths
+
+    def restore(self, tiers: list[StoredTier[Column]], paths: dict[str, tuple[str, ...]]) -> None:
+        """For the thread that calls `observe`."""
+        columns = {column for tier in tiers for column in tier.columns}
+        earlier = {each.name: each for each in sorted(columns, key=str) if not each.kernel_id}
+        self._server_columns = self._server_columns | earlier
+        kernels = {kernel_id: _KernelRecord(each) for kernel_id, each in paths.items()}
+        self._kernels = kernels | self._kernels
+        self._timeline.restore(tiers)
 
     def paths_of(self, kernel_id: str) -> tuple[str, ...] | None:
         """Return the kernel's notebooks, or None if it has no history."""

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Generic, TypeVar
 
 _Key = TypeVar("_Key", bound=Hashable)
 
 # Unknown is stored as minus infinity, which `max` passes over.
 _UNKNOWN = float("-inf")
-_STEPS_AND_ROWS = ((0, 1500), (10, 400), (60, 1460))
+_STEPS_AND_ROWS = ((0, 1500), (10, 400), (60, 1460), (600, 1020))
 _SLACK_ROWS = 50
 # The sampler is never this slow by choice, so the machine slept or the server stalled.
 _GAP_SECONDS = 25
@@ -28,13 +30,25 @@ class Rows(Generic[_Key]):
     """Each can be read once. As lists, a day's figures would take several times the memory."""
 
 
+@dataclass(frozen=True)
+class StoredTier(Generic[_Key]):
+    step: int
+    times: array[float]
+    columns: dict[_Key, tuple[int, array[float]]]
+    """Each column's first row, and its values from there to its last."""
+
+    def since(self, oldest: float) -> StoredTier[_Key]:
+        kept = _Tier[_Key](self.step, len(self.times))
+        kept.take(self, bisect_left(self.times, oldest), len(self.times))
+        return StoredTier(self.step, kept.times, kept.columns)
+
+
 class _Tier(Generic[_Key]):
     def __init__(self, step: int, capacity: int) -> None:
         self.step, self._capacity = step, capacity
         self.times = array("d")
         self.has_lost_rows = False
         self.columns: dict[_Key, tuple[int, array[float]]] = {}
-        """Each column's first row, and its values from there to its last."""
 
     def append(self, time: float, values: Mapping[_Key, float]) -> None:
         row = len(self.times)
@@ -46,6 +60,16 @@ class _Tier(Generic[_Key]):
             column.append(value)
         if row >= self._capacity + _SLACK_ROWS:
             self._drop_oldest_rows()
+
+    def take(self, other: StoredTier[_Key] | _Tier[_Key], start: int, stop: int) -> None:
+        """Append these rows of another."""
+        row = len(self.times)
+        self.times += other.times[start:stop]
+        for key, (first, values) in other.columns.items():
+            if kept := values[max(start - first, 0) : max(stop - first, 0)]:
+                at = row + max(first - start, 0)
+                begins, column = self.columns.setdefault(key, (at, array("d")))
+                column += _unknowns(at - begins - len(column)) + kept
 
     def _drop_oldest_rows(self) -> None:
         self.has_lost_rows = True
@@ -86,6 +110,28 @@ class Timeline(Generic[_Key]):
         with self._lock:
             for tier in self._tiers:
                 tier.times = array("d", (time + seconds for time in tier.times))
+
+    def export(self) -> list[StoredTier[_Key]]:
+        """Return copies of its tiers, the finest first."""
+        with self._lock:
+            return [
+                StoredTier(
+                    tier.step, tier.times[:], {k: (n, v[:]) for k, (n, v) in tier.columns.items()}
+                )
+                for tier in self._tiers
+            ]
+
+    def restore(self, stored: Sequence[StoredTier[_Key]]) -> None:
+        """Put an earlier server's rows before the ones that are here."""
+        with self._lock:
+            present = self._tiers
+            until = present[0].times[0] if present[0].times else math.inf
+            self._tiers = [_Tier[_Key](step, rows) for step, rows in _STEPS_AND_ROWS]
+            for tier, earlier, later in zip(self._tiers, stored, present, strict=True):
+                tier.take(earlier, 0, bisect_left(earlier.times, until))
+                tier.take(later, 0, len(later.times))
+            for finer, tier in pairwise(self._tiers):
+                finer.has_lost_rows = bool(tier.times) and tier.times[:1] < finer.times[:1]
 
     def drop(self, keys: Collection[_Key]) -> None:
         with self._lock:

@@ -35,7 +35,7 @@ class ResourcesMagic:
         self._shell = shell
 
     def resources(self, line: str) -> None:
-        """Show use against the limits, and what holds this kernel's memory.
+        """Show use against the limits, what holds the memory, and the last death or stop.
 
         %resources free        Free what is left over. It deletes no variable.
         %resources watch       Print a line after each cell that leaves memory short.
@@ -58,6 +58,10 @@ class ResourcesMagic:
         inspection = self._inspect(_room(snapshot))
         if rows := _holders(inspection):
             print(f"\nIn this kernel:\n{text.table(rows)}")
+        if connection_file := getattr(self._shell.parent, "abs_connection_file", None):
+            from .from_server import describe_others
+
+            print(describe_others(connection_file), end="")
         if inspection.leftovers:
             print("\nTo free what is left over, run %resources free. Your variables are kept.")
 

@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 from .._common.figures import About
 from .._common.units import MIB
 from .._os.gpu.reading import GpuReading
+from .cell_runs import Run, Running
 from .gpu_memory import GpuHoldings
 from .roles import roles
 from .scan import ProcessUse, Scan
@@ -114,6 +115,14 @@ class Kernel:
             " GPUs idle."
         ),
     ]
+    running: Annotated[Running | None, About("The cell that it is running.")]
+    last_run: Annotated[Run | None, About("The newest of its runs, so a client knows to ask.")]
+    restarted_at: Annotated[
+        float | None,
+        About(
+            "When a client last restarted it. A restart after a death is not one.", "unix_seconds"
+        ),
+    ]
 
 
 class KernelsModel:
@@ -163,6 +172,7 @@ class _KernelModel:
         # Jupyter's state is only a hint: control messages reset it to idle in mid-cell.
         active = (
             info.state == "busy"
+            or info.running is not None
             or info.paused
             or (totals.cpu or 0) >= ACTIVE_CORES
             or growth >= _ACTIVE_GROWTH
@@ -198,6 +208,9 @@ class _KernelModel:
             idle_since=None if active else round(max(idle_since, info.last_message or 0), 3),
             cull_time=info.cull_time,
             gpu_hint=self._gpu_hint(holdings.used_by(processes), active, clock),
+            running=info.running,
+            last_run=info.last_run,
+            restarted_at=info.restarted_at,
         )
         return self._previous
 

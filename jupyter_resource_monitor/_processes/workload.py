@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from .._common.problems import Problem
+from .cell_runs import Run, Running
 
 
 class KernelInfo(NamedTuple):
@@ -26,6 +27,9 @@ class KernelInfo(NamedTuple):
     cull_after: float | None = None
     """For how many seconds it may send no message. None if it would not be culled as it is now."""
     missing_paths: tuple[str, ...] = ()
+    running: Running | None = None
+    last_run: Run | None = None
+    restarted_at: float | None = None
 
     @property
     def cull_time(self) -> float | None:

@@ -142,6 +142,9 @@ class SlowdownModel:
         if seconds > 0:
             self._follow(waits, work, before, reading, seconds)
 
+        # The means take seconds to fall, but once all work has ended, nothing is being held up.
+        if not any(any(wait) for wait, _ in waits) and not any(k.active for k in work.kernels):
+            return Slowdown(None, 0, "ok")
         core, storage = self._core, self._storage
         if storage.is_named and storage.mean() > core.mean():
             cause = self._storage_cause(sample)
@@ -153,6 +156,8 @@ class SlowdownModel:
         # Under a quota that is starting to throttle, the CPU's level is about to say so.
         if core.is_named and (cpu.throttled or 0) < _NAMED_FROM:
             threads = _own_crowd([wait for wait, _ in waits], work, cpu)
+            if previous and all(wait.core_fraction < _ENDS_BELOW for wait, _ in waits):
+                threads = previous.own_threads  # The blame stays with those who caused the wait.
             return Slowdown(
                 "machine_busy", round(core.mean(), 3), "warning", core.consumer, threads
             )

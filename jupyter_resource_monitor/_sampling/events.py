@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Literal
 
 from .._common.figures import About, Level, Source
+from .._processes.cell_runs import CALL, CELL_ID, EXECUTION_COUNT, LINE, SOURCE_SHAPE
 from .._resources.memory.figures import Memory
 
 Rule = Literal[
@@ -44,6 +45,24 @@ class MemoryAtTheTime:
 
 
 @dataclass(frozen=True)
+class CellAtTheTime:
+    """What the cell had done by the time of an event."""
+
+    source_shape: Annotated[int, SOURCE_SHAPE]
+    seconds: Annotated[float, About("How long it had run.", "seconds")]
+    has_stopped: Annotated[bool, About("Whether it had ended, or had raised its error.")]
+    call: Annotated[str | None, CALL]
+    line_age: Annotated[
+        float | None,
+        About("How long before the event `line` was read. 0 if it is certain.", "seconds"),
+    ]
+    memory_before: Annotated[int | None, About("What the kernel held as it began.", "bytes")]
+    worker_count: Annotated[int, About("Its pools' workers, when they held the most.", "count")]
+    worker_memory: Annotated[int, About("What they then held together.", "bytes")]
+    printed: Annotated[int, About("The size of its output.", "bytes")]
+
+
+@dataclass(frozen=True)
 class Event:
     type: str
     memory: MemoryAtTheTime
@@ -63,3 +82,8 @@ class KernelEvent(Event):
     last_memory_time: Annotated[
         float | None, About("When `last_memory` was measured.", "unix_seconds")
     ]
+    _: KW_ONLY
+    execution_count: Annotated[int | None, EXECUTION_COUNT] = None
+    cell_id: Annotated[str | None, CELL_ID] = None
+    line: Annotated[int | None, LINE] = None
+    cell: Annotated[CellAtTheTime | None, About("Null if no cell is known to have run.")] = None

@@ -119,6 +119,10 @@ class Sampler:
             self._woken.set()
 
     @property
+    def is_watched(self) -> bool:
+        return time.monotonic() - self._watched_at < _WATCHED_FOR_SECONDS
+
+    @property
     def interval(self) -> float:
         """The most seconds between two samples, as things stand."""
         return _BUSY_INTERVAL if time.monotonic() < self._busy_until else _QUIET_INTERVAL
@@ -152,8 +156,7 @@ class Sampler:
         patience = 0 if self._in_a_hurry else _PATIENCE_SECONDS
         urgent, self._wants_scan, self._in_a_hurry = self._wants_scan, False, False
         before = self.latest
-        watched = time.monotonic() - self._watched_at < _WATCHED_FOR_SECONDS
-        sample = self._collector.collect(patience, urgent=urgent, watched=watched)
+        sample = self._collector.collect(patience, urgent=urgent, watched=self.is_watched)
         self.latest = now = self._builder.observe(sample)
         if now.shows_work or now.oom_kills != before.oom_kills:
             self._busy_until = now.sample.clock + _BUSY_FOR_SECONDS

@@ -7,6 +7,7 @@ import logging
 import re
 import time
 from collections import Counter, deque
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -18,13 +19,14 @@ from .._deaths.events import KernelCulled, ServerStopping
 from .._sampling.events import Event
 from .._sampling.level_changes import LevelChanged
 from .openapi import read_document
+from .runs.service import RunService
 
 _SCHEMA_ID = "urn:jupyter-resource-monitor:event:v1"
 _LOGGED_FIELDS = (
     *("cause", "probably_out_of_memory", "kernel_id", "paths", "program", "signal_name"),
     *("exit_code", "failed_to_start", "full_disk", "last_memory", "limit", "used"),
     *("stopped_after_oom_kill", "after_oom_kill", "ended_by_guard", "allocation_refused", "reason"),
-    *("rule", "requested", "available"),
+    *("rule", "requested", "available", "execution_count", "line", "crashed_in"),
 )
 _KEPT_OF_EACH_KIND = 100
 
@@ -32,9 +34,10 @@ _KEPT_OF_EACH_KIND = 100
 class EventLog:
     """Only the event loop's thread may use this, apart from `announce`."""
 
-    def __init__(self, serverapp: ServerApp, log: logging.Logger) -> None:
+    def __init__(self, serverapp: ServerApp, log: logging.Logger, runs: RunService) -> None:
         assert serverapp.event_logger is not None
         self._event_logger, self._loop, self._log = serverapp.event_logger, serverapp.io_loop, log
+        self._runs = runs
         self.announced, self.added = Listeners[[Event]](), Listeners[[]]()
         self._event_logger.register_event_schema(_schema())
         # They are kept apart, so that a day of level changes cannot push a death out.
@@ -46,7 +49,7 @@ class EventLog:
 
     def announce(self, event: Event) -> None:
         self.announced.tell(event)
-        self._loop.add_callback(self.add, event)
+        self._loop.add_callback(self._runs.locate, event, self.add)
 
     def add(self, event: Event) -> None:
         now = time.time()
@@ -73,6 +76,16 @@ class EventLog:
             self._log.warning("%s %s", event.type, _summary(fields))
         self.added.tell()
         self._event_logger.emit(schema_id=_SCHEMA_ID, data=fields)
+
+    def restore(self, events: Sequence[dict[str, Any]]) -> None:
+        """Take in an earlier server's. They are not announced again, nor counted."""
+        for kept in (self._level_changes, self._incidents):
+            is_levels, newer = kept is self._level_changes, list(kept)
+            kept.clear()
+            kept += [each for each in events if (each["type"] == "level_changed") == is_levels]
+            kept += newer
+        self.last_id = max((each["id"] for each in self.after(0)), default=None)
+        self.added.tell()
 
     def after(self, event_id: int) -> list[dict[str, Any]]:
         kept = (*self._level_changes, *self._incidents)

@@ -145,6 +145,14 @@ class FreeHandler(ResourcesHandler):
         self.finish(to_json(await self.monitor.inspector.free(kernel_id, leftovers, variables)))
 
 
+class RunsHandler(ResourcesHandler):
+    @web.authenticated
+    @authorized
+    async def get(self, kernel_id: str | None = None) -> None:
+        since, path = parameters.unix_time(self, "since", default=0), parameters.path(self, "path")
+        self.finish(to_json(await self.monitor.runs(since, kernel_id, path)))
+
+
 class ClusterHandler(ResourcesHandler):
     @web.authenticated
     @authorized
@@ -177,6 +185,8 @@ ROUTES: dict[str, type[web.RequestHandler]] = {
     "guard/unchecked/([^/]+)": UncheckedHandler,
     "kernels/([^/]+)/inspect": InspectHandler,
     "kernels/([^/]+)/free": FreeHandler,
+    "kernels/([^/]+)/runs": RunsHandler,
+    "runs": RunsHandler,
     "cluster": ClusterHandler,
     r"openapi\.json": OpenApiHandler,
 }

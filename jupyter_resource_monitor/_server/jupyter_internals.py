@@ -11,7 +11,7 @@ from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebso
 
 from .patches import Patches
 
-_WEBSOCKET_CLASS = "kernel_websocket_connection_class"
+WEBSOCKET_CLASS = "kernel_websocket_connection_class"
 
 
 class ConnectionCounts:
@@ -29,7 +29,7 @@ class ConnectionCounts:
         # A gateway's kernel may have clients that this server does not see.
         with patches.or_else("Kernels' open tabs are not counted"):
             if not self._websocket_is(ZMQChannelsWebsocketConnection, GatewayWebSocketConnection):
-                self._count_in(self._settings[_WEBSOCKET_CLASS])
+                self._count_in(self._settings[WEBSOCKET_CLASS])
 
     def of(self, kernel_id: str) -> int | None:
         """Return None where clients are not counted."""
@@ -44,7 +44,7 @@ class ConnectionCounts:
         return getattr(self._kernels, "_kernel_connections", {}).get(kernel_id)
 
     def _websocket_is(self, *classes: type) -> bool:
-        return issubclass(self._settings.get(_WEBSOCKET_CLASS, object), classes)
+        return issubclass(self._settings.get(WEBSOCKET_CLASS, object), classes)
 
     def _count_in(self, base: Any) -> None:
         counts = self
@@ -58,7 +58,7 @@ class ConnectionCounts:
                 counts._open = frozenset(each for each in counts._open if each[1] is not self)
                 return super().disconnect()
 
-        self._counting_class = self._settings[_WEBSOCKET_CLASS] = Counted
+        self._counting_class = self._settings[WEBSOCKET_CLASS] = Counted
 
 
 def buffered_messages(serverapp: ServerApp) -> dict[str, list[tuple[str, list[bytes]]]]:

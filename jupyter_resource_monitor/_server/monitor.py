@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 from jupyter_server.serverapp import ServerApp
+from tornado.web import HTTPError
 
 from .._cluster.cluster import Cluster, ClusterReply
 from .._cluster.ray_dashboard import Dashboard
@@ -35,10 +36,14 @@ from .guard.service import GuardService
 from .history_replies import HistoryReplies
 from .hub.reporter import HubReporter
 from .inspector import Inspector
+from .kept_history import KeptHistory
+from .kernel_messages import KernelMessages
 from .patches import Patches
 from .process_list import ProcessList
 from .prometheus import Metrics
-from .replies import Usage
+from .replies import Runs, Usage
+from .runs.line_reader import Allowance, LineReader
+from .runs.service import RunService
 from .shared_replies import SharedReplies
 from .stop_requests import JobStopper
 from .subscribe.subscribers import Subscribers
@@ -59,20 +64,24 @@ class Monitor:
         self._serverapp, self._log, self._options = serverapp, log, options
         self._stopping, self._system = False, native_system()
         self._patches = patches = Patches(serverapp)
-        self.events = events = EventLog(serverapp, log)
-        self._workload = workload = WorkloadTracker(serverapp, patches)
+        self._started_at, messages = round(time.time(), 3), KernelMessages(serverapp, patches)
+        lines = LineReader(enabled=options.show_running_line)
+        self._runs = runs = RunService(serverapp, patches, messages, lines)
+        self.events = events = EventLog(serverapp, log, runs)
+        self._workload = workload = WorkloadTracker(serverapp, patches, runs)
         marker = mark_children(patches)
         collector = Collector(
             system=self._system, marker=marker, read_workload=workload.read, plan=options.plan
         )
         self._sampler = sampler = Sampler(collector, log)
         self.guard = GuardService(
-            serverapp, log, options.guard, marker, sampler, workload, events, patches
+            serverapp, log, options.guard, marker, sampler, workload, events, patches, messages
         )
         self.inspector = Inspector(serverapp, sampler, self.guard)
         self.subscribers = Subscribers(sampler, serverapp.io_loop)
         history = History()
         self.history = HistoryReplies(history)
+        self._kept = KeptHistory(serverapp, log, options.keep_history, history, events, runs.log)
         self._jobs, self._process_list = JobStopper(self._system), ProcessList(self._system)
         self._cluster = (
             Cluster(Dashboard(options.ray_dashboard), log) if options.ray_dashboard else None
@@ -84,10 +93,13 @@ class Monitor:
         self._hub = HubReporter.if_configured(log)
 
         workload.changed.add(sampler.wake)
+        runs.changed.add(sampler.wake)
         workload.culled.add(self._on_culled)
         events.added.add(self.subscribers.on_event)
         # History comes first, since a message that an event sets off also has the newest row.
+        sampler.add_listener(self._kept.observe)
         sampler.add_listener(history.observe)
+        sampler.add_listener(self._tell_runs)
         sampler.add_listener(self._find_events)
         sampler.add_listener(self._tell_subscribers)
         sampler.add_listener(self._record.observe)
@@ -116,6 +128,7 @@ class Monitor:
     def start(self) -> None:
         """Call this once the other extensions have loaded, since one of them adds terminals."""
         self._patches.on_terminal_output(self._on_terminal_output)
+        self._kept.start()
         self._start_sampler()
 
     def _start_sampler(self) -> None:
@@ -147,6 +160,8 @@ class Monitor:
     def _mark_clean_stop(self, before_oom_kill: Observation | None = None) -> None:
         """Keep the next server, and the hub, from taking this stop for a death."""
         atexit.unregister(self._mark_clean_stop)
+        self._runs.close()
+        self._kept.close()
         self._record.close(before_oom_kill)
         if self._hub:
             self._hub.close(after_oom_kill=before_oom_kill is not None)
@@ -188,6 +203,7 @@ class Monitor:
             **vars(snapshot),
             guard=self.guard.state(),
             last_event_id=self.events.last_id,
+            started_at=self._started_at,
             has_cluster=self._cluster is not None,
             help=self._options.help,
             inspectable_languages=self.inspector.languages,
@@ -198,6 +214,18 @@ class Monitor:
             return to_json(await self._process_list.describe(now))
 
         return await self._process_replies.get(now.sample.clock, serialise)
+
+    async def runs(self, since: float, kernel_id: str | None, path: str | None) -> Runs:
+        """A run gets its figures from the first sample after its end, so this waits for that."""
+        if not self._runs.is_settled:
+            await self._sampler.snapshot_after(time.time())
+        log = self._runs.log
+        if kernel_id and not (
+            kernel_id in log.paths or kernel_id in self._serverapp.kernel_manager
+        ):
+            raise HTTPError(404, "There is no such kernel.")
+        runs = log.select(since, kernel_id, path)
+        return Runs(runs, {run.kernel_id: log.paths.get(run.kernel_id, ()) for run in runs})
 
     async def cluster_json(self) -> bytes:
         return await self._cluster.json() if self._cluster else _NO_CLUSTER
@@ -213,6 +241,10 @@ class Monitor:
         """A terminal echoes what is typed, so this is the first sign of a command."""
         if self.subscribers:
             self._sampler.expect_work()
+
+    def _tell_runs(self, now: Observation) -> None:
+        known = [n for n in (self.guard.free(), now.snapshot.memory.available) if n is not None]
+        self._runs.observe(now, Allowance(min(known, default=0), self._sampler.is_watched))
 
     def _tell_subscribers(self, now: Observation) -> None:
         if self.subscribers:

@@ -30,6 +30,12 @@ def text(handler: RequestHandler, name: str) -> str | None:
     return values[0].decode(errors="replace").strip() if values else None
 
 
+def path(handler: RequestHandler, name: str) -> str | None:
+    """A notebook's path can be long, and can end in a space."""
+    values = handler.request.query_arguments.get(name)
+    return values[-1].decode(errors="replace") if values else None
+
+
 def whole_number(
     handler: RequestHandler, name: str, default: int, lowest: int, highest: int
 ) -> int:

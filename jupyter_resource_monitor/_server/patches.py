@@ -46,25 +46,32 @@ class Patches:
             launch_browser = self._serverapp.launch_browser
             self._serverapp.launch_browser = launch_in_context
 
+    def on_new_kernel(self, callback: Callable[[str, Any], None], loss: str) -> None:
+        """Pass each kernel's ID and manager to `callback`, before anything connects to it."""
+
+        def with_hook(*arguments: Any, **keywords: Any) -> Any:
+            prepared = pre_start_kernel(*arguments, **keywords)
+            with self.or_else(loss):
+                callback(prepared[2], prepared[0])
+            return prepared
+
+        with self.or_else(loss):
+            kernels = self._serverapp.kernel_manager
+            pre_start_kernel, kernels.pre_start_kernel = kernels.pre_start_kernel, with_hook
+
     def before_launch(self, adjust: Callable[[Any, Environment], Environment], loss: str) -> None:
         """Pass each local kernel's manager and environment to `adjust`, at each (re)start."""
 
-        def with_hook(*arguments: Any, **keywords: Any) -> Any:
+        def wrap_launch(_: str, manager: Any) -> None:
             def adjusted_launch(command: list[str], **options: Any) -> Any:
                 with self.or_else(loss):
                     if isinstance(manager.provisioner, LocalProvisioner):
                         options["env"] = adjust(manager, dict(options.get("env", os.environ)))
                 return launch(command, **options)
 
-            prepared = pre_start_kernel(*arguments, **keywords)
-            with self.or_else(loss):
-                manager = prepared[0]
-                launch, manager._async_launch_kernel = manager._async_launch_kernel, adjusted_launch
-            return prepared
+            launch, manager._async_launch_kernel = manager._async_launch_kernel, adjusted_launch
 
-        with self.or_else(loss):
-            kernels = self._serverapp.kernel_manager
-            pre_start_kernel, kernels.pre_start_kernel = kernels.pre_start_kernel, with_hook
+        self.on_new_kernel(wrap_launch, loss)
 
     def on_terminal_output(self, callback: Callable[[], None]) -> None:
         """Call `callback` each time that a terminal is about to show something."""

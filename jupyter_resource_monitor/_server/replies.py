@@ -8,6 +8,7 @@ from typing import Annotated
 from .._common.figures import About
 from .._config.warning_settings import Help
 from .._guard.events import Pause
+from .._processes.cell_runs import Run
 from .._processes.consumers import Consumer, ConsumerKind
 from .._sampling.snapshot import Snapshot
 
@@ -46,6 +47,9 @@ class Usage(Snapshot):
     last_event_id: Annotated[
         int | None, About("The newest event's ID, so that a client knows when to ask for events.")
     ]
+    started_at: Annotated[
+        float, About("When this server started. Older events are an earlier one's.", "unix_seconds")
+    ]
     has_cluster: Annotated[bool, About("Whether `GET cluster` has a dashboard to ask.")]
     help: Annotated[Help | None, About("From the settings `help_text` and `help_url`.")]
     inspectable_languages: Annotated[
@@ -54,6 +58,16 @@ class Usage(Snapshot):
             "In lower case, those whose kernels `inspect` and `free` support. It is empty where "
             "the server lets no code be run."
         ),
+    ]
+
+
+@dataclass(frozen=True)
+class Runs:
+    """The cells that have ended. The server keeps the last 5,000."""
+
+    runs: Annotated[list[Run], About("Oldest first.")]
+    paths: Annotated[
+        dict[str, tuple[str, ...]], About("By ID, the notebooks that their kernels last had.")
     ]
 
 

@@ -22,6 +22,7 @@ from .._processes.workload import KernelExit, KernelInfo, Workload
 from .jupyter_internals import ConnectionCounts, SessionPaths
 from .notebook_files import NotebookFiles
 from .patches import Patches
+from .runs.service import RunService
 
 _KERNEL_ACTIONS = "https://events.jupyter.org/jupyter_server/kernel_actions/v1"
 _QUICK_END_SECONDS = 4
@@ -29,8 +30,11 @@ _XEUS = re.compile(r"\b(xeus|x(python|r|cpp|lua|octave|sql|sqlite)(_launcher)?)(
 
 
 class WorkloadTracker:
-    def __init__(self, serverapp: ServerApp, patches: Patches) -> None:
-        self._serverapp, self._patches = serverapp, patches
+    def __init__(self, serverapp: ServerApp, patches: Patches, runs: RunService) -> None:
+        self._serverapp, self._patches, self._runs = serverapp, patches, runs
+        self._restarted_at: weakref.WeakKeyDictionary[Any, float] = weakref.WeakKeyDictionary()
+        self._being_revived: weakref.WeakSet[Any] = weakref.WeakSet()
+        """Jupyter's event for the restart after a death looks like that of any other."""
         self.changed, self.culled = Listeners[[]](), Listeners[[KernelInfo]]()
         self._paused: Set[str | None] = frozenset()
         self._sessions = SessionPaths(serverapp.session_manager, patches)
@@ -62,7 +66,8 @@ class WorkloadTracker:
         self._observed = {kernel.id for kernel in kernels}
         with self._exits_lock:
             exits = list(self._exits)
-        return Workload(kernels, exits, self._terminals(), self._patches.problems.values())
+        problems = [*self._patches.problems.values(), *self._runs.problems]
+        return Workload(kernels, exits, self._terminals(), problems)
 
     def peek(self) -> Workload:
         """Return what is running, without looking for exits. Any thread may call this."""
@@ -102,6 +107,7 @@ class WorkloadTracker:
             last_activity = None
         state = getattr(manager, "execution_state", None) or "starting"
         paths = self._sessions.by_kernel.get(kernel_id, ())
+        running, last_run = self._runs.state_of(kernel_id)
         return KernelInfo(
             id=kernel_id,
             name=manager.kernel_name,
@@ -117,6 +123,9 @@ class WorkloadTracker:
             shutting_down=bool(process and manager.shutting_down),
             paused=kernel_id in self._paused,
             cull_after=self._cull_after(kernel_id, manager, state) if process else None,
+            running=running,
+            last_run=last_run,
+            restarted_at=self._restarted_at.get(manager),
         )
 
     def _cull_after(self, kernel_id: str, manager: Any, state: str) -> float | None:
@@ -157,7 +166,8 @@ class WorkloadTracker:
                 if process not in self._exited:
                     self._exited.add(process)
                     self._exits.append(KernelExit(info, status, had_started))
-        return info._replace(state="dead", pid=None)
+                    self._runs.note_exit(kernel_id)
+        return info._replace(state="dead", pid=None, running=None)
 
     def _terminals(self) -> dict[int, str]:
         manager = self._serverapp.web_app.settings.get("terminal_manager")
@@ -177,8 +187,10 @@ class WorkloadTracker:
 
     def _on_death(self, kernel_id: str, manager: Any) -> None:
         # Jupyter is about to replace the process, and its exit status would then be lost.
+        self._being_revived.add(manager)
         self._sessions.refresh()
-        self._describe_and_note_exit(kernel_id, manager)
+        if self._describe_and_note_exit(kernel_id, manager).remote:
+            self._runs.note_exit(kernel_id)
         self.changed.tell()
 
     def _on_state(self, change: Any) -> None:
@@ -194,6 +206,13 @@ class WorkloadTracker:
 
     # Old jupyter_events insists on exactly these annotations, and not as strings.
     async def _on_action(self, logger: EventLogger, schema_id: str, data: dict) -> None:  # type: ignore[type-arg]
+        kernel_id, kernels = data.get("kernel_id", ""), self._serverapp.kernel_manager
+        if data.get("action") == "restart" and kernel_id in kernels:
+            manager = kernels.get_kernel(kernel_id)
+            if manager not in self._being_revived:
+                self._restarted_at[manager] = round(time.time(), 3)
+                self._runs.note_restart(kernel_id)
+            self._being_revived.discard(manager)
         self.changed.tell()
 
 

@@ -1,9 +1,9 @@
 import { guardPlugin } from './actions/guard-plugin';
-import { deathsPlugin, pausesPlugin, warningsPlugin } from './alerts/plugins';
-import { cellFiguresPlugin, refusalsPlugin } from './cells/plugin';
+import { cellFiguresPlugin } from './cells/plugin';
 import { clusterPlugin } from './cluster/plugin';
 import { freeMemoryPlugin } from './inspection/plugin';
 import { mainPlugin } from './main-plugin';
+import { messagePlugins } from './messages/plugins';
 import { panelPlugin } from './panel/plugin';
 import { statusPlugin } from './status/plugin';
 
@@ -14,11 +14,8 @@ export default [
   statusPlugin,
   panelPlugin,
   clusterPlugin,
-  warningsPlugin,
-  deathsPlugin,
+  ...messagePlugins,
   cellFiguresPlugin,
   guardPlugin,
-  pausesPlugin,
-  refusalsPlugin,
   freeMemoryPlugin,
 ];

@@ -5,12 +5,12 @@ import { ITranslator, nullTranslator } from '@jupyterlab/translation';
 
 import { saveWhenAsked } from './actions/save-when-asked';
 import { Api } from './model/api';
-import { CellRuns } from './model/cell-runs';
 import { contexts } from './model/context';
 import { onStreamedEvent } from './model/event-stream';
 import { Monitor } from './model/monitor';
 import { askAfterRemoteKernels } from './model/remote/gateway-poll';
 import { RemoteKernels } from './model/remote/kernels';
+import { NotebookRuns } from './model/runs';
 import { Settings } from './model/settings';
 import { Words } from './text/words';
 import { IResourceMonitor } from './tokens';
@@ -39,12 +39,19 @@ export const mainPlugin: JupyterFrontEndPlugin<IResourceMonitor> = {
     const words = new Words(trans, false, pathsInUse);
     const settings = new Settings();
     settings.changed.connect(() => (monitor.refreshSeconds = settings.current.refreshSeconds));
+    // With a long refresh interval, a message would outlast the cell that made it untrue.
+    const refreshSoon = () =>
+      settings.current.refreshSeconds > 1 && setTimeout(monitor.refresh, 500);
+    NotebookActions.executionScheduled.connect(refreshSoon);
+    NotebookActions.executed.connect(refreshSoon);
     if (registry) {
       settings.follow(registry, mainPlugin.id).catch(console.warn);
     }
-    const runs = new CellRuns(notebooks, NotebookActions, monitor);
-    const remote = new RemoteKernels(monitor, runs);
-    const context = { app, api, monitor, settings, words, runs, remote, extraSections: [] };
+    const runs = new NotebookRuns(api, monitor, notebooks);
+    const remote = new RemoteKernels(monitor, notebooks);
+    NotebookActions.executionScheduled.connect((_, { notebook }) => remote.expectReport(notebook));
+    const parts = { app, api, monitor, settings, words, notebooks, runs, remote };
+    const context = { ...parts, extraSections: [] };
     contexts.set(monitor, context);
     askAfterRemoteKernels(context);
     saveWhenAsked(app);

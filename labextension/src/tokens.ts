@@ -22,6 +22,8 @@ export type Cluster = Schemas['Cluster'];
 export type ClusterNode = Schemas['Node'];
 export type GuardState = Schemas['Guard'];
 export type Pause = Schemas['Pause'];
+export type Run = Schemas['Run'];
+export type Running = Schemas['Running'];
 
 /** One item of `GET events`. Later releases may add types. */
 export type ResourceEvent = Schemas['Event'];

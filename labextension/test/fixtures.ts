@@ -10,6 +10,8 @@ import type {
   KernelUsage,
   MemoryUsage,
   Pause,
+  Run,
+  Running,
   Usage,
 } from '../src/tokens';
 
@@ -68,6 +70,30 @@ export function kernel(fields: Partial<KernelUsage> = {}): KernelUsage {
     connections: 1,
     gpu_hint: null,
     idle_since: 1_800_000_000,
+    running: null,
+    last_run: null,
+    restarted_at: null,
+    ...fields,
+  };
+}
+
+const CELL = { cell_id: 'c1', execution_count: 4, source_shape: 1 };
+
+export function run(fields: Partial<Run> = {}): Run {
+  return {
+    ...{ ...CELL, kernel_id: 'k1', start: 1_799_999_900, end: 1_799_999_920, status: 'ok' },
+    ...{ peak_memory: GIB, peak_is_exact: true, memory_needed: 400 * MIB },
+    ...{ memory_change: 310 * MIB, change_is_exact: true },
+    ...{ cpu: 1, core_wait: 0, storage_wait: 0, lines: [] },
+    ...fields,
+  };
+}
+
+export function running(fields: Partial<Running> = {}): Running {
+  return {
+    ...{ ...CELL, since: 1_799_999_898, memory_before: 100 * MIB, last_time: null },
+    ...{ line: null, line_since: null, call: null, inside: null },
+    ...{ waiting_for: null, waiting_program: null, lost_worker: false },
     ...fields,
   };
 }
@@ -196,6 +222,7 @@ export function usage(fields: Partial<Usage> = {}): Usage {
     network: { send_rate: 0, receive_rate: 0, scope: 'namespace', unexplained: false, level: 'ok' },
     guard: guard(),
     last_event_id: null,
+    started_at: 1_700_000_000,
     has_cluster: false,
     inspectable_languages: ['python', 'r'],
     ...fields,

@@ -20,6 +20,7 @@ SCENES = {
     "memory-is-full": notebooks.memory_is_full,
     "my-kernel-died": notebooks.my_kernel_died,
     "it-is-slow": notebooks.it_is_slow,
+    "running-line": notebooks.running_line,
     "fit-your-code": notebooks.fit_your_code,
     "panel": notebooks.panel,
     "hub": hub.overview,

@@ -25,7 +25,6 @@ from .picture import take
 
 # GitHub shows a README at about this width.
 WIDTH = 900
-BANNER, TOAST = ".jp-ResourceBanner", ".Toastify__toast"
 _MARGIN = 16
 _SPARE_HEIGHT = """() => {
     const { node, widgets } = jupyterapp.shell.currentWidget.content;
@@ -67,13 +66,7 @@ class Lab:
         self.page.mouse.up()
 
     def fold_history(self) -> None:
-        self.page.locator(".jp-ResourcePanel .lm-AccordionPanel-title:visible").last.click()
-
-    def close_warning(self) -> None:
-        self.page.wait_for_timeout(1500)
-        expect(self.page.locator(TOAST)).to_have_count(1)  # A milder one may still be sliding out.
-        self.page.locator(f"{TOAST} .jp-Notification-Toast-Close").click()
-        expect(self.page.locator(TOAST)).to_have_count(0)
+        self.page.locator(".jp-ResourcePanel-title", has_text="History").click()
 
     def wait_until_idle(self) -> None:
         self.page.wait_for_function(
@@ -82,7 +75,7 @@ class Lab:
         eventually(lambda: not any(each["active"] for each in self.server.usage()["kernels"]))
 
     def fit_window_to_cells(self) -> None:
-        """Make the window just tall enough, however long the messages above the cells are."""
+        """Make the window just tall enough, however long the messages are."""
         self.page.wait_for_timeout(1000)
         spare = self.page.evaluate(_SPARE_HEIGHT)
         height = self.page.evaluate("innerHeight") - round(spare) + _MARGIN

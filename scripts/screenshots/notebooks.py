@@ -7,11 +7,11 @@ from pathlib import Path
 
 from playwright.sync_api import Page, expect
 
-from tests.support.browser import STATUS
+from tests.support.browser import MESSAGE, STATUS
 from tests.support.server import API
 from tests.support.workloads import HELPERS
 
-from .lab import BANNER, TOAST, jupyterlab
+from .lab import jupyterlab
 
 # It stands for a module of the reader's own, and keeps the cells in the pictures short.
 SHOP = """
@@ -35,12 +35,9 @@ def saved(page: Page, folder: Path) -> bytes:
             "forecast.ipynb",
             'from shop import load\nsales = load("sales", 40_000)\nstock = load("stock", 20_000)',
             'both = sales.merge(stock, on="a")  # Oops: this key is the same in every row',
-            'print(f"Still here: {len(sales):,} sales")',
         )
         lab.run(0, 1)
-        expect(page.locator(".jp-ResourceCellNote.jp-mod-refusal")).to_be_visible()
-        lab.run(2)
-        expect(page.locator(".jp-OutputArea").last).to_contain_text("Still here")
+        expect(page.locator(MESSAGE)).to_be_visible()
         lab.wait_until_idle()
         lab.fit_window_to_cells()
         return lab.picture()
@@ -57,7 +54,7 @@ def memory_is_full(page: Page, folder: Path) -> bytes:
             '    return visits["price"].mean()\n\nreport()',
         )
         lab.run(0, 1)
-        expect(page.locator(TOAST)).to_contain_text(["Free memory"])
+        expect(page.locator(MESSAGE)).to_contain_text(["Free memory"])
         lab.show_panel(380)
         lab.fold_history()
         page.locator(".jp-ResourceTable-name", has_text="explore.ipynb").click()
@@ -67,13 +64,12 @@ def memory_is_full(page: Page, folder: Path) -> bytes:
 
 
 def my_kernel_died(page: Page, folder: Path) -> bytes:
-    """Unchecked, one huge allocation cannot be stopped, so the guard has to end its kernel."""
-    with jupyterlab(page, folder, "refuse_allocations=False") as lab:
-        lab.open("train.ipynb", "import numpy as np", "distances = np.ones((20_000, 20_000))")
+    with jupyterlab(page, folder) as lab:
+        lab.open("sensor.ipynb", "import ctypes", "address = 0\nheader = ctypes.string_at(address)")
         lab.run(0)
         lab.start(1)
         page.locator(".jp-Dialog .jp-mod-accept").click()
-        expect(page.locator(f"{BANNER} code")).to_contain_text(["distances"])
+        expect(page.locator(MESSAGE)).to_be_visible()
         lab.run(0)  # Until a cell runs, the page says that the new kernel is starting.
         lab.wait_until_idle()
         lab.fit_window_to_cells()
@@ -94,8 +90,22 @@ def it_is_slow(page: Page, folder: Path) -> bytes:
         lab.fold_history()
         lab.start(1)
         expect(page.locator(STATUS)).to_contain_text("%")
-        lab.close_warning()  # The panel says the same.
         page.wait_for_timeout(4000)  # The figure is an average, which takes a while to settle.
+        return lab.picture()
+
+
+def running_line(page: Page, folder: Path) -> bytes:
+    with jupyterlab(page, folder) as lab:
+        (lab.server.root / "shop.py").write_text(SHOP)
+        lab.open(
+            "score.ipynb",
+            'from shop import load, fit\nsales = load("sales", rows=6_000_000)',
+            'sample = sales.head(1000)\nscores = sample.groupby("a").apply(fit)\nscores.head()',
+        )
+        lab.run(0)
+        lab.start(1)
+        expect(page.locator("[role=timer]")).to_contain_text(" for 0:1")
+        lab.fit_window_to_cells()
         return lab.picture()
 
 

@@ -9,8 +9,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import (
+    MESSAGE,
     STATUS,
+    TOAST,
     answer_by_keyboard,
+    button,
     open_notebook,
     run_cell,
     run_command,
@@ -23,7 +26,7 @@ from tests.support.server import API, LiveServer
 from tests.support.waiting import eventually
 from tests.support.workloads import HELPERS
 
-ROWS, TOAST = ".jp-ResourceTable tbody", ".Toastify__toast"
+ROWS = ".jp-ResourceTable tbody"
 EDIT = "jupyterapp.shell.currentWidget.model.cells.get(0).sharedModel.setSource('unsaved')"
 
 
@@ -66,7 +69,7 @@ def test_notebook_7_opens_others_in_new_tabs_and_saves_them_all(server, page):
     alter(page, "usage", nearly_over)
     visit(page, server, "notebooks/front.ipynb")
     wait_for_kernel(page, server, "front.ipynb").disconnect()
-    warning = page.locator(TOAST, has_text="front.ipynb holds")
+    warning = page.locator(MESSAGE, has_text="front.ipynb holds")
     expect(warning.get_by_role("button", name="Details")).to_be_visible()
     expect(warning.get_by_role("button", name="Open")).to_have_count(0)
 
@@ -81,7 +84,7 @@ def test_notebook_7_opens_others_in_new_tabs_and_saves_them_all(server, page):
         tab.evaluate(EDIT)
     server.start_kernel("elsewhere.ipynb").run("1")
     expect(page.locator(ROWS, has_text="elsewhere.ipynb")).to_contain_text(re.compile(r"\didle"))
-    page.locator(TOAST).get_by_role("button", name="Save all").click()
+    button(page.locator(MESSAGE), "Save all").click()
     expect(page.get_by_role("dialog")).to_contain_text(re.compile(r"not saved: elsewhere\.ipynb\."))
     for path in ("front.ipynb", "other #1.ipynb"):
         assert "unsaved" in (server.root / path).read_text()
@@ -251,7 +254,7 @@ def test_save_all_takes_no_console_for_a_notebook_in_another_browser(server, pag
     else:
         visit(page, server, "consoles/closed.ipynb")
     eventually(lambda: page.wait_for_timeout(50) or kernel.usage()["connections"] == 1)
-    save_all = page.locator(TOAST, has_text="was due to stop").get_by_role(
+    save_all = page.locator(MESSAGE, has_text="was due to stop").get_by_role(
         "button", name="Save all"
     )
     save_all.click()
@@ -260,25 +263,3 @@ def test_save_all_takes_no_console_for_a_notebook_in_another_browser(server, pag
     kernel.run("1")
     save_all.click()
     expect(page.get_by_role("dialog")).to_contain_text("perhaps not saved: closed.ipynb.")
-
-
-@pytest.mark.slow
-def test_only_our_notifications_wrap_their_buttons(server, page):
-    def growing(usage):
-        if biggest := usage["memory"]["biggest_consumer"]:
-            job = {"kind": "background", "program": "job.py", "start_time": 1}
-            usage["memory"] |= {
-                "level": "warning",
-                "biggest_consumer": biggest | job | {"pid": -1},
-                "fastest_growing": biggest | job | {"pid": -2},
-            }
-
-    alter(page, "usage", growing)
-    visit(page, server)
-    actions = [{"label": label, "commandId": "none", "caption": f"{label} "} for label in "abc"]
-    options = {"autoClose": False, "actions": actions}
-    run_command(page, "apputils:notify", message="Not ours", type="warning", options=options)
-    for text, wrap in (("job.py", "wrap"), ("Not ours", "nowrap")):
-        buttons = page.locator(TOAST, has_text=text).locator(".jp-toast-buttonBar")
-        expect(buttons.get_by_role("button")).to_have_count(3)
-        expect(buttons).to_have_css("flex-wrap", wrap)

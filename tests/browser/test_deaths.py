@@ -5,13 +5,21 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import open_notebook, run_command, visit
+from tests.support.browser import (
+    AT_CELL,
+    IN_TRAY,
+    MESSAGE,
+    button,
+    details,
+    open_notebook,
+    run_command,
+    visit,
+)
 from tests.support.replies import alter
 from tests.support.server import API, LiveServer
 from tests.support.waiting import eventually
 from tests.support.workloads import HELPERS
 
-TOAST, BANNER = ".Toastify__toast", ".jp-ResourceBanner"
 HELP = [
     "--ResourceMonitor.help_text=Ask the <b>help desk</b>.",
     "--ResourceMonitor.help_url=http://127.0.0.1:9/help",
@@ -24,31 +32,35 @@ def shared_server(tmp_path_factory):
         yield shared
 
 
-def test_a_crash_in_run_all_is_one_message_that_names_the_likely_cell(server, page):
+def test_a_crash_in_run_all_is_one_message_that_names_the_cell_and_the_line(server, page):
     visit(page, server)
     crash = "import ctypes; ctypes.string_at(0)"
     kernel = open_notebook(page, server, "a.ipynb", "x = 1", "y = 2", crash)
-    toast, banner = page.locator(TOAST), page.locator(BANNER)
+    message = page.locator(MESSAGE)
     run_command(page, "notebook:run-all-cells")
     page.get_by_role("dialog").get_by_role("button", name="Ok").click()
-    expect(banner.locator("code")).to_have_text([crash])
-    expect(banner.locator("time")).to_contain_text(re.compile(r"\d:\d\d"))
-    expect(banner).to_contain_text("Ask the <b>help desk</b>.")
-    expect(banner.get_by_role("link")).to_have_attribute("href", "http://127.0.0.1:9/help")
-    expect(toast).to_have_count(0)
+    expect(page.locator(".jp-CodeCell").last.locator(MESSAGE)).to_contain_text(
+        re.compile(r"crashed on line 1, inside ctypes.*cell \[3\].*\d:\d\d")
+    )
+    expect(message).to_have_count(1)
+    expect(details(message)).to_contain_text("Ask the <b>help desk</b>.")
+    link = message.get_by_role("link", name="More help")
+    expect(link).to_have_attribute("href", "http://127.0.0.1:9/help")
     run_command(page, "docmanager:save")
 
-    # Out of view it is a notification, until the notebook comes back.
+    # Out of view it is in the tray, with a link that leads back.
     run_command(page, "launcher:create")
-    expect(banner).to_be_hidden()
+    expect(page.locator(IN_TRAY)).to_contain_text("a.ipynb · cell [3] · line 1")
+    message.get_by_role("link").click()
+    expect(page.locator(AT_CELL)).to_be_in_viewport()
+    expect(message).to_have_count(1)
+    button(message, "Dismiss").press("Enter")
+    expect(message).to_have_count(0)
+    page.wait_for_function("!!document.activeElement.closest('.jp-NotebookPanel')")
     eventually(kernel.answers)
     kernel.send("import os; os._exit(3)")
-    expect(toast).to_have_text([re.compile(r"\d:\d\d.*a\.ipynb exited by itself")])
+    expect(message).to_contain_text(["Line 1 told the kernel to exit"])
     page.get_by_role("dialog").get_by_role("button", name="Ok").click()
-    toast.get_by_role("button", name="Open").click()
-    expect(banner).to_contain_text("exited by itself")
-    expect(banner.locator("code")).to_have_count(0)
-    expect(toast).to_have_count(0)
     kernel.disconnect()
     eventually(kernel.answers)
 
@@ -63,8 +75,7 @@ def test_a_crash_in_run_all_is_one_message_that_names_the_likely_cell(server, pa
     server.call(API + "guard", "PUT", {"enabled": False})
     alter(page, "events", as_oom_kill)
     visit(page, server)
-    run_command(page, "docmanager:open", path="a.ipynb")
-    offer = banner.get_by_role("button", name="Turn on the guard")
+    offer = button(message, "Turn on the guard")
     offer.click()
     expect(offer).to_have_count(0)
     assert server.call(API + "guard")["enabled"]
@@ -76,10 +87,10 @@ def test_a_server_that_is_shut_down_at_critical_memory_did_not_run_out(start_ser
     server.start_kernel().run(HELPERS + "held = allocate(860)")
     page.clock.install()
     visit(page, server, "tree")
-    expect(page.locator(TOAST)).to_contain_text(["Memory is almost full"])
+    expect(page.locator(MESSAGE)).to_contain_text(["Memory is almost full"])
     server.process.terminate()
     eventually(lambda: server.process.poll() is not None)
     expect(page.locator(".jp-ResourceStatus")).to_contain_text("out of date")
     page.clock.fast_forward(10_000)
     page.clock.run_for(1000)
-    expect(page.locator(BANNER)).to_have_count(0)
+    expect(page.locator(MESSAGE)).to_contain_text(["no new figures since"])

@@ -6,9 +6,12 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import (
+    MESSAGE,
+    NOTE,
     STATUS,
     THEMES,
     accessibility_faults,
+    button,
     open_notebook,
     run_cell,
     run_command,
@@ -22,7 +25,7 @@ from tests.support.replies import block_websocket
 from tests.support.waiting import eventually
 from tests.support.workloads import HELPERS
 
-TOAST, BANNER, CLUSTER = ".Toastify__toast", ".jp-ResourceBanner", ".jp-ResourceCluster"
+CLUSTER = ".jp-ResourceCluster"
 FORGED = f"""
 kernel = get_ipython().kernel
 sources = dict(memory=dict(source="host", used="<b>"), cpu=dict(source="host"), version=1)
@@ -53,10 +56,11 @@ def test_the_status_bar_follows_a_remote_kernel_to_its_death(gateway, start_serv
     expect(status).to_have_text(re.compile(r"Remote Mem 0\.\d / 1 GiB CPU \u2013 .*\(\d+ s ago\)"))
     run_cell(page, 1)
     expect(status).to_have_text(re.compile(r"Remote Mem 0\.9 / 1 GiB CPU \d\.\d / \d+\s*$"))
-    toast = page.locator(TOAST)
-    expect(toast).to_have_text([re.compile(r"far\.ipynb \(remote\): Memory is almost full")])
+    message = page.locator(MESSAGE)
+    expect(message).to_have_text([re.compile(r"Memory is almost full.*the remote kernel")])
+    expect(page.locator(NOTE)).to_have_text(re.compile(r"^0:\d\d$"))
     eventually(filled.exists)
-    toast.get_by_role("button", name="Interrupt").click()
+    button(message, "Interrupt").click()
     expect(status).to_contain_text("ago")
 
     other = open_notebook(page, server, "other.ipynb", FORGED)
@@ -67,6 +71,7 @@ def test_the_status_bar_follows_a_remote_kernel_to_its_death(gateway, start_serv
     assert accessibility_faults(page, ".jp-ResourceRemote, .jp-ResourceStatus") == []
     other.run(FORGED)
     expect(status).to_contain_text("Remote Mem \u2013")
+    remote.get_by_text("5 problems").click()
     expect(remote.get_by_text("<img src=x>: " + "x" * 300, exact=True)).to_have_count(5)
     server.call(f"api/kernels/{other.id}/restart", "POST", {})
     eventually(other.answers)
@@ -82,10 +87,8 @@ def test_the_status_bar_follows_a_remote_kernel_to_its_death(gateway, start_serv
     wait_for_kernel(page, server, "far.ipynb")
     expect(status).to_contain_text(re.compile(r"0\.9 / 1 GiB.* ago"))
     run_cell(page, 2)
-    banner = page.locator(BANNER)
-    expect(banner).to_have_count(1)
-    expect(banner).to_contain_text("The remote kernel of far.ipynb probably ran out of memory")
-    expect(banner).to_contain_text(f"running: {kill}")
+    expect(message).to_contain_text(["The remote kernel probably ran out of memory"])
+    expect(page.locator(".jp-CodeCell").last.locator(MESSAGE)).to_have_count(1)
     expect(status).to_have_text("Remote kernel: not measured")
     page.get_by_role("dialog").get_by_role("button", name="Ok").click()
 
@@ -101,28 +104,24 @@ def test_a_death_that_no_message_tells_of_is_explained(gateway, start_server, pa
     server = start_server(*gateway.flags, app="jupyterlab")
     visit(page, server)
     fill = f"{LOAD}\n{HELPERS}held = allocate(900)"
-    toast, banner = page.locator(TOAST), page.locator(BANNER)
+    message = page.locator(MESSAGE)
     kernel = open_notebook(page, server, "far.ipynb", fill)
     run_cell(page, 0)
-    expect(toast).to_have_text([re.compile("ago.*Memory is almost full")])
+    expect(message).to_have_text([re.compile("Memory is almost full.*ago")])
     run_command(page, "docmanager:save")
     page.wait_for_function("!jupyterapp.shell.currentWidget.context.model.dirty")
     run_command(page, "application:close")
     (process,) = psutil.Process(gateway.process.pid).children()
     process.kill()
-    closed = "far.ipynb died or was restarted while it was closed. Memory may have run out."
-    expect(toast).to_have_text([re.compile(closed)])
-    toast.get_by_role("button", name="Open").click()
-    expect(banner).to_contain_text(re.compile(r"while it was closed.*It was using 9\d\d MiB"))
-    expect(toast).to_have_count(0)
+    expect(message).to_have_text([re.compile(r"while it was closed.*It was using 9\d\d MiB")])
+    message.get_by_role("link", name="far.ipynb").click()
 
     assert wait_for_kernel(page, server, "far.ipynb").id == kernel.id
     run_cell(page, 0)
-    expect(toast).to_have_text([re.compile("ago.*Memory is almost full")])
+    expect(message).to_have_text([re.compile("Memory is almost full.*ago")])
     for process in [gateway.process, *psutil.Process(gateway.process.pid).children()]:
         process.kill()
-    expect(banner).to_contain_text("The gateway that runs the kernel of far.ipynb stopped")
-    expect(toast).to_have_count(0)
+    expect(message).to_have_text([re.compile("gateway stopped answering")])
     server.process.kill()  # Jupyter cannot finish a clean stop without its gateway.
 
 

@@ -7,10 +7,13 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import (
+    MESSAGE,
     STATUS,
     THEMES,
+    TOAST,
     accessibility_faults,
     answer_by_keyboard,
+    button,
     open_notebook,
     run_cell,
     set_theme,
@@ -21,9 +24,10 @@ from tests.support.browser import (
 from tests.support.kernel import CellError
 from tests.support.replies import alter
 from tests.support.server import LiveServer
+from tests.support.waiting import eventually
 from tests.support.workloads import MIB
 
-TOAST, CONTENTS = ".Toastify__toast", ".jp-ResourceContents"
+CONTENTS = ".jp-ResourceContents"
 COMMAND = "jupyter-resource-monitor:free-memory"
 SETUP = """
 import os, numpy as np, pandas as pd, joblib
@@ -54,10 +58,6 @@ SCATTER = "blocks = [b'x' * 100_000 for _ in range(1000)]; blocks = blocks[::100
 def shared_server(tmp_path_factory):
     with LiveServer(tmp_path_factory.mktemp("server"), app="jupyterlab") as shared:
         yield shared
-
-
-def button(parent, name):
-    return parent.get_by_role("button", name=name, exact=True)
 
 
 def held_by(process):
@@ -92,7 +92,7 @@ def test_one_click_on_the_warning_gives_back_what_no_variable_holds(server, page
         }
 
     alter(page, "usage", short_of_memory)
-    button(visit(page, server).locator(TOAST), "Free memory").click()
+    button(visit(page, server).locator(MESSAGE), "Free memory").click()
     dialog = page.get_by_role("dialog")
     for said in ("4 idle joblib workers", "%debug", "Out[3]", "reuse", "variables are kept"):
         expect(dialog).to_contain_text(said)
@@ -121,7 +121,9 @@ def test_the_panel_lists_variables_when_asked_and_deletes_one(server, page):
     assert inspections == []
     button(page.locator(".jp-ResourceTable"), "a.ipynb").press("Enter")
     lines = contents.get_by_role("listitem")
-    expect(lines.first).to_have_text(re.compile(r"sales, df1[12]\d MiBDeleteDataFrame, 1,966,080"))
+    expect(lines.first).to_have_text(
+        re.compile(r"sales, df DataFrame, 1,966,080.*1[12]\d MiBDelete")
+    )
     expect(lines.nth(1)).to_contain_text("Shares memory with half")
     expect(lines.nth(2)).to_contain_text("<img src=x>")
     expect(contents.locator("img, b")).to_have_count(0)
@@ -144,7 +146,7 @@ def test_the_panel_lists_variables_when_asked_and_deletes_one(server, page):
 
     expect(contents).not_to_contain_text("whole")
     run_cell(page, 1)
-    expect(contents).to_contain_text("before the last cell")
+    expect(contents).to_contain_text("Out of date")
     expect(page.locator(".jp-ResourceTable-action")).to_have_text(
         ["Interrupt", "Restart", "Shut down", "Show"]
     )
@@ -154,6 +156,8 @@ def test_the_panel_lists_variables_when_asked_and_deletes_one(server, page):
     expect(contents).to_contain_text("Not measured since")
     expect(button(contents, "Refresh: a.ipynb")).to_be_visible()
     assert len(inspections) == asked
+    kernel.disconnect()
+    eventually(kernel.answers)  # Jupyter cannot shut a kernel down in the middle of its restart.
     assert kernel.events("kernel_died") == []
 
 
@@ -188,6 +192,6 @@ def test_in_notebook_7_the_kernel_menu_frees_memory_and_then_leads_to_the_variab
     expect(page.locator(TOAST)).to_contain_text([re.compile(r"Freed (19|20|21)\d MiB in b\.ipynb")])
 
     choose_free_memory()
-    expect(page.locator(TOAST, has_text="nothing left over")).to_contain_text("kept (50 MiB)")
+    expect(page.get_by_role("dialog")).to_contain_text("kept holds 50 MiB in b.ipynb")
+    button(page.get_by_role("dialog"), "Show Variables").click()
     expect(button(page.locator(CONTENTS), "Delete: kept")).to_be_in_viewport()
-    expect(page.get_by_role("dialog")).to_have_count(0)

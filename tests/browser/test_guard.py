@@ -8,14 +8,17 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import (
+    AT_CELL,
+    IN_TRAY,
+    MESSAGE,
     STATUS,
-    THEMES,
     accessibility_faults,
+    button,
+    details,
     open_notebook,
     run_cell,
     run_command,
     set_hidden,
-    set_theme,
     visit,
     wait_for_kernel,
     write_notebook,
@@ -25,8 +28,6 @@ from tests.support.terminal import terminal
 from tests.support.waiting import eventually
 from tests.support.workloads import HELPERS
 
-TOAST, BANNER = ".Toastify__toast", ".jp-ResourceBanner"
-PAUSE, REFUSAL = f"{BANNER}.jp-mod-paused", ".jp-ResourceCellNote.jp-mod-refusal"
 SETUP = "import numpy as np; answer = 42"
 # These grow slowly, so that a busy machine cannot change which step the guard takes.
 LOOP = HELPERS + "parts = [allocate(700)]; grow(parts, 60)"
@@ -51,10 +52,6 @@ def _nothing_is_refused(server):
     server.call(API + "guard", "PUT", {"enabled": True, "refuse_allocations": False})
 
 
-def button(parent, name):
-    return parent.get_by_role("button", name=name, exact=True)
-
-
 def start_old_notebook(server):
     old = server.start_kernel("old.ipynb")
     old.run(HELPERS + "held = allocate(450)")
@@ -65,11 +62,11 @@ def test_a_loop_is_interrupted_and_a_paused_call_stops_once_memory_is_freed(serv
     visit(page, server)
     kernel = open_notebook(page, server, "a.ipynb", LOOP, LONG_CALL)
     kernel.run(SETUP)
-    banner, pause = page.locator(BANNER), page.locator(PAUSE)
+    message = page.locator(MESSAGE)
     run_cell(page, 0)
-    expect(banner).to_contain_text(["The memory guard interrupted a.ipynb"])
-    expect(button(banner, "Free memory")).to_be_visible()
-    assert kernel.run("del parts; answer") == 42
+    expect(page.locator(AT_CELL)).to_contain_text([re.compile(r"Line \d+ was interrupted.*safe")])
+    expect(button(message, "Free memory")).to_be_visible()
+    assert kernel.run("parts.clear(); answer") == 42
 
     start_old_notebook(server)
     # A tab that is hidden still hears of the pause, and says so in its title.
@@ -77,25 +74,17 @@ def test_a_loop_is_interrupted_and_a_paused_call_stops_once_memory_is_freed(serv
     run_cell(page, 1)
     expect(page).to_have_title(re.compile(r"^\(Paused\) a\.ipynb"))
     set_hidden(page, False)
-    expect(pause).to_contain_text(re.compile(r"will not finish.*\d+ MiB that old\.ipynb holds"))
-    expect(pause.get_by_role("button").first).to_have_text("Free memory in old.ipynb")
-    expect(banner).to_have_count(1)
-    expect(page.locator(TOAST)).to_have_count(0)
-    timer = pause.get_by_role("timer")
-    expect(timer).to_have_text(re.compile(r"The kernel will be ended in \d:\d\d,"))
-    expect(timer).not_to_have_text(timer.inner_text())
+    pause = page.locator(MESSAGE, has_text="is paused")
+    expect(pause).to_contain_text(re.compile(r"\d+ MiB that old\.ipynb holds within \d:\d\d"))
+    expect(message).to_have_count(1)
+    expect(pause).not_to_have_text(pause.text_content())
     expect(page.locator(STATUS)).to_contain_text("paused")
-    for theme in reversed(THEMES[:2]):
-        set_theme(page, theme)
-        assert accessibility_faults(page, BANNER) == []
+    expect(details(pause)).to_contain_text("will not finish")
+    assert accessibility_faults(page, MESSAGE) == []
 
-    # Out of view it is a notification, until the notebook comes back.
-    expect(page.locator(TOAST)).to_have_count(0)  # A change of theme hides it for a moment.
     run_command(page, "launcher:create")
-    expect(page.locator(TOAST)).to_contain_text(["a.ipynb was paused"])
-    button(page.locator(TOAST), "Open").click()
-    expect(page.locator(TOAST)).to_have_count(0)
-
+    page.locator(IN_TRAY).get_by_role("link", name="a.ipynb").click()
+    expect(page.locator(AT_CELL)).to_be_in_viewport()
     button(pause, "Shut down old.ipynb").click()
     button(page.get_by_role("dialog"), "Shut Down").click()
     expect(pause).to_have_count(0)
@@ -114,36 +103,36 @@ def test_in_notebook_7_a_paused_kernel_is_ended_and_the_next_allocation_is_refus
 
     # The pause outlives a reload, in which the kernel cannot answer the page.
     visit(page, server, "notebooks/b.ipynb")
-    banner, dialog = page.locator(BANNER), page.get_by_role("dialog")
-    expect(banner).to_contain_text(["This kernel was paused"])
-    button(banner, "End this kernel").click()
+    message, dialog = page.locator(MESSAGE), page.get_by_role("dialog")
+    expect(message).to_contain_text(["The kernel is paused"])
+    button(details(message), "End this kernel").click()
     expect(dialog).to_contain_text("Its variables will be lost.")
     button(dialog, "End Kernel").click()
-    expect(banner).to_contain_text([re.compile(r"ended the kernel of b\.ipynb.*you chose")])
-    expect(banner).to_have_count(1)
+    assert eventually(lambda: kernel.events("kernel_died") or None)[0]["rule"] == "user_asked"
+    expect(message).to_have_count(0)
     kernel.disconnect()
     eventually(kernel.answers)
 
     visit(page, server, "notebooks/b.ipynb")
     wait_for_kernel(page, server, "b.ipynb")
-    offer = button(banner, "Refuse allocations that cannot fit")
-    offer.click()
-    expect(offer).to_have_count(0)
-    button(banner, "Dismiss").click()
+    page.get_by_role("menuitem", name="Kernel", exact=True).click()
+    page.locator(".lm-Menu-item", has_text="Refuse Allocations").click()
+    eventually(
+        lambda: page.wait_for_timeout(50) or server.call(API + "guard")["refuse_allocations"]
+    )
     check_run_all_is_refused_until_there_is_room(page)
     check_a_sparse_array_runs_without_the_check(page)
     assert kernel.run("[answer, len(a)]") == [42, 16000]
-    assert server.call(API + "guard")["refuse_allocations"]
-    expect(banner).to_have_count(0)
+    expect(message).to_have_count(0)
 
 
 def check_run_all_is_refused_until_there_is_room(page):
     first = page.locator(".jp-CodeCell").first
-    note = first.locator(REFUSAL)
+    note = first.locator(MESSAGE)
     run_command(page, "notebook:run-all-cells")
     expect(first).to_contain_text(re.compile("MemoryError.*guard refused", re.S))
-    expect(note).to_contain_text(re.compile(r"without old\.ipynb, which holds \d+ MiB"))
-    assert accessibility_faults(page, REFUSAL) == []
+    expect(note).to_contain_text(re.compile(r"Line 2 asked for 572 MiB.*old\.ipynb holds \d+ MiB"))
+    assert accessibility_faults(page, MESSAGE) == []
     button(note, "Shut down old.ipynb").click()
     button(page.get_by_role("dialog"), "Shut Down").click()
     button(note, "Run again").click()
@@ -151,15 +140,15 @@ def check_run_all_is_refused_until_there_is_room(page):
 
 
 def check_a_sparse_array_runs_without_the_check(page):
-    note = page.locator(".jp-CodeCell").nth(1).locator(REFUSAL)
+    note = page.locator(".jp-CodeCell").nth(1).locator(MESSAGE)
     run_cell(page, 1)
-    expect(button(note, "Run without the check")).to_be_enabled()
+    expect(button(details(note), "Run without the check")).to_be_enabled()
     button(note, "Run without the check").press("Enter")
     expect(note).to_be_hidden()
 
 
 @pytest.mark.slow
-def test_a_job_that_is_paused_while_the_tab_is_hidden_is_a_notification_to_end_it(server, page):
+def test_a_job_that_is_paused_while_the_tab_is_hidden_can_be_ended_from_the_tray(server, page):
     start_old_notebook(server)
     (server.root / "grow.py").write_text(LONG_CALL)
     visit(page, server)
@@ -168,10 +157,10 @@ def test_a_job_that_is_paused_while_the_tab_is_hidden_is_a_notification_to_end_i
         shell.type(f"{shlex.quote(sys.executable)} grow.py\r")
         expect(page).to_have_title(re.compile(r"^\(Paused\)"))
         set_hidden(page, False)
-        toast = page.locator(TOAST, has_text="grow.py")
-        expect(toast).to_contain_text([f"grow.py (in Terminal {shell.name}) was paused"])
-        expect(button(toast, "Shut down old.ipynb")).to_be_visible()
+        message = page.locator(IN_TRAY, has_text="grow.py")
+        expect(message).to_contain_text([f"grow.py (in Terminal {shell.name}) is paused"])
+        expect(button(message, "Shut down old.ipynb")).to_be_visible()
         page.locator(STATUS).click()
         expect(page.locator(".jp-ResourceTable")).to_contain_text("grow.py, paused")
-        button(toast, "End grow.py").click()
-        expect(toast).to_have_text([re.compile("The memory guard ended grow.py")])
+        button(details(message), "End grow.py").click()
+        expect(message).to_have_text([re.compile("grow.py was ended before memory ran out")])

@@ -3,7 +3,7 @@ import time
 
 from playwright.sync_api import expect
 
-from tests.support.browser import STATUS, accessibility_faults, open_notebook, visit
+from tests.support.browser import MESSAGE, STATUS, accessibility_faults, open_notebook, visit
 from tests.support.gpus import Driver
 from tests.support.waiting import eventually
 from tests.support.workloads import GIB, MIB
@@ -33,9 +33,7 @@ def test_a_deadline_a_full_disk_and_an_idle_hold_on_a_gpu(start_server, page, tm
     page.evaluate(
         "jupyterapp.shell.currentWidget.model.cells.get(0).sharedModel.setSource('unsaved')"
     )
-    page.locator(".Toastify__toast", has_text="will be stopped").get_by_role(
-        "button", name="Save all"
-    ).click()
+    page.locator(MESSAGE, has_text="will be stopped").get_by_role("button", name="Save all").click()
     eventually(
         lambda: page.wait_for_timeout(50) or "unsaved" in (server.root / "model.ipynb").read_text()
     )

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import (
+    MESSAGE,
     STATUS,
     THEMES,
     accessibility_faults,
@@ -154,12 +155,12 @@ def test_history_outlasts_a_reload_and_markup_stays_text(server, page):
     run_command(page, "jupyter-resource-monitor:show")
     memory = page.locator("[data-chart=memory_used]")
     expect(page.locator("[data-chart^=gpu] canvas")).to_have_count(2)
-    for span in ("1 day", "1 hour", "5 min"):
+    for span in ("1 week", "1 day", "1 hour", "5 min"):
         page.get_by_role("button", name=span).click()
         expect(memory).to_contain_text(re.compile(r"peak 2\.[56] GiB, limit 4 GiB"))
     expect(names(page)).to_have_text([MARKUP])
-    expect(page.locator(PANEL)).to_contain_text("exited by itself")
-    expect(page.locator(f"{PANEL} img, .Toastify__toast img")).to_have_count(0)
+    expect(page.locator(PANEL)).to_contain_text("Line 1 told the kernel to exit")
+    expect(page.locator(f"{PANEL} img, {MESSAGE} img")).to_have_count(0)
     with page.expect_download() as download:
         page.get_by_role("button", name="Download as CSV").click()
     with open(download.value.path(), encoding="utf-8-sig", newline="") as file:
@@ -173,6 +174,8 @@ def test_history_outlasts_a_reload_and_markup_stays_text(server, page):
     assert page.eval_on_selector_all(
         ".jp-ResourcePanel-section", "all => all.every(e => e.scrollWidth <= e.clientWidth)"
     )
+    page.set_viewport_size({"width": 480, "height": 700})
+    expect(page.locator(PANEL)).to_be_in_viewport(ratio=1)
 
 
 @pytest.mark.slow

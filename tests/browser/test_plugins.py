@@ -6,14 +6,22 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import STATUS, accessibility_faults, open_notebook, run_cell, visit
+from tests.support.browser import (
+    MESSAGE,
+    STATUS,
+    TOAST,
+    accessibility_faults,
+    details,
+    open_notebook,
+    run_cell,
+    visit,
+)
 from tests.support.replies import alter
 from tests.support.server import API
 from tests.support.workloads import HELPERS
 
 pytestmark = pytest.mark.slow
 
-TOAST, BANNER = ".Toastify__toast", ".jp-ResourceBanner"
 OURS = "jupyter-resource-monitor:"
 
 
@@ -63,15 +71,15 @@ def test_the_plugins_that_remain_offer_nothing_of_those_disabled(start_server, p
 
     kernel = open_notebook(page, server, "a.ipynb", HELPERS + "held = allocate(830); time.sleep(2)")
     run_cell(page, 0)
-    expect(page.locator(TOAST)).to_contain_text(["Memory is almost full"])
-    expect(page.locator(".jp-toast-button")).to_have_text(["Shut down"])
+    expect(page.locator(MESSAGE)).to_contain_text(["Memory is almost full"])
+    expect(page.locator(f"{MESSAGE} .jp-ResourceButton")).to_have_text(["Shut down", "Details"])
     check_the_panel_and_the_guard_are_gone(page)
     page.wait_for_timeout(2000)
     expect(page.locator(".jp-ResourceCellNote")).to_have_count(0)
 
     kernel.die("os._exit(3)")
-    expect(page.locator(BANNER)).to_contain_text("a.ipynb ran out of memory")
-    expect(page.locator(".jp-ResourceBanner-actions button")).to_have_count(0)
+    expect(page.locator(MESSAGE)).to_contain_text(["because memory ran out"])
+    expect(details(page.locator(MESSAGE)).locator(".jp-ResourceButton")).to_have_text(["Details"])
     assert failures == []
 
 

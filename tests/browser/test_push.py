@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import (
+    MESSAGE,
     STATUS,
     open_notebook,
     run_command,
@@ -69,7 +70,7 @@ def test_the_status_bar_and_the_open_panel_follow_work_with_no_requests(start_se
     assert traffic.routes == []
     set_hidden(page, False)
     traffic.wait_for_socket("after=1")
-    expect(page.locator(".Toastify__toast")).to_contain_text(["notebook.ipynb"])
+    expect(page.locator(MESSAGE)).to_contain_text(["notebook.ipynb"])
 
 
 @pytest.mark.slow
@@ -101,7 +102,7 @@ def test_a_long_refresh_interval_delays_no_message_of_the_guard(start_server, pa
     traffic.wait_for_socket("interval=60")
     kernel.send(HELPERS + "grow(held := [], 200)")
     (event,) = eventually(lambda: kernel.events("kernel_interrupted") or None)
-    expect(page.locator(".jp-ResourceBanner")).to_contain_text("interrupted a.ipynb")
+    expect(page.locator(MESSAGE)).to_contain_text(["was interrupted"])
     assert time.time() < event["time"] + 59, "It came before the next regular reading."
 
 

@@ -61,7 +61,9 @@ def test_trouble_is_readable_in_every_theme_and_in_a_narrow_window(start_server,
         assert accessibility_faults(page, ".jp-ResourceStatus") == []
 
     page.set_viewport_size({"width": 480, "height": 600})
-    expect(item(page, "gpu")).to_be_in_viewport(ratio=1)
+    for resource in ("memory", "gpu"):
+        expect(item(page, resource)).to_be_in_viewport(ratio=1)
+    expect(item(page, "memory")).to_contain_text("/ 2 GiB", use_inner_text=True)
     expect(item(page, "cpu")).to_be_hidden()
 
 
@@ -80,6 +82,7 @@ def test_notebook_7_shows_it_and_the_keyboard_reaches_it(start_server, page):
     expect(status).to_contain_text("/ 2 GiB")
     eventually(lambda: page.keyboard.press("Tab") or status.evaluate("e => e.matches(':focus')"))
     page.keyboard.press("Enter")
+    page.locator(".jp-ResourceHeadline[data-resource=memory] summary").press("Enter")
     expect(page.get_by_text("Your hub asks you to stay under 2 GiB")).to_be_visible()
 
 

@@ -6,7 +6,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import STATUS, open_notebook, visit
+from tests.support.browser import MESSAGE, STATUS, button, details, open_notebook, visit
 from tests.support.gpus import Driver
 from tests.support.ray import StandIn, node, summary
 from tests.support.replies import alter, block_websocket
@@ -15,7 +15,6 @@ from tests.support.workloads import GIB, HELPERS
 
 pytestmark = pytest.mark.slow
 
-TOAST = ".Toastify__toast"
 POD = "raycluster-kuberay-default-worker-group"
 CUT = """all => all
     .filter(e => e.scrollWidth > e.clientWidth + 1 || e.getBoundingClientRect().right > innerWidth)
@@ -63,32 +62,28 @@ def test_a_warning_follows_its_subject_until_it_is_closed(server, page):
     alter(page, "usage", short_of_memory)
     block_websocket(page)  # So that a poll can be refused.
     visit(page, server)
-    toast = page.locator(TOAST)
-    expect(toast).to_contain_text(re.compile(r"train\.ipynb holds 4\d\d MiB"))
-    toast.get_by_role("button", name="Interrupt").click()
+    warning = page.locator(MESSAGE)
+    expect(warning).to_contain_text(re.compile(r"train\.ipynb holds 4\d\d MiB"))
+    button(warning, "Interrupt").click()
     page.mouse.move(0, 0)
-    expect(toast.get_by_role("button", name="Shut down")).to_be_visible()
+    expect(button(warning, "Free memory")).to_be_visible()
     kernel.run("held = allocate(200)")
-    expect(toast).to_contain_text(re.compile(r"train\.ipynb holds 2\d\d MiB"))
-    toast.get_by_role("button", name="Shut down").click()
-    page.get_by_role("dialog").get_by_role("button", name="Cancel").click()
+    expect(warning).to_contain_text(re.compile(r"train\.ipynb holds 2\d\d MiB"))
+    button(details(warning), "Shut down").click()
+    button(page.get_by_role("dialog"), "Cancel").click()
 
     refused = re.compile("/api/resources/v1/usage")
     page.route(refused, lambda route: route.fulfill(status=403), times=2)
-    expect(toast).to_contain_text("As of")
-    expect(toast).not_to_contain_text("As of")
+    expect(warning).to_contain_text("The server refused")
+    expect(warning).not_to_contain_text("The server refused")
 
-    toast.hover()
-    toast.get_by_title("Hide notification").click()
-    expect(toast).to_have_count(0)
+    button(warning, "Dismiss").click()
     for size in (3, 4):
         kernel.run(f"held = allocate({size}00)")
         expect(page.locator(STATUS)).to_have_attribute(
             "title", re.compile(rf"train\.ipynb: {size}\d\d MiB")
         )
-    assert toast.count() == 0
-    page.get_by_title(re.compile(r"^\d+ notification")).click()
-    expect(page.locator(".jp-Notification-Center")).to_contain_text(re.compile(r"holds 4\d\d MiB"))
+    assert warning.count() == 0
 
 
 def test_full_gpus_a_deadline_and_a_cluster_fit_the_screen(server, page, driver):
@@ -106,14 +101,14 @@ def test_full_gpus_a_deadline_and_a_cluster_fit_the_screen(server, page, driver)
     open_notebook(page, server, "train.ipynb", "")
     for gpu in (2, 3):
         driver.set(gpu, used=14 * GIB)
-    toast = page.locator(TOAST)
-    expect(toast).to_have_text([re.compile("2 GPUs")])
+    warning = page.locator(MESSAGE)
+    expect(warning).to_have_text([re.compile("2 GPUs")])
     for resource in ("memory", "gpu", "deadline"):
         expect(page.locator(f"{STATUS} [data-resource={resource}]")).to_be_in_viewport(ratio=1)
     bar = ".jp-StatusBar-Widget > *, .jp-StatusBar-Item"
     page.wait_for_function(f"!({CUT})([...document.querySelectorAll('{bar}')]).length")
 
-    toast.get_by_role("button", name="Details").click()
+    button(details(warning), "Show Resources").click()
     expect(page.locator("tbody", has_text="pool.ipynb")).to_contain_text("busy, 2 workers")
     expect(page.locator("[data-resource='gpu 2']")).to_be_in_viewport(ratio=0.9)
     cluster = page.locator(".jp-ResourceCluster")

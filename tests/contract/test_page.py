@@ -12,7 +12,7 @@ PLUGINS = (
     "plugin status panel cluster warnings deaths cell-figures guard pauses refusals free-memory"
 )
 SETTINGS = dict.fromkeys(["showCpu", "showGpu", "warnings", "cellFigures"], False)
-MESSAGES = ".Toastify__toast:visible, .jp-ResourceBanner:visible, .jp-Dialog:visible"
+MESSAGES = ".Toastify__toast:visible, .jp-ResourceMessage:visible, .jp-Dialog:visible"
 LACKS = """([plugins, commands]) => [
     ...plugins.filter(id => !jupyterapp.hasPlugin(`jupyter-resource-monitor:${id}`)),
     ...commands.filter(id => !jupyterapp.commands.hasCommand(`jupyter-resource-monitor:${id}`)),

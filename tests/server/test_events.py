@@ -99,12 +99,13 @@ def test_a_death_that_nobody_watches_reaches_jupyter_events_and_one_log_line(ser
 
 
 def test_each_crossing_is_one_event_that_names_the_biggest_consumer(server, kernel):
-    after = server.usage()["last_event_id"] or 0
+    after = server.fresh_usage()["last_event_id"] or 0
     for code, level in [("held = allocate(1600)", "warning"), ("held.close()", "ok")]:
         kernel.run(code)
         eventually(lambda level=level: server.fresh_usage()["memory"]["level"] == level)
-    up, down = server.events("level_changed", after=after)
-    assert (up["resource"], up["level"], down["level"]) == ("memory", "warning", "ok")
+    events = server.events("level_changed", after=after)
+    up, down = (each for each in events if each["resource"] == "memory")
+    assert (up["level"], down["level"]) == ("warning", "ok")
     assert (up["consumer"]["kind"], up["consumer"]["paths"]) == ("kernel", ["train.ipynb"])
 
 

@@ -17,13 +17,12 @@ def scrape(server):
 
 
 def test_figures_and_deaths_are_exported_without_names(server, kernel):
+    before = scrape(server)
     kernel.die("os._exit(1)")
     metrics = scrape(server)
     assert metrics["memory_limit_bytes",] == 2 * GIB > metrics["memory_used_bytes",] > 0
-    assert [metrics["kernel_deaths_total", cause] for cause in ("exited", "out_of_memory")] == [
-        1,
-        0,
-    ]
+    deaths = [("kernel_deaths_total", cause) for cause in ("exited", "out_of_memory")]
+    assert [metrics[each] - before[each] for each in deaths] == [1, 0]
     assert metrics["disk_available_bytes", str(server.root)] > 0
     assert server.usage()["deadline"] is None
     assert ("deadline_timestamp_seconds",) not in metrics, "An unknown figure is left out."

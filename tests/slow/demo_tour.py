@@ -5,7 +5,7 @@ import time
 
 from playwright.sync_api import expect
 
-from tests.support.browser import STATUS, run_command, wait_for_kernel
+from tests.support.browser import MESSAGE, STATUS, run_command, wait_for_kernel
 from tests.support.workloads import GIB
 
 DEMO = "binder/demo.ipynb"
@@ -29,7 +29,7 @@ class Tour:
         self.page, self.server = page, server
         self.kernel = wait_for_kernel(page, server, DEMO)
         self.memory = page.locator(f"{STATUS} [data-resource=memory]")
-        self.warning = page.locator(".Toastify__toast:has(button:text-is('Free memory'))")
+        self.warning = page.locator(f"{MESSAGE}:has(button:text-is('Free memory'))")
 
     def run(self, cell_id):
         """Runs a cell with Shift+Enter, and returns the outputs that it shows."""

@@ -207,7 +207,7 @@ def test_an_admin_watches_a_user_run_out_of_memory(hub, browser):
     kernel = hub.servers["user2"].start_kernel("private-name.ipynb")
     with pytest.raises(CellError):
         kernel.run(HELPERS + "grow(held := [], 200)")
-    expect(row).to_contain_text("Almost full")
+    expect(row).to_contain_text("Memory almost full")
     expect(row.get_by_role("cell").last).to_have_text("1")
     expect(page.get_by_role("link", name="Deaths today")).to_be_focused()
 

@@ -8,10 +8,17 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import peers
-from tests.support.browser import run_cell, run_command, visit, wait_for_kernel, write_notebook
+from tests.support.browser import (
+    MESSAGE,
+    NOTE,
+    run_cell,
+    run_command,
+    visit,
+    wait_for_kernel,
+    write_notebook,
+)
 from tests.support.waiting import eventually
 
-NOTE, BANNER = ".jp-ResourceCellNote:visible", ".jp-ResourceBanner"
 SHARED_DOCUMENTS = [
     "jupyter-collaboration-ui==3.0.4",
     "jupyter-docprovider==3.0.4",
@@ -90,20 +97,19 @@ def test_run_all_gives_each_cell_its_figures_and_a_kill_names_the_running_one(
 
     pid_file = until(page, lambda: next(server.root.glob("*.pid"), None))
     os.kill(int(pid_file.stem), signal.SIGKILL)
-    expect(page.locator(BANNER)).to_contain_text("The cell that was running:")
-    expect(page.locator(f"{BANNER} code")).to_have_text([WAIT])
+    expect(page.locator(".jp-Cell").nth(4).locator(MESSAGE)).to_contain_text("killed the kernel")
     expect(page.locator(".jp-Cell").nth(4).locator(NOTE)).to_have_count(0)
     assert server.our_tracebacks == []
 
 
 @either_extension
-def test_the_guard_names_the_cell_that_it_interrupted(start_with, page, extension):
+def test_the_guard_names_the_cell_that_it_stopped(start_with, page, extension):
     limit = ["--ResourceMonitor.enforce_declared_limit=True", "--ResourceMonitor.mem_limit=1G"]
     loop = "while True: tables.append(np.ones(500_000)); time.sleep(0.005)"
     open_at(page, start_with(extension, *limit), "lab/tree", SETUP, loop)
     run_command(page, "notebook:run-all-cells")
-    expect(page.locator(BANNER)).to_contain_text("The memory guard interrupted a.ipynb")
-    expect(page.locator(f"{BANNER} code")).to_have_text([loop])
+    message = page.locator(".jp-Cell").nth(1).locator(MESSAGE)
+    expect(message).to_contain_text("Line 1 was stopped before memory ran out")
 
 
 @either_extension

@@ -11,6 +11,9 @@ from .notebooks import notebook
 from .waiting import PATIENCE
 
 STATUS = ".jp-ResourceStatus-button"
+MESSAGE, NOTE = ".jp-ResourceMessage", ".jp-ResourceCellNote:visible"
+AT_CELL, IN_TRAY = f"{MESSAGE}[data-form=cell]", f"{MESSAGE}[data-form=tray]"
+TOAST = ".Toastify__toast"
 THEMES = ["JupyterLab Light", "JupyterLab Dark", "JupyterLab Dark High Contrast"]
 _AXE = Path(__file__).parents[2] / "labextension/node_modules/axe-core/axe.min.js"
 _QUIET = [
@@ -114,6 +117,15 @@ def wait_for_kernel(page, server, path):
 def run_cell(page, index):
     page.evaluate("i => { jupyterapp.shell.currentWidget.content.activeCellIndex = i; }", index)
     run_command(page, "notebook:run-cell")
+
+
+def button(parent, name):
+    return parent.get_by_role("button", name=name, exact=True)
+
+
+def details(message):
+    button(message, "Details").click()
+    return message
 
 
 def answer_by_keyboard(page, label):

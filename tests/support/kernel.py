@@ -8,6 +8,7 @@ import uuid
 
 import websocket
 
+from . import openapi
 from .waiting import PATIENCE, eventually
 
 
@@ -27,7 +28,7 @@ class Kernel:
         self.stderr = self.last_words = ""
         """That of the cell that was last waited for, and of the last one in which it died."""
 
-    def send(self, code):
+    def send(self, code, cell_id=None, **options):
         """Starts a cell, and returns the ID to `wait` for."""
         if self._socket is None:
             self._socket = websocket.create_connection(
@@ -42,8 +43,9 @@ class Kernel:
             "channel": "shell",
             "header": header | {"session": self.id, "username": "test"},
             "parent_header": {},
-            "metadata": {},
-            "content": {"code": textwrap.dedent(code), "silent": False, "stop_on_error": False},
+            "metadata": {"cellId": cell_id} if cell_id else {},
+            "content": {"code": textwrap.dedent(code), "silent": False, "stop_on_error": False}
+            | options,
         }
         self._socket.send(json.dumps(message))
         return message_id
@@ -101,6 +103,11 @@ class Kernel:
             return next((k for k in self._server.usage()["kernels"] if k["id"] == self.id), None)
 
         return eventually(find)
+
+    def runs(self):
+        return openapi.check("Runs", self._server.call(f"api/resources/v1/kernels/{self.id}/runs"))[
+            "runs"
+        ]
 
     def events(self, *types):
         return [event for event in self._server.events(*types) if event.get("kernel_id") == self.id]

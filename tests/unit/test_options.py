@@ -155,6 +155,8 @@ GOOD = {
     "enforce_declared_limit": ("yes", True),
     "allow_user_guard": ("1", True),
     "limit_threads": ("True", True),
+    "show_running_line": ("no", False),
+    "keep_history": ("2d", 172800),
     "ray_dashboard_url": ("head:8265", "head:8265"),
 }
 TEXTS, VALUES = ({name: pair[n] for name, pair in GOOD.items()} for n in (0, 1))

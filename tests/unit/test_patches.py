@@ -32,7 +32,9 @@ def test_a_jupyter_without_those_methods_gets_a_problem_for_each():
 def test_jupyters_own_work_goes_on_after_an_error_of_ours():
     launch, cull, hook = Mock(), AsyncMock(), Mock()
     manager = Mock(provisioner=LocalProvisioner(), _async_launch_kernel=launch, shutting_down=False)
-    kernels = MagicMock(pre_start_kernel=lambda *_: [manager], cull_kernel_if_idle=cull)
+    kernels = MagicMock(
+        pre_start_kernel=lambda *_: [manager, "python3", "k"], cull_kernel_if_idle=cull
+    )
     kernels.__contains__.return_value, kernels.get_kernel.return_value = True, manager
     terminals = Mock(pre_pty_read_hook=hook)
     serverapp = Mock(kernel_manager=kernels, web_app=Mock(settings={"terminal_manager": terminals}))

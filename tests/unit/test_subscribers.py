@@ -19,6 +19,7 @@ USAGE = Usage(
     **vars(SNAPSHOT) | {"memory": replace(SNAPSHOT.memory, used=GIB, available=20 * GIB)},
     guard=GuardState(True, True, True, False, True, (), ()),
     last_event_id=None,
+    started_at=0,
     has_cluster=False,
     help=None,
     inspectable_languages=(),

@@ -46,16 +46,20 @@ def deaths(events: list[Json], now: float) -> list[tuple[str, str]]:
 def _death(event: Json) -> str | None:
     match event["type"]:
         case "kernel_died":
-            return f"{names.of_kernel(event)} {_ending(event)}.{_last_size(event)}"
+            module = event.get("crashed_in")
+            inside = f", inside {module}" if module else ""
+            how = f"{_ending(event)}{_where(event)}{inside}"
+            return f"{names.of_kernel(event)} {how}.{_last_size(event)}"
         case "process_killed":
             how = wording.DEATHS["out_of_memory" if event["certain"] else "probably_out_of_memory"]
             how = _BY_GUARD if event["ended_by_guard"] else how
             return f"{_job(event)} {how}.{_last_size(event)}"
         case "allocation_refused":
-            free = text.size(event["available"])
-            return f"{names.of_kernel(event)} was refused memory, with {free} free."
+            who, free = names.of_kernel(event), text.size(event["available"])
+            return f"{who} was refused memory{_where(event)}, with {free} free."
         case "kernel_interrupted":
-            return f"{names.of_kernel(event)} was interrupted just before memory ran out."
+            who = names.of_kernel(event)
+            return f"{who} was interrupted{_where(event)} just before memory ran out."
         case "kernel_culled":
             idle = amounts.age(event["timeout"])
             return f"{names.of_kernel(event)} was shut down after {idle} without activity."
@@ -64,6 +68,14 @@ def _death(event: Json) -> str | None:
             how = "ended" if event["certain"] else "seems to have ended"
             return f"An earlier server {how} abruptly while it was using {used} of {limit}."
     return None
+
+
+def _where(event: Json) -> str:
+    """A line that was only seen some time before is left out."""
+    if not (count := event.get("execution_count")):
+        return ""
+    is_certain = event["line"] and event["cell"]["line_age"] == 0
+    return f" on line {event['line']} of cell [{count}]" if is_certain else f" in cell [{count}]"
 
 
 def _ending(event: Json) -> str:

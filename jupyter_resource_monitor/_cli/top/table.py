@@ -11,7 +11,7 @@ from rich.console import Console, ConsoleOptions, RenderResult
 from rich.table import Table
 from rich.text import Text
 
-from ..._common import text
+from ..._common import text, wording
 from ..._processes.kernels import ACTIVE_CORES
 from ..terminal import safe
 from . import amounts, names
@@ -68,7 +68,9 @@ def draw(rows: list[Json], now: float, width: int, order: Order, most: int) -> T
     columns = _columns(rows, now, width - min(longest, _ROOM_FOR_NAMES, width * 2 // 5))
     table.add_column("NAME", width=max(min(longest, width - _width_of(columns)), 4), no_wrap=True)
     for title in columns:
-        table.add_column(title, justify="left" if title == "STATE" else "right", no_wrap=True)
+        table.add_column(
+            title, justify="left" if title in ("STATE", "RUNNING") else "right", no_wrap=True
+        )
     for name, *cells in zip(titles, *columns.values(), strict=True):
         table.add_row(_Name(name), *cells)
     return table
@@ -87,6 +89,7 @@ def _columns(rows: list[Json], now: float, width: int) -> dict[str, list[str]]:
         "MEMORY": lambda row: text.size(row["memory"]),
         "CORES": lambda row: "" if row["kind"] in _NOT_PROCESSES else amounts.cores(row["cpu"]),
         "STATE": lambda row: safe(_state(row, now)),
+        "RUNNING": lambda row: safe(_running(row, now)),
         "GPU": optional("gpu_memory"),
         "WAITS": _wait,
         "PID": lambda row: str(row.get("pid") or ""),
@@ -97,7 +100,18 @@ def _columns(rows: list[Json], now: float, width: int) -> dict[str, list[str]]:
     columns = {title: cells for title, cell in cell_of.items() if any(cells := [*map(cell, rows)])}
     while len(columns) > _ESSENTIAL_COLUMNS and _width_of(columns) > width:
         columns.popitem()
-    shown_order = ("STATE", "MEMORY", "PEAK", "SWAP", "GPU", "CORES", "WAITS", "PROCS", "PID")
+    shown_order = (
+        "STATE",
+        "MEMORY",
+        "PEAK",
+        "SWAP",
+        "GPU",
+        "CORES",
+        "WAITS",
+        "PROCS",
+        "PID",
+        "RUNNING",
+    )
     return {title: columns[title] for title in shown_order if title in columns}
 
 
@@ -117,6 +131,15 @@ def _state(row: Json, now: float) -> str:
     if kernel["active"]:
         return "active"
     return f"idle {amounts.age(now - kernel['idle_since'])}" if kernel["idle_since"] else "idle"
+
+
+def _running(row: Json, now: float) -> str:
+    if not (running := (row["kernel"] or {}).get("running")):
+        return ""
+    line = f" line {running['line']}" if running["line"] else ""
+    wait = wording.CELL_WAITS.get(running["waiting_for"]) or running["call"]
+    cell = f"[{running['execution_count'] or '*'}]{line}"
+    return ", ".join(filter(None, [cell, amounts.age(now - running["since"]), wait]))
 
 
 def _wait(row: Json) -> str:

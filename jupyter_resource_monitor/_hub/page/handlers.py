@@ -17,6 +17,7 @@ from ..rows import Row, machines, row, total
 from ..storage import DAY
 from . import words
 from .chart import charts
+from .words import troubles
 
 STATIC_FOLDER = str(Path(__file__).with_name("static"))
 _COLUMNS = {
@@ -70,8 +71,8 @@ class PageHandler(ViewHandler):
 
 class OverviewHandler(PageHandler):
     async def get(self) -> None:
-        order = self.get_query_argument("sort", "-fullness")
-        if order.removeprefix("-") not in _COLUMNS:
+        order = self.get_query_argument("sort", "")
+        if order and order.removeprefix("-") not in _COLUMNS:
             raise RefusedError(400, "The table has no such column to sort by.")
         servers = self.servers()
         totals = await self.service.totals(servers) if self.viewer.sees_others else []
@@ -79,7 +80,7 @@ class OverviewHandler(PageHandler):
         rows = [row(server, now) for server in servers if now - server.time < DAY]
         self.show(
             "overview.html",
-            rows=_sorted(rows, order.removeprefix("-"), descending=order.startswith("-")),
+            rows=_sorted(rows, order) if order else _neediest_first(rows),
             columns=_COLUMNS,
             order=order,
             machines=machines(servers),
@@ -100,11 +101,13 @@ class UserHandler(PageHandler):
         self.show("user.html", user=user, histories=histories, period=period, periods=PERIODS)
 
 
-def _sorted(rows: list[Row], column: str, *, descending: bool) -> list[Row]:
-    """A server that died has no figures, but comes before all others when memory is the order."""
+def _sorted(rows: list[Row], order: str) -> list[Row]:
+    column = order.removeprefix("-")
     known = [each for each in rows if getattr(each, column) is not None]
-    known.sort(key=lambda each: getattr(each, column), reverse=descending)
-    rows = known + [each for each in rows if getattr(each, column) is None]
-    if column == "fullness" and descending:
-        rows.sort(key=lambda each: each.status != "probably_out_of_memory")
-    return rows
+    known.sort(key=lambda each: getattr(each, column), reverse=order.startswith("-"))
+    return known + [each for each in rows if getattr(each, column) is None]
+
+
+def _neediest_first(rows: list[Row]) -> list[Row]:
+    """Among those with the same troubles, the fullest comes first."""
+    return sorted(_sorted(rows, "-fullness"), key=lambda row: [not each for each in troubles(row)])

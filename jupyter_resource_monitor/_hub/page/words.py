@@ -5,6 +5,7 @@ from __future__ import annotations
 from datetime import datetime
 
 from ..._common import wording
+from ..rows import Row
 from ..server import Incident
 
 STATUSES = {
@@ -13,7 +14,19 @@ STATUSES = {
     "silent": "Stopped reporting",
     "probably_out_of_memory": "Probably killed for lack of memory",
 }
-LEVELS = {"warning": "Filling up", "critical": "Almost full"}
+
+
+def troubles(row: Row) -> list[str]:
+    """Return one item for each kind of trouble, the worst first. It is empty if there is none."""
+    deaths = f"{plural(row.deaths_today, 'death')} today" if row.deaths_today else ""
+    return [
+        "Server killed" if row.status == "probably_out_of_memory" else "",
+        "Memory almost full" if row.memory_level == "critical" else "",
+        deaths if row.status == "running" else "",
+        "Slowed down" if row.slowdown_cause else "",
+        "Memory filling up" if row.memory_level == "warning" else "",
+        deaths if row.status != "running" else "",
+    ]
 
 
 def wait(cause: str) -> str:

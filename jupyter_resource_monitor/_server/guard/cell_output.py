@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import re
-import weakref
 from collections import deque
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
 from jupyter_client.jsonutil import parse_date
-from jupyter_client.session import DELIM
 from tornado.ioloop import IOLoop
 
 from ..._guard.events import AllocationRefused
-from ..patches import Patches
+from ..kernel_messages import KernelMessages, Message
 
-Receiver = Callable[[list[bytes]], object]
 _CATCH_UP_SECONDS = 0.05
 """The guard can act on a cell before the server has read that it began."""
 # How Python, pandas, Arrow, DuckDB, PyTorch, JAX, C++, R and Julia tell of a failed request.
@@ -27,34 +24,29 @@ _ONLY_OUR_MAGIC = re.compile(rb'"code": ?"%resources( free)?( |\\n)*"')
 
 
 class CellOutput:
-    """The server has one connection to a kernel's output for each client, and one for itself.
-
-    This sees each message on all of them, on the event loop's thread, and can add its own.
-    """
-
     def __init__(
         self,
         manager: Any,
-        patches: Patches,
+        messages: KernelMessages,
         refusals: dict[str, AllocationRefused],
         on_start: Callable[[], None],
         on_failure: Callable[[AllocationRefused], None],
     ) -> None:
         """`on_failure` is given each of this kernel's `refusals` that leads to an error."""
-        self._kernel_id, self._session, self._patches = manager.kernel_id, manager.session, patches
+        self._kernel_id, self._session, self._messages = (
+            manager.kernel_id,
+            manager.session,
+            messages,
+        )
         self._refusals, self._on_start, self._on_failure = refusals, on_start, on_failure
-        self._receivers: weakref.WeakKeyDictionary[Any, Receiver] = weakref.WeakKeyDictionary()
         self._lines: deque[str] = deque()
         self._cell = self._failed_cell = b"{}"
         self._loop, self._is_starting = IOLoop.current(), False
         self.runs_our_magic = False
         """Whether the running cell is only `%resources`. Any thread may read it."""
-        connect = manager.connect_iopub
-        manager.connect_iopub = lambda *args, **options: self._watch(connect(*args, **options))
 
     def expect_start(self) -> None:
-        for stream in self._streams():
-            stream.flush()  # What the last process sent must not be taken for the next one's.
+        self._messages.catch_up(self._kernel_id)
         self._is_starting, self.runs_our_magic = True, False
 
     def say(self, line: str) -> None:
@@ -62,35 +54,17 @@ class CellOutput:
         self._lines.append(line)
         self._loop.add_callback(self._loop.call_later, _CATCH_UP_SECONDS, self._send_lines)
 
-    def _streams(self) -> list[Any]:
-        return [each for each in self._receivers if not each.closed() and each.receiving()]
-
     def _send_lines(self) -> None:
         while self._lines:
             content = {"name": "stderr", "text": f"{self._lines.popleft()}\n"}
             message = self._session.msg("stream", content, self._session.unpack(self._cell))
-            for stream in self._streams():
-                self._receivers[stream](self._session.serialize(message))
+            self._messages.add_output(self._kernel_id, self._session.serialize(message))
 
-    def _watch(self, stream: Any) -> Any:
-        on_recv = stream.on_recv
-
-        def with_reading(receive: Receiver | None, copy: bool = True) -> None:
-            def read_first(parts: list[bytes]) -> object:
-                with self._patches.or_else("A cell may not say why the guard stopped it"):
-                    self._read(parts)
-                return receive and receive(parts)
-
-            if receive and copy:
-                self._receivers[stream] = weakref.proxy(receive)
-            on_recv(read_first if receive and copy else receive, copy)
-
-        stream.on_recv = with_reading
-        return stream
-
-    def _read(self, parts: list[bytes]) -> None:
+    def read(self, message: Message) -> None:
         """This is called for all of a kernel's output, so it parses only what it has to."""
-        _, header, parent, _, content = parts[parts.index(DELIM) + 1 :][:5]
+        header, parent, _, content = message
+        if message.type.endswith(("_request", "_reply")):
+            return
         if self._is_starting:  # It has all of its own threads only once it answers a request.
             self._is_starting = b"msg_id" not in parent
             self._on_start()

@@ -36,6 +36,7 @@ from ..._sampling.sampler import Sampler
 from ..._sampling.snapshot import Observation
 from ..event_log import EventLog
 from ..jupyter_internals import buffered_messages
+from ..kernel_messages import KernelMessages, Message
 from ..patches import Patches
 from ..replies import GuardState
 from ..workload_tracker import WorkloadTracker
@@ -60,10 +61,11 @@ class GuardService:
         tracker: WorkloadTracker,
         events: EventLog,
         patches: Patches,
+        messages: KernelMessages,
     ) -> None:
         self._serverapp, self._log, self._options = serverapp, log, options
         self._sampler, self._tracker, self._events = sampler, tracker, events
-        self._patches, self.refusals = patches, dict[str, AllocationRefused]()
+        self._messages, self.refusals = messages, dict[str, AllocationRefused]()
         self._being_inspected: list[str] = []
         self._ended: dict[str, tuple[float, Suspect, Rule]] = {}
         self._outputs: dict[str, CellOutput] = {}
@@ -76,8 +78,9 @@ class GuardService:
         self._trees.refuses_allocations = options.refuse_allocations if choice is None else choice
         sampler.add_listener(self._observe)
         tracker.changed.add(self._thread.do)
+        messages.passing.add(self._on_message)
         patches.before_launch(self._on_launch, "A kernel was started without the allocation check")
-        refuse_large_files(serverapp, patches, self._free)
+        refuse_large_files(serverapp, patches, self.free)
 
     @contextmanager
     def sparing(self, kernel_id: str) -> Iterator[None]:
@@ -130,6 +133,11 @@ class GuardService:
         self._thread.do(partial(self._thread.guard.end_paused, pid, "user_asked"))
         await self._thread.catch_up(_WAIT_SECONDS)
 
+    def free(self) -> int | None:
+        """Return what may still be taken, or None if the guard is not watching."""
+        headroom = self._thread.headroom
+        return headroom.left - MARGIN if headroom else None
+
     def note_page(self) -> None:
         self._page_seen_at = time.monotonic()
 
@@ -179,10 +187,6 @@ class GuardService:
             self._ended[kernel.id] = (time.monotonic(), suspect, rule)
             self._say(kernel.id, line_for_ending(suspect, rule))
 
-    def _free(self) -> int | None:
-        headroom = self._thread.headroom
-        return headroom.left - MARGIN if headroom else None
-
     def _require_changeable(self) -> None:
         if not self._options.changeable:
             locked = "An administrator has locked the memory guard's settings"
@@ -195,11 +199,15 @@ class GuardService:
         if kernel_id not in self._outputs:
             on_start = partial(self._on_start, kernel_id)
             self._outputs[kernel_id] = CellOutput(
-                manager, self._patches, self.refusals, on_start, self.announce
+                manager, self._messages, self.refusals, on_start, self.announce
             )
         self._outputs[kernel_id].expect_start()
         self._trees.kernels.pop(kernel_id, None)
         return channel.launch(kernel_id, environment) if channel else environment
+
+    def _on_message(self, kernel_id: str, message: Message) -> None:
+        if output := self._outputs.get(kernel_id):
+            output.read(message)
 
     def _on_start(self, kernel_id: str) -> None:
         self._thread.do(partial(self._trees.note_start, kernel_id))

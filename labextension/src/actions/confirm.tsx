@@ -12,16 +12,29 @@ export interface IQuestion {
   items?: string[];
 }
 
-/**
- * Asks before work is lost. `ask` is called again with each reading, so the question stays true. If
- * it returns null, the subject has gone and the answer is no.
- */
+type Ask = () => IQuestion | null | Promise<IQuestion | null>;
+
 export async function confirm(
-  { monitor, words }: IContext,
+  context: IContext,
   verb: string,
-  ask: () => IQuestion | null | Promise<IQuestion | null>,
-  gone = words.trans.__('It has already ended, so there is nothing left to do.'),
+  ask: Ask,
+  gone?: string,
 ): Promise<boolean> {
+  return (await choose(context, [verb], ask, gone)) !== null;
+}
+
+/**
+ * Asks before work is lost, which the last of the `verbs` would do. Returns the one chosen. `ask` is
+ * called again with each reading, so the question stays true. If it returns null, the subject has
+ * gone and nothing is chosen.
+ */
+async function choose(
+  { monitor, words }: IContext,
+  verbs: string[],
+  ask: Ask,
+  gone = words.trans.__('It has already ended, so there is nothing left to do.'),
+): Promise<string | null> {
+  const verb = verbs.at(-1) ?? '';
   let question = await ask();
   let shown = question ?? { title: verb, sentences: [gone] };
   const views = new Set<() => void>();
@@ -60,28 +73,40 @@ export async function confirm(
     onChange();
   }
   try {
-    const buttons = [Dialog.cancelButton(), Dialog.warnButton({ label: verb })];
+    const milder = verbs.slice(0, -1).map(label => Dialog.okButton({ label }));
+    const buttons = [Dialog.cancelButton(), ...milder, Dialog.warnButton({ label: verb })];
     const answer = await showDialog({
       title: <Title />,
       body: <Body />,
       buttons,
       defaultButton: 0,
     });
-    return answer.button.accept && question !== null;
+    return answer.button.accept && question !== null ? answer.button.label : null;
   } finally {
     monitor.changed.disconnect(onChange);
   }
 }
 
-/** Asks a question about a kernel. If the kernel ends meanwhile, the answer is no. */
-export function confirmForKernel(
+type KernelQuestion = (kernel: KernelUsage, words: Words) => IQuestion;
+
+/** Asks a question about a kernel. If the kernel ends meanwhile, nothing is chosen. */
+export function chooseForKernel(
   context: IContext,
   kernelId: string,
-  verb: string,
-  question: (kernel: KernelUsage, words: Words) => IQuestion,
-): Promise<boolean> {
-  return confirm(context, verb, () => {
+  verbs: string[],
+  question: KernelQuestion,
+): Promise<string | null> {
+  return choose(context, verbs, () => {
     const kernel = findKernel(context, kernelId);
     return kernel ? question(kernel, context.words) : null;
   });
+}
+
+export async function confirmForKernel(
+  context: IContext,
+  kernelId: string,
+  verb: string,
+  question: KernelQuestion,
+): Promise<boolean> {
+  return (await chooseForKernel(context, kernelId, [verb], question)) !== null;
 }

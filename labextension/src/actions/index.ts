@@ -4,12 +4,7 @@ import { KernelAPI } from '@jupyterlab/services';
 
 import { statusOf } from '../model/api';
 import { Commands, type IContext } from '../model/context';
-import {
-  findKernel,
-  isInspectable,
-  isRunningOurCell,
-  worksInBackground,
-} from '../model/inspectable';
+import { findKernel, isInspectable, worksInBackground } from '../model/inspectable';
 import { inspectionsOf } from '../model/inspections';
 import { kernelOf, openWidgets, terminalOf } from '../model/open-widgets';
 import { consumerName, shortened } from '../text/names';
@@ -103,7 +98,7 @@ export class Actions {
     const isUnknown = context.remote.find(kernelId)?.reading === null;
     return (
       isInspectable(context, kernel) &&
-      !isRunningOurCell(context, kernelId) &&
+      !kernel?.running &&
       !kernel?.paused &&
       kernel?.state !== 'dead' &&
       (isUnknown || !this.isWorking(kernelId))
@@ -201,13 +196,13 @@ export class Actions {
     if (!this.isWorking(kernelId) || this.ignoredAnInterrupt(kernelId)) {
       return [];
     }
-    if (kernel && worksInBackground(kernel) && !isRunningOurCell(this.context, kernelId)) {
+    if (kernel && worksInBackground(kernel)) {
       return kernel.program_count ? [this.stopProgram(kernelId)] : [];
     }
     return [this.interrupt(kernelId)];
   }
 
-  private interrupt(kernelId: string): IAction {
+  interrupt(kernelId: string): IAction {
     const { app, words } = this.context;
     const label = words.trans.__('Interrupt');
     const act = async () => {
@@ -286,7 +281,7 @@ export class Actions {
       return elsewhere.reading?.state !== 'resting';
     }
     return inspectionsOf(context).isDisturbing(kernelId)
-      ? isRunningOurCell(context, kernelId)
+      ? !!this.kernel(kernelId)?.running
       : !!this.kernel(kernelId)?.active;
   }
 

@@ -32,6 +32,10 @@ export async function openKernel(context: IContext, kernelId: string): Promise<v
   );
 }
 
+export function openPath(context: IContext, path: string): Promise<void> {
+  return launch(context, 'notebooks', path, 'docmanager:open');
+}
+
 export async function openTerminal(context: IContext, name: string): Promise<void> {
   const { app, words } = context;
   const widget = openWidgets(app).find(each => terminalOf(each) === name);

@@ -21,7 +21,7 @@ export class ClusterSection extends Section {
   private fetchedAt = -Infinity;
 
   constructor(context: IContext) {
-    super(context, context.words.trans.__('Cluster'), 4);
+    super(context, context.words.trans.__('Cluster'));
     this.addClass('jp-ResourceCluster');
   }
 
@@ -57,7 +57,11 @@ export class ClusterSection extends Section {
       const waiting = this.failed
         ? trans.__("The server did not give the cluster's figures.")
         : trans.__("Asking Ray's dashboard.");
-      return problems.length ? <Problems problems={problems} /> : <Note>{waiting}</Note>;
+      return problems.length ? (
+        <Problems words={words} problems={problems} />
+      ) : (
+        <Note>{waiting}</Note>
+      );
     }
     const now = monitor.usage?.time ?? 0;
     const seconds = now - (this.readAt ?? now);

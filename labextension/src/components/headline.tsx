@@ -1,3 +1,4 @@
+import { caretDownIcon } from '@jupyterlab/ui-components';
 import * as React from 'react';
 
 import type { Words } from '../text/words';
@@ -21,29 +22,36 @@ export interface IHeadline {
   notes?: string[];
 }
 
-type Props = React.PropsWithChildren<{ line: IHeadline; words: Words }>;
+type Props = React.PropsWithChildren<{ line: IHeadline; words: Words; isOpen?: boolean }>;
 
-export function Headline({ line, words, children }: Props): JSX.Element {
+/** The figures come first. The notes show on hover, or when the line is opened. */
+export function Headline({ line, words, isOpen, children }: Props): JSX.Element {
   const { key, name, figures, level, fraction, aside, notes = [] } = line;
   const note = notes.filter(Boolean).join(' ');
+  const [Whole, Top] = note ? (['details', 'summary'] as const) : (['div', 'div'] as const);
   return (
     <div className="jp-ResourceHeadline" data-resource={key} data-level={level}>
-      <div className="jp-ResourceHeadline-line">
-        {level !== 'ok' && (
-          <span role="img" aria-label={words.level(level)}>
-            <LevelIcon level={level} />
+      <Whole open={note ? isOpen : undefined}>
+        <Top title={note || name}>
+          <span className="jp-ResourceHeadline-line">
+            {level !== 'ok' && (
+              <span role="img" aria-label={words.level(level)}>
+                <LevelIcon level={level} />
+              </span>
+            )}
+            <strong>{name}</strong>
+            {note && <caretDownIcon.react tag="span" />}
+            <span className="jp-ResourceHeadline-figures">{figures}</span>
           </span>
-        )}
-        <strong title={name}>{name}</strong>
-        <span className="jp-ResourceHeadline-figures">{figures}</span>
-      </div>
-      {fraction !== undefined && (
-        <div className="jp-ResourceHeadline-gauge">
-          <Gauge fraction={fraction} takenByOthers={line.takenByOthers} />
-          {aside && <em>{aside}</em>}
-        </div>
-      )}
-      <Note>{note}</Note>
+          {fraction !== undefined && (
+            <span className="jp-ResourceHeadline-gauge">
+              <Gauge fraction={fraction} takenByOthers={line.takenByOthers} />
+              {aside && <em>{aside}</em>}
+            </span>
+          )}
+        </Top>
+        <Note>{note}</Note>
+      </Whole>
       {children}
     </div>
   );

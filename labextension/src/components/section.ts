@@ -19,7 +19,6 @@ export abstract class Section extends ReactWidget implements ISection {
   constructor(
     protected readonly context: IContext,
     label: string,
-    readonly weight = 3,
   ) {
     super();
     this.title.label = label;

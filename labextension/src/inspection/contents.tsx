@@ -6,7 +6,7 @@ import { LinkButton } from '../components/button';
 import { type Inspection, statusOf } from '../model/api';
 import type { IContext } from '../model/context';
 import { findKernel, isCodeForbidden } from '../model/inspectable';
-import { type IKnown, inspectionsOf } from '../model/inspections';
+import { type IKnown, inspectionsOf, isOutOfDate } from '../model/inspections';
 import type { Words } from '../text/words';
 import type { ConsumerRow } from '../tokens';
 import { deleteVariable, freeMemory } from './free-memory';
@@ -52,6 +52,7 @@ export function KernelContents(props: IProps): JSX.Element {
       role="group"
       aria-label={trans.__('What %1 holds', name)}
       aria-busy={!!known.pending}
+      data-old={!!known.result && isOutOfDate(known.result, findKernel(context, kernelId))}
     >
       <div className="jp-ResourceContents-state">
         <div>{stateOf(known, props)}</div>
@@ -90,7 +91,7 @@ function stateOf({ result, error, pending }: IKnown, { row, canAsk, context }: I
   return (
     <>
       {failure && <div role="alert">{failure}</div>}
-      {result ? ageOf(result, Date.now() / 1000, words) : none}
+      {result ? ageOf(result, findKernel(context, row.kernel_id), words) : none}
     </>
   );
 }
@@ -118,10 +119,8 @@ function List({ inspection, row, name, canAsk, context }: IProps & { inspection:
             isCode
             name={names.join(', ')}
             sized={variable}
-            notes={[
-              [type, description].filter(Boolean).join(', '),
-              sharers.length ? trans.__('Shares memory with %1', sharers.join(', ')) : '',
-            ]}
+            aside={[type, description].filter(Boolean).join(', ')}
+            notes={[sharers.length ? trans.__('Shares memory with %1', sharers.join(', ')) : '']}
             action={offer(trans.__('Delete'), () => deleteVariable(context, row.kernel_id, first))}
             words={words}
           />
@@ -138,7 +137,7 @@ function List({ inspection, row, name, canAsk, context }: IProps & { inspection:
       )}
       <Leftovers
         inspection={inspection}
-        action={offer(trans.__('Free'), () => freeMemory(context, row.kernel_id))}
+        action={offer(trans.__('Free'), () => freeMemory(context, row.kernel_id, true))}
         subject={trans.__('what is left over in %1', name)}
         words={words}
       />
@@ -146,7 +145,7 @@ function List({ inspection, row, name, canAsk, context }: IProps & { inspection:
         <Line
           name={trans.__('The rest')}
           sized={{ size: inspection.unexplained, gpu_size: null, estimated: false }}
-          notes={[trans.__('The kernel, libraries, other processes and what we could not trace')]}
+          aside={trans.__('the kernel, libraries, other processes and what we could not trace')}
           words={words}
         />
       )}
@@ -185,12 +184,11 @@ function Leftovers({ inspection: { leftovers }, action, subject, words }: ILefto
             key={leftover.kind}
             name={leftoverName(leftover, words)}
             sized={leftover}
-            notes={[
-              namesOfResults(leftover, words),
+            aside={
               leftover.size === null
-                ? words.trans.__('Its size is known only once it is freed')
-                : '',
-            ]}
+                ? words.trans.__('its size is known only once it is freed')
+                : namesOfResults(leftover, words)
+            }
             words={words}
           />
         ))}

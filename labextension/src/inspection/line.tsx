@@ -10,6 +10,8 @@ interface ILineProps {
   /** Whether the name is one from the user's code. */
   isCode?: boolean;
   sized?: Sized;
+  /** It follows the name, for as far as there is room. */
+  aside?: string;
   notes?: string[];
   action?: Pick<IAction, 'label' | 'run'>;
   /** What the button acts on, for screen readers, if the name does not say. */
@@ -19,14 +21,16 @@ interface ILineProps {
 
 /** One thing that a kernel holds. The stylesheet cuts long text short, so tooltips repeat it. */
 export function Line(props: React.PropsWithChildren<ILineProps>): JSX.Element {
-  const { name, isCode, sized, notes = [], action, subject = name, words, children } = props;
+  const { name, isCode, sized, aside, notes = [], action, subject = name, words, children } = props;
   const Name = isCode ? 'code' : 'span';
   const onGpu =
     sized?.gpu_size && words.trans.__('GPU %1', markedSize(sized.gpu_size, sized.estimated, words));
   return (
     <li>
       <div className="jp-ResourceContents-line">
-        <Name title={name}>{name}</Name>
+        <span title={aside ? `${name}: ${aside}` : name}>
+          <Name>{name}</Name> <span className="jp-ResourceContents-aside">{aside}</span>
+        </span>
         <span>{sized && markedSize(sized.size, sized.estimated, words)}</span>
         <span>{action && <LinkButton action={action} subject={subject} />}</span>
       </div>

@@ -1,10 +1,10 @@
-import { type Freed, type Inspection, statusOf } from '../model/api';
-import type { IResult } from '../model/inspections';
+import { type Freed, statusOf, type Variable } from '../model/api';
+import { type IResult, isOutOfDate } from '../model/inspections';
 import { MIB } from '../text/format';
 import { shortened } from '../text/names';
 import type { Words } from '../text/words';
 import type { KernelUsage } from '../tokens';
-import { amount, isWorthFreeing, markedSize, type Sized, weightOf } from './sizes';
+import { amount, isWorthFreeing, type Sized, weightOf } from './sizes';
 
 /** What a notification says. `asHoped` is false if much less was freed than the question said. */
 export interface IOutcome {
@@ -12,21 +12,9 @@ export interface IOutcome {
   asHoped: boolean;
 }
 
-export function nothingToFree(name: string, { variables }: Inspection, words: Words): string {
-  const { trans } = words;
-  const [biggest] = variables;
-  if (!biggest || !isWorthFreeing([biggest])) {
-    return trans.__('%1 has nothing left over that is worth freeing, and no large variable.', name);
-  }
-  const size = biggest.gpu_size
-    ? amount(biggest, words)
-    : markedSize(biggest.size, biggest.estimated, words);
-  return trans.__(
-    '%1 has nothing left over. Its biggest variable is %2 (%3).',
-    name,
-    shortened(biggest.names[0] ?? '', 20),
-    size,
-  );
+export function stillHolds(variable: Variable, words: Words): string {
+  const name = shortened(variable.names[0] ?? '', 20);
+  return words.trans.__('Its biggest variable, %1, still holds %2.', name, amount(variable, words));
 }
 
 export function afterFree(name: string, reply: Freed, hoped: Sized, words: Words): IOutcome {
@@ -71,12 +59,17 @@ export function afterDelete(variable: string, reply: Freed, hoped: Sized, words:
   return { message: sentences.join(' '), asHoped: !isHeld && isAsHoped(freed, hoped) };
 }
 
-export function ageOf({ time, cellsRan }: IResult, now: number, { trans, format }: Words): string {
-  const age = format.roughly(Math.max(now - time, 1));
-  if (cellsRan) {
-    return trans.__('From %1 ago, before the last cell', age);
+export function ageOf(result: IResult, kernel: KernelUsage | undefined, words: Words): string {
+  const { trans, format } = words;
+  const seconds = Date.now() / 1000 - result.time;
+  const age = format.roughly(Math.max(seconds, 1));
+  if (isOutOfDate(result, kernel)) {
+    const held = result.inspection.memory;
+    return held === null
+      ? trans.__('Out of date: from %1 ago', age)
+      : trans.__('Out of date: from %1 ago, when it held %2', age, format.bytes(held));
   }
-  return now - time < 10 ? trans.__('Measured just now') : trans.__('Measured %1 ago', age);
+  return seconds < 10 ? trans.__('Measured just now') : trans.__('Measured %1 ago', age);
 }
 
 export function whyItFailed(error: unknown, kernel: KernelUsage | undefined, words: Words): string {

@@ -1,7 +1,7 @@
 import { ICommandPalette, showErrorMessage } from '@jupyterlab/apputils';
 
 import { Commands, featurePlugin } from '../model/context';
-import { findKernel, isCodeForbidden, isInspectable, isRunningOurCell } from '../model/inspectable';
+import { findKernel, isCodeForbidden, isInspectable } from '../model/inspectable';
 import { kernelOf, type MainWidget } from '../model/open-widgets';
 
 export const freeMemoryPlugin = featurePlugin(
@@ -27,7 +27,7 @@ export const freeMemoryPlugin = featurePlugin(
       const widget: MainWidget | null = app.shell.currentWidget;
       const inFront = widget?.sessionContext?.session?.kernel;
       const isBusy = inFront?.id === kernel?.id && inFront?.status === 'busy';
-      return kernel && (isBusy || kernel.paused || isRunningOurCell(context, kernel.id))
+      return kernel && (isBusy || kernel.paused || kernel.running)
         ? trans.__('Free Memory (Kernel Is Busy)')
         : name;
     };

@@ -5,7 +5,7 @@ import { shortened } from '../text/names';
 import type { Words } from '../text/words';
 import type { KernelUsage } from '../tokens';
 import { inAList, leftoverName, lossOf, lossOfPin } from './leftovers';
-import { amount, totalOf, weightOf } from './sizes';
+import { amount, isWorthFreeing, totalOf, weightOf } from './sizes';
 
 /** The server lists no more of a variable's names than this. */
 const MOST_NAMES = 20;
@@ -35,6 +35,26 @@ export function freeQuestion(
   };
 }
 
+export function holderQuestion(
+  kernel: KernelUsage,
+  variable: Variable,
+  leftovers: readonly Leftover[],
+  words: Words,
+): IQuestion {
+  const { trans } = words;
+  const { sentences, items } = deleteQuestion(kernel, variable, words);
+  const [name, notebook] = [shortened(variable.names[0] ?? ''), shortened(words.kernel(kernel))];
+  const left = isWorthFreeing(leftovers) && amount(totalOf(leftovers), words);
+  return {
+    title: trans.__('%1 holds %2 in %3', name, amount(variable, words), notebook),
+    sentences: [
+      ...sentences,
+      left ? trans.__('Only %1 is left over from earlier cells.', left) : '',
+    ],
+    items,
+  };
+}
+
 export function deleteQuestion(kernel: KernelUsage, variable: Variable, words: Words): IQuestion {
   const { trans } = words;
   const { names, shared_with: sharers } = variable;
@@ -43,9 +63,9 @@ export function deleteQuestion(kernel: KernelUsage, variable: Variable, words: W
     names.length < MOST_NAMES
       ? trans.__('%1 are names for the same object, and all are deleted.', inAList(names, words))
       : trans.__('All its names are deleted, among them %1.', inAList(names, words));
-  let gain = trans.__('This frees about %1.', size);
+  let gain = trans.__('Deleting it frees about %1.', size);
   if (sharers.length) {
-    gain = weightOf(variable) < MIB ? '' : trans.__('This frees up to %1.', size);
+    gain = weightOf(variable) < MIB ? '' : trans.__('Deleting it frees up to %1.', size);
   }
   return {
     title: trans.__(

@@ -30,6 +30,12 @@ export function isWorthFreeing(parts: readonly Sized[]): boolean {
   return parts.some(({ size }) => size === null) || weightOf(totalOf(parts)) >= WORTH_FREEING;
 }
 
+/** The biggest variable, if freeing what is left over would change little beside it. */
+export function mainHolder({ variables: [biggest], leftovers }: Inspection): Variable | undefined {
+  const isLarge = biggest && isWorthFreeing([biggest]);
+  return isLarge && weightOf(biggest) > weightOf(totalOf(leftovers)) * 4 ? biggest : undefined;
+}
+
 /** Splits the variables into those that the panel lists, and the count and size of the others. */
 export function splitVariables(
   { variables, omitted, omitted_size: omittedSize }: Inspection,

@@ -17,6 +17,7 @@ export type Variable = components['schemas']['Variable'];
 export type Leftover = components['schemas']['Leftover'];
 export type Freed = components['schemas']['Freed'];
 export type FreeRequest = { leftovers?: Leftover['kind'][]; variables?: string[] };
+export type Runs = components['schemas']['Runs'];
 export type Update = components['schemas']['Update'];
 export type PanelPart = 'processes' | 'history' | 'cluster';
 
@@ -55,6 +56,10 @@ export class Api {
 
   async historyCsv(since: number): Promise<Blob> {
     return (await this.request(`history?since=${since}&format=csv`, {})).blob();
+  }
+
+  runs(query: { since: number; path?: string }): Promise<Runs> {
+    return this.json(`runs${URLExt.objectToQueryString(query)}`);
   }
 
   processes(): Promise<Processes> {

@@ -1,13 +1,14 @@
 import type { JupyterFrontEnd, JupyterFrontEndPlugin } from '@jupyterlab/application';
+import type { INotebookTracker } from '@jupyterlab/notebook';
 import type { Token } from '@lumino/coreutils';
 import type { Widget } from '@lumino/widgets';
 
 import type { Words } from '../text/words';
 import { IResourceMonitor } from '../tokens';
 import type { Api } from './api';
-import type { CellRuns } from './cell-runs';
 import type { Monitor } from './monitor';
 import type { RemoteKernels } from './remote/kernels';
+import type { NotebookRuns } from './runs';
 import type { Settings } from './settings';
 
 /** The main plugin makes this once, and every other plugin is given it. */
@@ -17,15 +18,14 @@ export interface IContext {
   readonly monitor: Monitor;
   readonly settings: Settings;
   readonly words: Words;
-  readonly runs: CellRuns;
+  readonly notebooks: INotebookTracker | null;
+  readonly runs: NotebookRuns;
   readonly remote: RemoteKernels;
   /** Other plugins add to the panel here. The panel calls each loader when it is first shown. */
   readonly extraSections: (() => Promise<ISection>)[];
 }
 
 export interface ISection extends Widget {
-  /** Its height relative to the panel's other sections. */
-  readonly weight: number;
   /** While this is false, the panel leaves the section out. */
   applies(): boolean;
 }

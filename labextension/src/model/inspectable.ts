@@ -22,18 +22,13 @@ export function isInspectable(context: IContext, kernel?: KernelUsage): boolean 
   );
 }
 
-/** Jupyter can say idle in mid-cell, so a kernel at work with no child is taken to be in a cell. */
+/** A kernel at work with no cell and no child may be in a widget's callback. */
 export function worksInBackground(kernel: KernelUsage): boolean {
-  const { active, state, program_count, worker_count } = kernel;
-  return active && state === 'idle' && !!(program_count || worker_count);
+  const { active, state, running, program_count, worker_count } = kernel;
+  return active && state === 'idle' && !running && !!(program_count || worker_count);
 }
 
 /** Whether the server's administrator has forbidden running code in kernels. */
 export function isCodeForbidden({ monitor }: IContext): boolean {
   return monitor.usage?.inspectable_languages.length === 0;
-}
-
-/** Whether a cell of a notebook in this page is running. The server's readings tell of it only later. */
-export function isRunningOurCell({ runs }: IContext, kernelId: string): boolean {
-  return runs.recent.some(run => run.kernelId === kernelId && run.end === null);
 }

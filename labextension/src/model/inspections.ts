@@ -1,7 +1,8 @@
 import type { ISessionContext } from '@jupyterlab/apputils';
 import { Signal } from '@lumino/signaling';
 
-import type { ConsumerRow } from '../tokens';
+import { MIB } from '../text/format';
+import type { ConsumerRow, KernelUsage } from '../tokens';
 import type { Freed, FreeRequest, Inspection } from './api';
 import type { IContext } from './context';
 import { findKernel } from './inspectable';
@@ -14,8 +15,8 @@ export interface IResult {
   time: number;
   /** When the kernel's process started. This is null for a remote kernel. */
   startTime: number | null;
-  /** Whether this page has run a cell in the kernel since. */
-  cellsRan: boolean;
+  /** The same moment on the server's clock. */
+  answeredAt: number;
 }
 
 /** What the page knows of the inside of one kernel. */
@@ -28,6 +29,14 @@ export interface IKnown {
 
 /** Our own request makes a kernel look active in the readings for up to this long afterwards. */
 const AFTERMATH_MS = 3000;
+
+/** Whether a cell has begun since, or the kernel's memory has changed by much for another reason. */
+export function isOutOfDate({ inspection, answeredAt }: IResult, kernel?: KernelUsage): boolean {
+  const lastStart = kernel?.running?.since ?? kernel?.last_run?.start ?? 0;
+  const [then, now] = [inspection.memory, kernel?.memory ?? null];
+  const change = then === null || now === null ? 0 : Math.abs(now + (kernel?.swap ?? 0) - then);
+  return lastStart > answeredAt || change > Math.max((then ?? 0) / 5, 64 * MIB);
+}
 
 const stores = new WeakMap<IContext, Inspections>();
 
@@ -48,14 +57,7 @@ export class Inspections {
   private readonly disturbedUntil = new Map<string, number>();
 
   constructor(private readonly context: IContext) {
-    const { monitor, runs } = context;
-    monitor.changed.connect(() => this.forgetDeparted());
-    runs.started.connect((_, { kernelId }) => {
-      const result = this.known.get(kernelId)?.result;
-      if (result) {
-        result.cellsRan = true;
-      }
-    });
+    context.monitor.changed.connect(() => this.forgetDeparted());
   }
 
   /** A result from before a restart is left out. */
@@ -89,7 +91,8 @@ export class Inspections {
   /** Inspects, unless that was done a moment ago. */
   refreshIfOld(kernelId: string): void {
     const { result, error } = this.known.get(kernelId) ?? {};
-    if (!result || error || result.cellsRan || Date.now() / 1000 - result.time > 2) {
+    const kernel = findKernel(this.context, kernelId);
+    if (!result || error || isOutOfDate(result, kernel) || Date.now() / 1000 - result.time > 2) {
       this.refresh(kernelId);
     }
   }
@@ -114,16 +117,14 @@ export class Inspections {
   }
 
   private async read(kernelId: string, known: IKnown): Promise<Inspection> {
-    const { api, runs } = this.context;
-    const lastRun = () => runs.recent.filter(run => run.kernelId === kernelId).at(-1);
-    const before = lastRun();
+    const { api } = this.context;
     try {
       const inspection = await this.ask(kernelId, () => api.inspect(kernelId));
+      const answeredAt = this.context.monitor.now;
       const { consumers = [] } = (await api.processes().catch(() => null)) ?? {};
       const row = consumers.find(each => each.kind === 'kernel' && each.kernel_id === kernelId);
       const startTime = row?.start_time ?? null;
-      const cellsRan = lastRun() !== before;
-      known.result = { inspection, time: Date.now() / 1000, startTime, cellsRan };
+      known.result = { inspection, time: Date.now() / 1000, startTime, answeredAt };
       known.error = undefined;
       this.followRestarts(kernelId);
       return inspection;

@@ -29,6 +29,8 @@ export class Monitor implements IResourceMonitor, IDisposable {
   private readonly query = { interval: 1, processes: false, history: false, cluster: false };
   private heardOfPause = false;
   private newestSeenAt = 0;
+  /** The server's clock minus the page's. The least delayed reading gives the highest. */
+  private clockOffset = -Infinity;
   private readsBegun = 0;
 
   constructor(private readonly api: Pick<Api, 'usage' | 'events' | 'subscribe'>) {
@@ -80,6 +82,11 @@ export class Monitor implements IResourceMonitor, IDisposable {
       void this.poll.refresh();
     }
   };
+
+  /** The server's time, which runs on between readings. */
+  get now(): number {
+    return this.clockOffset + performance.now() / 1000;
+  }
 
   /** Whether the figures are coming over the websocket. */
   get isSubscribed(): boolean {
@@ -150,6 +157,9 @@ export class Monitor implements IResourceMonitor, IDisposable {
     }
     if (usage.time !== this.usage?.time) {
       this.newestSeenAt = performance.now();
+      const offset = usage.time - this.newestSeenAt / 1000;
+      const wasSetBack = offset < this.clockOffset - STALLED_AFTER_MS / 1000;
+      this.clockOffset = wasSetBack ? offset : Math.max(this.clockOffset, offset);
     }
     this.pushed = pushed;
     this.heardOfPause = false;

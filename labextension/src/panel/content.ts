@@ -1,40 +1,53 @@
-import { SidePanel } from '@jupyterlab/ui-components';
-import type { AccordionPanel, Panel } from '@lumino/widgets';
+import { caretDownIcon } from '@jupyterlab/ui-components';
+import { Panel, Widget } from '@lumino/widgets';
 
 import '../../style/panel.css';
-import type { IContext } from '../model/context';
+import type { IContext, ISection } from '../model/context';
 import { HistorySection } from './history-section';
 import { RemoteSection } from './remote-section';
 import { type IPlace, UseSection } from './use-section';
 
-/** Returns a function that scrolls to a resource or a kernel. */
+/**
+ * The sections stand in one column, each as tall as its content, so that none takes room from
+ * another. Returns a function that scrolls to a resource or a kernel.
+ */
 export async function fillPanel(host: Panel, context: IContext): Promise<(place: IPlace) => void> {
   const extra = await Promise.all(context.extraSections.map(load => load()));
-  const panel = new SidePanel();
-  panel.addClass('jp-ResourcePanel');
-  const use = new UseSection(context);
-  const sections = [new RemoteSection(context), use, ...extra, new HistorySection(context)];
-  const arrange = () => {
-    const wanted = sections.filter(section => section.applies());
-    if (sections.every(section => wanted.includes(section) === (section.parent !== null))) {
-      return;
-    }
-    for (const section of sections) {
-      if (!wanted.includes(section)) {
-        section.parent = null;
-      } else if (!section.parent) {
-        panel.insertWidget(wanted.indexOf(section), section);
-      }
-    }
-    // The panel can divide its height only after it has been laid out.
-    const weights = wanted.map(({ weight }) => weight);
-    requestAnimationFrame(() => (panel.content as AccordionPanel).setRelativeSizes(weights));
-  };
+  const column = new Panel();
+  column.addClass('jp-ResourcePanel');
+  const use = new Fold(new UseSection(context));
+  const others = [...extra, new HistorySection(context)].map(section => new Fold(section));
+  const folds = [new Fold(new RemoteSection(context)), use, ...others];
+  folds.forEach(fold => column.addWidget(fold));
+  const arrange = () => folds.forEach(fold => fold.setHidden(!fold.section.applies()));
   arrange();
-  context.monitor.changed.connect(arrange, panel);
-  host.addWidget(panel);
+  context.monitor.changed.connect(arrange, column);
+  context.runs.changed.connect(arrange, column);
+  host.addWidget(column);
   return place => {
-    (panel.content as AccordionPanel).expand(panel.widgets.indexOf(use));
-    use.reveal(place);
+    use.setOpen(true);
+    use.section.reveal(place);
   };
+}
+
+/** A section under a title that folds it away, as in JupyterLab's own sidebars. */
+class Fold<Section extends ISection> extends Panel {
+  private readonly button = document.createElement('button');
+
+  constructor(readonly section: Section) {
+    super();
+    const title = new Widget({ tag: 'h3' });
+    title.addClass('jp-ResourcePanel-title');
+    title.node.append(this.button);
+    this.button.append(caretDownIcon.element({ tag: 'span' }), section.title.label);
+    this.button.addEventListener('click', () => this.setOpen(section.isHidden));
+    this.addWidget(title);
+    this.addWidget(section);
+    this.setOpen(true);
+  }
+
+  setOpen(isOpen: boolean): void {
+    this.button.setAttribute('aria-expanded', String(isOpen));
+    this.section.setHidden(!isOpen);
+  }
 }

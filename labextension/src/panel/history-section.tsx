@@ -2,13 +2,16 @@ import { downloadIcon } from '@jupyterlab/ui-components';
 import * as React from 'react';
 
 import { Actions } from '../actions';
-import { explain, isIncident } from '../alerts/deaths/explain';
+import { placeOfRunning } from '../cells/find';
+import { goTo } from '../cells/reveal';
 import { ActionButton } from '../components/button';
 import { Note } from '../components/notes';
 import { Section } from '../components/section';
+import { explain, isIncident } from '../messages/incidents/explain';
 import type { IContext } from '../model/context';
 import { chartsOf } from '../resources/list';
-import type { History } from '../tokens';
+import { nameOf } from '../text/names';
+import type { History, Run } from '../tokens';
 import { Chart } from './charts/chart';
 import { clockTime } from './charts/plot';
 import { extendHistory } from './extend-history';
@@ -24,7 +27,7 @@ export class HistorySection extends Section {
   private shown: { history: History; range: [number, number] } | null = null;
 
   constructor(context: IContext) {
-    super(context, context.words.trans.__('History'), 2);
+    super(context, context.words.trans.__('History'));
   }
 
   protected async fetch(): Promise<void> {
@@ -45,7 +48,7 @@ export class HistorySection extends Section {
     } else if (pushed || now - to >= Math.min(wanted.rowSeconds, 30) - 0.5) {
       // Rows were missed, or the page is polling and the chart would move by a point.
       const rows = await api.history({ since: last });
-      // A server that lacks the last row has been restarted, and its history begins afresh.
+      // A server that lacks the last row has been restarted.
       history = joinsUp(rows) ? extendHistory(shown.history, rows, wanted) : await fetchAll();
     } else {
       return;
@@ -64,6 +67,7 @@ export class HistorySection extends Section {
       [300, trans.__('5 min')],
       [3600, trans.__('1 hour')],
       [86_400, trans.__('1 day')],
+      [604_800, trans.__('1 week')],
     ];
     return (
       <>
@@ -92,6 +96,7 @@ export class HistorySection extends Section {
       return null;
     }
     const { history, range } = this.shown;
+    const scene = { ...this.context, usage: monitor.usage, actions: new Actions(this.context) };
     const incidents = monitor.events
       .filter(isIncident)
       .filter(({ time }) => time >= range[0] && time <= range[1]);
@@ -108,6 +113,7 @@ export class HistorySection extends Section {
             times={history.time}
             range={range}
             marks={spec.showsIncidents ? marks : []}
+            onPick={(from, to) => void this.goToCell(from, to, spec.id).catch(console.warn)}
             words={words}
           />
         ))}
@@ -116,11 +122,28 @@ export class HistorySection extends Section {
           .reverse()
           .map(event => (
             <Note key={event.id}>
-              <strong>{clockTime(event.time)}</strong> {explain(event, words).headline}
+              <strong>{clockTime(event.time)}</strong>{' '}
+              {'paths' in event && event.paths.length > 0 && `${nameOf(event.paths, words)}: `}
+              {explain(event, scene).headline}
             </Note>
           ))}
       </>
     );
+  }
+
+  /** Goes to the cell that took the most of what the chart shows, among those that ran then. */
+  private async goToCell(from: number, to: number, chart: string): Promise<void> {
+    const { api, monitor } = this.context;
+    const { runs, paths } = await api.runs({ since: from });
+    const cost = (run: Run) => (chart === 'memory_used' ? run.memory_needed : run.cpu) ?? 0;
+    const [run] = runs.filter(({ start }) => start <= to).sort((a, b) => cost(b) - cost(a));
+    const busy = monitor.usage?.kernels.find(({ running }) => running && running.since <= to);
+    if (run) {
+      const { kernel_id: kernelId } = run;
+      await goTo({ kernelId, paths: paths[kernelId] ?? [], cell: run, line: null }, this.context);
+    } else if (busy) {
+      await goTo(placeOfRunning(busy), this.context);
+    }
   }
 
   private choose(span: number): void {

@@ -52,7 +52,7 @@ function Kernel({ kernel, reading, words }: IRemoteKernel & { words: Words }): J
           {linesOf(reading, words).map((line, index) => (
             <Headline key={index} line={line} words={words} />
           ))}
-          <Problems problems={reading.problems} />
+          <Problems problems={reading.problems} words={words} />
         </>
       )}
     </div>

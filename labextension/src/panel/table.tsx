@@ -65,16 +65,6 @@ export function ConsumerTable(props: ITableProps): JSX.Element {
   );
 }
 
-/** Brings a kernel's row to the top of the section, just under the table's heading. */
-export function scrollToKernel(section: HTMLElement, kernelId: string): void {
-  const row = section.querySelector(`[data-kind=kernel][data-kernel="${CSS.escape(kernelId)}"]`);
-  if (row) {
-    const heading = section.querySelector('thead')?.offsetHeight ?? 0;
-    const top = row.getBoundingClientRect().top - section.getBoundingClientRect().top;
-    section.scrollBy({ top: top - heading });
-  }
-}
-
 function Row({ row, ...props }: ITableProps & { row: IRow }): JSX.Element {
   const { trans, format } = props.words;
   const { consumer, name, gone } = row;

@@ -14,7 +14,7 @@ import type { KernelUsage, Processes, Usage } from '../tokens';
 import { useSteadiness } from './hold-still';
 import { contentsOf, OpenedRows } from './opened-rows';
 import { describeRows, isIdleWithNoTab } from './rows';
-import { ConsumerTable, scrollToKernel } from './table';
+import { ConsumerTable } from './table';
 
 /** How far the list may fall behind the totals, beyond one refresh, before its age is shown. */
 const SLACK_SECONDS = 3;
@@ -83,12 +83,8 @@ function Use({ usage, breakdown, failed, wanted, opened, actions, context }: IUs
   React.useEffect(() => {
     const lines = [...(root.current?.querySelectorAll<HTMLElement>('[data-resource]') ?? [])];
     const line = lines.find(each => each.dataset.resource === wanted?.resource);
-    const section = root.current?.parentElement;
-    if (line) {
-      section?.scrollTo({ top: line.offsetTop });
-    } else if (section && wanted?.kernelId) {
-      scrollToKernel(section, wanted.kernelId);
-    }
+    const kernel = `[data-kind=kernel][data-kernel="${CSS.escape(wanted?.kernelId ?? '')}"]`;
+    (line ?? root.current?.querySelector(kernel))?.scrollIntoView({ block: 'nearest' });
   }, [wanted, breakdown === null]);
 
   const behind = usage.time - (breakdown?.time ?? usage.time);
@@ -119,7 +115,7 @@ function Use({ usage, breakdown, failed, wanted, opened, actions, context }: IUs
   return (
     <div className="jp-ResourceUse" ref={root} onFocus={onFocus}>
       {others.filter(isAbove).map(line => (
-        <Headline key={line.key} line={line} words={words}>
+        <Headline key={line.key} line={line} words={words} isOpen>
           {line.action && <ActionButton action={line.action(actions)} />}
         </Headline>
       ))}
@@ -162,7 +158,7 @@ function Use({ usage, breakdown, failed, wanted, opened, actions, context }: IUs
           {quiet.map(headline)}
         </details>
       )}
-      <Problems problems={usage.problems} />
+      <Problems problems={usage.problems} words={words} />
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import { fraction } from '../text/format';
 import type { Words } from '../text/words';
 import type { CpuUsage } from '../tokens';
-import { column, oneLine, usingTheMost } from './helpers';
+import { column, oneLine } from './helpers';
 import type { IResource } from './resource';
 
 const NOTICEABLE_CORES = 0.5;
@@ -27,20 +27,25 @@ export const cpu: IResource<CpuUsage> = {
     },
   ],
 
-  statusItem({ used, limit, level }, { trans, format }) {
+  statusItem({ used, limit, level: own }, { trans, format }, { slowdown }) {
+    const level = slowdown?.cause === 'throttled' ? 'ok' : own; // Its item says the same.
     const [text, width] = [format.cores(used, limit), format.cores(limit, limit).length];
     const figures = [{ text, width, suffix: ` / ${format.coreLimit(limit)}` }];
     return { key: 'cpu', label: trans.__('CPU'), level, figures };
   },
 
-  warnings: (cpu, words) => [
-    {
-      key: 'cpu',
-      level: cpu.level,
-      sentences: name => [throttling(cpu, words), usingTheMost(cpu.biggest_consumer, name, words)],
-      consumer: cpu.biggest_consumer,
-    },
-  ],
+  /** Work that only fills its share of the CPU is no problem, but too many workers are. */
+  warnings(cpu, words) {
+    const { trans } = words;
+    const { level, limit, busy_threads: threads, biggest_consumer: consumer } = cpu;
+    const cores = inCores(limit, words);
+    const sentences = [
+      trans.__('%1 busy threads are sharing %2.', threads, cores),
+      trans.__('Fewer workers may be faster.'),
+    ];
+    const warning = { key: 'cpu', level, sentences, consumer, isAboutCell: true };
+    return limit !== null && (threads ?? 0) > Math.ceil(limit) ? [warning] : [];
+  },
 
   charts: (_, { trans, format }, history) => [
     {

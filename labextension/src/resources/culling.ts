@@ -1,4 +1,4 @@
-import { consumerName } from '../text/names';
+import { briefName, consumerName } from '../text/names';
 import type { Words } from '../text/words';
 import type { Usage } from '../tokens';
 import { itemOf } from './helpers';
@@ -17,7 +17,7 @@ export const culling: IResource<Culling> = {
       key: `culling ${culling.consumer.kernel_id}`,
       line: 'culling',
       level: culling.level,
-      sentences: name => [notice(culling, name(culling.consumer), words)],
+      sentences: [notice(culling, briefName(culling.consumer, words), words)],
       action: actions => actions.keepRunning(culling.consumer.kernel_id ?? ''),
     },
   ],
@@ -44,7 +44,7 @@ function line(culling: Culling, words: Words, now = 0): ILine {
   };
 }
 
-/** It gives a time of day, because a countdown in a notification would soon be wrong. */
+/** It gives a time of day, because a countdown in a message would keep drawing the eye. */
 function notice({ time }: Culling, name: string, { trans }: Words): string {
   const when = new Date(time * 1000).toLocaleTimeString([], { timeStyle: 'short' });
   return trans.__(

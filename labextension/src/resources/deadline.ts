@@ -14,7 +14,7 @@ export const deadline: IResource<Deadline> = {
   statusItem: (deadline, words, { time }) => itemOf(line(deadline, words, time)),
 
   warnings({ time, level, temporary_storage: losesFiles }, { trans }, { time: now = 0 }) {
-    // It gives a time of day, because a countdown in a notification would soon be wrong.
+    // It gives a time of day, since the status bar has the countdown.
     const when = new Date(time * 1000).toLocaleTimeString([], { timeStyle: 'short' });
     const sentences = [
       time <= now
@@ -24,7 +24,7 @@ export const deadline: IResource<Deadline> = {
         ? trans.__('Its files will be lost, so save your work and download it.')
         : trans.__('Save your work.'),
     ];
-    return [{ key: 'deadline', level, sentences: () => sentences, action: all => all.saveAll() }];
+    return [{ key: 'deadline', level, sentences, action: all => all.saveAll() }];
   },
 
   charts: () => [],

@@ -1,8 +1,9 @@
 import { fraction, GIB, MIB } from '../text/format';
+import { briefName } from '../text/names';
 import type { Words } from '../text/words';
 import type { DiskUsage } from '../tokens';
 import { byUrgency, inBytes, itemOf, oneLine } from './helpers';
-import type { ILine, IResource, Namer } from './resource';
+import type { ILine, IResource } from './resource';
 
 const NOTICEABLE_AGE_SECONDS = 10;
 
@@ -19,8 +20,7 @@ export const disks: IResource<DiskUsage[]> = {
     disks.map(disk => ({
       key: `disk ${disk.path}`,
       level: disk.level,
-      sentences: name => warning(disk, name, age(disk, time, words), words),
-      ifRoom: advice(disk, words),
+      sentences: [...warning(disk, words), age(disk, time, words)],
     })),
 
   charts: (disks, { trans, format }, history) =>
@@ -75,38 +75,31 @@ function line(disk: DiskUsage, now: number | undefined, words: Words): ILine {
   };
 }
 
-function warning(disk: DiskUsage, name: Namer, age: string, words: Words): string[] {
+function warning(disk: DiskUsage, words: Words): string[] {
   const { trans, format } = words;
-  const path = name(disk.path);
+  const path = briefName(disk.path, words);
   if (isShortOfInodes(disk)) {
     const left = (disk.inodes_limit ?? 0) - (disk.inodes_used ?? 0);
     const remedy = trans.__('Delete small files that you do not need.');
-    return [trans.__('%1 has room for only %2 more files.', path, left), age, remedy];
+    return [trans.__('%1 has room for only %2 more files.', path, left), remedy];
   }
   if (disk.available === null) {
     return [words.unmeasured(path)];
   }
   const free = format.bytes(disk.available);
-  const state = countsOthers(disk)
-    ? trans.__('%1 is on a shared disk that has only %2 free.', path, free)
-    : trans.__('%1 has only %2 free.', path, free);
   const trash = notableTrash(disk);
   return [
-    state,
-    age,
+    countsOthers(disk)
+      ? trans.__('%1 is on a shared disk that has only %2 free.', path, free)
+      : trans.__('%1 has only %2 free.', path, free),
     trash
-      ? trans.__('Deleted files still take %1 in %2.', format.bytes(trash.size), name(trash.path))
-      : trans.__('Saving there will fail once it is full.'),
+      ? trans.__(
+          'Deleted files still take %1, so remove %2 in a terminal.',
+          format.bytes(trash.size),
+          trash.path,
+        )
+      : trans.__('Delete files that you do not need, or saving there will fail.'),
   ];
-}
-
-function advice(disk: DiskUsage, { trans }: Words): string | false {
-  if (disk.available === null || isShortOfInodes(disk)) {
-    return false;
-  }
-  return notableTrash(disk)
-    ? trans.__('Remove that folder in a terminal.')
-    : trans.__('Delete files that you do not need.');
 }
 
 /** The trash is worth a mention if emptying it would make a difference to what is free. */

@@ -1,8 +1,9 @@
 import { fraction } from '../text/format';
+import { briefName } from '../text/names';
 import type { Words } from '../text/words';
 import type { GpuUsage, KernelUsage } from '../tokens';
 import { byUrgency, column, holds, inBytes, sizeFigure, unlessSame } from './helpers';
-import type { IChart, ILine, IResource, IWarning } from './resource';
+import type { IChart, ILine, IResource } from './resource';
 
 /** If we hold less of what is in use, freeing ours would change little. */
 const OUR_PART = 0.25;
@@ -40,17 +41,17 @@ export const gpus: IResource<GpuUsage[]> = {
     if (gpu.memory_used === null || gpu.memory_total === null) {
       state = words.unmeasured(trans.__('GPU %1', label));
     } else if (count > 1) {
-      state = trans.__('%1 GPUs are filling up. GPU %2 is at %3.', count, label, figures);
+      state = trans.__('%1 GPUs are filling up, and GPU %2 is at %3.', count, label, figures);
     } else if (level === 'critical') {
       state = trans.__('The memory of GPU %1 is almost full: %2.', label, figures);
     }
-    const sentences: IWarning['sentences'] = name => [
+    const idle = consumer && [briefName(consumer, words), format.bytes(consumer.gpu_memory)];
+    const sentences = [
       state,
-      biggest && holds(name(biggest), biggest.gpu_memory, words),
-      consumer &&
-        (biggest
-          ? trans.__('%1 is idle and holds %2.', name(consumer), format.bytes(consumer.gpu_memory))
-          : holds(name(consumer), consumer.gpu_memory, words)),
+      idle && biggest
+        ? trans.__('%1 is idle and holds %2.', ...idle)
+        : consumer && holds(consumer, consumer.gpu_memory, words),
+      biggest && holds(biggest, biggest.gpu_memory, words),
       (others ?? 0) > (gpu.memory_own ?? 0) && trans.__('Others hold %1.', format.bytes(others)),
     ];
     return [

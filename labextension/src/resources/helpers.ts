@@ -1,7 +1,8 @@
 import { type Format, GIB, MIB } from '../text/format';
+import { briefName } from '../text/names';
 import type { Words } from '../text/words';
 import type { Consumer, History, Level, MemoryUsage, Usage } from '../tokens';
-import type { Column, IChart, ILine, IStatusItem, Namer } from './resource';
+import type { Column, IChart, ILine, IStatusItem } from './resource';
 
 const SEVERITY = { ok: 0, warning: 1, critical: 2 };
 
@@ -39,18 +40,16 @@ export function sizeFigure(
   return { text: text.used, width, suffix: ` / ${text.limit}` };
 }
 
-export function holds(name: string, size: number | null, { trans, format }: Words): string {
-  return size === null ? '' : trans.__('%1 holds %2.', name, format.bytes(size));
+export function holds(consumer: Consumer, size: number | null, words: Words): string {
+  const name = briefName(consumer, words);
+  return size === null ? '' : words.trans.__('%1 holds %2.', name, words.format.bytes(size));
 }
 
-export function usingTheMost(
-  consumer: Consumer | null,
-  name: Namer,
-  { trans }: Words,
-): string | null {
+export function usingTheMost(consumer: Consumer | null, words: Words): string | null {
+  const { trans } = words;
   return consumer?.kind === 'other'
     ? trans.__('Other programs are using the most.')
-    : consumer && trans.__('%1 is using the most.', name(consumer));
+    : consumer && trans.__('%1 is using the most.', briefName(consumer, words));
 }
 
 export function unlessSame(consumer: Consumer | null, other: Consumer | null): Consumer | null {

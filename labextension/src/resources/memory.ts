@@ -1,6 +1,6 @@
 import { isProtecting } from '../model/guard';
 import { fraction } from '../text/format';
-import { pausedName } from '../text/names';
+import { briefName, pausedName } from '../text/names';
 import type { Words } from '../text/words';
 import type { GuardState, MemoryUsage } from '../tokens';
 import {
@@ -14,7 +14,7 @@ import {
   sizeFigure,
   unlessSame,
 } from './helpers';
-import type { IResource, IWarning } from './resource';
+import type { IResource } from './resource';
 
 /** The status bar shows the forecast once the limit is this near. */
 const SOON_SECONDS = 600;
@@ -82,7 +82,7 @@ export const memory: IResource<MemoryUsage> = {
     if (used === null || limit === null) {
       state = words.unmeasured(trans.__('Memory'));
     } else if (isUnderPressure(memory)) {
-      state = trans.__('macOS is short of memory. Jupyter uses %1.', figures);
+      state = trans.__('macOS is short of memory, and Jupyter uses %1.', figures);
     } else if (squeezedByOthers(memory)) {
       state = trans.__('Other programs leave only %1 of memory free.', format.bytes(available));
     } else if (used > limit) {
@@ -91,28 +91,23 @@ export const memory: IResource<MemoryUsage> = {
       state = trans.__('Memory is almost full: %1.', figures);
     }
     const killsServer = memory.oom_group && !words.remote && !hasSwapToSpare(memory);
-    const sentences: IWarning['sentences'] = name => [
-      state,
-      biggest?.kind === 'other'
-        ? trans.__('Other programs hold most of it.')
-        : biggest && holds(name(biggest), biggest.memory, words),
-      growing && trans.__('%1 is growing.', name(growing)),
-      killsServer && trans.__('At the limit the whole server is killed: save now.'),
-    ];
     const mayEndKernel = (memory.kills && !hasSwapToSpare(memory)) || isProtecting(guard);
     const tellsRisk = level === 'critical' && isShort(memory) && mayEndKernel && !killsServer;
-    const consumer = growing ?? biggest;
-    return [
-      {
-        key: 'memory',
-        level,
-        sentences,
-        ifRoom: tellsRisk && trans.__('If memory runs out, a kernel may lose its variables.'),
-        consumer,
-        biggest: growing && biggest,
-        freeingHelps: true,
-      },
+    let holder = biggest && holds(biggest, biggest.memory, words);
+    if (biggest?.kind === 'other') {
+      holder = trans.__('Other programs hold most of it.');
+    } else if (biggest && growing) {
+      const names = [briefName(growing, words), briefName(biggest, words)];
+      holder = trans.__('%1 is growing, and %2 holds %3.', ...names, format.bytes(biggest.memory));
+    }
+    const sentences = [
+      state,
+      killsServer && trans.__('At the limit the whole server is killed, so save now.'),
+      holder,
+      tellsRisk && trans.__('If memory runs out, a kernel may lose its variables.'),
     ];
+    const holders = { consumer: growing ?? biggest, biggest: growing && biggest };
+    return [{ key: 'memory', level, sentences, ...holders, freeingHelps: true }];
   },
 
   charts(_, { trans, format }, history) {

@@ -23,11 +23,7 @@ export const network: IResource<Usage['network']> = {
       ? { key: 'network', label: trans.__('Network'), level, figures: [{ text: '' }] }
       : null,
 
-  warnings({ receive_rate: received, send_rate: sent, level }, { trans, format }) {
-    const rate = format.rate((sent ?? 0) + (received ?? 0));
-    const message = trans.__('This server looks idle, yet its network carries %1.', rate);
-    return [{ key: 'network', level, sentences: () => [message] }];
-  },
+  warnings: () => [],
 
   charts: (_, { trans, format }, history) => [
     {

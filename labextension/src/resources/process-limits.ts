@@ -1,9 +1,9 @@
 import { fraction, UNKNOWN } from '../text/format';
-import { consumerName } from '../text/names';
+import { briefName } from '../text/names';
 import type { Words } from '../text/words';
 import type { Usage } from '../tokens';
 import { byUrgency, comesBeforeMemory, inBytes, itemOf, oneLine, usingTheMost } from './helpers';
-import type { Figures, ILine, IResource, Namer } from './resource';
+import type { Figures, ILine, IResource } from './resource';
 
 type ProcessLimit = Usage['process_limits'][number];
 
@@ -20,9 +20,10 @@ export const processLimits: IResource<ProcessLimit[]> = {
 
   warnings: (limits, words) =>
     limits.map(each => ({
-      key: each.resource,
+      key: `process_limit ${each.resource}`,
+      line: each.resource,
       level: each.level,
-      sentences: name => warning(each, name, words),
+      sentences: warning(each, words),
       // Only the server can close its own files, and it does so as kernels are shut down.
       consumer: each.consumer?.kind === 'server' ? null : each.consumer,
       freeingHelps: isMemory(each),
@@ -57,7 +58,6 @@ function amounts(each: ProcessLimit, { trans, format }: Words): string {
 function line(each: ProcessLimit, words: Words, { memory }: Figures): ILine {
   const { resource, used, limit, level } = each;
   const flag = { address_space: '-v', data: '-d', processes: '-u', open_files: '-n' }[resource];
-  const name: Namer = one => (typeof one === 'string' ? one : consumerName(one, words));
   return {
     key: resource,
     name: title(each, words),
@@ -65,7 +65,7 @@ function line(each: ProcessLimit, words: Words, { memory }: Figures): ILine {
     level,
     fraction: fraction(used, limit),
     notes: [
-      ...warning(each, name, words),
+      ...warning(each, words),
       isMemory(each) ? words.trans.__('Memory that is reserved and not yet used counts too.') : '',
       words.trans.__('The system sets this limit (%1).', `ulimit ${flag}`),
     ].map(sentence => sentence ?? ''),
@@ -74,33 +74,32 @@ function line(each: ProcessLimit, words: Words, { memory }: Figures): ILine {
   };
 }
 
-function warning(each: ProcessLimit, name: Namer, words: Words): (string | null)[] {
+function warning(each: ProcessLimit, words: Words): (string | null)[] {
   const { trans } = words;
   const { resource, consumer, pid, program } = each;
   const figures = amounts(each, words);
   if (resource === 'processes') {
     return [
-      trans.__(
-        'You are running %1 threads. At the limit, kernels and workers cannot start.',
-        figures,
-      ),
-      usingTheMost(consumer, name, words),
+      trans.__('You are running %1 threads.', figures),
+      trans.__('At the limit, kernels and workers cannot start.'),
+      usingTheMost(consumer, words),
     ];
   }
-  let who = name(program ?? '');
+  let who = briefName(program ?? '', words);
   if (consumer) {
-    who = consumer.pid === pid ? name(consumer) : trans.__('%1 (from %2)', who, name(consumer));
+    const name = briefName(consumer, words);
+    who = consumer.pid === pid ? name : trans.__('%1 (from %2)', who, name);
   }
   if (isMemory(each)) {
-    return [trans.__('%1 has reserved %2. At the limit it gets a memory error.', who, figures)];
+    const risk = trans.__('At the limit it gets a memory error.');
+    return [trans.__('%1 has reserved %2.', who, figures), risk];
   }
   return [
     trans.__('%1 has %2 files open.', who, figures),
     consumer?.kind === 'server'
-      ? trans.__('At the limit, no kernel can start. Shutting one down makes room.')
-      : trans.__('At the limit it cannot open another.'),
-    each.level === 'ok' || consumer?.kind === 'server'
-      ? null
-      : trans.__('Close those that you have finished with.'),
+      ? trans.__('At the limit no kernel can start, so shut one down to make room.')
+      : trans.__(
+          'At the limit it cannot open another, so close those that you have finished with.',
+        ),
   ];
 }

@@ -14,7 +14,7 @@ export interface IResource<Value> {
   /** For the panel, the hover text and screen readers. */
   lines(value: Value, words: Words, figures: Figures): ILine[];
   statusItem(value: Value, words: Words, figures: Figures): IStatusItem | null;
-  /** One whose level is `ok` is not shown. */
+  /** One whose level is `ok` is not shown. Give none for what the user cannot act on. */
   warnings(value: Value, words: Words, figures: Figures): IWarning[];
   charts(value: Value, words: Words, history: History): IChart[];
   /** Advice that the panel shows under the main resources. */
@@ -41,19 +41,18 @@ export interface IStatusItem {
   figures: { text: string; width?: number; suffix?: string; optional?: boolean }[];
 }
 
-/** Names a consumer or a path, as briefly as it takes for the message to fit a notification. */
-export type Namer = (subject: Consumer | string) => string;
-
 export interface IWarning {
+  /** The resource's name in `level_changed` events, and then its subject if there are several. */
   key: string;
   level: Level;
-  sentences: (name: Namer) => (string | false | null)[];
-  /** A last sentence, which is left out if the notification has no room for it. */
-  ifRoom?: string | false;
-  /** The key of the line that Details scrolls to, if it is not the warning's own. */
+  /** The headline, the one sentence that follows it, and then those that Details shows. */
+  sentences: (string | false | null)[];
+  /** The key of its line in the panel, if it is not the warning's own. */
   line?: string;
   /** What the buttons act on first. */
   consumer?: Consumer | null;
+  /** It is shown only beside the cell that causes it. */
+  isAboutCell?: boolean;
   /** What holds the most, if the message names that as well. */
   biggest?: Consumer | null;
   interruptIsUseless?: boolean;

@@ -1,9 +1,9 @@
-import { consumerName } from '../text/names';
+import { briefName } from '../text/names';
 import type { Words } from '../text/words';
 import type { Usage } from '../tokens';
 import { throttling } from './cpu';
 import { oneLine } from './helpers';
-import type { Figures, IResource, Namer } from './resource';
+import type { Figures, IResource } from './resource';
 
 type Slowdown = Usage['slowdown'];
 
@@ -12,35 +12,38 @@ export const slowdown: IResource<Slowdown> = {
   lines(slowdown, words, figures) {
     const { cause, waiting, level } = slowdown;
     const { trans, format } = words;
-    const name: Namer = each => (typeof each === 'string' ? each : consumerName(each, words));
     const time = waiting === null ? '' : format.percent(waiting);
     const title = waitingFor(slowdown, words);
     const summary = time ? trans.__('%1: %2 of the time', title, time) : title;
-    const notes = [...explain(slowdown, name, words, figures), advise(slowdown, words)];
+    const notes = [...explain(slowdown, words, figures), advise(slowdown, words)];
     const line = { key: 'slowdown', name: title, figures: time, level, summary };
     return cause ? [{ ...line, notes, matters: true }] : [];
   },
 
-  statusItem: (slowdown, words) =>
+  statusItem: (slowdown, words, { memory }) =>
     slowdown.cause && {
       key: 'slowdown',
       label: waitingFor(slowdown, words),
-      level: slowdown.level,
+      // Memory that is short is one problem, and has an alert of its own.
+      level: isForMemory(slowdown) && memory?.level !== 'ok' ? 'ok' : slowdown.level,
       figures: [{ text: words.format.percent(slowdown.waiting), width: 3 }],
     },
 
+  /** The user can do nothing about a busy machine, and the CPU and memory have their own. */
   warnings(slowdown, words, figures) {
     const { cause, level, consumer, own_threads: ownThreads } = slowdown;
-    const sentences = (name: Namer) => explain(slowdown, name, words, figures);
-    if (cause === 'machine_busy') {
-      // Nothing of ours is worth stopping while it is other programs that take the cores.
-      return [{ key: 'slowdown', level, sentences, consumer: ownThreads ? consumer : null }];
+    const [headline = '', ...more] = explain(slowdown, words, figures);
+    const warning = {
+      key: 'slowdown',
+      level,
+      sentences: [headline, advise(slowdown, words), ...more],
+    };
+    if (cause === 'machine_busy' && ownThreads) {
+      return [{ ...warning, consumer, isAboutCell: true }];
     }
-    // The CPU's own warning tells of throttling, and a warning about memory has the buttons.
-    const biggest = figures.memory?.level === 'ok' ? figures.memory.biggest_consumer : null;
-    return cause === 'throttled'
-      ? []
-      : [{ key: 'slowdown', level, sentences, consumer: biggest, freeingHelps: true }];
+    return isForMemory(slowdown) && figures.memory?.level === 'ok'
+      ? [{ ...warning, consumer: figures.memory.biggest_consumer, freeingHelps: true }]
+      : [];
   },
 
   charts: (_, { trans, format }, history) => [
@@ -52,17 +55,21 @@ export const slowdown: IResource<Slowdown> = {
   ],
 };
 
-function waitingFor({ cause }: Slowdown, { trans }: Words): string {
+function isForMemory({ cause }: Slowdown): boolean {
+  return cause === 'swapping' || cause === 'thrashing';
+}
+
+export function waitingFor({ cause }: Slowdown, { trans }: Words): string {
   if (cause === 'throttled' || cause === 'machine_busy') {
     return trans.__('Waiting for CPU');
   }
   return cause === 'disk' ? trans.__('Waiting for disk') : trans.__('Waiting for memory');
 }
 
-function explain(slowdown: Slowdown, name: Namer, words: Words, { cpu, memory }: Figures) {
+function explain(slowdown: Slowdown, words: Words, { cpu, memory }: Figures) {
   const { trans, format } = words;
   const { cause, waiting, consumer, own_threads: threads } = slowdown;
-  const who = consumer ? name(consumer) : trans.__('Work');
+  const who = consumer ? briefName(consumer, words) : trans.__('Work');
   const swap = format.bytes(memory?.swap ?? null);
   switch (cause) {
     case 'throttled':
@@ -100,7 +107,7 @@ function advise({ cause, own_threads: threads }: Slowdown, { trans }: Words): st
       return '';
     case 'machine_busy':
       return threads
-        ? trans.__('Run no more workers than you have cores. Extra ones only wait.')
+        ? trans.__('Run no more workers than you have cores, since extra ones only wait.')
         : trans.__('It should speed up when they finish. Your code is not the cause.');
     case 'disk':
       return trans.__('More cores would not help. Read or write less, or use a faster disk.');

@@ -1,8 +1,9 @@
 import { fraction, UNKNOWN } from '../text/format';
+import { briefName } from '../text/names';
 import type { Words } from '../text/words';
 import type { Usage } from '../tokens';
 import { itemOf, oneLine, usingTheMost } from './helpers';
-import type { ILine, IResource, IWarning } from './resource';
+import type { ILine, IResource } from './resource';
 
 export const threads: IResource<Usage['pids']> = {
   lines: (pids, words) => (pids.limit !== null || pids.level !== 'ok' ? [line(pids, words)] : []),
@@ -13,21 +14,22 @@ export const threads: IResource<Usage['pids']> = {
     const { trans } = words;
     if (used === null || limit === null) {
       const unknown = words.unmeasured(trans.__('The number of threads'));
-      return [{ key: 'pids', level, sentences: () => [unknown] }];
+      return [{ key: 'pids', level, sentences: [unknown] }];
     }
     const zombies = consumer?.zombies ?? 0;
     const mostlyZombies = consumer !== null && zombies > (consumer.threads ?? 0);
-    const sentences: IWarning['sentences'] = name => [
-      trans.__(
-        '%1 of %2 threads are in use. At the limit, new processes fail to start.',
-        used,
-        limit,
-      ),
+    const sentences = [
+      trans.__('%1 of %2 threads are in use.', used, limit),
       !mostlyZombies
-        ? usingTheMost(consumer, name, words)
+        ? usingTheMost(consumer, words)
         : consumer.kind === 'other'
           ? trans.__('Other programs left %1 ended processes that still count.', zombies)
-          : trans.__('%1 left %2 ended processes that still count.', name(consumer), zombies),
+          : trans.__(
+              '%1 left %2 ended processes that still count.',
+              briefName(consumer, words),
+              zombies,
+            ),
+      trans.__('At the limit, new processes fail to start.'),
     ];
     return [{ key: 'pids', level, sentences, consumer, interruptIsUseless: mostlyZombies }];
   },

@@ -1,5 +1,5 @@
 /** The item's forms, from the widest to the narrowest. status.css says what each leaves out. */
-const FORMS = ['full', 'brief', 'essential', 'single'];
+const FORMS = ['full', 'brief', 'essential', 'memory', 'least'];
 
 /** Keeps the item in the widest form that fits its bar. Returns a function that stops this. */
 export function keepFitting(item: HTMLElement): () => void {
@@ -11,7 +11,7 @@ export function keepFitting(item: HTMLElement): () => void {
   };
   const fit = () => {
     // Overflow that remains with our narrowest form is caused by other items.
-    const least = overflowIn('single');
+    const least = overflowIn('least');
     item.dataset.form = FORMS.find(form => overflowIn(form) <= least);
   };
   // Changing a size within the observer's own call would be reported as an error.

@@ -25,7 +25,7 @@ export function showsMainItems(usage: Usage, show: Preferences): boolean {
   return resourcesIn(usage).some(([{ main }]) => main && show[main.setting]);
 }
 
-/** Picks the item that the narrowest form keeps. */
+/** Only this item is drawn as an alert. */
 export function mostUrgent(items: IStatusItem[]): IStatusItem | undefined {
   return [...items].sort(byUrgency)[0];
 }

@@ -45,6 +45,7 @@ export class StatusWidget extends ReactWidget {
       return null;
     }
     const urgent = mostUrgent(items);
+    const kept = items.find(({ key }) => key === 'memory') ?? urgent;
     const lines = remote ? remoteHeadlines(remote, words) : usage ? headlines(usage, words) : [];
     const spoken = [
       trans.__('Resources'),
@@ -73,7 +74,7 @@ export class StatusWidget extends ReactWidget {
           </span>
         )}
         {items.map(item => (
-          <Item key={item.key} item={item} compact={item === urgent} />
+          <Item key={item.key} item={item} isUrgent={item === urgent} isKept={item === kept} />
         ))}
         {note && <span className="jp-ResourceStatus-item jp-ResourceStatus-note">{note}</span>}
       </Tag>
@@ -91,13 +92,16 @@ export class StatusWidget extends ReactWidget {
   }
 }
 
-function Item({ item, compact }: { item: IStatusItem; compact: boolean }): JSX.Element {
+/** `isKept` is set for the one item that keeps its figures in the narrowest form. */
+function Item(props: { item: IStatusItem; isUrgent: boolean; isKept: boolean }): JSX.Element {
+  const { item, isUrgent, isKept } = props;
   return (
     <span
       className="jp-ResourceStatus-item"
       data-resource={item.key}
       data-level={item.level}
-      data-compact={compact}
+      data-urgent={isUrgent}
+      data-kept={isKept}
     >
       <LevelIcon level={item.level} />
       <span>{item.label} </span>

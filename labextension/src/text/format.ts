@@ -55,11 +55,21 @@ export class Format {
       : this.trans.__('%1 h %2 min', Math.floor(minutes / 60), minutes % 60);
   }
 
+  /** `0:07`, `1:42`, `2:05:00` */
+  stopwatch(seconds: number): string {
+    const whole = Math.max(Math.floor(seconds), 0);
+    const parts = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60, whole % 60];
+    return parts
+      .slice(parts[0] ? 0 : 1)
+      .map((part, index) => String(part).padStart(index ? 2 : 1, '0'))
+      .join(':');
+  }
+
   /** `2 h 10 min`, `42 min`, then `4:05` */
   countdown(seconds: number): string {
     const whole = Math.max(Math.floor(seconds), 0);
     if (whole < 300) {
-      return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, '0')}`;
+      return this.stopwatch(whole);
     }
     return whole < 3600 ? this.trans.__('%1 min', Math.floor(whole / 60)) : this.duration(whole);
   }

@@ -1,5 +1,5 @@
 import type { Consumer, Pause } from '../tokens';
-import type { Words } from './words';
+import { namesakes, type Words } from './words';
 
 export function consumerName(consumer: Consumer, words: Words): string {
   const { trans } = words;
@@ -17,6 +17,16 @@ export function consumerName(consumer: Consumer, words: Words): string {
     case 'other':
       return trans.__('Other');
   }
+}
+
+/** Names a consumer or a path in a message, where it may start a sentence with a singular verb. */
+export function briefName(subject: Consumer | string, words: Words): string {
+  if (typeof subject === 'string') {
+    return shortened(subject, 40);
+  }
+  const name = shortened(consumerName(subject, words), 40);
+  const isShared = subject.kind === 'kernel' && namesakes(subject.paths).length > 1;
+  return isShared ? words.trans.__('The kernel of %1', name) : name;
 }
 
 /** Cuts the middle out of a long name. Both ends stay, because they tell files apart. */

@@ -3,8 +3,6 @@ import type { TranslationBundle } from '@jupyterlab/translation';
 import type { Connection, CpuUsage, KernelUsage, Level, MemoryUsage } from '../tokens';
 import { Format } from './format';
 
-/** JupyterLab cuts a notification's message off at this many characters. */
-export const NOTIFICATION_LENGTH = 140;
 /** A console's path ends in `console-1-` and a UUID. */
 const CONSOLE_PATH = /(?:^|\/)console-(\d+)-[0-9a-f-]{32,36}$/;
 
@@ -70,10 +68,7 @@ export class Words {
 
   /** A resource keeps its last level while it cannot be read, and this sentence says so. */
   unmeasured(name: string): string {
-    return this.trans.__(
-      '%1 cannot be measured now. It was near its limit at the last reading.',
-      name,
-    );
+    return this.trans.__('%1 was near its limit, and cannot be measured now.', name);
   }
 
   /** Says who set a limit that nothing is known to enforce. */

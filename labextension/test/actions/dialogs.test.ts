@@ -1,17 +1,15 @@
-import { Notification, showDialog } from '@jupyterlab/apputils';
+import { showDialog } from '@jupyterlab/apputils';
 import { KernelAPI } from '@jupyterlab/services';
 import { expect, it, vi } from 'vitest';
 
 import { Actions } from '../../src/actions';
-import { Incidents } from '../../src/alerts/deaths/incidents';
 import type { IContext } from '../../src/model/context';
 import { context as pageWith } from '../context';
-import { consumer, kernel, memory, usage, words } from '../fixtures';
+import { consumer, kernel, usage, words } from '../fixtures';
 
 // These need a real browser to load. Here the user agrees to everything.
 vi.mock('@jupyterlab/apputils', () => ({
   Dialog: { cancelButton: vi.fn(), warnButton: vi.fn() },
-  Notification: { emit: vi.fn((headline: string) => headline), dismiss: vi.fn() },
   showDialog: vi.fn(() => ({ button: { accept: true } })),
   showErrorMessage: vi.fn(),
 }));
@@ -21,7 +19,6 @@ vi.mock('@lumino/widgets', () => ({
     node = document.createElement('div');
   },
 }));
-vi.mock('../../src/alerts/deaths/banner', () => ({}));
 
 function page() {
   const parts = {
@@ -43,7 +40,7 @@ function page() {
   return { ...parts, context: parts as unknown as IContext };
 }
 
-it('offers force in the panel for what a notification has asked to stop', async () => {
+it('offers force in the panel for what a message has asked to stop', async () => {
   const { api, context, monitor } = page();
   const stop = (start_time = 1) =>
     new Actions(context).for(consumer({ kind: 'background', start_time }))[0]!;
@@ -95,18 +92,4 @@ it.each([
   kernelWithPrograms(fields).first.run();
   await vi.waitFor(() => expect(KernelAPI.interruptKernel).toHaveBeenCalledOnce());
   expect(showDialog).toHaveBeenCalledTimes(questions);
-});
-
-it("replaces the notice of one server's death with that of the next", () => {
-  const { context, monitor } = page();
-  const incidents = new Incidents(context, new Actions(context));
-  for (const id of [1, 2]) {
-    const death = { id, type: 'server_died', certain: id === 1, memory: memory(), kernels: [] };
-    monitor.events.push(death);
-    incidents.update();
-  }
-  expect(Notification.emit).toHaveBeenCalledTimes(2);
-  expect(Notification.dismiss).toHaveBeenCalledExactlyOnceWith(
-    expect.stringContaining('Your last server was killed'),
-  );
 });

@@ -12,9 +12,9 @@ import { freed, inspection, leftover, refusal } from './fixtures';
 
 // These need a real browser to load. Here the user agrees, unless a test says otherwise.
 vi.mock('@jupyterlab/apputils', () => ({
-  Dialog: { cancelButton: vi.fn(), warnButton: vi.fn() },
+  Dialog: { cancelButton: vi.fn(), warnButton: vi.fn(), okButton: vi.fn() },
   Notification: { emit: vi.fn() },
-  showDialog: vi.fn(() => ({ button: { accept: true } })),
+  showDialog: vi.fn(() => ({ button: { accept: true, label: 'Free Memory' } })),
   showErrorMessage: vi.fn(),
 }));
 beforeEach(() => void vi.clearAllMocks());
@@ -46,13 +46,25 @@ test('Cancel frees nothing', async () => {
   expect(Notification.emit).not.toHaveBeenCalled();
 });
 
-test('with nothing to free it asks nothing, and shows the variables', async () => {
-  const { context } = page();
-  const execute = vi.spyOn(context.app.commands, 'execute');
-  await freeMemory(context, 'k1');
+test('with nothing to free it asks nothing', async () => {
+  await freeMemory(page({ variables: [] }).context, 'k1');
   expect(showDialog).not.toHaveBeenCalled();
-  expect(execute).toHaveBeenCalledWith('jupyter-resource-monitor:show', { kernelId: 'k1' });
+  expect(Notification.emit).toHaveBeenCalledOnce();
 });
+
+test.each([
+  ['Delete sales', true, [['k1', { variables: ['sales'] }]]],
+  ['Show Variables', true, []],
+  ['Cancel', false, []],
+])(
+  'a variable that holds nearly all is named, and %s does only that',
+  async (label, accept, calls) => {
+    const { api, context } = page();
+    vi.mocked(showDialog).mockResolvedValueOnce({ button: { accept, label } } as never);
+    await freeMemory(context, 'k1');
+    expect(api.free.mock.calls).toEqual(calls);
+  },
+);
 
 test('a kernel that became busy during the question is reported', async () => {
   const { api, context } = page({ leftovers });

@@ -1,18 +1,12 @@
 import { describe, expect, test } from 'vitest';
 
 import { restartQuestion } from '../../src/actions/questions';
-import {
-  afterDelete,
-  afterFree,
-  ageOf,
-  nothingToFree,
-  whyItFailed,
-} from '../../src/inspection/outcomes';
+import { afterDelete, afterFree, ageOf, whyItFailed } from '../../src/inspection/outcomes';
 import { deleteQuestion, freeQuestion } from '../../src/inspection/questions';
-import { isWorthFreeing, markedSize, splitVariables } from '../../src/inspection/sizes';
+import { isWorthFreeing, mainHolder, markedSize, splitVariables } from '../../src/inspection/sizes';
 import type { Freed, Leftover, Variable } from '../../src/model/api';
 import { GIB, MIB } from '../../src/text/format';
-import { kernel, words } from '../fixtures';
+import { kernel, run, words } from '../fixtures';
 import { freed, inspection, leftover, refusal, variable } from './fixtures';
 
 const text = ({ title, sentences, items = [] }: ReturnType<typeof freeQuestion>) =>
@@ -36,7 +30,7 @@ test.each<[Leftover[], string, RegExp?]>([
 });
 
 test.each<[Partial<Variable>, string, RegExp?]>([
-  [{}, 'Delete sales from train.ipynb? This frees about 277 MiB.', /names|shares|Out/],
+  [{}, 'Delete sales from train.ipynb? Deleting it frees about 277 MiB.', /names|shares|Out/],
   [{ names: ['sales', 'df'] }, 'sales and df are names for the same object'],
   [{ names: Array.from({ length: 20 }, (_, i) => `n${i}`) }, 'among them n0, n1'],
   [{ shared_with: ['train'] }, 'shares memory with train', /frees about/],
@@ -88,11 +82,10 @@ describe('what is reported', () => {
     expect(afterDelete('sales', freed(fields), variable(), words).message).toBe(message);
   });
 
-  test('with nothing to free, the biggest variable is named, and the message fits', () => {
-    expect(nothingToFree('a.ipynb', inspection(), words)).toContain('is sales (277 MiB)');
-    expect(nothingToFree('a.ipynb', inspection({ variables: [] }), words)).toContain('no large');
-    const long = inspection({ variables: [variable({ names: ['x'.repeat(200)], gpu_size: GIB })] });
-    expect(nothingToFree('n'.repeat(32), long, words).length).toBeLessThanOrEqual(140);
+  test('a variable leads where freeing the leftovers would change little beside it', () => {
+    const leads = (size: number) =>
+      mainHolder(inspection({ leftovers: [leftover('garbage', { size })] }));
+    expect([leads(14 * MIB)?.names, leads(100 * MIB)]).toEqual([['sales'], undefined]);
   });
 
   test.each<[unknown, boolean, string]>([
@@ -124,14 +117,19 @@ describe("the panel's list", () => {
     expect(splitVariables(inspection({ variables }), false).listed).toEqual(variables);
     const asked = text(deleteQuestion(kernel(), copy, words));
     expect(asked).toContain('shares memory with backup');
-    expect(asked).not.toContain('This frees');
+    expect(asked).not.toContain('frees');
   });
 
   test('marks an estimate, and gives an old result its age', () => {
     expect([true, false].map(is => markedSize(GIB, is, words))).toEqual(['about 1 GiB', '1 GiB']);
-    const result = { inspection: inspection(), time: 0, startTime: 1, cellsRan: false };
-    expect(ageOf(result, 180, words)).toBe('Measured 3 min ago');
-    expect(ageOf({ ...result, cellsRan: true }, 3, words)).toContain('before the last cell');
+    const time = Date.now() / 1000 - 180;
+    const result = { inspection: inspection(), time, startTime: 1, answeredAt: run().start - 1 };
+    expect(ageOf(result, kernel(), words)).toBe('Measured 3 min ago');
+    for (const since of [{ last_run: run() }, { memory: 2 * GIB }]) {
+      expect(ageOf(result, kernel(since), words)).toBe(
+        'Out of date: from 3 min ago, when it held 900 MiB',
+      );
+    }
   });
 
   test('a few MiB are not worth freeing, but an unknown size is', () => {

@@ -1,13 +1,20 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 
-import { explainRemoteDeath } from '../../src/alerts/deaths/remote-kernel';
-import { remoteWarningsOf } from '../../src/alerts/messages';
-import { Readings } from '../../src/model/remote/readings';
+import { explainRemoteDeath } from '../../src/messages/incidents/remote-deaths';
+import { type IReading, Readings } from '../../src/model/remote/readings';
 import { parseReport } from '../../src/model/remote/report';
 import { briefAge } from '../../src/model/remote/sentences';
 import { GIB } from '../../src/text/format';
 import type { MemoryUsage } from '../../src/tokens';
 import { gpu, kernel, memory, usage, words } from '../fixtures';
+import { messagesFor, wholeText } from '../messages/scene';
+
+// These need a real browser to load.
+vi.mock('@jupyterlab/apputils', () => ({}));
+vi.mock('@jupyterlab/notebook', () => ({}));
+
+const warningsOf = (reading: IReading) =>
+  messagesFor(usage(), { remote: { all: () => [{ kernel: kernel({ remote: true }), reading }] } });
 
 const sent = (fields: object = {}) => ({
   version: 1,
@@ -64,7 +71,7 @@ describe('a reading', () => {
     const last = report({ running: false, unloaded: true, memory: memory({ level: 'critical' }) });
     const reading = new Readings(last).current();
     expect(briefAge(reading, words)).toBe('out of date, 1 s old');
-    expect(remoteWarningsOf({ kernel: kernel({ remote: true }), reading }, words)).toEqual([]);
+    expect(warningsOf(reading)).toEqual([]);
   });
 
   it('shows its true age if the gateway held it back', () => {
@@ -78,16 +85,15 @@ describe('a reading', () => {
     expect(readings.current().state).toBe('live');
   });
 
-  it('warns in the name of its notebook, within the room of a notification', () => {
+  it('warns of its own limits only', () => {
     const full = {
       memory: memory({ level: 'critical', oom_group: true }),
       gpus: [gpu({ level: 'warning' })],
     };
     const reading = new Readings(report(full)).current();
-    const warnings = remoteWarningsOf({ kernel: kernel({ remote: true }), reading }, words);
-    expect(warnings.map(({ message }) => message)).toEqual([
-      'train.ipynb (remote): Memory is almost full: 1.6 of 2 GiB. If memory runs out, a kernel may lose its variables.',
-      'train.ipynb (remote): The memory of GPU 0 is filling up: 3.0 of 15 GiB.',
+    expect(warningsOf(reading).map(wholeText)).toEqual([
+      'Memory is almost full: 1.6 of 2 GiB. This is the remote kernel. If memory runs out, a kernel may lose its variables.',
+      'The memory of GPU 0 is filling up: 3.0 of 15 GiB. This is the remote kernel.',
     ]);
   });
 });
@@ -102,18 +108,17 @@ describe('a remote death', () => {
       kernel_id: 'k1',
       paths: ['a.ipynb'],
       last,
-      run: undefined,
     };
     const told = explainRemoteDeath({ type: 'remote_kernel_died', ...death }, words);
-    return `${told.headline} ${told.advice[0]}`;
+    return `${told.headline} ${String(told.sentences[0])}`;
   };
 
   it('is put down to memory only on evidence', () => {
     const reading = 'It was using 1.6 of 2 GiB when it last reported, 3 s earlier.';
-    const probably = `The remote kernel of a.ipynb probably ran out of memory. ${reading}`;
+    const probably = `The remote kernel probably ran out of memory. ${reading}`;
     expect(headline({ level: 'warning' })).toBe(probably);
     expect(headline({ seconds_to_limit: 1 })).toBe(probably);
-    expect(headline({})).toBe(`The remote kernel of a.ipynb died. ${reading}`);
-    expect(headline(null)).toBe('The remote kernel of a.ipynb died. It was not being measured.');
+    expect(headline({})).toBe(`The remote kernel died. ${reading}`);
+    expect(headline(null)).toBe('The remote kernel died. It was not being measured.');
   });
 });

@@ -1,6 +1,5 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 
-import { warningsOf } from '../../src/alerts/messages';
 import { Settings } from '../../src/model/settings';
 import { chartsOf, linesOf } from '../../src/resources/list';
 import { hoverText } from '../../src/status/hover-text';
@@ -8,6 +7,11 @@ import { statusItems } from '../../src/status/items';
 import { GIB, MIB } from '../../src/text/format';
 import type { Level, Usage } from '../../src/tokens';
 import { consumer, disk, gpu, usage, words } from '../fixtures';
+import { messagesFor, wholeText } from '../messages/scene';
+
+// These need a real browser to load.
+vi.mock('@jupyterlab/apputils', () => ({}));
+vi.mock('@jupyterlab/notebook', () => ({}));
 
 const { time, pids, network } = usage();
 const ending = (seconds: number, level: Level, temporary_storage = false) => ({
@@ -61,7 +65,7 @@ test.each<[Partial<Usage>, string, string | undefined]>([
   [
     { network: { ...network, send_rate: 4.2e6, unexplained: true, level: 'warning' } },
     'Network',
-    'carries 4.2 MB/s',
+    undefined,
   ],
   [
     {
@@ -80,9 +84,8 @@ test.each<[Partial<Usage>, string, string | undefined]>([
   ],
 ])('case %# is "%s"', (fields, item, warning) => {
   expect(extraItems(fields)).toEqual([item]);
-  const message = warningsOf(usage(fields), words).at(-1)?.message;
+  const message = messagesFor(usage(fields)).map(wholeText)[0];
   expect(message).toEqual(warning && expect.stringContaining(warning));
-  expect(message?.length ?? 0).toBeLessThan(141);
 });
 
 test.each([
@@ -90,8 +93,7 @@ test.each([
   [-60, /was due to stop .*, and may stop at any moment/],
 ])('a deadline %i seconds from now has the right tense', (seconds, tense) => {
   const now = usage(ending(seconds, 'critical', true));
-  const message = warningsOf(now, words)[0]?.message;
+  const message = messagesFor(now)[0]?.headline;
   expect(message).toMatch(tense);
-  expect(message?.length).toBeLessThanOrEqual(140);
   expect(linesOf(now, words).find(({ key }) => key === 'deadline')?.notes?.[0]).toMatch(tense);
 });

@@ -1,18 +1,22 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 
-import { warningsOf, withHelp } from '../../src/alerts/messages';
 import { Settings } from '../../src/model/settings';
 import { linesOf } from '../../src/resources/list';
 import { statusItems } from '../../src/status/items';
 import { GIB, MIB } from '../../src/text/format';
 import type { Usage } from '../../src/tokens';
 import { consumer, disk, memory, usage, words } from '../fixtures';
+import { messagesFor, wholeText } from '../messages/scene';
+
+// These need a real browser to load.
+vi.mock('@jupyterlab/apputils', () => ({}));
+vi.mock('@jupyterlab/notebook', () => ({}));
 
 function slowed(fields: Partial<Usage['slowdown']>, rest: Partial<Usage> = {}): Usage {
   const usual = { waiting: 0.8, level: 'warning' as const, consumer: consumer() };
   return usage({ slowdown: { ...usage().slowdown, ...usual, ...fields }, ...rest });
 }
-const messages = (figures: Usage) => warningsOf(figures, words).map(({ message }) => message);
+const messages = (figures: Usage) => messagesFor(figures).map(wholeText);
 const line = (figures: Usage, key: string) => linesOf(figures, words).find(l => l.key === key);
 const notes = (figures: Usage, key: string) => line(figures, key)?.notes?.join(' ');
 const status = (figures: Usage) =>
@@ -21,12 +25,10 @@ const status = (figures: Usage) =>
     .filter(Boolean)
     .join(' ');
 
-test('a busy machine, with nothing of ours to stop', () => {
+test('a busy machine brings no message, since the user can do nothing about it', () => {
   const figures = slowed({ cause: 'machine_busy' });
-  expect(messages(figures)).toEqual([
-    "train.ipynb is getting about a fifth of the CPU time that it asks for. Other programs are using this machine's cores.",
-  ]);
-  expect(warningsOf(figures, words)[0]?.consumer).toBeNull();
+  expect(messages(figures)).toEqual([]);
+  expect(notes(figures, 'slowdown')).toMatch(/about a fifth of the CPU.*Other programs/);
   expect(status(figures)).toContain('Waiting for CPU 80%');
   expect(status(usage())).not.toContain('Waiting');
 });
@@ -36,9 +38,12 @@ test('our own crowd is not put down to others', () => {
   expect(message).toContain('8 of your own workers or threads want a core');
 });
 
-test('throttling has one warning, and waiting for the disk has none', () => {
+test('throttling is one alert in the status bar, and waiting for the disk is none', () => {
   const cpu = { ...usage().cpu, level: 'warning' as const, throttled: 0.9 };
-  expect(messages(slowed({ cause: 'throttled' }, { cpu }))).toHaveLength(1);
+  const throttled = slowed({ cause: 'throttled' }, { cpu });
+  const items = statusItems(throttled, new Settings().current, words);
+  expect(items.filter(({ level }) => level !== 'ok').map(({ key }) => key)).toEqual(['slowdown']);
+  expect(messages(throttled)).toEqual([]);
   const reading = slowed({ cause: 'disk', level: 'ok' });
   expect(messages(reading)).toEqual([]);
   expect(status(reading)).toContain('Waiting for disk 80%');
@@ -47,9 +52,8 @@ test('throttling has one warning, and waiting for the disk has none', () => {
 test('memory is called full only while it is', () => {
   const swapped = (level: 'ok' | 'critical') =>
     slowed({ cause: 'swapping' }, { memory: memory({ swap: 547 * MIB, level }) });
-  expect(messages(swapped('critical'))).toContain(
-    'Memory is full, so 547 MiB has been moved to disk and work is slower.',
-  );
+  expect(messagesFor(swapped('critical')).map(({ key }) => key)).toEqual(['memory']);
+  expect(notes(swapped('critical'), 'slowdown')).toContain('Memory is full, so 547 MiB has been');
   expect(messages(swapped('ok')).join()).not.toContain('full');
   expect(status(swapped('ok'))).toContain('+ 547 MiB swap');
 });
@@ -101,19 +105,15 @@ test('a full disk names its trash, if emptying that would help', () => {
     return messages(usage({ disks: [disk({ available: 512 * MIB, level: 'critical', trash })] }));
   };
   expect(full(3 * GIB)[0]).toContain(
-    'Deleted files still take 3 GiB in /home/user1/.local/share/Trash.',
+    'Deleted files still take 3 GiB, so remove /home/user1/.local/share/Trash in a terminal.',
   );
   expect(full(MIB)[0]).not.toContain('Deleted');
 });
 
-test("the admin's advice comes with warnings, and never alone", () => {
-  const help = { text: 'Ask us.', url: null };
-  const shown = (figures: Usage) =>
-    withHelp(warningsOf(figures, words), figures, words).map(({ key }) => key);
-  expect(shown(usage({ help }))).toEqual([]);
-  expect(shown(slowed({ cause: 'thrashing' }, { help }))).toEqual(['help', 'slowdown']);
+test("the admin's advice about limits is not given for an idle shutdown", () => {
   const culling = { time: 0, timeout: 60, level: 'warning', consumer: consumer() } as const;
-  expect(shown(usage({ help, culling }))).toEqual(['culling k1']);
+  const messages = messagesFor(slowed({ cause: 'thrashing' }, { culling }));
+  expect(messages.map(({ isAboutLimits }) => isAboutLimits)).toEqual([true, false]);
 });
 
 test('an early critical level does not call memory almost full', () => {

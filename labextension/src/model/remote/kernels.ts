@@ -1,9 +1,8 @@
-import type { NotebookPanel } from '@jupyterlab/notebook';
+import type { INotebookTracker, Notebook, NotebookPanel } from '@jupyterlab/notebook';
 import type { KernelMessage } from '@jupyterlab/services';
 import { Signal } from '@lumino/signaling';
 
 import type { IResourceMonitor, KernelUsage } from '../../tokens';
-import type { CellRuns, ICellRun } from '../cell-runs';
 import { listenToKernel } from '../kernel-messages';
 import { kernelOf } from '../open-widgets';
 import { type IReading, Readings } from './readings';
@@ -31,7 +30,6 @@ export interface IRemoteDeath {
   kernel_id: string;
   paths: string[];
   last: (IReport & { seconds: number }) | null;
-  run?: ICellRun;
 }
 
 export const REPORT_TYPE = 'jupyter_resource_monitor_report';
@@ -50,13 +48,17 @@ export class RemoteKernels {
 
   constructor(
     private readonly monitor: IResourceMonitor,
-    private readonly runs: CellRuns,
+    private readonly notebooks: INotebookTracker | null,
   ) {
-    const { notebooks } = runs;
     notebooks?.forEach(panel => this.follow(panel));
     notebooks?.widgetAdded.connect((_, panel) => this.follow(panel));
     notebooks?.currentChanged.connect(() => this.announce());
-    runs.queued.connect((_, panel) => this.readings.get(kernelOf(panel) ?? '')?.expectFresh());
+  }
+
+  /** Call this when a cell is queued, since the report that it brings is sure to be fresh. */
+  expectReport(notebook: Notebook): void {
+    const panel = this.notebooks?.find(({ content }) => content === notebook);
+    this.readings.get(kernelOf(panel) ?? '')?.expectFresh();
   }
 
   all(): IRemoteKernel[] {
@@ -70,7 +72,7 @@ export class RemoteKernels {
 
   /** Returns the kernel of the notebook that was last in front, if that kernel is remote. */
   active(): IRemoteKernel | undefined {
-    return this.find(kernelOf(this.runs.notebooks?.currentWidget));
+    return this.find(kernelOf(this.notebooks?.currentWidget));
   }
 
   /** Gives each remote kernel's latest death. A hidden tab learns only later which are remote. */
@@ -128,7 +130,7 @@ export class RemoteKernels {
   }
 
   private panelOf(kernelId: string): NotebookPanel | undefined {
-    return this.runs.notebooks?.find(panel => !panel.isDisposed && kernelOf(panel) === kernelId);
+    return this.notebooks?.find(panel => !panel.isDisposed && kernelOf(panel) === kernelId);
   }
 
   private onMessage(kernelId: string, message: KernelMessage.IMessage): void {
@@ -181,13 +183,6 @@ export class RemoteKernels {
       paths: path ? [path] : (this.find(kernelId)?.kernel.paths ?? []),
       last: readings ? { ...readings.latest, seconds: readings.current().seconds } : null,
     };
-    // CellRuns marks the lost cell only after the notebook has handled this message, so wait.
-    const finished = this.runs.recent.filter(run => run.end !== null);
-    window.setTimeout(() => {
-      death.run = this.runs.recent
-        .filter(run => run.kernelId === kernelId && !finished.includes(run))
-        .at(-1);
-    });
     this.readings.delete(kernelId);
     this.lastDeaths.set(kernelId, death);
     this.announce();

@@ -4,8 +4,20 @@ import { peakOf } from '../../resources/helpers';
 import type { Words } from '../../text/words';
 import { type IPlotState, Plot, styleOfLine } from './plot';
 
-export function Chart({ words, ...state }: IPlotState & { words: Words }): JSX.Element {
-  const { spec, times } = state;
+interface IProps extends IPlotState {
+  words: Words;
+  /** It is given the stretch of time around a click. */
+  onPick: (from: number, to: number) => void;
+}
+
+/** A click this far from a spike, as a share of the chart's width, is meant for it. */
+const REACH = 0.015;
+
+const TIME = { timeStyle: 'medium' } as const;
+const DAY_AND_TIME = { weekday: 'short', hour: 'numeric', minute: '2-digit' } as const;
+
+export function Chart({ words, onPick, ...state }: IProps): JSX.Element {
+  const { spec, times, range } = state;
   const host = React.useRef<HTMLDivElement>(null);
   const plot = React.useRef<Plot>();
   const [cursor, setCursor] = React.useState<number | null>(null);
@@ -24,15 +36,17 @@ export function Chart({ words, ...state }: IPlotState & { words: Words }): JSX.E
   if (cursor !== null && time !== undefined) {
     const values = spec.peaks ? [spec.peaks] : spec.lines.map(line => line.values);
     const figures = values.map(column => spec.text(column[cursor] ?? null)).join(', ');
-    caption = `${new Date(time * 1000).toLocaleTimeString()}  ${figures}`;
+    caption = `${new Date(time * 1000).toLocaleString([], range[1] - range[0] > 86_400 ? DAY_AND_TIME : TIME)}  ${figures}`;
   }
+  const reach = (range[1] - range[0]) * REACH;
+  const pick = () => time !== undefined && onPick(time - reach, time + reach);
   return (
     <figure className="jp-ResourceChart" data-chart={spec.id}>
       <figcaption>
         <strong>{spec.title}</strong>
         <span>{caption}</span>
       </figcaption>
-      <div ref={host} role="img" aria-label={`${spec.title}: ${summary}`} />
+      <div ref={host} role="img" aria-label={`${spec.title}: ${summary}`} onClick={pick} />
       {spec.lines.length > 1 && (
         <div className="jp-ResourceChart-legend">
           {spec.lines.map(({ label }, index) => (

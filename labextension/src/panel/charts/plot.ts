@@ -18,6 +18,7 @@ export interface IPlotState {
 }
 
 const HEIGHT = 104;
+const DAY = 86_400;
 const LINE_COLORS = ['brand', 'accent', 'warn', 'info', 'error'].map(name => `--jp-${name}-color1`);
 
 /** One uPlot chart in the theme's colours. */
@@ -56,8 +57,9 @@ export class Plot {
             size: 20,
             gap: 3,
             space: 44,
-            incrs: [60, 120, 300, 900, 1800, 3600, 10800, 21600, 43200],
-            values: (_, times) => times.map(clockTime),
+            incrs: [60, 120, 300, 900, 1800, 3600, 10800, 21600, 43200, DAY, 2 * DAY],
+            values: (_plot, times, _axis, _space, step) =>
+              times.map(step < DAY ? clockTime : weekday),
           },
           {
             ...axis,
@@ -146,6 +148,10 @@ export function styleOfLine(index: number): { color: string; dashed: boolean } {
     color: LINE_COLORS[index % LINE_COLORS.length] ?? '',
     dashed: index >= LINE_COLORS.length,
   };
+}
+
+function weekday(time: number): string {
+  return new Date(time * 1000).toLocaleDateString([], { weekday: 'short' });
 }
 
 export function clockTime(time: number): string {

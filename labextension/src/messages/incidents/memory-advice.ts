@@ -1,0 +1,138 @@
+import type { IAction } from '../../actions';
+import { locate, placeOfEvent } from '../../cells/find';
+import { runAgain } from '../../cells/reveal';
+import { findKernel } from '../../model/inspectable';
+import { MIB } from '../../text/format';
+import { nameOf } from '../../text/names';
+import type { KernelUsage, ResourceEvent } from '../../tokens';
+import type { IScene } from '../message';
+
+export type CellEvent = Extract<ResourceEvent, { cell: unknown }>;
+
+export interface IAdvice {
+  sentence: string;
+  actions: IAction[];
+}
+
+const NOTABLE = 50 * MIB;
+/** A request of less than this is a step of something larger, whose size nobody knows. */
+const LARGE_REQUEST_SHARE = 1 / 3;
+
+/** The first cause that fits what is known gives the advice. */
+export function adviseOnMemory(event: CellEvent, scene: IScene): IAdvice {
+  return roomMade(event, scene) ?? otherNotebook(event, scene) ?? ownCause(event, scene);
+}
+
+/** What the cell had taken by the time of the event. */
+function taken({ cell, last_memory: last }: CellEvent): number {
+  return Math.max((last ?? 0) - (cell?.memory_before ?? last ?? 0), 0);
+}
+
+/** The one large request that did not fit, or 0 if the cell grew in steps. */
+export function largeRequest(event: CellEvent): number {
+  const isLarge = event.type === 'allocation_refused' && event.rule === 'request_too_large';
+  return isLarge && event.requested > taken(event) * LARGE_REQUEST_SHARE ? event.requested : 0;
+}
+
+/** A cell that grew in steps may never stop, so only clearly more room than it had is worth a try. */
+function needed(event: CellEvent): number {
+  const request = largeRequest(event);
+  return request ? taken(event) + request + 32 * MIB : taken(event) * 1.5 + 4 * NOTABLE;
+}
+
+/** What is free must have grown, or the same would happen again. */
+export function hasRoomNow(event: CellEvent, { usage }: IScene): boolean {
+  const wasStopped = event.type === 'allocation_refused' || event.type === 'kernel_interrupted';
+  const isKnown = typeof event.cell?.memory_before === 'number';
+  return wasStopped && isKnown && (usage.memory.available ?? 0) > needed(event);
+}
+
+function roomMade(event: CellEvent, scene: IScene): IAdvice | null {
+  const { actions, words } = scene;
+  if (!hasRoomNow(event, scene)) {
+    return null;
+  }
+  const place = { kernelId: event.kernel_id ?? '', paths: event.paths, ...placeOfEvent(event) };
+  const found = locate(place, scene);
+  const again = () => runAgain(found!.panel, found!.cell!);
+  return {
+    sentence: words.trans.__(
+      '%1 is free now, so run the cell again.',
+      words.format.bytes(scene.usage.memory.available),
+    ),
+    actions: found?.cell ? [actions.action('run-again', words.trans.__('Run again'), again)] : [],
+  };
+}
+
+/** An idle notebook is the cause only if the cell would have had room without it. */
+function otherNotebook(event: CellEvent, { usage, actions, words }: IScene): IAdvice | null {
+  const { trans, format } = words;
+  const freed = (kernel: KernelUsage) => (kernel.memory ?? 0) - (kernel.detached_memory ?? 0);
+  const had = taken(event) + (event.memory.available ?? 0);
+  const [holder] = usage.kernels
+    .filter(
+      ({ id, active, remote, paths }) =>
+        id !== event.kernel_id && !active && !remote && paths.length,
+    )
+    .filter(kernel => freed(kernel) > Math.max(needed(event) - had, NOTABLE * 2))
+    .sort((a, b) => freed(b) - freed(a));
+  if (!holder) {
+    return null;
+  }
+  const name = nameOf(holder.paths, words);
+  const idle = usage.time - (holder.idle_since ?? usage.time);
+  const facts = [name, format.bytes(holder.memory), format.roughly(idle)];
+  return {
+    sentence:
+      idle < 60
+        ? trans.__('%1 holds %2 and is idle.', ...facts)
+        : trans.__('%1 holds %2 and has been idle for %3.', ...facts),
+    actions: [
+      { ...actions.shutDown(holder.id), label: trans.__('Shut down %1', name) },
+      ...actions.freeMemory(holder.id, name),
+    ],
+  };
+}
+
+function ownCause(event: CellEvent, scene: IScene): IAdvice {
+  const held = findKernel(scene, event.kernel_id)?.memory ?? 0;
+  const isAlive = event.type !== 'kernel_died';
+  const holdsMuch = isAlive && held > Math.max((event.limit ?? Infinity) / 4, NOTABLE * 4);
+  const isHopeless = largeRequest(event) > (event.limit ?? Infinity);
+  return {
+    sentence: causeInWords(event, scene),
+    actions: holdsMuch && !isHopeless ? scene.actions.freeMemory(event.kernel_id ?? '') : [],
+  };
+}
+
+function causeInWords(event: CellEvent, { words: { trans, format } }: IScene): string {
+  const { cell } = event;
+  const [grown, request, limit] = [taken(event), largeRequest(event), event.limit ?? Infinity];
+  const before = cell?.memory_before ?? 0;
+  if (cell && cell.worker_count > 1 && cell.worker_memory > Math.max(grown / 2, NOTABLE)) {
+    const each = format.bytes(cell.worker_memory / cell.worker_count);
+    return trans.__('Its %1 workers each held about %2, so use fewer.', cell.worker_count, each);
+  }
+  if (cell && cell.printed > Math.max(grown / 4, NOTABLE / 2)) {
+    return trans.__('It printed %1, so print less.', format.bytes(cell.printed));
+  }
+  if (/\.(merge|join)$/.test(cell?.call ?? '') && grown + request > before * 2) {
+    return trans.__('A merge grows this much when its key repeats in both tables.');
+  }
+  if (request > limit) {
+    return trans.__('That is more than your whole limit, so work in parts.');
+  }
+  if (
+    before > Math.max(grown + request, limit / 4) ||
+    (request && grown + request < limit * 0.8 && before > limit / 4)
+  ) {
+    return trans.__('The notebook already held %1, so free some first.', format.bytes(before));
+  }
+  if (!cell || request || grown < NOTABLE) {
+    return trans.__('Work on less data at a time.');
+  }
+  const growth = [format.bytes(grown), format.roughly(Math.max(cell.seconds, 1)), cell.call];
+  return cell.call && cell.line_age === 0 && /read|load/.test(cell.call)
+    ? trans.__('%3 took %1 in %2, so read fewer rows or columns.', ...growth)
+    : trans.__('It grew by %1 in %2, so keep less at each step.', ...growth);
+}
