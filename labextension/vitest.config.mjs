@@ -1,8 +1,7 @@
 export default {
-  // This pool loads jsdom once for each worker, and not for each file.
   test: {
     environment: 'jsdom',
-    pool: 'vmThreads',
+    pool: 'threads',
     include: ['test/**/*.test.ts'],
     testTimeout: 60_000,
   },

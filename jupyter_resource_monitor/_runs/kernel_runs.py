@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
@@ -18,6 +19,8 @@ from .stacks import Stack
 
 _Value = TypeVar("_Value")
 _MOST_REMEMBERED = 2000
+_READINGS_KEPT = 16
+"""Word of a cell's start can be seconds late, and the reading from before it is still needed."""
 
 
 class Request(NamedTuple):
@@ -37,8 +40,7 @@ class KernelRuns:
         self.asked_to_exit: CellRun | None = None
         """IPython goes on to other cells for a moment after `exit()`."""
         self.defined: dict[str, tuple[Cell, Source]] = {}
-        self.reading: Reading | None = None
-        self._earlier_reading: Reading | None = None
+        self._readings: deque[Reading] = deque(maxlen=_READINGS_KEPT)
         self.recent: dict[str, CellRun] = {}
         """By the ID of its request, each run that is still without its figures, and the last."""
         self._requests: dict[str, Request] = {}
@@ -48,6 +50,10 @@ class KernelRuns:
         self._unsettled: list[CellRun] = []
         self._last_times: dict[int, Run] = {}
         self._last_end, self._count = 0.0, 0
+
+    @property
+    def reading(self) -> Reading | None:
+        return self._readings[-1] if self._readings else None
 
     @property
     def has_unsettled(self) -> bool:
@@ -99,7 +105,7 @@ class KernelRuns:
             if self.current:  # Its figures cannot be told from the next one's.
                 self.current.meter = RunMeter(moment, None)
                 self._close(moment)
-                self._earlier_reading = None
+                self._last_end = time.time()
             self._take(request_id, request, self._count + 1, moment)
 
     def _take(self, request_id: str, request: Request, count: int | None, moment: float) -> None:
@@ -124,7 +130,8 @@ class KernelRuns:
         self._close(time.time(), status)
         self._settle()
         self.defined, self.recent, self._queued, self._count = {}, {}, {}, 0
-        self.reading = self._earlier_reading = self.asked_to_exit = None
+        self._readings.clear()
+        self.asked_to_exit = None
         return lost
 
     def read_now(self) -> None:
@@ -134,7 +141,7 @@ class KernelRuns:
     def add_reading(self, now: Reading) -> None:
         if self.reading and now.time <= self.reading.time:
             return
-        self._earlier_reading, self.reading = self.reading, now
+        self._readings.append(now)
         if self.current:
             self.current.meter.add_reading(now)
 
@@ -157,8 +164,7 @@ class KernelRuns:
 
     def _begin(self, request_id: str, cell: Cell, source: Source, moment: float) -> None:
         self._close(moment, "unfinished")
-        readings = [each for each in (self._earlier_reading, self.reading) if each]
-        quiet = [each for each in readings if each.time >= self._last_end]
+        quiet = [each for each in self._readings if each.time >= self._last_end]
         before = next((each for each in quiet[::-1] if each.time <= moment), None)
         before = before or next(iter(quiet), None)
         if self._unsettled:
@@ -169,6 +175,9 @@ class KernelRuns:
         self.recent = {
             key: each for key, each in self.recent.items() if each in self._unsettled[-2:]
         }
+        for reading in quiet:
+            if before and reading.time > before.time:
+                run.meter.add_reading(reading)
         self.recent[request_id] = run
         for file in source.files:
             _remember(self.defined, file, (cell, source))

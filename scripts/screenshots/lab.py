@@ -56,7 +56,7 @@ class Lab:
 
     def show_panel(self, width: int) -> None:
         self.page.locator(STATUS).click()
-        expect(self.page.locator(".jp-ResourceTable")).to_be_visible()
+        expect(self.page.locator(".jp-ResourceUse table")).to_be_visible()
         handle = self.page.locator("#jp-main-split-panel > .lm-SplitPanel-handle:visible").last
         panel = self.page.locator("#jp-right-stack").bounding_box()
         assert panel is not None

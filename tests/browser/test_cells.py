@@ -80,7 +80,9 @@ def test_a_line_is_marked_through_a_reload_and_an_edit_and_its_figures_stay(serv
     page.wait_for_function(f"{ACTIVE} === 1")
     page.evaluate(f"{ACTIVE} = 0")
     chart = page.locator("[data-chart=memory_used] .u-over")
-    chart.click(position={"x": chart.bounding_box()["width"] - 2, "y": 20})
+    run = kernel.runs()[-1]
+    ago = server.usage()["time"] - (run["start"] + run["end"]) / 2
+    chart.click(position={"x": chart.bounding_box()["width"] * (1 - ago / 300), "y": 20})
     page.wait_for_function(f"{ACTIVE} === 1")
 
 
@@ -91,6 +93,7 @@ def test_figures_go_with_the_outputs_and_survive_a_restart_of_the_server(start_s
     open_notebook(visit(page, server), server, "a.ipynb", slow, slow, slow)
     run_command(page, "notebook:run-all-cells")
     expect(page.locator(NOTE, has_text="peak")).to_have_count(3)
+    page.wait_for_function(f"{NOTEBOOK}.cells.get(2).executionCount === 3")
     run_command(page, "notebook:deselect-all")
     for index, command in enumerate(["clear-cell-output", "change-cell-to-raw"]):
         page.evaluate(f"{ACTIVE} = {index}")

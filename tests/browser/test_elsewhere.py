@@ -46,9 +46,9 @@ def test_the_status_bar_follows_a_remote_kernel_to_its_death(gateway, start_serv
     status = visit(page, server).locator(STATUS)
     expect(status).to_contain_text("/ 4 GiB")
     filled = gateway.folder / "filled"
-    fill = HELPERS + f"held = allocate(900); os.mkdir({str(filled)!r}); time.sleep(600)"
+    fill = f"held = allocate(900); os.mkdir({str(filled)!r}); time.sleep(600)"
     kill = "os.kill(os.getpid(), 9)"
-    open_notebook(page, server, "far.ipynb", LOAD, fill, kill)
+    open_notebook(page, server, "far.ipynb", LOAD, fill, kill).run(HELPERS)
     expect(status).to_have_text("Remote kernel: not measured")
     expect(status).to_have_attribute("title", re.compile(LOAD))
 
@@ -103,7 +103,7 @@ def test_the_status_bar_follows_a_remote_kernel_to_its_death(gateway, start_serv
 def test_a_death_that_no_message_tells_of_is_explained(gateway, start_server, page):
     server = start_server(*gateway.flags, app="jupyterlab")
     visit(page, server)
-    fill = f"{LOAD}\n{HELPERS}held = allocate(900)"
+    fill = f"{LOAD}\nheld = b'x' * (900 << 20)"
     message = page.locator(MESSAGE)
     kernel = open_notebook(page, server, "far.ipynb", fill)
     run_cell(page, 0)

@@ -30,8 +30,8 @@ from tests.support.workloads import HELPERS
 
 SETUP = "import numpy as np; answer = 42"
 # These grow slowly, so that a busy machine cannot change which step the guard takes.
-LOOP = HELPERS + "parts = [allocate(700)]; grow(parts, 60)"
-LONG_CALL = f"""{HELPERS}
+LOOP = "parts = [allocate(700)]; grow(parts, 60)"
+LONG_CALL = """
 heard = []; signal.signal(signal.SIGINT, lambda *_: heard.append(1))  # As in one call into C.
 parts = [allocate(250)]; grow(parts, 60, until=350)
 if heard: raise KeyboardInterrupt"""
@@ -61,12 +61,12 @@ def start_old_notebook(server):
 def test_a_loop_is_interrupted_and_a_paused_call_stops_once_memory_is_freed(server, page):
     visit(page, server)
     kernel = open_notebook(page, server, "a.ipynb", LOOP, LONG_CALL)
-    kernel.run(SETUP)
+    kernel.run(HELPERS + SETUP)
     message = page.locator(MESSAGE)
     run_cell(page, 0)
     expect(page.locator(AT_CELL)).to_contain_text([re.compile(r"Line \d+ was interrupted.*safe")])
     expect(button(message, "Free memory")).to_be_visible()
-    assert kernel.run("parts.clear(); answer") == 42
+    assert eventually(lambda: kernel.run("parts.clear(); answer")) == 42
 
     start_old_notebook(server)
     # A tab that is hidden still hears of the pause, and says so in its title.
@@ -90,7 +90,8 @@ def test_a_loop_is_interrupted_and_a_paused_call_stops_once_memory_is_freed(serv
     expect(pause).to_have_count(0)
     expect(page).to_have_title(re.compile(r"^a\.ipynb"))
     expect(page.locator(".jp-CodeCell").nth(1)).to_contain_text("KeyboardInterrupt")
-    assert kernel.run("answer") == 42
+    # The cell's error cancels whatever is sent in the next moment.
+    assert eventually(lambda: kernel.run("answer")) == 42
 
 
 def test_in_notebook_7_a_paused_kernel_is_ended_and_the_next_allocation_is_refused(server, page):
@@ -98,7 +99,7 @@ def test_in_notebook_7_a_paused_kernel_is_ended_and_the_next_allocation_is_refus
     write_notebook(server, "b.ipynb", f"{SETUP}\n{FITS_ALONE}", "a = np.zeros((16000, 16000))")
     visit(page, server, "notebooks/b.ipynb")
     kernel = wait_for_kernel(page, server, "b.ipynb")
-    kernel.send(LONG_CALL)
+    kernel.send(HELPERS + LONG_CALL)
     eventually(lambda: kernel.usage()["paused"])
 
     # The pause outlives a reload, in which the kernel cannot answer the page.
@@ -150,7 +151,7 @@ def check_a_sparse_array_runs_without_the_check(page):
 @pytest.mark.slow
 def test_a_job_that_is_paused_while_the_tab_is_hidden_can_be_ended_from_the_tray(server, page):
     start_old_notebook(server)
-    (server.root / "grow.py").write_text(LONG_CALL)
+    (server.root / "grow.py").write_text(HELPERS + LONG_CALL)
     visit(page, server)
     set_hidden(page, True)
     with terminal(server) as shell:
@@ -161,6 +162,6 @@ def test_a_job_that_is_paused_while_the_tab_is_hidden_can_be_ended_from_the_tray
         expect(message).to_contain_text([f"grow.py (in Terminal {shell.name}) is paused"])
         expect(button(message, "Shut down old.ipynb")).to_be_visible()
         page.locator(STATUS).click()
-        expect(page.locator(".jp-ResourceTable")).to_contain_text("grow.py, paused")
+        expect(page.locator(".jp-ResourceUse")).to_contain_text("grow.py, paused")
         button(details(message), "End grow.py").click()
         expect(message).to_have_text([re.compile("grow.py was ended before memory ran out")])

@@ -11,7 +11,6 @@ from tests.support.browser import (
     STATUS,
     TOAST,
     accessibility_faults,
-    details,
     open_notebook,
     run_cell,
     visit,
@@ -79,7 +78,7 @@ def test_the_plugins_that_remain_offer_nothing_of_those_disabled(start_server, p
 
     kernel.die("os._exit(3)")
     expect(page.locator(MESSAGE)).to_contain_text(["because memory ran out"])
-    expect(details(page.locator(MESSAGE)).locator(".jp-ResourceButton")).to_have_text(["Details"])
+    expect(page.locator(MESSAGE).locator(".jp-ResourceButton")).to_have_text(["Details"])
     assert failures == []
 
 

@@ -107,12 +107,16 @@ def test_a_long_refresh_interval_delays_no_message_of_the_guard(start_server, pa
 
 
 @pytest.mark.slow
-def test_the_chart_of_a_restarted_server_begins_afresh(start_server, page):
+def test_the_chart_of_a_restarted_server_goes_on(start_server, page):
     server = start_server(app="jupyterlab")
     kernel = server.start_kernel()
     kernel.run(HELPERS)
     visit(page, server).locator(STATUS).click()
     grow_with_the_panel_open(page, kernel, 5)
     server.stop()
+    expect(page.locator(STATUS)).to_contain_text("out of date")
     server.start()
-    expect(page.locator(CHART)).to_contain_text(re.compile(r"peak 1?\d\d MiB"))
+    expect(page.locator(STATUS)).not_to_contain_text("out of date")
+    page.get_by_role("button", name="1 hour").click()
+    page.wait_for_timeout(1000)
+    expect(page.locator(CHART)).to_contain_text(re.compile(r"peak [56]\d\d MiB"))

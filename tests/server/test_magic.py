@@ -30,6 +30,17 @@ def test_it_shows_use_and_holders_and_frees_only_leftovers(kernel):
         kernel.run("%resources everything")
 
 
+def test_it_names_the_other_notebooks_and_the_last_death(server, kernel):
+    other = server.start_kernel("\x1b[2Jbig.ipynb")
+    other.die("\nimport ctypes; ctypes.string_at(0)")
+    other.run("held = b'x' * (300 << 20)")
+    server.fresh_usage()
+    table = printed(kernel, f"{LOAD}\n%resources")
+    assert re.search(r"Outside this kernel:\n +3\d\d MiB +\\x1b\[2Jbig.ipynb", table)
+    assert re.search(r"ago: \S+ crashed \(SIGSEGV\) on line 2 of cell \[1\], inside ctypes", table)
+    assert "train.ipynb" not in table
+
+
 def test_watch_prints_only_after_a_cell_that_leaves_memory_short(kernel):
     assert printed(kernel, f"{LOAD}\n%resources watch\n%resources watch") == ""
     (line,) = printed(kernel, "x = b'x' * 1650 * 2**20").splitlines()

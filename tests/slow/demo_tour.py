@@ -99,7 +99,7 @@ class Tour:
 
     def open_the_panel(self):
         self.memory.click()
-        expect(self.page.locator(".jp-ResourceTable")).to_contain_text("demo.ipynb")
+        expect(self.page.locator(".jp-ResourceUse")).to_contain_text("demo.ipynb")
 
     def finish(self):
         """Takes the steps that follow Free memory."""

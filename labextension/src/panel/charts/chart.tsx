@@ -39,7 +39,10 @@ export function Chart({ words, onPick, ...state }: IProps): JSX.Element {
     caption = `${new Date(time * 1000).toLocaleString([], range[1] - range[0] > 86_400 ? DAY_AND_TIME : TIME)}  ${figures}`;
   }
   const reach = (range[1] - range[0]) * REACH;
-  const pick = () => time !== undefined && onPick(time - reach, time + reach);
+  const pick = ({ clientX }: React.MouseEvent) => {
+    const picked = plot.current!.timeAt(clientX);
+    onPick(picked - reach, picked + reach);
+  };
   return (
     <figure className="jp-ResourceChart" data-chart={spec.id}>
       <figcaption>

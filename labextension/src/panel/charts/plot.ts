@@ -110,6 +110,10 @@ export class Plot {
     this.plot.setData(this.data());
   }
 
+  timeAt(clientX: number): number {
+    return this.plot.posToVal(clientX - this.plot.over.getBoundingClientRect().left, 'x');
+  }
+
   dispose(): void {
     this.resizing.disconnect();
     this.plot.destroy();
