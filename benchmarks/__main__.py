@@ -28,7 +28,8 @@ parser.add_argument(
     nargs="*",
     default=["tab", "delays", "cost"],
     help=f"tab; delays; cost, or any of its cases ({', '.join(cost.CASES)}); "
-    "guard, or any of guard_cells, guard_check and guard_cost; or cluster, hub, lines, threads, sizing",
+    "guard, or any of guard_cells, guard_check and guard_cost; "
+    "or cluster, hub, lines, threads, sizing",
 )
 parser.add_argument("--seconds", type=int, default=60, help="how long each case is measured")
 parser.add_argument("--settle", type=int, default=120, help="seconds before a case at rest")

@@ -53,6 +53,14 @@ def test_a_level_is_a_word_and_unknown_is_not_zero():
     assert "Memory unknown of 2 GiB" in words(server(memory={"used": None}))
 
 
+def test_a_busy_kernel_shows_its_line():
+    running = {"execution_count": 4, "line": 2, "since": NOW - 100, "call": "pandas.merge"}
+    kernel = {"id": "k", "paths": ["a.ipynb"], "name": "", "memory": MIB, "cpu": 1, "paused": False}
+    kernel |= {"state": "busy", "running": running | {"waiting_for": None}}
+    shown = words(replace(server(kernels=[kernel]), consumers=None))
+    assert "[4] line 2, 1 min, pandas.merge" in shown
+
+
 def test_old_figures_show_their_age():
     assert " old." not in words(server([job("fit.py")]))
     assert "These figures are 10 min old." in words(server(time=NOW - 600))
