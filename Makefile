@@ -26,6 +26,7 @@ test: lint ## Run all but the slow tiers of tests. ARGS go to pytest.
 
 test-all: test ## Add the slow tiers: JupyterHub, Ray, Binder, Docker, Slurm and others.
 	scripts/install-slow-test-tools
+	scripts/install-holder-libraries
 	$(WITH_TOOLS) pytest -n 2 --dist loadscope -m slow
 	$(WITH_TOOLS) pytest tests/slow
 	$(WITH_TOOLS) pytest tests/platforms
@@ -49,6 +50,7 @@ format: .venv/test-installed
 bench: .venv/test-installed build ## Compare our cost with a bare server's and the peers'.
 	scripts/install-test-tools
 	$(if $(filter guard guard_cells guard_check,$(ARGS)),scripts/install-guard-bench-tools)
+	$(if $(filter holders%,$(ARGS)),scripts/install-holder-libraries)
 	$(WITH_TOOLS) python -m benchmarks $(ARGS)
 
 soak: .venv/test-installed build ## Wear a real server out for twenty minutes, under real limits.

@@ -38,7 +38,7 @@ class Requests:
         self._spinning: Suspect | None = None
 
     def answer(self, asked: Question, headroom: Headroom, clock: float) -> Answer | None:
-        """Return None to be asked again, when other threads have filled what they were granted."""
+        """Return None to be asked again, when others have filled or given back their memory."""
         self._granted = {
             thread: grant
             for thread, grant in self._granted.items()
@@ -47,6 +47,8 @@ class Requests:
         after = headroom.left - asked.size - asked.size // _PAGE_TABLE_SHARE * headroom.is_real
         is_block = asked.size >= LARGE_REQUEST and not asked.is_mapping
         if is_block and MARGIN <= after < MARGIN + self._unfilled(after - MARGIN):
+            return None
+        if after < MARGIN and asked.size < headroom.limit and self._may_get_room(asked):
             return None
         answer = Answer.GRANT if after >= MARGIN else self._judge(asked, headroom, after, clock)
         if answer is not Answer.GRANT:
@@ -69,6 +71,11 @@ class Requests:
         if spinning:  # While it waits for an answer, an interrupt would only land inside its `try`.
             time.sleep(_SPIN_SECONDS)
             self._interrupt(spinning)
+
+    def _may_get_room(self, asked: Question) -> bool:
+        # Allocators try for large mappings that they never fill.
+        is_reserve = asked.is_mapping and asked.size >= ROOM
+        return not is_reserve and self._trees.server.idle_kernels_are_giving_back()
 
     def _unfilled(self, spare: int) -> int:
         """Return what other threads may still be filling. They are read only if that matters."""

@@ -36,6 +36,9 @@ class Server(Protocol):
     def is_being_inspected(self, kernel_id: str) -> bool:
         """Return whether it is finding or freeing its memory, at its user's request."""
 
+    def idle_kernels_are_giving_back(self) -> bool:
+        """Ask them for the memory that nothing uses, and return whether to wait for that."""
+
     def show_paused(self, pauses: Iterable[Pause]) -> None: ...
 
     def page_is_open(self) -> bool: ...

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
 import threading
+import time
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
@@ -125,7 +125,7 @@ class Timeline(Generic[_Key]):
         """Put an earlier server's rows before the ones that are here."""
         with self._lock:
             present = self._tiers
-            until = present[0].times[0] if present[0].times else math.inf
+            until = present[0].times[0] if present[0].times else time.time()
             self._tiers = [_Tier[_Key](step, rows) for step, rows in _STEPS_AND_ROWS]
             for tier, earlier, later in zip(self._tiers, stored, present, strict=True):
                 tier.take(earlier, 0, bisect_left(earlier.times, until))

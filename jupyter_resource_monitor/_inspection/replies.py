@@ -9,12 +9,34 @@ from .._common.figures import About
 from .._common.untrusted import AtMost
 
 LeftoverKind = Literal[
-    "outputs", "traceback", "figures", "garbage", "idle_workers", "allocator", "gpu_cache"
+    "outputs",
+    "traceback",
+    "figures",
+    "widgets",
+    "printed",
+    "garbage",
+    "idle_workers",
+    "allocator",
+    "gpu_cache",
 ]
 LEFTOVER_KINDS: tuple[LeftoverKind, ...] = get_args(LeftoverKind)
 _Names = Annotated[tuple[str, ...], AtMost(20)]
 _GpuSize = Annotated[int | None, About("Its GPU memory. Null where it has none.", "bytes")]
 _Estimated = Annotated[bool, About("Whether the size was worked out from a sample, or may be low.")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Column:
+    """One column of a table. The sizes of text are worked out from a sample."""
+
+    name: Annotated[str, About("Its name, as text.")]
+    type: Annotated[str, About("Its library's name for its type.")]
+    size: Annotated[int, About("What it holds.", "bytes")]
+    smaller_type: Annotated[
+        str | None, About("A type that holds the same values in a third less, or better.")
+    ] = None
+    smaller_size: Annotated[int | None, About("What it would then hold.", "bytes")] = None
+    code: Annotated[str | None, About("The Python that converts it. We never run it.")] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +57,11 @@ class Variable:
         tuple[LeftoverKind, ...],
         About("The leftovers that hold it too. Deleting it clears as much of them as it must."),
     ] = ()
+    columns: Annotated[
+        tuple[Column, ...],
+        AtMost(50),
+        About("For a large pandas, Polars or Arrow table, its 50 biggest columns, biggest first."),
+    ] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +72,7 @@ class Leftover:
     size: Annotated[int | None, About("Null where only freeing it would tell.", "bytes")]
     gpu_size: _GpuSize
     estimated: _Estimated = False
-    count: Annotated[int | None, About("How many results, figures or workers.", "count")]
+    count: Annotated[int | None, About("How many results, figures, widgets or workers.", "count")]
     names: Annotated[_Names, About("For `outputs`, up to 20 such as `Out[3]`, biggest first.")] = ()
 
 

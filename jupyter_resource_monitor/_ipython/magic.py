@@ -23,6 +23,8 @@ _LEFTOVERS = {
     "outputs": "Results shown earlier",
     "traceback": "Data kept from the last error, for %debug",
     "figures": "Open figures",
+    "widgets": "Widgets, which %resources free leaves open",
+    "printed": "Copies of what cells printed, for %notebook",
     "garbage": "Objects that nothing uses",
     "idle_workers": "Idle joblib workers",
     "allocator": "Memory kept for reuse",
@@ -58,7 +60,8 @@ class ResourcesMagic:
         inspection = self._inspect(_room(snapshot))
         if rows := _holders(inspection):
             print(f"\nIn this kernel:\n{text.table(rows)}")
-        if connection_file := getattr(self._shell.parent, "abs_connection_file", None):
+        app = getattr(self._shell.parent, "parent", None)  # The shell's parent is the kernel.
+        if connection_file := getattr(app, "abs_connection_file", None):
             from .from_server import describe_others
 
             print(describe_others(connection_file), end="")
@@ -69,7 +72,7 @@ class ResourcesMagic:
         from .._inspection.python.freeing import free
 
         room = _room(observe_once(with_gpus=False).snapshot)
-        leftovers = self._inspect(room).leftovers
+        leftovers = [each for each in self._inspect(room).leftovers if each.kind != "widgets"]
         # What is too small to be listed is not worth the loss of `Out` or `%debug`.
         kinds = [each.kind for each in leftovers]
         freed = free(self._shell, room, kinds, [])["freed"]

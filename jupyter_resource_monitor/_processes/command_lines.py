@@ -26,12 +26,31 @@ Kind = Literal["kernel", "worker", "helper", "shell", "shell_command", "program"
 
 class Program(NamedTuple):
     name: str
-    """The script, module, class or executable. It never holds an option's value."""
+    """The script, module, class, executable or role. It never holds an option's value."""
     kind: Kind
+
+
+_RAY_SERVICE = Program("Ray service", "program")
+_OF_LIBRARIES = {
+    r"^pt_data_worker ": Program("DataLoader worker", "worker"),
+    r"joblib\.externals\.loky\.backend\.popen_loky_": Program("joblib worker", "worker"),
+    r"^(raylet|gcs_server) ": _RAY_SERVICE,
+    r"^ray::(Dashboard|RuntimeEnv)|^ray-dashboard": _RAY_SERVICE,
+    r"^ray::|[/\\]ray[/\\]\S*default_worker\.py ": Program("Ray worker", "worker"),
+    r"[/\\]ray[/\\](_private|autoscaler|dashboard)[/\\]": _RAY_SERVICE,
+    r"^java\S* .* org\.apache\.spark\.deploy\.SparkSubmit ": Program("Spark driver", "program"),
+    r" -m pyspark\.(daemon|worker)\b": Program("Spark worker", "worker"),
+}
+"""By a pattern for a process's short name and its command line. The first that matches counts."""
+DASK_WORKER = Program("Dask worker", "worker")
 
 
 def identify(arguments: Sequence[str], process_name: str) -> Program:
     """Return the program behind a command line, such as `fit.py` for `python -W ignore fit.py`."""
+    title = f"{process_name} {' '.join(arguments)}"
+    for pattern, program in _OF_LIBRARIES.items():
+        if re.search(pattern, title):
+            return program
     # A process that has set its own title has one argument, which may hold any text.
     if not arguments or (len(arguments) == 1 and " " in arguments[0]):
         return Program(process_name, "program")

@@ -20,6 +20,8 @@ from .trees import Tree
 from .workload import KernelInfo
 
 ACTIVE_CORES = 0.05
+_BRIEF_SECONDS = 3
+"""An idle kernel that uses CPU for less, as to give back memory, is still idle."""
 _ACTIVE_GROWTH = 2 * MIB
 _IDLE_GPU = 0.05
 _NEARLY_ALL = 0.9
@@ -149,6 +151,7 @@ class KernelsModel:
 
 class _KernelModel:
     def __init__(self) -> None:
+        self._still_at = 0.0
         self._previous: Kernel | None = None
         self._stalled_since: float | None = None
 
@@ -169,12 +172,15 @@ class _KernelModel:
             if previous and previous.memory is not None:
                 peak = max(peak, previous.peak_memory or 0)
                 growth = totals.memory - previous.memory
+        if (totals.cpu or 0) < ACTIVE_CORES:
+            self._still_at = clock
+        has_woken = not previous or previous.active or clock - self._still_at > _BRIEF_SECONDS
         # Jupyter's state is only a hint: control messages reset it to idle in mid-cell.
         active = (
             info.state == "busy"
             or info.running is not None
             or info.paused
-            or (totals.cpu or 0) >= ACTIVE_CORES
+            or (has_woken and (totals.cpu or 0) >= ACTIVE_CORES)
             or growth >= _ACTIVE_GROWTH
             or _keeps_a_gpu_busy(processes, holdings)
         )

@@ -38,7 +38,7 @@ class CellRun:
         self.next_start = math.inf
         self.status: Status = "ok"
         self.printed = 0
-        self.seen_at = start
+        self.seen_at, self._last_seen = start, Place()
         self.failed_at: Place | None = None
         """Where its error was raised, once it has one."""
         self._pool_seemed_idle = False
@@ -47,8 +47,12 @@ class CellRun:
         shown, latest = self.shown, self.meter.latest
         self.meter.add_line(place.line, moment, latest.memory if latest else None)
         since = shown.line_since if place.line == shown.line else round(moment, 3)
-        self.seen_at = moment
+        self.seen_at, self._last_seen = moment, place
         self.shown = replace(shown, **place._asdict(), line_since=since if place.line else None)
+
+    def lose_place(self) -> None:
+        """The line could not be read, so the cell may have left it."""
+        self.shown = replace(self.shown, **Place()._asdict(), line_since=None)
 
     def note_wait(self, wait: Wait) -> None:
         """A result can be on its way at one look, so a worker counts as lost only at the second."""
@@ -60,7 +64,7 @@ class CellRun:
     def event_fields(self, certain: Place | None) -> dict[str, Any]:
         """With no `certain` place, the line is the last that was read."""
         now, shown = time.time(), self.shown
-        line, call, age = shown.line, shown.call, round(max(now - self.seen_at, 0.1), 1)
+        line, call, age = *self._last_seen[:2], round(max(now - self.seen_at, 0.1), 1)
         if certain and certain.line:
             line, call, age = certain.line, certain.call, 0
         held, count = self.meter.workers

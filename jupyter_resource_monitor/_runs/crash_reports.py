@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections import Counter
@@ -10,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from .._startup.environment import with_startup
 from .stacks import Stack, from_plain_text
 
-_STARTUP = Path(__file__).with_name("startup") / "kernel_startup.py"
 _REPORT = re.compile(r"^(?:Fatal Python error|Windows fatal exception):", re.MULTILINE)
 _THREAD = re.compile(r"^(Current thread|Thread|Stack) .*\n((?:  .*\n)*)", re.MULTILINE)
 _LONGEST_READ = 2**20
@@ -29,17 +28,12 @@ class Crash(NamedTuple):
 
 def with_crash_report(environment: dict[str, str], path: Path, *, readable: bool) -> dict[str, str]:
     """`readable` also lets this process's children read the kernel's memory."""
-    settings = {
-        "crash_report": str(path),
-        "reader": os.getpid() if readable else None,
-        "own_startup": environment.get("PYTHONSTARTUP"),
-    }
-    ours = {"JUPYTER_RESOURCE_MONITOR_STARTUP": json.dumps(settings)}
-    return environment | ours | {"PYTHONSTARTUP": str(_STARTUP)}
+    reader = os.getpid() if readable else None
+    return with_startup(environment, crash_report=str(path), reader=reader)
 
 
 def take_crash(path: Path) -> Crash | None:
-    """Read the file and delete it. A kernel's forks write there too, so the last report counts."""
+    """Read the file and delete it. Windows reports handled errors too, so the last counts."""
     text = ""
     with suppress(OSError):
         with path.open("rb") as file:

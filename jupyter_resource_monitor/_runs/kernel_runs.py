@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 from .._os.system import System
-from .._processes.cell_runs import Cell, Run, Status
+from .._processes.cell_runs import Cell, Run, Running, Status
 from .._processes.kernels import Kernel
 from .cell_run import CellRun
 from .meter import RunMeter
@@ -19,6 +19,7 @@ from .stacks import Stack
 
 _Value = TypeVar("_Value")
 _MOST_REMEMBERED = 2000
+_RUNS_KEPT = 16
 _READINGS_KEPT = 16
 """Word of a cell's start can be seconds late, and the reading from before it is still needed."""
 
@@ -31,18 +32,18 @@ class Request(NamedTuple):
 
 
 class KernelRuns:
-    """Only the event loop's thread may call this. Any thread may read `current` and `last_run`."""
+    """Only the event loop's thread may call this. Any thread may read `shown` and `last_run`."""
 
     def __init__(self, kernel_id: str, system: System, on_run: Callable[[Run], None]) -> None:
         self._id, self._system, self._on_run = kernel_id, system, on_run
         self.current: CellRun | None = None
         self.last_run: Run | None = None
-        self.asked_to_exit: CellRun | None = None
-        """IPython goes on to other cells for a moment after `exit()`."""
+        self.asked_to_exit: str | None = None
+        """The ID of that request. IPython goes on to other cells for a moment after `exit()`."""
         self.defined: dict[str, tuple[Cell, Source]] = {}
         self._readings: deque[Reading] = deque(maxlen=_READINGS_KEPT)
         self.recent: dict[str, CellRun] = {}
-        """By the ID of its request, each run that is still without its figures, and the last."""
+        """By the ID of its request, the last few runs. A reply can come after later cells began."""
         self._requests: dict[str, Request] = {}
         self._queued: dict[str, Request] = {}
         """Those that this process has been sent, and has not begun."""
@@ -54,6 +55,12 @@ class KernelRuns:
     @property
     def reading(self) -> Reading | None:
         return self._readings[-1] if self._readings else None
+
+    @property
+    def shown(self) -> Running | None:
+        """A run counts as running until it becomes `last_run`, so that it is never missing."""
+        run = self.current or next(iter(self._unsettled[-1:]), None)
+        return run.shown if run else None
 
     @property
     def has_unsettled(self) -> bool:
@@ -90,7 +97,9 @@ class KernelRuns:
         Its messages wait while a cell holds the GIL, and are lost if it crashes meanwhile.
         `confirmed_at` is when the cell before was last known to be running.
         """
-        file = next((each.cell_file for each in stack if each.cell_file), None)
+        # While a cell awaits, the stack can begin in a function that another cell defined.
+        cells = (each.cell_file for each in stack if each.function == "<module>")
+        file = next(filter(None, cells), None)
         if self.current and file in self.current.source.files:
             return
         queued = list(self._queued.items())
@@ -172,9 +181,7 @@ class KernelRuns:
         self.current = run = CellRun(
             cell, source, moment, before, self._last_times.get(source.digest)
         )
-        self.recent = {
-            key: each for key, each in self.recent.items() if each in self._unsettled[-2:]
-        }
+        self.recent = dict(list(self.recent.items())[-_RUNS_KEPT:])
         for reading in quiet:
             if before and reading.time > before.time:
                 run.meter.add_reading(reading)
@@ -190,8 +197,9 @@ class KernelRuns:
 
     def _settle(self, keep: int = 0) -> None:
         while len(self._unsettled) > keep:
-            ended = self._unsettled.pop(0)
+            ended = self._unsettled[0]
             run = self.last_run = ended.as_run(self._id)
+            del self._unsettled[0]
             self._on_run(run)
             if run.status == "ok":
                 # A repeated spike does not raise the process's recorded peak, so it looks smaller.

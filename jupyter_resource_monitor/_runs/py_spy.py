@@ -14,6 +14,7 @@ from typing import Any
 from .stacks import Frame, Stack
 
 _WAIT_SECONDS = 10
+_OUTERMOST = ("_run_module_as_main", "<module>")
 
 
 class UnreadableError(Exception):
@@ -38,7 +39,11 @@ def read_stacks(pid: int) -> list[Stack]:
         threads = sorted(json.loads(done.stdout), key=lambda t: t["thread_name"] != "MainThread")
     except (OSError, ValueError, subprocess.TimeoutExpired):
         raise UnreadableError("py-spy could not be run") from None
-    return [[_frame(each) for each in thread["frames"][::-1]] for thread in threads]
+    stacks: list[Stack] = [[_frame(each) for each in thread["frames"][::-1]] for thread in threads]
+    # A stack that changes as it is read can lose its outer frames.
+    if not (stacks and stacks[0] and stacks[0][0].function in _OUTERMOST):
+        raise UnreadableError(_reason(b""))
+    return stacks
 
 
 def _frame(fields: Any) -> Frame:

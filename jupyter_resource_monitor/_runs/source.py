@@ -13,7 +13,8 @@ _LONGEST_CODE = 200_000
 """A longer cell is mostly data, and would hold up the server. Its lines stay unknown."""
 _ESCAPED = re.compile(r"\s*([\w.,() ]+=\s*)?[!%]")
 _AWAITS = re.compile(r"\bawait\b|^\s*async (for|with)\b")
-_SLEEPS, _EXITS = re.compile(r"\bsleep\("), re.compile(r"\b_?(exit|quit)\b")
+_SLEEPS = re.compile(r"\bsleep\(")
+_EXITS = re.compile(r"(^|[;:])\s*((os\.)?_exit\(|(exit|quit)\s*(\(|$))")
 
 
 class Source(NamedTuple):

@@ -19,6 +19,7 @@ _BY_CALL: dict[Blocked | None, WaitingFor] = {
     "network": "network",
     "sleep": "sleep",
     "lock": "lock",
+    "shared_lock": "lock",
     "child": "child",
 }
 
@@ -29,6 +30,8 @@ class Member(NamedTuple):
     program: str
     role: Kind
     blocked_on: Blocked | None
+    is_new: bool = True
+    """Whether it started after the cell did."""
 
 
 class Wait(NamedTuple):
@@ -47,15 +50,16 @@ def find_wait(
 ) -> Wait:
     """`stacks` is empty where they cannot be read."""
     others = [each for pid, each in members.items() if pid != kernel_pid]
-    # IPython gives a shell command a terminal, but passes nothing on to it.
-    if asking := next((each for each in others if each.blocked_on == "terminal"), None):
-        return Wait("input", asking.program)
     main = stacks[0] if stacks else ()
     last_own = max((depth for depth, frame in enumerate(main) if frame.cell_file), default=None)
     below = main[last_own + 1 :] if last_own is not None else ()
     if any(frame.function == "_input_request" for frame in below):
         return Wait("input")
     modules = [f"{frame.module}." for frame in below]
+    # IPython gives a shell command a terminal, but passes nothing on to it.
+    asking = [each for each in others if each.is_new and each.blocked_on == "terminal"]
+    if asking and (not stacks or any(each.startswith("IPython.utils.") for each in modules)):
+        return Wait("input", asking[0].program)
     if "multiprocessing.pool." in modules and a_child_ended and _pool_is_idle(stacks, others):
         return Wait("child", lost_worker=True)
     has_workers = any(each.role == "worker" for each in others)
@@ -74,4 +78,4 @@ def _pool_is_idle(stacks: Sequence[Stack], others: Sequence[Member]) -> bool:
     """With no task left, one worker reads the pool's pipe and the rest wait for their turn."""
     calls = [each.blocked_on for each in others if each.role not in ("helper", "kernel")]
     is_feeding = any(frame.cell_file for stack in stacks[1:] for frame in stack)
-    return "pipe" in calls and set(calls) <= {"pipe", "lock"} and not is_feeding
+    return "pipe" in calls and set(calls) <= {"pipe", "shared_lock"} and not is_feeding

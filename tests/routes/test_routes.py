@@ -23,6 +23,8 @@ REQUESTS = [
     ("GET", "processes", "read", 200),
     ("DELETE", "processes/4194305?start_time=1", "write", 404),
     ("GET", "events?after=1", "read", 200),
+    ("GET", "runs?path=a.ipynb", "read", 200),
+    ("GET", "kernels/none/runs", "read", 404),
     ("GET", "guard", "read", 200),
     ("PUT", "guard", "write", 200),
     ("DELETE", "guard/paused/4194305", "write", 404),

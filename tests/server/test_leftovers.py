@@ -78,6 +78,40 @@ def test_every_leftover_that_holds_the_same_memory_is_listed(inside):
     assert inside.freed_by(leftovers=["outputs", "traceback"]) > 60e6
 
 
+def test_what_cells_printed(inside):
+    inside.run("for n in range(40): print(str(n % 10) * 2**20, flush=True)")
+    inside.free()
+    check(inside, "printed", tolerance=0.25)
+
+
+def test_widgets_are_closed_unless_a_variable_holds_them(inside):
+    inside.run(f"""
+        import ipywidgets
+        def slider():
+            data, made = {BIG}, ipywidgets.IntSlider()
+            made.observe(lambda change: data.sum())
+            return made
+        slider(), slider()
+        mine = ipywidgets.VBox([slider()])
+    """)
+    assert inside.freed_by(leftovers=["garbage"]) < 20 * MIB
+    assert check(inside, "widgets")["count"] == 2
+    assert inside.run("mine.children[0].comm is not None")
+
+
+@pytest.mark.parametrize(
+    ("code", "is_estimated"),
+    [
+        ("import io; text = io.StringIO('x' * 2**24)", False),
+        ("import io; text = io.StringIO()\nfor _ in range(64): _ = text.write('x' * 2**20)", True),
+        ("text = np.array([f'{n:0100}' for n in range(500_000)], dtype='T')", True),
+    ],
+)
+def test_text_that_python_does_not_count(inside, code, is_estimated):
+    inside.run(code)
+    assert inside.check_size("text")["estimated"] == is_estimated
+
+
 def test_cycles(inside):
     inside.run(f"import gc; gc.disable(); x = [{BIG}]; x.append(x); del x")
     check(inside, "garbage")

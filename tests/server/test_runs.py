@@ -117,11 +117,14 @@ def test_a_prompt_that_cannot_be_answered_names_its_command(server, kernel):
 
 @pytest.mark.parametrize(
     ("task", "is_lost"),
-    [("os._exit(1)", True), pytest.param("time.sleep(600)", False, marks=pytest.mark.slow)],
+    [
+        ("os._exit(1)", True),
+        pytest.param("threading.Event().wait()", False, marks=pytest.mark.slow),
+    ],
 )
 def test_a_pool_that_has_lost_a_worker(server, kernel, task, is_lost):
     cell = kernel.send(f"""
-        import multiprocessing
+        import multiprocessing, threading
         def work(_): {task}
         subprocess.run("true")
         with multiprocessing.get_context("fork").Pool(2) as pool: pool.map(work, [1])
@@ -131,6 +134,26 @@ def test_a_pool_that_has_lost_a_worker(server, kernel, task, is_lost):
         eventually(lambda: server.usage()["time"] > since + 12)
     shown(kernel, lost_worker=is_lost)
     interrupt(server, kernel, cell)
+
+
+def test_what_a_cell_prints_or_raises_is_not_mistaken(server, kernel):
+    with pytest.raises(CellError):
+        kernel.run("\nraise ValueError(b'\\xff'.decode(errors='surrogateescape'))")
+    assert server.fresh_usage()["problems"] == []
+    assert kernel.runs()[-1]["status"] == "error"
+    in_a_fork = "os._exit(faulthandler.is_enabled())"
+    code = f"import faulthandler\nos.fork() or {in_a_fork}\nos.wait()[1], faulthandler.is_enabled()"
+    assert kernel.run(code) == (0, True)
+
+
+@pytest.mark.slow
+def test_a_queued_cell_is_not_taken_for_the_one_that_awaits_its_function(server, kernel):
+    defines = "import asyncio\nasync def work(): time.sleep(5)"
+    kernel.run(defines)
+    kernel.send("await asyncio.gather(work())", "awaits")
+    kernel.wait(kernel.send(defines, "defines"))
+    seconds = {run["cell_id"]: run["end"] - run["start"] for run in kernel.runs()}
+    assert seconds["awaits"] >= 5
 
 
 def death_in_run_all(kernel, *cells):
@@ -152,7 +175,7 @@ def test_a_crash_names_its_cell_its_line_and_its_module(server, kernel):
 
 
 def test_exit_in_run_all_is_blamed_on_its_own_cell(kernel):
-    death = death_in_run_all(kernel, "1", "x = 1\nexit()", "3", "4")
+    death = death_in_run_all(kernel, "1", "print('exit')\nexit()", "3", "4")
     assert (death["cause"], death["cell_id"], death["line"]) == ("exited", "cell-2", 2)
 
 

@@ -31,11 +31,28 @@ TRACKER = "python -c 'from multiprocessing.resource_tracker import main;main(5)'
         ("node --token hunter2", "node"),
         ("/usr/lib/R/bin/exec/R --no-echo --file=fit.R", "fit.R"),
         ("/bin/sleep 600", "sleep"),
+        (LOKY, "joblib worker"),
+        ("python -m pyspark.daemon pyspark.worker", "Spark worker"),
         ("'worker: user1 hunter2/db'", "short name"),
     ],
 )
 def test_a_programs_name(command, name):
     assert identify(shlex.split(command), "short name").name == name
+
+
+@pytest.mark.parametrize(
+    ("short", "command", "name"),
+    [
+        ("pt_data_worker", "python -m ipykernel_launcher -f kernel-1.json", "DataLoader worker"),
+        ("ray::IDLE", "ray::IDLE", "Ray worker"),
+        ("python", "python /env/ray/_private/workers/default_worker.py --node", "Ray worker"),
+        ("python", "python -u /env/ray/_private/log_monitor.py", "Ray service"),
+        ("raylet", "/env/ray/core/raylet --worker=/env/ray/default_worker.py x", "Ray service"),
+        ("java", "java -cp x org.apache.spark.deploy.SparkSubmit pyspark-shell", "Spark driver"),
+    ],
+)
+def test_a_librarys_process_is_named_for_its_role(short, command, name):
+    assert identify(shlex.split(command), short).name == name
 
 
 @pytest.mark.parametrize(

@@ -118,11 +118,18 @@ POOL = [library("multiprocessing/pool", "map"), library("threading", "wait")]
         ([library("ssl", "read")], None, [], Wait("network")),
         ([library("ipykernel/kernelbase", "_input_request")], None, [], Wait("input")),
         ([library("joblib/parallel", "_retrieve")], "sleep", ["pipe"], Wait("child")),
-        (POOL, "lock", ["pipe", "lock"], Wait("child", lost_worker=True)),
+        (POOL, "lock", ["pipe", "shared_lock"], Wait("child", lost_worker=True)),
+        (POOL, "lock", ["pipe", "lock"], Wait("child")),
         (POOL, "lock", ["pipe", "network"], Wait("child")),
-        (POOL, "lock", ["lock", "lock"], Wait("child")),
+        (POOL, "lock", ["shared_lock", "shared_lock"], Wait("child")),
         (POOL, "lock", [], Wait("lock")),
-        ([], None, ["child", "terminal"], Wait("input", "rm")),
+        (
+            [library("IPython/utils/_process_posix", "system")],
+            None,
+            ["terminal"],
+            Wait("input", "rm"),
+        ),
+        ([], "sleep", ["terminal"], Wait("sleep")),
     ],
 )
 def test_what_a_still_cell_waits_for(below, own, others, wait):

@@ -1,12 +1,12 @@
-"""Estimates the memory that allocators keep after it was freed, and has them give it back."""
+"""Estimates the memory that allocators keep after it was freed."""
 
 from __future__ import annotations
 
 import ctypes
 import re
 import sys
-from typing import Any
 
+from .giving_back import cupy_pools, started_cuda
 from .pages import LIBC, PAGE, Pages
 
 _THREAD_HEAP_BYTES = 64 * 2**20
@@ -18,24 +18,13 @@ def kept_memory(pages: Pages) -> int:
 
 
 def kept_gpu_memory() -> int:
-    kept = sum(pool.free_bytes() for pool in _cupy_pools())
-    if cuda := _started_cuda():
+    kept = sum(pool.free_bytes() for pool in cupy_pools())
+    if cuda := started_cuda():
         for device in range(cuda.device_count()):
             # The free part of a segment that is partly in use cannot be given back.
             split = cuda.memory_stats(device).get("inactive_split_bytes.all.current", 0)
             kept += cuda.memory_reserved(device) - cuda.memory_allocated(device) - split
     return int(kept)
-
-
-def give_back() -> None:
-    for pool in _cupy_pools():
-        pool.free_all_blocks()
-    if cuda := _started_cuda():
-        cuda.empty_cache()
-    if arrow := sys.modules.get("pyarrow"):
-        arrow.default_memory_pool().release_unused()
-    if LIBC and hasattr(LIBC, "malloc_trim"):
-        LIBC.malloc_trim(0)
 
 
 def _kept_by_glibc(pages: Pages) -> int:
@@ -76,18 +65,3 @@ def _kept_by_arrow(pages: Pages) -> int:
     if freed <= 0 or not (region := pages.region_of(arrow.allocate_buffer(1).address)):
         return 0
     return int(max(min(pages.held(region.start, region.end - region.start) - in_use, freed), 0))
-
-
-def _started_cuda() -> Any:
-    """Any other question to a CUDA that has not started would start it, and take GPU memory."""
-    cuda = sys.modules.get("torch.cuda")
-    return cuda if cuda and cuda.is_initialized() else None
-
-
-def _cupy_pools() -> list[Any]:
-    """Its pool starts CUDA too. Where CUDA has started, CuPy has a context."""
-    cupy = sys.modules.get("cupy")
-    try:
-        return [cupy.get_default_memory_pool()] if cupy and cupy.cuda.driver.ctxGetCurrent() else []
-    except Exception:  # Its errors for a missing driver have no common class.
-        return []

@@ -55,6 +55,8 @@ _DESCRIBERS: dict[str, Callable[[Any, Any], str | None]] = {
     "builtins.str": _length("character"),
     "numpy.ndarray": _array,
     "cupy._ndarray_base": _array,
+    "jaxlib.ArrayImpl": _array,
+    "tensorflow.EagerTensor": lambda _, tensor: f"{_shape(tensor.shape)} {tensor.dtype.name}",
     "torch.Tensor": _tensor,
     "pandas.DataFrame": lambda _, frame: _table(*reversed(attribute(frame, "_mgr").shape)),
     "pandas.Series": lambda _, series: _counted(attribute(series, "_mgr").shape[0], "row"),

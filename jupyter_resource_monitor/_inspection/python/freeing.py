@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from . import allocators
+from .giving_back import release_gpu_memory, release_memory
 from .leftovers import idle_joblib_pool
 from .references import is_held_elsewhere
 from .report import memory_with_workers
@@ -17,7 +17,7 @@ from .survey import Survey, holds
 from .variables import has_identity, names_of_variables
 
 _LEAST_NOTICED_BYTES = 16 * 2**20
-_POLARS_CHECKS, _POLARS_CHECK_SECONDS = 25, 0.1
+_CHECKS, _CHECK_SECONDS = 25, 0.1
 
 
 class _Dropped(NamedTuple):
@@ -36,7 +36,8 @@ def free(shell: Any, room: Room, kinds: Sequence[str], names: Sequence[str]) -> 
     dropped = _drop_references(shell, room, kinds, names)
     held = dropped.shared + _let_go(dropped.values, room)
     gc.collect()  # A finalizer may have let more go.
-    allocators.give_back()
+    release_gpu_memory()
+    release_memory()
     expected = sum(size for name, size in dropped.sizes.items() if name not in held)
     freed = _fall_since(before, expected + dropped.leftover_size)
     if freed is not None:
@@ -100,13 +101,13 @@ def _drop_unreferenced(values: dict[str, object]) -> None:
 
 
 def _fall_since(before: int | None, expected: int) -> int | None:
-    """Polars gives memory back a second or two after it is freed, and cannot be hurried."""
-    for _ in range(_POLARS_CHECKS):
+    """Polars and Dask's workers give memory back a second or two later, and cannot be hurried."""
+    for _ in range(_CHECKS):
         after = memory_with_workers(idle_joblib_pool())
         if before is None or after is None:
             return None
         is_complete = expected < _LEAST_NOTICED_BYTES or before - after > 0.9 * expected
-        if is_complete or "polars" not in sys.modules:
+        if is_complete or sys.modules.keys().isdisjoint(["polars", "distributed"]):
             break
-        time.sleep(_POLARS_CHECK_SECONDS)
+        time.sleep(_CHECK_SECONDS)
     return max((before or 0) - (after or 0), 0)

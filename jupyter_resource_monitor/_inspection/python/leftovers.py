@@ -81,7 +81,23 @@ def figures(shell: Any) -> Iterator[Piece]:
             yield Piece(manager.canvas.figure, partial(helpers.Gcf.destroy, number))
 
 
-FINDERS = {"outputs": outputs, "traceback": traceback, "figures": figures}
+def printed(shell: Any) -> Iterator[Piece]:
+    """IPython 9.1 and later keep all that cells have printed or displayed, for `%notebook`."""
+    if kept := getattr(shell.history_manager, "outputs", None):
+        yield Piece(kept, kept.clear)
+
+
+def widgets(shell: Any) -> Iterator[Piece]:
+    """ipywidgets keeps every widget until it is closed, and so all that its callbacks hold."""
+    if module := sys.modules.get("ipywidgets.widgets.widget"):
+        shown = sys.modules["ipywidgets"].DOMWidget  # The others are their layouts and styles.
+        registry = getattr(module, "_instances", None)  # Before version 8, the class has it.
+        for widget in list((module.Widget.widgets if registry is None else registry).values()):
+            if issubclass(type(widget), shown):
+                yield Piece(widget, partial(module.Widget.close, widget))
+
+
+FINDERS = {each.__name__: each for each in (outputs, traceback, figures, widgets, printed)}
 
 
 def idle_joblib_pool() -> Any:

@@ -6,15 +6,18 @@ pandas, SciPy and xarray need none, since they hold their data in NumPy's or Arr
 
 from __future__ import annotations
 
+import ctypes
+import random
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .arrow_layout import buffers_of
-from .classes import field
+from .classes import attribute, field, full_name
 
 _LEAST_ADDRESSED_BYTES = 2**16
 """Asking NumPy for an address is slow, so a smaller array is taken to share nothing."""
+_STRINGS_SAMPLED = 500
 
 
 class Contents(NamedTuple):
@@ -26,6 +29,9 @@ class Contents(NamedTuple):
     objects: Sequence[object] = ()
     items: tuple[int, Callable[[int], object]] | None = None
     """For many objects: how many, and how to get one."""
+    keyed: tuple[object, int] | None = None
+    """For memory whose address is unknown: what tells it from other memory, and its size."""
+    estimated: bool = False
 
 
 def _numpy_array(base: Any, array: Any) -> Contents:
@@ -36,10 +42,33 @@ def _numpy_array(base: Any, array: Any) -> Contents:
     if not field(base, array, "flags").owndata:
         return Contents(objects=[owner], items=items)
     size = field(base, array, "nbytes")
+    text = _text_outside(base, array) if field(base, array, "dtype").kind == "T" else 0
     if size < _LEAST_ADDRESSED_BYTES:
-        return Contents(size, items=items)
+        return Contents(size + text, items=items, estimated=text > 0)
     address = field(base, array, "__array_interface__")["data"][0]
-    return Contents(buffers=[(address, size)], items=items)
+    return Contents(text, [(address, size)], items=items, estimated=text > 0)
+
+
+def _text_outside(base: Any, array: Any) -> int:
+    """A StringDType has room for 15 bytes in the array. A longer string follows its length."""
+    count = field(base, array, "size")
+    indexes = random.Random(0).sample(range(count), min(count, _STRINGS_SAMPLED))
+    strings = (base.item(array, index) for index in indexes)
+    sizes = (len(each.encode()) for each in strings if type(each) is str)
+    outside = sum(size + (1 if size < 256 else 8) for size in sizes if size > 15)
+    # NumPy adds a quarter to their space whenever it is full, and clears that.
+    return int(1.125 * outside * count / max(len(indexes), 1))
+
+
+def _string_io(base: Any, stream: Any) -> Contents:
+    """Its methods would copy the text or move its position, so this reads CPython's own fields."""
+    fields = (ctypes.c_size_t * 4).from_address(id(stream) + object.__basicsize__)
+    address, position, length, capacity = fields
+    if position != base.tell(stream):
+        return Contents(estimated=True)
+    if capacity >= length:
+        return Contents(buffers=[(address, 4 * capacity)])
+    return Contents(length, estimated=True)  # It has only been added to, and is kept compactly.
 
 
 def _arrow_buffer(base: Any, buffer: Any) -> Contents:
@@ -63,21 +92,27 @@ def _arrow_table(base: Any, table: Any) -> Contents:
 
 
 def _polars_frame(base: Any, frame: Any) -> Contents:
-    """Polars keeps a constant column as one value, but writes it all out if it is asked for it.
+    columns = [column for _, column in polars_columns(frame)]
+    size = sum(each for each in columns if type(each) is int)
+    return Contents(size, objects=[each for each in columns if type(each) is not int])
 
-    So we first ask twice for the first row. Only a real column gives the same address both times.
+
+def polars_columns(frame: Any) -> Iterator[tuple[Any, Any]]:
+    """Give each column's first row, with the column, or with its size where taking it would copy.
+
+    Polars keeps a constant column as one value, but writes it all out if it is asked for it. So we
+    first ask twice for the first row. Only a real column gives the same address both times.
     """
     first, again = (frame.slice(0, 1).get_columns() for _ in range(2))
-    size, columns = 0, []
     for index, (row, same_row) in enumerate(zip(first, again)):
         if _is_copied_for_export(row):
-            size += row.estimated_size() * frame.height()
-        elif _polars_series(None, row).buffers == _polars_series(None, same_row).buffers:
-            columns.append(frame.to_series(index))
-    return Contents(size, objects=columns)
+            yield row, row.estimated_size() * frame.height()
+        else:
+            is_real = polars_series(None, row).buffers == polars_series(None, same_row).buffers
+            yield row, frame.to_series(index) if is_real else 0
 
 
-def _polars_series(base: Any, series: Any) -> Contents:
+def polars_series(base: Any, series: Any) -> Contents:
     if _is_copied_for_export(series):
         return Contents(series.estimated_size())
     return Contents(buffers=buffers_of(series.__arrow_c_stream__()))
@@ -105,6 +140,48 @@ def _cupy_array(base: Any, array: Any) -> Contents:
     return Contents(gpu_buffers=[(memory.ptr, memory.size)])
 
 
+def _jax_array(base: Any, array: Any) -> Contents:
+    if base.is_deleted(array) or not base.is_ready(array):  # Asking for more would wait for it.
+        return Contents()
+    shards = array._arrays
+    buffers = [(each.unsafe_buffer_pointer(), each.on_device_size_in_bytes()) for each in shards]
+    return Contents(buffers=buffers) if array.platform() == "cpu" else Contents(gpu_buffers=buffers)
+
+
+def _tensorflow_tensor(base: Any, tensor: Any) -> Contents:
+    if not tensor.dtype.is_numeric and not tensor.dtype.is_bool:
+        return Contents()
+    size = tensor._num_elements() * tensor.dtype.size
+    if "CPU" not in tensor.backing_device:
+        return Contents(gpu_buffers=[(id(tensor), size)])
+    return Contents(buffers=[(tensor._numpy().ctypes.data, size)])
+
+
+def _tensorflow_variable(base: Any, variable: Any) -> Contents:
+    size = attribute(variable, "_shape").num_elements() * attribute(variable, "_dtype").size
+    handle = attribute(variable, "_handle")
+    if "CPU" not in handle.device:
+        return Contents(gpu_buffers=[(id(handle), size)])
+    return Contents(keyed=(id(handle), size))
+
+
+def _dask_future(base: Any, future: Any) -> Contents:
+    """A LocalCluster's scheduler is in this process, and its workers are our children."""
+    cluster = attribute(future, "_client").cluster
+    if full_name(type(cluster)) != "distributed.LocalCluster" or not cluster.processes:
+        return Contents()
+    task = cluster.scheduler.tasks.get(future.key)
+    size = max(task.nbytes, 0) * len(task.who_has or ()) if task else 0
+    return Contents(keyed=(id(task), size), estimated=True)  # A worker may have moved it to disk.
+
+
+def _duckdb_connection(base: Any, connection: Any) -> Contents:
+    """A cursor leaves its results as they are. Connections to one database give the same sizes."""
+    with base.cursor(connection) as cursor:
+        sizes = cursor.execute("select memory_usage_bytes from duckdb_memory()").fetchall()
+    return Contents(keyed=(tuple(sizes), sum(size for (size,) in sizes)), estimated=True)
+
+
 def _decision_tree(base: Any, tree: Any) -> Contents:
     node_bytes = sys.modules["sklearn.tree._tree"].NODE_DTYPE.itemsize
     return Contents(tree.capacity * (node_bytes + 8 * tree.n_outputs * tree.max_n_classes))
@@ -123,10 +200,17 @@ READERS: dict[str, Callable[[Any, Any], Contents]] = {
     "pyarrow.RecordBatch": _arrow_table,
     "pyarrow.Table": _arrow_table,
     "builtins.PyDataFrame": _polars_frame,
-    "builtins.PySeries": _polars_series,
+    "builtins.PySeries": polars_series,
     "pandas.HashTable": lambda _, table: Contents(table.sizeof()),
     "torch.Tensor": _torch_tensor,
     "cupy._ndarray_base": _cupy_array,
+    "jaxlib.ArrayImpl": _jax_array,
+    "tensorflow.EagerTensor": _tensorflow_tensor,
+    "tensorflow.BaseResourceVariable": _tensorflow_variable,
+    "distributed.Future": _dask_future,
+    "duckdb.DuckDBPyConnection": _duckdb_connection,
+    "_duckdb.DuckDBPyConnection": _duckdb_connection,
+    "_io.StringIO": _string_io,
     "sklearn.Tree": _decision_tree,
     "matplotlib.RendererAgg": lambda _, renderer: Contents(
         0 if hasattr(renderer, "_renderer") else memoryview(renderer).nbytes

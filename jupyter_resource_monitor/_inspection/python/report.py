@@ -9,6 +9,7 @@ from typing import Any
 
 from . import allocators, leftovers
 from .classes import type_field
+from .columns import describe_columns
 from .descriptions import describe
 from .pages import process_memory
 from .room import Room
@@ -17,6 +18,7 @@ from .survey import Survey, Variable, holds
 
 _MOST_VARIABLES, _MOST_NAMES, _LONGEST_TEXT = 100, 20, 200
 _LEAST_LEFTOVER_BYTES = 2**20
+_MOST_OPENED = 8
 
 
 def inspect(shell: Any, room: Room) -> dict[str, Any]:
@@ -24,9 +26,13 @@ def inspect(shell: Any, room: Room) -> dict[str, Any]:
     garbage = leftovers.garbage() if room.can_list_all_objects() else None
     survey = Survey(shell, room)
     biggest = heapq.nlargest(_MOST_VARIABLES, survey.variables, key=_total)
+    rows = [_variable(survey, each) for each in biggest]
+    for row, variable in zip(rows[:_MOST_OPENED], biggest):
+        if variable.size >= _LEAST_LEFTOVER_BYTES:
+            row.update(describe_columns(variable.value, variable.names[0], shell.user_ns, room))
     return {
         "memory": memory_with_workers(survey.pool),
-        "variables": [_variable(survey, each) for each in biggest],
+        "variables": rows,
         "omitted": survey.count - len(biggest),
         "omitted_size": survey.size - sum(each.size for each in biggest),
         "leftovers": [
@@ -80,7 +86,7 @@ def _leftovers(survey: Survey, garbage: list[object] | None) -> Iterator[dict[st
                 for owner, size in holder.shares.items()
                 if not isinstance(owner, Variable)
             ),
-            "count": None if kind == "traceback" else len(pieces),
+            "count": None if kind in ("traceback", "printed") else len(pieces),
             "names": [piece.name for piece, _ in pieces[:_MOST_NAMES] if piece.name],
         }
     if garbage is None:

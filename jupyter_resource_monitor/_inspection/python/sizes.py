@@ -57,7 +57,7 @@ class Sizer:
         self._types: dict[int, ObjectType] = {}
         self._seen: dict[int, _Seen] = {}
         self._buffers = Buffers()
-        self._gpu_addresses: dict[int, Holder] = {}
+        self._keys: dict[object, Holder] = {}
         self._reserved: dict[int, Holder] = {}
         self._holder = Holder(None)
         self._random = random.Random(0)
@@ -159,8 +159,9 @@ class Sizer:
             self._budget.left -= _STEPS_FOR_LIBRARY
             contents = self._contents(value, *kind.library)
             own += contents.size + sum(self._buffer(*each) for each in contents.buffers)
-            for buffer in contents.gpu_buffers:
-                self._gpu_buffer(*buffer)
+            own += self._once(*contents.keyed) if contents.keyed else 0
+            self._holder.gpu_size += sum(self._once(*each) for each in contents.gpu_buffers)
+            self._holder.estimated |= contents.estimated
             children, count = [*children, *contents.objects], count + len(contents.objects)
             if contents.items:
                 total, item = contents.items
@@ -237,12 +238,13 @@ class Sizer:
                 self._note_shared(part.holder, part.end - part.start)
         return added
 
-    def _gpu_buffer(self, address: int, size: int) -> None:
-        if address in self._gpu_addresses:
-            self._note_shared(self._gpu_addresses[address], size)
-        else:
-            self._gpu_addresses[address] = self._holder
-            self._holder.gpu_size += size
+    def _once(self, key: object, size: int) -> int:
+        """Return the size, unless memory with this key has been counted."""
+        if key in self._keys:
+            self._note_shared(self._keys[key], size)
+            return 0
+        self._keys[key] = self._holder
+        return size
 
     def _note_shared(self, owner: Holder, size: float) -> None:
         if owner is not self._holder and size >= _LEAST_NOTED_AS_SHARED:

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import Any
 
 from . import leftovers
-from .figures import figures_in_use
+from .in_use import objects_in_use
 from .leftovers import Piece
 from .pages import Pages
 from .references import is_held_elsewhere
@@ -44,10 +44,11 @@ class Survey:
         self.pieces = {
             kind: self._measure_pieces(find(shell)) for kind, find in leftovers.FINDERS.items()
         }
-        if figures := self.pieces["figures"]:
-            # A figure that a variable holds is in use. A result or an error is only held twice.
-            in_use = figures_in_use(map(shell.user_ns.get, names), kernel_machinery(shell), room)
-            figures[:] = [f for f in figures if in_use is not None and id(f[0].value) not in in_use]
+        # A figure or widget that a variable holds is in use. A result or error is only held twice.
+        if closable := [pieces for kind in ("figures", "widgets") if (pieces := self.pieces[kind])]:
+            in_use = objects_in_use(map(shell.user_ns.get, names), kernel_machinery(shell), room)
+            for pieces in closable:
+                pieces[:] = [p for p in pieces if in_use and id(p[0].value) not in in_use]
 
     def measure_garbage(self, garbage: list[object]) -> Holder:
         holder = Holder(None)

@@ -44,6 +44,7 @@ from .buffered_output import discard_one
 from .cell_output import CellOutput
 from .large_files import refuse_large_files
 from .lines import line_for, line_for_ending
+from .shortage import Shortage
 
 _PAGE_OPEN_SECONDS = 30
 """This outlasts a reload."""
@@ -72,6 +73,7 @@ class GuardService:
         self._page_seen_at = -math.inf
         self._choice_file = Path(serverapp.data_dir, "resource_monitor_guard.json")
         self._choice_writer = Worker("guard choice")
+        self._shortage = Shortage(serverapp.runtime_dir)
         self._thread = GuardThread(self, options, marker, log)
         self._trees = self._thread.trees
         choice = self._stored_choice() if options.changeable else None
@@ -80,6 +82,7 @@ class GuardService:
         tracker.changed.add(self._thread.do)
         messages.passing.add(self._on_message)
         patches.before_launch(self._on_launch, "A kernel was started without the allocation check")
+        patches.before_launch(self._shortage.on_launch, "A kernel will not give back unused memory")
         refuse_large_files(serverapp, patches, self.free)
 
     @contextmanager
@@ -148,6 +151,7 @@ class GuardService:
     async def close(self) -> None:
         await self._thread.close(_WAIT_SECONDS)
         self._choice_writer.close()
+        self._shortage.close()
 
     # The methods down to `expect_death` are the guard's `Server`.
 
@@ -160,6 +164,10 @@ class GuardService:
     def is_being_inspected(self, kernel_id: str) -> bool:
         output = self._outputs.get(kernel_id)
         return kernel_id in self._being_inspected or bool(output and output.runs_our_magic)
+
+    def idle_kernels_are_giving_back(self) -> bool:
+        kernels = [each for each in self.workload().kernels if each.state == "idle"]
+        return self._shortage.ask_for_memory({each.id: each.cells_started for each in kernels})
 
     def show_paused(self, pauses: Iterable[Pause]) -> None:
         self._tracker.mark_paused({pause.kernel_id for pause in pauses})
@@ -235,6 +243,7 @@ class GuardService:
 
     def _observe(self, now: Observation) -> None:
         self._thread.observe(now)
+        self._shortage.observe(now.snapshot, enabled=self._thread.enabled)
         for pause in self._thread.guard.paused:
             if pause.kernel_id:
                 self._serverapp.io_loop.add_callback(self._keep_from_culler, pause.kernel_id)

@@ -32,6 +32,7 @@ _LEAST_FREE = 128 * MIB
 _MOST_FAILURES = 3
 """It reads a process that is changing, so it fails now and then."""
 _MOST_MEMBERS = 256
+_START_TIME_ERROR_SECONDS = 1
 
 
 class Allowance(NamedTuple):
@@ -57,6 +58,11 @@ class _Pace:
     is_reading: bool = False
     failures: int = 0
     reason: str = ""
+    has_been_read: bool = False
+
+    @property
+    def is_unreadable(self) -> bool:
+        return self.failures >= _MOST_FAILURES and not self.has_been_read
 
 
 class LineReader:
@@ -92,13 +98,16 @@ class LineReader:
             or clock - pace.read_at < max(pace.cost / budget, _SHORTEST_SECONDS) - 0.1
         ):
             return
-        with_stacks = self.enabled and is_python and pace.failures < _MOST_FAILURES
-        if with_stacks and allowance.free < _LEAST_FREE:
-            return
+        with_stacks = self.enabled and is_python and not pace.is_unreadable
+        with_stacks &= allowance.free >= _LEAST_FREE
+        if run and (not with_stacks or pace.failures >= _MOST_FAILURES):
+            run.lose_place()
         if with_stacks or is_still:
             pace.is_reading, pace.read_at = True, clock
             names = {pid: each.name for pid, each in now.sample.scan.programs.items()}
-            look = partial(_look, reading, names, with_stacks=with_stacks, with_members=is_still)
+            look = partial(
+                _look, reading, names, awaited[1], with_stacks=with_stacks, with_members=is_still
+            )
             self._loop.add_future(
                 self._worker.submit(look), partial(self._note, runs, awaited, pace)
             )
@@ -122,6 +131,7 @@ class LineReader:
             pace.failures, pace.reason = (
                 (pace.failures + 1, look.failure) if look.failure else (0, "")
             )
+            pace.has_been_read |= bool(look.stacks)
             self._list_problems()
         if look.stacks:
             runs.follow_stack(look.stacks[0], runs.current.seen_at if runs.current else 0)
@@ -142,14 +152,19 @@ class LineReader:
             )
 
     def _list_problems(self) -> None:
-        reasons = {each.reason for each in self._paces.values() if each.failures >= _MOST_FAILURES}
+        reasons = {each.reason for each in self._paces.values() if each.is_unreadable}
         self.problems = tuple(
             Problem("running line", f"It is not shown, because {each}.") for each in sorted(reasons)
         )
 
 
 def _look(
-    reading: Reading, names: Mapping[int, str], *, with_stacks: bool, with_members: bool
+    reading: Reading,
+    names: Mapping[int, str],
+    since: float,
+    *,
+    with_stacks: bool,
+    with_members: bool,
 ) -> _Look:
     began, spent = time.monotonic(), py_spy.cpu_seconds()
     stacks, failure = [], None
@@ -158,7 +173,12 @@ def _look(
     except py_spy.UnreadableError as error:
         failure = str(error)
     members = {
-        pid: Member(names.get(pid, process.name), reading.roles[pid], blocked_on(pid))
+        pid: Member(
+            names.get(pid, process.name),
+            reading.roles[pid],
+            blocked_on(pid),
+            process.start_time > since - _START_TIME_ERROR_SECONDS,
+        )
         for pid, process in list(reading.processes.items())[: _MOST_MEMBERS * with_members]
     }
     # The children's clock also jumps when a kernel ends.

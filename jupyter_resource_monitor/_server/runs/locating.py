@@ -18,7 +18,8 @@ class Death:
     def __init__(self, runs: KernelRuns, crash: Crash | None) -> None:
         if crash:
             runs.follow_stack(crash.stacks[-1])
-        self._crash, self._defined, self._asked = crash, runs.defined, runs.asked_to_exit
+        self._crash, self._defined = crash, runs.defined
+        self._asked = runs.recent.get(runs.asked_to_exit or "")
         self._run = runs.lose("unfinished" if self._asked else "died")
 
     def explain(self, event: KernelDied) -> KernelDied:

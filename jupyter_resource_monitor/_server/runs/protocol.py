@@ -18,6 +18,7 @@ from ..kernel_messages import Message
 _OUTPUT = ("stream", "display_data", "update_display_data", "execute_result")
 _LONGEST_ID, _LONGEST_TRACEBACK = 200, 100_000
 _LATEST_SECONDS = 5
+_PLAIN_TRACEBACK = (b"in run_code", b"Traceback (most recent call last)", b"MemoryError")
 
 
 def follow(runs: KernelRuns, message: Message, *, shares_our_clock: bool) -> None:
@@ -26,9 +27,9 @@ def follow(runs: KernelRuns, message: Message, *, shares_our_clock: bool) -> Non
         runs.current.printed += len(message.content)
         _note_plain_traceback(runs.current, message.content)
     elif kind == "execute_request":
-        _note_request(runs, *(json.loads(part) for part in message))
+        _note_request(runs, *map(_read, message))
     elif kind in ("execute_input", "error", "execute_reply", "status"):
-        header, parent, _, content = (json.loads(part) for part in message)
+        header, parent, _, content = map(_read, message)
         moment = _moment(header) if shares_our_clock else time.time()
         if content.get("execution_state") in ("restarting", "dead"):  # A gateway says so.
             runs.lose("died")
@@ -36,10 +37,14 @@ def follow(runs: KernelRuns, message: Message, *, shares_our_clock: bool) -> Non
             _note_answer(runs, kind, parent["msg_id"], content, moment)
 
 
+def _read(part: bytes) -> Any:
+    return json.loads(part.decode(errors="replace"))
+
+
 def _note_plain_traceback(run: CellRun, content: bytes) -> None:
     """With too little memory to format an error, IPython prints it and then its own failure."""
-    if len(content) < _LONGEST_TRACEBACK and b"in run_code" in content:
-        first = str(json.loads(content).get("text")).partition("\nDuring handling")[0]
+    if len(content) < _LONGEST_TRACEBACK and all(each in content for each in _PLAIN_TRACEBACK):
+        first = str(_read(content).get("text")).partition("\nDuring handling")[0]
         if (place := find_place(from_plain_text(first), run.source, {})).line:
             run.failed_at = place
 
@@ -65,8 +70,8 @@ def _note_answer(runs: KernelRuns, kind: str, request_id: str, content: Any, mom
     elif kind == "execute_reply" or content.get("execution_state") == "idle":
         if run and run.status == "ok" and content.get("status", "ok") != "ok":
             run.status = "error"
-        if run and any(each.get("source") == "ask_exit" for each in content.get("payload") or ()):
-            runs.asked_to_exit = run
+        if any(each.get("source") == "ask_exit" for each in content.get("payload") or ()):
+            runs.asked_to_exit = runs.asked_to_exit or request_id
         runs.end(request_id, moment)
 
 

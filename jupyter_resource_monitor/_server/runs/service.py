@@ -62,8 +62,7 @@ class RunService:
     def state_of(self, kernel_id: str) -> tuple[Running | None, Run | None]:
         """Any thread may call this."""
         runs = self._kernels.get(kernel_id)
-        current = runs.current if runs else None
-        return current.shown if current else None, runs.last_run if runs else None
+        return (runs.shown, runs.last_run) if runs else (None, None)
 
     def note_exit(self, kernel_id: str) -> None:
         """Any thread may call this, as soon as it finds that a kernel ended unasked."""
@@ -173,7 +172,9 @@ class RunService:
             self._messages.catch_up(kernel_id)
             self._release(kernel_id)
             crash = take_crash(self._crash_file(kernel_id))
-            self._deaths[kernel_id] = Death(self._runs_of(kernel_id), crash)
+            death = Death(self._runs_of(kernel_id), crash)
+            if kernel_id in self._is_python:  # No event comes for a remote kernel's.
+                self._deaths[kernel_id] = death
 
     def _on_launch(self, manager: Any, environment: dict[str, str]) -> dict[str, str]:
         kernel_id, path = manager.kernel_id, self._crash_file(manager.kernel_id)

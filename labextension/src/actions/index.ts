@@ -6,11 +6,12 @@ import { statusOf } from '../model/api';
 import { Commands, type IContext } from '../model/context';
 import { findKernel, isInspectable, worksInBackground } from '../model/inspectable';
 import { inspectionsOf } from '../model/inspections';
-import { kernelOf, openWidgets, terminalOf } from '../model/open-widgets';
+import { kernelOf, terminalOf } from '../model/open-widgets';
 import { consumerName, shortened } from '../text/names';
 import type { Consumer, KernelUsage, Pause, Processes, ProcessUsage } from '../tokens';
 import { confirm, confirmForKernel } from './confirm';
-import { openKernel, openTerminal, sessionsOf } from './open';
+import { endKernel, restartKernel } from './kernels';
+import { openKernel, openTerminal } from './open';
 import {
   endPausedQuestion,
   interruptQuestion,
@@ -109,7 +110,7 @@ export class Actions {
     const { trans } = this.context.words;
     const act = async () =>
       (await confirmForKernel(this.context, kernelId, trans.__('Shut Down'), shutDownQuestion)) &&
-      this.endKernel(kernelId);
+      endKernel(this.context, kernelId);
     return this.action('shut-down', trans.__('Shut down'), act, kernelId);
   }
 
@@ -179,7 +180,7 @@ export class Actions {
       const ask = () => shutDownAllQuestion(narrow(), words);
       if (await confirm(this.context, words.trans.__('Shut Down'), ask)) {
         for (const { id } of narrow()) {
-          await this.endKernel(id);
+          await endKernel(this.context, id);
         }
       }
     });
@@ -231,15 +232,10 @@ export class Actions {
   }
 
   private restart(kernelId: string): IAction {
-    const { app, words } = this.context;
-    const label = words.trans.__('Restart');
+    const label = this.context.words.trans.__('Restart');
     const act = async () => {
       if (await confirmForKernel(this.context, kernelId, label, restartQuestion)) {
-        inspectionsOf(this.context).forget(kernelId);
-        // An open notebook restarts it, so that the cells that it has sent stop waiting.
-        const widget = openWidgets(app).find(each => kernelOf(each) === kernelId);
-        await (widget?.sessionContext?.restartKernel() ??
-          KernelAPI.restartKernel(kernelId, app.serviceManager.serverSettings));
+        await restartKernel(this.context, kernelId);
       }
     };
     return this.action('restart', label, act, kernelId);
@@ -288,13 +284,6 @@ export class Actions {
   private ignoredAnInterrupt(kernelId: string): boolean {
     const paused = this.context.monitor.usage?.guard.paused ?? [];
     return paused.some(pause => pause.kernel_id === kernelId && pause.interrupted);
-  }
-
-  private async endKernel(kernelId: string): Promise<void> {
-    // It is ended through its session, or an open notebook would report a death.
-    const { sessions, kernels } = this.context.app.serviceManager;
-    const [session] = await sessionsOf(this.context, kernelId);
-    await (session ? sessions.shutdown(session.id) : kernels.shutdown(kernelId));
   }
 }
 

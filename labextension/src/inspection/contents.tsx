@@ -3,12 +3,13 @@ import * as React from 'react';
 import '../../style/inspection.css';
 import type { IAction } from '../actions';
 import { LinkButton } from '../components/button';
-import { type Inspection, statusOf } from '../model/api';
+import { type Inspection, statusOf, type Variable } from '../model/api';
 import type { IContext } from '../model/context';
 import { findKernel, isCodeForbidden } from '../model/inspectable';
 import { type IKnown, inspectionsOf, isOutOfDate } from '../model/inspections';
 import type { Words } from '../text/words';
 import type { ConsumerRow } from '../tokens';
+import { Columns } from './columns';
 import { deleteVariable, freeMemory } from './free-memory';
 import { leftoverName, namesOfResults } from './leftovers';
 import { Line } from './line';
@@ -111,20 +112,10 @@ function List({ inspection, row, name, canAsk, context }: IProps & { inspection:
   return (
     <ul>
       {listed.map(variable => {
-        const { names, type, description, shared_with: sharers } = variable;
-        const [first = ''] = names;
-        return (
-          <Line
-            key={first}
-            isCode
-            name={names.join(', ')}
-            sized={variable}
-            aside={[type, description].filter(Boolean).join(', ')}
-            notes={[sharers.length ? trans.__('Shares memory with %1', sharers.join(', ')) : '']}
-            action={offer(trans.__('Delete'), () => deleteVariable(context, row.kernel_id, first))}
-            words={words}
-          />
-        );
+        const [first = ''] = variable.names;
+        const remove = () => deleteVariable(context, row.kernel_id, first);
+        const action = offer(trans.__('Delete'), remove);
+        return <VariableLine key={first} variable={variable} action={action} words={words} />;
       })}
       {(others.count > 0 || canFold) && (
         <Line
@@ -150,6 +141,26 @@ function List({ inspection, row, name, canAsk, context }: IProps & { inspection:
         />
       )}
     </ul>
+  );
+}
+
+function VariableLine(props: Pick<ILeftoversProps, 'action' | 'words'> & { variable: Variable }) {
+  const { variable, action, words } = props;
+  const { names, type, description, shared_with: sharers, columns } = variable;
+  const [isOpen, setOpen] = React.useState(false);
+  return (
+    <Line
+      isCode
+      name={names.join(', ')}
+      sized={variable}
+      aside={[type, description].filter(Boolean).join(', ')}
+      notes={[sharers.length ? words.trans.__('Shares memory with %1', sharers.join(', ')) : '']}
+      action={action}
+      disclosure={columns.length ? { isOpen, toggle: () => setOpen(!isOpen) } : undefined}
+      words={words}
+    >
+      {isOpen && <Columns columns={columns} words={words} />}
+    </Line>
   );
 }
 

@@ -2,22 +2,23 @@ import { Notification, showErrorMessage } from '@jupyterlab/apputils';
 
 import '../../style/inspection.css';
 import { chooseForKernel, confirmForKernel } from '../actions/confirm';
-import type { Variable } from '../model/api';
+import { restartKernel } from '../actions/kernels';
+import type { Inspection, Variable } from '../model/api';
 import { Commands, type IContext } from '../model/context';
 import { findKernel } from '../model/inspectable';
 import { inspectionsOf } from '../model/inspections';
 import { nameOf, shortened } from '../text/names';
 import type { KernelUsage } from '../tokens';
 import { afterDelete, afterFree, stillHolds, whyItFailed } from './outcomes';
-import { deleteQuestion, freeQuestion, holderQuestion } from './questions';
-import { isWorthFreeing, mainHolder, totalOf } from './sizes';
+import { deleteQuestion, freeQuestion, holderQuestion, untracedQuestion } from './questions';
+import { isWorthFreeing, mainHolder, toFree, totalOf, untraced } from './sizes';
 
 const SHOWN_MS = 5000;
 
 /** A second click on a kernel that is in here does nothing. */
 const underWay = new Set<string>();
 
-/** Looks inside the kernel, and offers what would free the most: a variable, or the leftovers. */
+/** Looks inside the kernel, and offers what would free the most: a restart, a variable or the rest. */
 export function freeMemory(
   context: IContext,
   kernelId: string,
@@ -25,49 +26,64 @@ export function freeMemory(
 ): Promise<void> {
   const { words } = context;
   const { trans } = words;
-  const store = inspectionsOf(context);
-  const name = nameOf(findKernel(context, kernelId)?.paths ?? [], words);
 
   return oneAtATime(context, kernelId, trans.__('Could not free memory'), async () => {
-    const inspection = await waitFor(store.inspect(kernelId));
-    const { leftovers, variables } = inspection;
-    const total = totalOf(leftovers);
-    const holder = onlyLeftovers ? undefined : mainHolder(inspection);
-    if (!holder && !isWorthFreeing(leftovers)) {
-      return report(
-        trans.__('%1 has no large variable, and nothing left over to free.', name),
-        'info',
-      );
+    const inspection = await waitFor(inspectionsOf(context).inspect(kernelId));
+    const leftovers = toFree(inspection);
+    const [holder, lost] = onlyLeftovers ? [] : [mainHolder(inspection), untraced(inspection)];
+    const free = () => freeLeftovers(context, kernelId, inspection);
+    if (!holder && !lost) {
+      return free();
     }
-    if (holder) {
-      const question = (kernel: KernelUsage) => holderQuestion(kernel, holder, leftovers, words);
+    const choices = new Map<string, () => Promise<unknown>>();
+    if (isWorthFreeing(leftovers)) {
+      choices.set(trans.__('Free What Is Left Over'), free);
+    }
+    const { commands } = context.app;
+    if (commands.hasCommand(Commands.show)) {
+      choices.set(trans.__('Show Variables'), () => commands.execute(Commands.show, { kernelId }));
+    }
+    if (lost) {
+      choices.set(trans.__('Restart'), () => restartKernel(context, kernelId));
+    } else if (holder) {
       const verb = trans.__('Delete %1', shortened(holder.names[0] ?? '', 20));
-      const others = [
-        ...(isWorthFreeing(leftovers) ? [trans.__('Free What Is Left Over')] : []),
-        ...(context.app.commands.hasCommand(Commands.show) ? [trans.__('Show Variables')] : []),
-      ];
-      const answer = await chooseForKernel(context, kernelId, [...others, verb], question);
-      if (answer === verb) {
-        return deleteNow(context, kernelId, holder);
-      }
-      if (answer === trans.__('Show Variables')) {
-        return void context.app.commands.execute(Commands.show, { kernelId });
-      }
-      if (!answer) {
-        return;
-      }
+      choices.set(verb, () => deleteNow(context, kernelId, holder));
     }
-    const question = (kernel: KernelUsage) => freeQuestion(kernel, leftovers, words);
-    if (await confirmForKernel(context, kernelId, trans.__('Free Memory'), question)) {
-      const freed = await waitFor(
-        store.free(kernelId, { leftovers: leftovers.map(({ kind }) => kind) }),
-      );
-      const { message, asHoped } = afterFree(name, freed, total, words);
-      const biggest =
-        variables[0] && isWorthFreeing([variables[0]]) && stillHolds(variables[0], words);
-      report(biggest ? `${message} ${biggest}` : message, asHoped ? 'success' : 'warning');
-    }
+    const question = (kernel: KernelUsage) =>
+      lost
+        ? untracedQuestion(kernel, lost, words)
+        : holderQuestion(kernel, holder!, leftovers, words);
+    const answer = await chooseForKernel(context, kernelId, [...choices.keys()], question);
+    await choices.get(answer ?? '')?.();
   });
+}
+
+async function freeLeftovers(context: IContext, kernelId: string, inspection: Inspection) {
+  const { words } = context;
+  const { trans } = words;
+  const name = nameOf(findKernel(context, kernelId)?.paths ?? [], words);
+  const all = toFree(inspection);
+  if (!isWorthFreeing(all)) {
+    const nothing = trans.__('%1 has no large variable, and nothing left over to free.', name);
+    return report(nothing, 'info');
+  }
+  const unseen = all.filter(({ kind }) => kind !== 'widgets');
+  const keep = trans.__('Free All But Widgets');
+  const verbs =
+    unseen.length === all.length
+      ? [trans.__('Free Memory')]
+      : [...(isWorthFreeing(unseen) ? [keep] : []), trans.__('Close Widgets and Free Memory')];
+  const question = (kernel: KernelUsage) => freeQuestion(kernel, all, words);
+  const answer = await chooseForKernel(context, kernelId, verbs, question);
+  if (answer) {
+    const chosen = answer === keep ? unseen : all;
+    const request = { leftovers: chosen.map(({ kind }) => kind) };
+    const freed = await waitFor(inspectionsOf(context).free(kernelId, request));
+    const { message, asHoped } = afterFree(name, freed, totalOf(chosen), words);
+    const [first] = inspection.variables;
+    const biggest = first && isWorthFreeing([first]) && stillHolds(first, words);
+    report(biggest ? `${message} ${biggest}` : message, asHoped ? 'success' : 'warning');
+  }
 }
 
 async function deleteNow(

@@ -12,6 +12,10 @@ export function leftoverName({ kind, count }: Leftover, { trans }: Words): strin
       return trans.__('Data kept from the last error');
     case 'figures':
       return trans._n('%1 open figure', '%1 open figures', count ?? 1);
+    case 'widgets':
+      return trans._n('%1 widget', '%1 widgets', count ?? 1);
+    case 'printed':
+      return trans.__('Copies of what cells printed');
     case 'garbage':
       return trans.__('Objects that are no longer used');
     case 'idle_workers':
@@ -41,6 +45,13 @@ export function lossOf(leftover: Leftover, words: Words): string {
       return trans.__('You can no longer examine that error with %1.', '%debug');
     case 'figures':
       return trans.__('Open figures are closed, so you can no longer change or save them.');
+    case 'widgets':
+      return trans.__('They are closed, so those on screen disappear until you run their cells.');
+    case 'printed':
+      return trans.__(
+        '%1 can no longer export them. The outputs in the notebook stay.',
+        '%notebook',
+      );
     case 'idle_workers':
       return trans.__('New workers start when they are needed.');
     default:
@@ -62,6 +73,8 @@ export function lossOfPin(kind: Leftover['kind'], { trans }: Words): string {
       );
     case 'figures':
       return trans.__('An open figure holds it too, and is closed.');
+    case 'widgets':
+      return trans.__('A widget holds it too, and is closed.');
     default:
       return '';
   }

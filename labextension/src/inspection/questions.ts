@@ -1,4 +1,5 @@
 import type { IQuestion } from '../actions/confirm';
+import { restartQuestion } from '../actions/questions';
 import type { Leftover, Variable } from '../model/api';
 import { MIB } from '../text/format';
 import { shortened } from '../text/names';
@@ -52,6 +53,21 @@ export function holderQuestion(
       left ? trans.__('Only %1 is left over from earlier cells.', left) : '',
     ],
     items,
+  };
+}
+
+export function untracedQuestion(kernel: KernelUsage, size: number, words: Words): IQuestion {
+  const { trans, format } = words;
+  return {
+    title: trans.__(
+      '%1 in %2 could not be traced',
+      format.bytes(size),
+      shortened(words.kernel(kernel)),
+    ),
+    sentences: [
+      trans.__('Libraries or their processes hold it, so only a restart may free it.'),
+      ...restartQuestion(kernel, words).sentences,
+    ],
   };
 }
 

@@ -6,6 +6,7 @@ export type Sized = Pick<Leftover, 'size' | 'gpu_size' | 'estimated'>;
 
 /** A kernel that has done nothing has a few MiB left over, and less than this changes nothing. */
 const WORTH_FREEING = 10 * MIB;
+const USUAL_LIBRARIES = 256 * MIB;
 const MOST_LISTED = 8;
 
 /** An unknown size adds nothing. The total is unknown only if every size is. */
@@ -34,6 +35,16 @@ export function isWorthFreeing(parts: readonly Sized[]): boolean {
 export function mainHolder({ variables: [biggest], leftovers }: Inspection): Variable | undefined {
   const isLarge = biggest && isWorthFreeing([biggest]);
   return isLarge && weightOf(biggest) > weightOf(totalOf(leftovers)) * 4 ? biggest : undefined;
+}
+
+/** What neither variables nor leftovers hold, if that is most of it and more than libraries take. */
+export function untraced({ memory, unexplained }: Inspection): number {
+  return (unexplained ?? 0) > Math.max((memory ?? 0) / 2, USUAL_LIBRARIES) ? unexplained! : 0;
+}
+
+/** Closing widgets loses something on screen, so that is offered only if it frees much. */
+export function toFree({ leftovers }: Inspection): Leftover[] {
+  return leftovers.filter(each => each.kind !== 'widgets' || isWorthFreeing([each]));
 }
 
 /** Splits the variables into those that the panel lists, and the count and size of the others. */

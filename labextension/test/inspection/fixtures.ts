@@ -5,7 +5,7 @@ import { MIB } from '../../src/text/format';
 
 export function variable(fields: Partial<Variable> = {}): Variable {
   const sizes = { size: 277 * MIB, gpu_size: null, estimated: false };
-  const links = { shared_with: [], pinned_by: [] };
+  const links = { shared_with: [], pinned_by: [], columns: [] };
   return { names: ['sales'], type: 'DataFrame', description: null, ...sizes, ...links, ...fields };
 }
 

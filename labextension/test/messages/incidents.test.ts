@@ -57,7 +57,12 @@ describe('the advice follows the cause', () => {
       'Shut down old.ipynb',
     ],
     [request(1.5 * GIB), { kernels: [old] }, 'Work on less data', 'Free memory'],
-    [request(700 * MIB), { memory: memory({ available: GIB }) }, '1 GiB is free now, so run'],
+    [request(700 * MIB), { memory: memory({ available: GIB }) }, 'It can have 1 GiB now, so'],
+    [
+      { ...request(700 * MIB), last_memory: 600 * MIB },
+      { memory: memory({ available: 800 * MIB }) },
+      'It can have 1.3 GiB now, so',
+    ],
     [
       { ...request(700 * MIB), last_memory: 1.4 * GIB, ...cell({ memory_before: 1.4 * GIB }) },
       {},

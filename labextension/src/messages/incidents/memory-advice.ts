@@ -1,17 +1,19 @@
 import type { IAction } from '../../actions';
 import { locate, placeOfEvent } from '../../cells/find';
 import { runAgain } from '../../cells/reveal';
+import { shapeOf } from '../../cells/source';
 import { findKernel } from '../../model/inspectable';
 import { MIB } from '../../text/format';
 import { nameOf } from '../../text/names';
 import type { KernelUsage, ResourceEvent } from '../../tokens';
-import type { IScene } from '../message';
+import type { IScene, IWords } from '../message';
 
 export type CellEvent = Extract<ResourceEvent, { cell: unknown }>;
 
 export interface IAdvice {
   sentence: string;
   actions: IAction[];
+  options?: IWords['options'];
 }
 
 const NOTABLE = 50 * MIB;
@@ -20,7 +22,18 @@ const LARGE_REQUEST_SHARE = 1 / 3;
 
 /** The first cause that fits what is known gives the advice. */
 export function adviseOnMemory(event: CellEvent, scene: IScene): IAdvice {
-  return roomMade(event, scene) ?? otherNotebook(event, scene) ?? ownCause(event, scene);
+  const advice = roomMade(event, scene) ?? otherNotebook(event, scene) ?? ownCause(event, scene);
+  if (!wasStopped(event) || hasRoomNow(event, scene)) {
+    return advice;
+  }
+  // Unless its code has been changed, the cell would most likely be stopped again.
+  const source = cellOf(event, scene)?.cell?.model.sharedModel.getSource();
+  const again = tryAgain(event, scene);
+  if (source !== undefined && shapeOf(source) !== event.cell?.source_shape) {
+    return { ...advice, actions: [...again, ...advice.actions] };
+  }
+  const text = scene.words.trans.__('Running it from here first frees what its error still holds.');
+  return { ...advice, options: again.map(action => ({ text, action })) };
 }
 
 /** What the cell had taken by the time of the event. */
@@ -40,28 +53,45 @@ function needed(event: CellEvent): number {
   return request ? taken(event) + request + 32 * MIB : taken(event) * 1.5 + 4 * NOTABLE;
 }
 
+/** What a new run could have. What the stopped one made is freed first, or is replaced by it. */
+function roomForIt(event: CellEvent, scene: IScene): number {
+  const held = findKernel(scene, event.kernel_id)?.memory ?? 0;
+  const made = Math.min(Math.max(held - (event.cell?.memory_before ?? held), 0), taken(event));
+  return (scene.usage.memory.available ?? 0) + made;
+}
+
 /** What is free must have grown, or the same would happen again. */
-export function hasRoomNow(event: CellEvent, { usage }: IScene): boolean {
-  const wasStopped = event.type === 'allocation_refused' || event.type === 'kernel_interrupted';
+export function hasRoomNow(event: CellEvent, scene: IScene): boolean {
   const isKnown = typeof event.cell?.memory_before === 'number';
-  return wasStopped && isKnown && (usage.memory.available ?? 0) > needed(event);
+  return wasStopped(event) && isKnown && roomForIt(event, scene) > needed(event);
+}
+
+function wasStopped({ type }: CellEvent): boolean {
+  return type === 'allocation_refused' || type === 'kernel_interrupted';
+}
+
+function cellOf(event: CellEvent, scene: IScene): ReturnType<typeof locate> {
+  const place = { kernelId: event.kernel_id ?? '', paths: event.paths, ...placeOfEvent(event) };
+  return locate(place, scene);
+}
+
+/** The error's traceback holds what the cell had made, so that is freed first. */
+export function tryAgain(event: CellEvent, scene: IScene): IAction[] {
+  const { actions, api, words } = scene;
+  const { panel, cell } = cellOf(event, scene) ?? {};
+  const act = async () => {
+    // A kernel that is busy or of another kind cannot free it, and may still run the cell.
+    await api.free(event.kernel_id ?? '', { leftovers: ['traceback'] }).catch(() => undefined);
+    await runAgain(panel!, cell!);
+  };
+  return cell ? [actions.action('run-again', words.trans.__('Run again'), act)] : [];
 }
 
 function roomMade(event: CellEvent, scene: IScene): IAdvice | null {
-  const { actions, words } = scene;
-  if (!hasRoomNow(event, scene)) {
-    return null;
-  }
-  const place = { kernelId: event.kernel_id ?? '', paths: event.paths, ...placeOfEvent(event) };
-  const found = locate(place, scene);
-  const again = () => runAgain(found!.panel, found!.cell!);
-  return {
-    sentence: words.trans.__(
-      '%1 is free now, so run the cell again.',
-      words.format.bytes(scene.usage.memory.available),
-    ),
-    actions: found?.cell ? [actions.action('run-again', words.trans.__('Run again'), again)] : [],
-  };
+  const { trans, format } = scene.words;
+  const room = format.bytes(roomForIt(event, scene));
+  const sentence = trans.__('It can have %1 now, so run the cell again.', room);
+  return hasRoomNow(event, scene) ? { sentence, actions: tryAgain(event, scene) } : null;
 }
 
 /** An idle notebook is the cause only if the cell would have had room without it. */

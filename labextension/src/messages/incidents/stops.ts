@@ -20,7 +20,7 @@ export function refused(event: EventOf<'allocation_refused'>, scene: IScene): IE
       isAboutMemory: true,
     };
   }
-  const { sentence, actions } = adviseOnMemory(event, scene);
+  const { sentence, actions, options = [] } = adviseOnMemory(event, scene);
   const [asked, free] = [format.bytes(event.requested), format.bytes(event.available)];
   const isOneRequest = largeRequest(event) > event.available && asked !== free;
   return {
@@ -30,7 +30,7 @@ export function refused(event: EventOf<'allocation_refused'>, scene: IScene): IE
     assurance: trans.__('Your variables are safe.'),
     sentences: [sentence, ...lastSize(event, words)],
     actions,
-    options: largeRequest(event) ? withoutTheCheck(event, scene) : [],
+    options: [...options, ...(largeRequest(event) ? withoutTheCheck(event, scene) : [])],
     isAboutMemory: true,
   };
 }
@@ -45,7 +45,7 @@ export function interrupted(event: EventOf<'kernel_interrupted'>, scene: IScene)
     );
     return { headline, sentences: [waiting], isAboutMemory: true };
   }
-  const { sentence, actions } = adviseOnMemory(event, scene);
+  const { sentence, actions, options = [] } = adviseOnMemory(event, scene);
   const ignored = event.rule === 'refusals_ignored';
   return {
     headline,
@@ -56,6 +56,7 @@ export function interrupted(event: EventOf<'kernel_interrupted'>, scene: IScene)
       ...lastSize(event, words),
     ],
     actions,
+    options,
     isAboutMemory: true,
   };
 }
@@ -140,7 +141,10 @@ function culprit({ line, cell }: CellEvent, { trans }: Words): string {
   return cell ? trans.__('The cell') : trans.__('The kernel');
 }
 
-function withoutTheCheck(event: EventOf<'allocation_refused'>, scene: IScene): IWords['options'] {
+function withoutTheCheck(
+  event: EventOf<'allocation_refused'>,
+  scene: IScene,
+): NonNullable<IWords['options']> {
   const { usage, api, actions, words } = scene;
   const { kernel_id: kernelId, paths } = event;
   const { panel, cell } = locate({ kernelId, paths, ...placeOfEvent(event) }, scene) ?? {};

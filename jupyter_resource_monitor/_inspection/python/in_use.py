@@ -1,4 +1,4 @@
-"""Finds the Matplotlib figures that variables hold, so that those are never closed."""
+"""Finds the figures and widgets that variables hold, so that those are never closed."""
 
 from __future__ import annotations
 
@@ -14,14 +14,13 @@ from .room import Room
 _MOST_OBJECTS, _MOST_ITEMS = 100_000, 2000
 
 
-def figures_in_use(
+def objects_in_use(
     values: Iterable[object], outside: Iterable[object], room: Room
 ) -> set[int] | None:
-    """Return their IDs, or None if there is too much to search. It does not enter a figure."""
-    artist = sys.modules["matplotlib.artist"].Artist
+    """Return the IDs of what these hold, or None if there is too much. It enters no figure."""
+    artist = getattr(sys.modules.get("matplotlib.artist"), "Artist", ())
     seen, waiting = set(map(id, outside)), deque(values)
     types: dict[int, ObjectType] = {}
-    found: set[int] = set()
     while waiting:
         if len(seen) + len(waiting) > room.scaled(_MOST_OBJECTS):
             return None
@@ -33,14 +32,13 @@ def figures_in_use(
             continue
         seen.add(id(value))
         if issubclass(type(value), artist):
-            found.add(id(value))
             fields = attribute(value, "__dict__")
             waiting += [fields.get("_parent_figure"), fields.get("figure")]  # New name, and old.
         elif not (kind.container or room.can_list(kind.own_size(value) // 8)):
             return None
         else:
             waiting += [*kind.children(value, _MOST_ITEMS)[0], *_array_items(value, kind)]
-    return found
+    return seen
 
 
 def _array_items(value: object, kind: ObjectType) -> list[Any]:

@@ -7,21 +7,25 @@ def _start_resource_monitor() -> None:
     import json
     import os
     import sys
+    from contextlib import suppress
 
     settings = json.loads(os.environ.pop("JUPYTER_RESOURCE_MONITOR_STARTUP"))
     del os.environ["PYTHONSTARTUP"]
-    try:
+    with suppress(KeyError, OSError):
         flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND
         if not faulthandler.is_enabled():  # The user's own choice of a file stands.
             faulthandler.enable(os.open(settings["crash_report"], flags, 0o600))
-        # Yama lets only an ancestor read a process, and py-spy is the server's child.
-        if settings["reader"] and os.path.exists("/proc/sys/kernel/yama"):
+            if hasattr(os, "register_at_fork"):  # A pool can start workers that crash for ever.
+                os.register_at_fork(after_in_child=faulthandler.disable)
+    # Yama lets only an ancestor read a process, and py-spy is the server's child.
+    if settings.get("reader") and os.path.exists("/proc/sys/kernel/yama"):
+        with suppress(ImportError):
             import ctypes
 
             set_ptracer = 0x59616D61
             ctypes.CDLL(None).prctl(set_ptracer, ctypes.c_ulong(settings["reader"]), 0, 0, 0)
-    except (ImportError, OSError):
-        pass
+    with suppress(Exception), open(settings["giving_back"], encoding="utf-8") as file:
+        exec(compile(f"{file.read()}\nGivingBack(pipe)", "<resource monitor>", "exec"), settings)
     if own := settings["own_startup"]:
         os.environ["PYTHONSTARTUP"] = globals()["__file__"] = own
         if "IPython" in sys.modules and os.path.isfile(own):

@@ -1,0 +1,1 @@
+"""What an IPython kernel on this machine is given as it starts."""
