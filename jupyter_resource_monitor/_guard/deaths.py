@@ -40,5 +40,9 @@ def explain(
         fields = suspect.event_fields(rule)
         return replace(as_memory, **fields, peak_memory=peak, ended_by_guard=True)
     if refusal and death.signal_name == "SIGABRT" and refusal.age < _ABORTED_WITHIN_SECONDS:
-        return replace(as_memory, allocation_refused=True, rule=refusal.rule)
+        # The refusal was measured at the very end, and against the limit that caused it.
+        names = ("rule", "memory", "limit", "limit_source", "last_memory", "last_memory_time")
+        fields = {name: getattr(refusal, name) for name in names}
+        peak = max(death.peak_memory or 0, refusal.last_memory or 0)
+        return replace(as_memory, **fields, peak_memory=peak, allocation_refused=True)
     return death

@@ -118,7 +118,7 @@ class Requests:
             return answer
         if asked.pid in (processes := trees.read_processes()):
             suspect = trees.describe(asked.pid, processes, headroom)
-            self._note_refusal(asked, suspect)
+            self._note_refusal(asked, suspect, is_output=request.carries_messages)
             if request.refusals == rules.MANY_REFUSALS and not asked.is_mapping:
                 trees.server.announce(_refusal(asked, suspect, "refusals_ignored"))
             if is_main_thread and rules.ignores_refusals(request):
@@ -131,7 +131,7 @@ class Requests:
         tree.refusals += is_main_thread and (request.is_step or not asked.is_mapping)
         return answer
 
-    def _note_refusal(self, asked: Question, suspect: Suspect) -> None:
+    def _note_refusal(self, asked: Question, suspect: Suspect, *, is_output: bool) -> None:
         """Keep the refusal that is likeliest to be the cause of the cell's error."""
         refusals, left = self._trees.server.refusals, suspect.headroom.left
         self._refused[asked.thread] = asked.size
@@ -140,6 +140,7 @@ class Requests:
         if stands and (is_reserve or left < MARGIN):
             return
         rule: Rule = "small_requests" if asked.size < ROOM else "request_too_large"
+        rule = "output_too_large" if is_output else rule
         refusal = refusals[asked.kernel_id] = _refusal(asked, suspect, rule)
         self._reserve = refusal if is_reserve else self._reserve
 

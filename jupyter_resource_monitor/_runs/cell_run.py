@@ -85,8 +85,11 @@ class CellRun:
             ),
         }
 
-    def as_run(self, kernel_id: str) -> Run:
-        end, alive = self.end or self.start, self.status not in ("died", "unfinished")
+    def as_run(self, kernel_id: str, *, is_exiting: bool) -> Run:
+        end, alive = (
+            self.end or self.start,
+            not is_exiting and self.status not in ("died", "unfinished"),
+        )
         return Run(
             **vars(self.cell),
             kernel_id=kernel_id,

@@ -198,7 +198,7 @@ class KernelRuns:
     def _settle(self, keep: int = 0) -> None:
         while len(self._unsettled) > keep:
             ended = self._unsettled[0]
-            run = self.last_run = ended.as_run(self._id)
+            run = self.last_run = ended.as_run(self._id, is_exiting=self.asked_to_exit is not None)
             del self._unsettled[0]
             self._on_run(run)
             if run.status == "ok":

@@ -81,7 +81,7 @@ class RunMeter:
             figures["memory_needed"] = max(peak - before.memory - late_start, 0)
             change, error = after.memory - before.memory, late_start + late_end
             if is_whole and error <= max(_NEGLIGIBLE, abs(change) * _LARGEST_ERROR):
-                figures |= {"memory_change": change, "change_is_exact": error <= _NEGLIGIBLE}
+                figures |= {"memory_change": change, "change_is_exact": error == 0}
         return figures
 
 

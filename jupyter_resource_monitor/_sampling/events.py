@@ -11,6 +11,7 @@ from .._resources.memory.figures import Memory
 
 Rule = Literal[
     "request_too_large",
+    "output_too_large",
     "small_requests",
     "refusals_ignored",
     "memory_low",

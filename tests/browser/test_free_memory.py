@@ -195,3 +195,51 @@ def test_in_notebook_7_the_kernel_menu_frees_memory_and_then_leads_to_the_variab
     expect(page.get_by_role("dialog")).to_contain_text("kept holds 50 MiB in b.ipynb")
     button(page.get_by_role("dialog"), "Show Variables").click()
     expect(button(page.locator(CONTENTS), "Delete: kept")).to_be_in_viewport()
+
+
+def test_a_tables_columns_give_code_that_makes_it_smaller(server, page):
+    kernel = server.start_kernel("sales.ipynb")
+    kernel.run("""
+        import numpy as np, pandas as pd
+        cities = np.array(["Lisbon, Portugal", "Oslo, Norway"]).repeat(10**6)
+        sales = pd.DataFrame({"<b>city's</b>": cities, "units": np.arange(2 * 10**6) % 50})
+        del cities
+    """)
+    size = "int(sales.memory_usage(deep=True).sum())"
+    before = kernel.run(size)
+    page.context.grant_permissions(["clipboard-read"])
+    visit(page, server)
+    page.evaluate(
+        "kernelId => jupyterapp.commands.execute('jupyter-resource-monitor:show', {kernelId})",
+        kernel.id,
+    )
+    page.get_by_role("button", name="Columns of sales").click()
+    contents = page.locator(CONTENTS)
+    expect(contents).to_contain_text(re.compile("<b>city's</b>.*as category.*as int8.*overflow"))
+    contents.get_by_role("button", name=re.compile("Copy code: About")).click()
+    kernel.run(page.evaluate("navigator.clipboard.readText()"))
+    assert kernel.run(size) < before / 10
+
+
+@pytest.mark.slow
+def test_widgets_are_closed_only_if_asked_and_untraced_memory_offers_a_restart(server, page):
+    kernel = server.start_kernel("sliders.ipynb")
+    pid = kernel.run("""
+        import ipywidgets, os
+        ipywidgets.IntSlider().observe(lambda change, data=b"x" * (80 << 20): 0)
+        os.getpid()
+    """)
+    visit(page, server)
+    free = f"kernelId => void jupyterapp.commands.execute('{COMMAND}', {{kernelId}})"
+    dialog = page.get_by_role("dialog")
+    page.evaluate(free, kernel.id)
+    expect(dialog).to_contain_text("1 widget: 80 MiB. They are closed")
+    button(dialog, "Close Widgets and Free Memory").click()
+    expect(page.locator(TOAST)).to_contain_text(re.compile(r"Freed [78]\d MiB"))
+    kernel.run("os.kept = b'x' * (400 << 20)")
+    eventually(lambda: not kernel.usage()["running"])
+    page.wait_for_timeout(1000)
+    page.evaluate(free, kernel.id)
+    expect(dialog).to_contain_text(re.compile(r"4\d\d MiB in sliders.ipynb could not be traced"))
+    button(dialog, "Restart").click()
+    eventually(lambda: not psutil.pid_exists(pid))

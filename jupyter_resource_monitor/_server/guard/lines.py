@@ -22,6 +22,8 @@ def line_for(event: Event) -> str | None:
     match event:
         case AllocationRefused(rule="small_requests"):
             return f"The memory guard refused more memory, {_free(event)}. {_SAFE}"
+        case AllocationRefused(rule="output_too_large"):
+            return f"The memory guard refused {size(event.requested)} of output, {_free(event)}."
         case AllocationRefused(rule="refusals_ignored"):
             return (
                 f"The memory guard keeps refusing memory, {_free(event)}. "

@@ -70,7 +70,7 @@ def _note_answer(runs: KernelRuns, kind: str, request_id: str, content: Any, mom
     elif kind == "execute_reply" or content.get("execution_state") == "idle":
         if run and run.status == "ok" and content.get("status", "ok") != "ok":
             run.status = "error"
-        if any(each.get("source") == "ask_exit" for each in content.get("payload") or ()):
+        if {"source": "ask_exit", "keepkernel": False} in (content.get("payload") or ()):
             runs.asked_to_exit = runs.asked_to_exit or request_id
         runs.end(request_id, moment)
 

@@ -48,7 +48,7 @@ export class CellsSection extends Section {
           <tr>
             <th scope="col">{panel && words.document(panel.context.localPath)}</th>
             {heading('time', trans.__('Time'))}
-            {heading('memory', trans.__('Memory'), trans.__('The most that the cell added'))}
+            {heading('memory', trans.__('Added'), trans.__('The most memory that the cell added'))}
           </tr>
         </thead>
         {this.costliest().map(([cell, run]) => {
@@ -62,7 +62,7 @@ export class CellsSection extends Section {
                     <code>{`[${run.execution_count ?? ' '}] ${code}`}</code>
                   </button>
                 </th>
-                <td>{format.roughly(COSTS.time(run))}</td>
+                <td>{format.duration(COSTS.time(run))}</td>
                 <td>{format.bytes(run.memory_needed)}</td>
               </tr>
             </tbody>

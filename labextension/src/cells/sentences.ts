@@ -85,7 +85,7 @@ export function describeRunning(
         ? trans.__('line %1', line)
         : trans.__('line %1 for %2', line, format.stopwatch(onLine))),
     call && trans.__('in %1', call),
-    inside && trans.__('in cell [%1], line %2', inside.execution_count ?? ' ', inside.line),
+    inside && trans.__('now at line %2 of cell [%1]', inside.execution_count ?? ' ', inside.line),
   ];
   return [
     format.stopwatch(now - running.since),

@@ -1,8 +1,11 @@
 import type { ICellModel } from '@jupyterlab/cells';
 
-const VERSIONS_KEPT = 3;
-/** For each cell, its text as it was when it was sent or first seen running, by its shape. */
-const sources = new WeakMap<ICellModel, Map<number, string>>();
+const [VERSIONS_KEPT, CELLS_KEPT] = [3, 5000];
+/**
+ * For each cell, its text as it was when it was sent or first seen running, by its shape.
+ * The key is its ID, since moving a cell makes a new model.
+ */
+const sources = new Map<string, Map<number, string>>();
 
 /** The server's `source_shape`, which _runs/source.py works out in the same way. */
 export function shapeOf(source: string): number {
@@ -13,16 +16,20 @@ export function shapeOf(source: string): number {
 
 export function rememberSource(model: ICellModel): void {
   const source = model.sharedModel.getSource();
-  const kept = [...(sources.get(model) ?? [])].slice(1 - VERSIONS_KEPT);
-  sources.set(model, new Map([...kept, [shapeOf(source), source]]));
+  const kept = [...(sources.get(model.id) ?? [])].slice(1 - VERSIONS_KEPT);
+  sources.delete(model.id);
+  sources.set(model.id, new Map([...kept, [shapeOf(source), source]]));
+  if (sources.size > CELLS_KEPT) {
+    sources.delete(sources.keys().next().value!);
+  }
 }
 
 /** Returns the text that was run, or undefined if the cell was edited before this page saw it. */
 export function sourceThatRan(model: ICellModel, shape: number): string | undefined {
-  if (!sources.get(model)?.has(shape) && shapeOf(model.sharedModel.getSource()) === shape) {
+  if (!sources.get(model.id)?.has(shape) && shapeOf(model.sharedModel.getSource()) === shape) {
     rememberSource(model);
   }
-  return sources.get(model)?.get(shape);
+  return sources.get(model.id)?.get(shape);
 }
 
 /** Returns where a line of the text that ran is now, or null if that cannot be told. */

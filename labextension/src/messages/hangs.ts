@@ -36,6 +36,8 @@ function explainHang(running: Running, { trans }: Words): IWords | null {
           '%1 is waiting for an answer that a cell cannot give.',
           shortened(program),
         ),
-        sentences: [trans.__('Interrupt it, and add an option such as -y, or use a terminal.')],
+        sentences: [
+          trans.__('Interrupt it, and add an option such as -y or -f, or use a terminal.'),
+        ],
       };
 }

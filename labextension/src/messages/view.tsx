@@ -31,6 +31,16 @@ export function Message({ message, form, scene, onDismiss }: IProps): JSX.Elemen
   const [sentence, ...details] = message.sentences.filter(Boolean);
   const [first, ...others] = message.actions ?? [];
   const goThere = () => void (place && goTo(place, scene));
+  // Away from its cell, a message first says which notebook it is about.
+  const link = place && (
+    <a
+      href="#"
+      className="jp-ResourceMessage-place"
+      onClick={event => (event.preventDefault(), goThere())}
+    >
+      {caption(place, form, scene.words)}
+    </a>
+  );
   const hasMore =
     details.length + others.length > 0 || !!message.resource || !!helpFor(message, scene);
   return (
@@ -46,6 +56,7 @@ export function Message({ message, form, scene, onDismiss }: IProps): JSX.Elemen
     >
       <LevelIcon level={level} />
       <div className="jp-ResourceMessage-body">
+        {place && form !== 'cell' && link}
         <div className="jp-ResourceMessage-text">
           <strong role={form === 'pointer' || message.isLevel ? undefined : 'alert'}>
             {headline}
@@ -54,11 +65,7 @@ export function Message({ message, form, scene, onDismiss }: IProps): JSX.Elemen
         </div>
         <div className="jp-ResourceMessage-foot">
           <span className="jp-ResourceMessage-caption">
-            {place && (form !== 'cell' || time) && (
-              <a href="#" onClick={event => (event.preventDefault(), goThere())}>
-                {caption(place, form, scene.words)}
-              </a>
-            )}
+            {form === 'cell' && time && link}
             {time && <time dateTime={new Date(time * 1000).toISOString()}>{timeOf(time)}</time>}
           </span>
           {form === 'pointer' && (
@@ -158,7 +165,7 @@ function caption(place: ICellPlace, form: IProps['form'], words: Words): string 
   const { paths, cell, line, lineIsOld } = place;
   const count = cell?.execution_count;
   return [
-    form === 'tray' && nameOf(paths, words),
+    form !== 'cell' && nameOf(paths, words),
     count && trans.__('cell [%1]', count),
     line && (lineIsOld ? trans.__('last seen on line %1', line) : trans.__('line %1', line)),
   ]

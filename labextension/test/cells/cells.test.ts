@@ -51,7 +51,7 @@ test.each<[Partial<Running>, Partial<KernelUsage>, string]>([
   [
     { line: 2, inside: { ...running(), execution_count: 3, line: 5 } },
     {},
-    '1:42 · line 2, in cell [3], line 5 · 1.0 cores · 900 MiB',
+    '1:42 · line 2, now at line 5 of cell [3] · 1.0 cores · 900 MiB',
   ],
   [{ waiting_for: 'network' }, {}, '1:42 · waiting for the network · 900 MiB'],
   [{}, { paused: true }, '1:42 · paused · 900 MiB'],

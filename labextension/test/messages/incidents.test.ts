@@ -69,13 +69,14 @@ describe('the advice follows the cause', () => {
       'The notebook already held 1.4 GiB',
       'Free memory',
     ],
-    [loop, { kernels: [old] }, 'It grew by 1.8 GiB in 4 s', 'Free memory'],
+    [{ ...loop, rule: 'output_too_large' }, {}, 'printed more than memory can hold'],
+    [loop, { kernels: [old] }, 'It grew by 1.8 GiB in 4.0 s', 'Free memory'],
     [{ ...loop, ...cell({ call: 'pandas.read_csv' }) }, {}, 'read fewer rows', 'Free memory'],
     [{ ...loop, ...cell({ printed: GIB }) }, {}, 'It printed 1 GiB, so print less.', 'Free memory'],
     [
       { ...interrupt, ...cell({ worker_count: 8, worker_memory: 1520 * MIB }) },
       {},
-      'Line 3 was interrupted before memory ran out. Your variables are safe. Its 8 workers each held about 190 MiB',
+      'Line 3 was interrupted before memory ran out. Your variables are safe. 8 workers each held 190 MiB or more',
       'Free memory',
     ],
     [{ ...interrupt, ...cell({ line_age: 3 }) }, {}, 'The cell was interrupted', 'Free memory'],
@@ -88,7 +89,10 @@ describe('the advice follows the cause', () => {
 });
 
 test.each<[object, string, RegExp?]>([
-  [{}, 'The kernel died, because memory ran out. It grew by 1.8 GiB in 4 s'],
+  [
+    {},
+    'The kernel died, because memory ran out. Its variables were lost. It grew by 1.8 GiB in 4.0 s',
+  ],
   [{ limit_source: 'host' }, 'this machine has 2 GiB'],
   [{ limit_source: 'commit' }, 'Windows had 2 GiB for all programs', /server allows/],
   [{ last_memory: null }, 'because memory ran out', /using|grew/],

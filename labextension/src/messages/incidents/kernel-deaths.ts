@@ -26,8 +26,9 @@ export function explainKernelDeath(event: KernelDied, scene: IScene): IExplanati
   } else if (event.cause === 'crashed') {
     said = crashed(event, words);
   }
-  const lost = trans.__('Its variables were lost (%1).', ending(event, words));
-  return { ...said, sentences: [...said.sentences, lost] };
+  const how = trans.__('It ended with %1.', ending(event, words));
+  const headline = `${said.headline} ${trans.__('Its variables were lost.')}`;
+  return { ...said, headline, sentences: [...said.sentences, how] };
 }
 
 /** A line that was only seen some time before is left to the caption, which says so. */

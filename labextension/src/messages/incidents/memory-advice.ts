@@ -99,14 +99,16 @@ function otherNotebook(event: CellEvent, { usage, actions, words }: IScene): IAd
   const { trans, format } = words;
   const freed = (kernel: KernelUsage) => (kernel.memory ?? 0) - (kernel.detached_memory ?? 0);
   const had = taken(event) + (event.memory.available ?? 0);
+  // Nobody knows how much a cell that grew in steps would have needed.
+  const least = largeRequest(event) ? NOTABLE * 2 : Math.max(had / 2, NOTABLE * 2);
   const [holder] = usage.kernels
     .filter(
       ({ id, active, remote, paths }) =>
         id !== event.kernel_id && !active && !remote && paths.length,
     )
-    .filter(kernel => freed(kernel) > Math.max(needed(event) - had, NOTABLE * 2))
+    .filter(kernel => freed(kernel) > Math.max(needed(event) - had, least))
     .sort((a, b) => freed(b) - freed(a));
-  if (!holder) {
+  if (!holder || isRunawayMerge(event)) {
     return null;
   }
   const name = nameOf(holder.paths, words);
@@ -135,19 +137,32 @@ function ownCause(event: CellEvent, scene: IScene): IAdvice {
   };
 }
 
+function isRunawayMerge(event: CellEvent): boolean {
+  const { call, memory_before: before } = event.cell ?? {};
+  return (
+    /\.(merge|join)$/.test(call ?? '') && taken(event) + largeRequest(event) > (before ?? 0) * 2
+  );
+}
+
 function causeInWords(event: CellEvent, { words: { trans, format } }: IScene): string {
   const { cell } = event;
   const [grown, request, limit] = [taken(event), largeRequest(event), event.limit ?? Infinity];
   const before = cell?.memory_before ?? 0;
-  if (cell && cell.worker_count > 1 && cell.worker_memory > Math.max(grown / 2, NOTABLE)) {
+  if (
+    cell &&
+    cell.worker_count > 1 &&
+    cell.worker_memory > Math.max(grown / 2, before / 2, NOTABLE)
+  ) {
     const each = format.bytes(cell.worker_memory / cell.worker_count);
-    return trans.__('Its %1 workers each held about %2, so use fewer.', cell.worker_count, each);
+    return trans.__('%1 workers each held %2 or more, so use fewer.', cell.worker_count, each);
   }
   if (cell && cell.printed > Math.max(grown / 4, NOTABLE / 2)) {
     return trans.__('It printed %1, so print less.', format.bytes(cell.printed));
   }
-  if (/\.(merge|join)$/.test(cell?.call ?? '') && grown + request > before * 2) {
-    return trans.__('A merge grows this much when its key repeats in both tables.');
+  if (isRunawayMerge(event)) {
+    return request
+      ? trans.__('A merge grows this much when its key repeats in both tables.')
+      : trans.__('A merge grows very large when its key repeats in both tables.');
   }
   if (request > limit) {
     return trans.__('That is more than your whole limit, so work in parts.');
@@ -161,8 +176,8 @@ function causeInWords(event: CellEvent, { words: { trans, format } }: IScene): s
   if (!cell || request || grown < NOTABLE) {
     return trans.__('Work on less data at a time.');
   }
-  const growth = [format.bytes(grown), format.roughly(Math.max(cell.seconds, 1)), cell.call];
+  const growth = [format.bytes(grown), format.duration(Math.max(cell.seconds, 0.1)), cell.call];
   return cell.call && cell.line_age === 0 && /read|load/.test(cell.call)
     ? trans.__('%3 took %1 in %2, so read fewer rows or columns.', ...growth)
-    : trans.__('It grew by %1 in %2, so keep less at each step.', ...growth);
+    : trans.__('It grew by %1 in %2, so keep less data.', ...growth);
 }

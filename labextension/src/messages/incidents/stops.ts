@@ -13,10 +13,20 @@ export function refused(event: EventOf<'allocation_refused'>, scene: IScene): IE
   const { words } = scene;
   const { trans, format } = words;
   const who = culprit(event, words);
+  const stop = isStillRunning(event, scene) ? [scene.actions.interrupt(event.kernel_id)] : [];
+  if (event.rule === 'output_too_large') {
+    return {
+      headline: trans.__('The cell printed more than memory can hold.'),
+      sentences: [trans.__('Some output was lost, so print less, or write it to a file.')],
+      actions: stop,
+      isAboutMemory: true,
+    };
+  }
   if (event.rule === 'refusals_ignored') {
     return {
       headline: trans.__('%1 was refused memory many times.', who),
       sentences: [trans.__('It catches those errors, so its results may be incomplete.')],
+      actions: stop,
       isAboutMemory: true,
     };
   }
