@@ -44,12 +44,12 @@ def _rows(columns: list[Column], room: Room, may_scan: bool, has_code: bool) -> 
     count = _SAMPLED_IN_TABLE // max(sum(each.value_at is not None for each in columns), 1)
     count, scanned = max(room.scaled(min(count, _MOST_SAMPLED)), _LEAST_SAMPLED), 0
     for column in sorted(columns, key=lambda each: -each.size):
-        size: float = column.size
+        size = float(column.size)
         options: list[tuple[float, str]] = []
         if column.value_at and column.rows:
             size, options = _text_sizes(column, count)
         elif column.bounds and may_scan and size > _LEAST_SAVED_BYTES:
-            scanned += size
+            scanned += column.size
             options = _integer_sizes(column) if scanned <= _MOST_SCANNED_BYTES else []
         name = _literal(column.name)
         row = {"name": column.name if type(column.name) is str else name or "", "size": int(size)}
