@@ -20,8 +20,8 @@ run: build ## Open JupyterLab with the monitor. ARGS go to jupyter lab.
 
 test: lint ## Run all but the slow tiers of tests. ARGS go to pytest.
 	scripts/install-test-tools
-	$(NPM) test
 	$(BIN)/python -m compileall -q jupyter_resource_monitor
+	$(NPM) test
 	$(WITH_TOOLS) pytest -n 4 --dist loadscope --no-loadscope-reorder -m "not slow" $(ARGS)
 
 test-all: test ## Add the slow tiers: JupyterHub, Ray, Binder, Docker, Slurm and others.
@@ -34,9 +34,8 @@ test-all: test ## Add the slow tiers: JupyterHub, Ray, Binder, Docker, Slurm and
 lint: .venv/test-installed build
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
-	$(NPM) run lint
+	$(BIN)/mypy & types=$$!; $(NPM) run lint && wait $$types
 
 # It must not wait for the frontend, which does not build until its types have the new fields.
 openapi: ## Write openapi.json again, after a change to a reply's fields.
@@ -50,7 +49,7 @@ format: .venv/test-installed
 bench: .venv/test-installed build ## Compare our cost with a bare server's and the peers'.
 	scripts/install-test-tools
 	$(if $(filter guard guard_cells guard_check,$(ARGS)),scripts/install-guard-bench-tools)
-	$(if $(filter holders%,$(ARGS)),scripts/install-holder-libraries)
+	$(if $(filter holders% saving%,$(ARGS)),scripts/install-holder-libraries)
 	$(WITH_TOOLS) python -m benchmarks $(ARGS)
 
 soak: .venv/test-installed build ## Wear a real server out for twenty minutes, under real limits.

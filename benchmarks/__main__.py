@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import cluster, cost, delays, holders, hub, lines, sizing, tab, threads
+from . import cluster, cost, delays, holders, hub, lines, saving, sizing, tab, threads
 from .guard import costs, outcomes
 
 
@@ -29,7 +29,7 @@ parser.add_argument(
     default=["tab", "delays", "cost"],
     help=f"tab; delays; cost, or any of its cases ({', '.join(cost.CASES)}); "
     "guard, or any of guard_cells, guard_check and guard_cost; "
-    "or cluster, holders, hub, lines, threads, sizing",
+    "or cluster, holders, hub, lines, saving, threads, sizing",
 )
 parser.add_argument("--seconds", type=int, default=60, help="how long each case is measured")
 parser.add_argument("--settle", type=int, default=120, help="seconds before a case at rest")
@@ -55,6 +55,8 @@ with tempfile.TemporaryDirectory() as folder:
         "holders_giving_back": holders.giving_back_table(Path(folder, "back"), arguments.runs),
         "hub": hub.table(Path(folder, "hub"), arguments.seconds),
         "lines": lines.table(Path(folder, "lines"), arguments.seconds * 2),
+        "saving_kinds": saving.kinds_table(Path(folder, "kinds")),
+        "saving_speed": saving.speed_table(Path(folder, "speed"), arguments.runs),
         "threads": threads.table(),
         "sizing": sizing.table(Path(folder, "notebooks")),
     }

@@ -30,6 +30,13 @@ from jupyter_resource_monitor._guard.events import (
 )
 from jupyter_resource_monitor._inspection.replies import LEFTOVER_KINDS, Freed, Inspection
 from jupyter_resource_monitor._sampling.level_changes import LevelChanged
+from jupyter_resource_monitor._saving.replies import (
+    MOST_VARIABLES,
+    Comparison,
+    Restored,
+    SaveResult,
+    Saves,
+)
 from jupyter_resource_monitor._server.handlers import API_ROOT
 from jupyter_resource_monitor._server.replies import Processes, Runs, Usage
 
@@ -87,6 +94,7 @@ def _object(description: str, **properties: Json) -> Json:
 
 def _schemas() -> Json:
     replies = [Usage, Processes, Runs, ClusterReply, Inspection, Freed, *EVENTS]
+    replies += [SaveResult, Saves, Comparison, Restored]
     _, generated = TypeAdapter.json_schemas(
         [(reply, "serialization", TypeAdapter(reply)) for reply in replies],
         ref_template="#/components/schemas/{model}",
@@ -242,6 +250,45 @@ def _kernel_paths() -> Json:
     }
 
 
+def _saving_paths() -> Json:
+    def with_body(operation: Json, **fields: Json) -> Json:
+        properties = {"id": {"type": "string", "minLength": 1}, **fields}
+        body = _json(
+            "Which save.", {"type": "object", "properties": properties, "required": ["id"]}
+        )
+        return {"post": operation | {"requestBody": body | {"required": True}}}
+
+    forbidden = {403: "Not authorized to execute `kernels` too, or saving is turned off."}
+    errors = forbidden | {
+        404: "There is no such kernel, save or variable, and nothing was done.",
+        409: "The kernel is busy, it was cancelled, or the save or its folder cannot be used.",
+        504: "The kernel could not be reached.",
+        507: "Too little memory or disk is left. The kernel and any earlier save are unchanged.",
+    }
+    path_id = _parameter("id", "Its ID.", type="string") | {"in": "path", "required": True}
+    save = _in_a_kernel("saveVariables", "Save a kernel's variables", "SaveResult", errors)
+    compare = _in_a_kernel("compareSave", "What to know before restoring", "Comparison", errors)
+    restore = _in_a_kernel("restoreVariables", "Restore saved variables", "Restored", errors)
+    names = {"type": ["array", "null"], "maxItems": MOST_VARIABLES, "items": {"type": "string"}}
+
+    def delete(name: str, summary: str) -> Json:
+        missing = forbidden | {404: "There is none.", 409: errors[409]}
+        return {
+            "delete": _operation(name, summary, {"description": "Done."}, path_id, errors=missing)
+        }
+
+    return {
+        "/kernels/{id}/save": {"post": save},
+        "/kernels/{id}/compare": with_body(compare),
+        "/kernels/{id}/restore": with_body(
+            restore, variables=names, overwrite={"type": ["boolean", "null"], "default": False}
+        ),
+        "/kernels/{id}/transfer": delete("cancelTransfer", "Cancel a kernel's save or restore"),
+        "/saved": _get("Saves", "The saved variables", errors=forbidden),
+        "/saved/{id}": delete("discardSave", "Discard a save"),
+    }
+
+
 def _paths() -> Json:
     time = {"type": "number", "minimum": 0, "maximum": 10**11}
     history = _get(
@@ -336,6 +383,7 @@ def _paths() -> Json:
         "/guard/paused/{pid}": {"delete": end},
         "/guard/unchecked/{id}": {"post": exempt},
         **_kernel_paths(),
+        **_saving_paths(),
         "/cluster": _get("Cluster", "The nodes of the Ray cluster"),
         "/openapi.json": {"get": itself},
     }

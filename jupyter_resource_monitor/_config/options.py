@@ -33,6 +33,8 @@ class Options(NamedTuple):
     help: Help | None
     show_running_line: bool
     keep_history: float
+    allow_saving_variables: bool
+    saved_variables_dir: str | None
 
 
 def read_options(
@@ -64,6 +66,8 @@ def read_options(
         Help(ours.help_text, ours.help_url) if ours.help_text or ours.help_url else None,
         ours.show_running_line,
         ours.keep_history,
+        ours.allow_saving_variables,
+        ours.saved_variables_dir,
     )
 
 

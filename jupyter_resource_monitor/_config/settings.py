@@ -90,6 +90,13 @@ class ResourceMonitorSettings(Configurable):
         help="""How long history, events and cell runs are kept on disk, for the next server:
         seconds, or a duration such as "7d". With 0 nothing is kept there.""",
     )
+    allow_saving_variables = Switch(
+        True, help="Whether a user may save a kernel's variables to disk, and restore them."
+    )
+    saved_variables_dir = Text(
+        help="""The folder for saved variables, in which each user gets a private one. By default
+        they go in Jupyter's data folder."""
+    )
     ray_dashboard_url = Address(
         help="""The address of a Ray dashboard, such as http://ray-head:8265, whose nodes the panel
         then shows. Its token is read from RAY_AUTH_TOKEN, RAY_AUTH_TOKEN_PATH or

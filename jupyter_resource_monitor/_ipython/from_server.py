@@ -21,17 +21,34 @@ _LEAST_SHOWN = 10 * MIB
 
 def describe_others(connection_file: str) -> str:
     """Return nothing if no server of ours started this kernel, or if it will not answer."""
-    ancestors = [psutil.Process(), *psutil.Process().parents()]
-    for process in ancestors:
+    if not (found := _ask_server(connection_file, "processes", "events")):
+        return ""
+    server, (processes, events) = found
+    ours = {each.pid for each in _ancestors()} - {server.pid}
+    others = [each for each in processes["consumers"] if each["pid"] not in ours]
+    return _holders(others) + _last_incident(events["events"])
+
+
+def own_notebook(connection_file: str) -> str | None:
+    """The server knows its present path, and the kernel only the one that it started with."""
+    if found := _ask_server(connection_file, "usage"):
+        for kernel in found[1][0]["kernels"]:
+            if kernel["id"] in connection_file and kernel["paths"]:
+                return str(Path(found[0].root_dir, kernel["paths"][0]))
+    return None
+
+
+def _ancestors() -> list[psutil.Process]:
+    return [psutil.Process(), *psutil.Process().parents()]
+
+
+def _ask_server(connection_file: str, *routes: str) -> tuple[RuntimeFile, list[Json]] | None:
+    for process in _ancestors():
         server = RuntimeFile.read(Path(connection_file).with_name(f"jpserver-{process.pid}.json"))
         with suppress(client.RequestError, psutil.Error):
             if server and (address := server.address(process)):
-                consumers = client.get(server, address, "processes")["consumers"]
-                events = client.get(server, address, "events")["events"]
-                ours = {each.pid for each in ancestors} - {process.pid}
-                others = [each for each in consumers if each["pid"] not in ours]
-                return _holders(others) + _last_incident(events)
-    return ""
+                return server, [client.get(server, address, route) for route in routes]
+    return None
 
 
 def _holders(consumers: list[Json]) -> str:

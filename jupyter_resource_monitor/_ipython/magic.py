@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from .._sampling.snapshot import Snapshot
 if TYPE_CHECKING:
     from .._inspection.python.room import Room
     from .._inspection.replies import Inspection, Leftover, Variable
+    from .saving import SavingMagic
 
 _KEPT_CLEAR = 32 * MIB
 """The guard may stop a cell that grows into this much, unless the magic is all that it holds."""
@@ -35,20 +37,27 @@ _LEFTOVERS = {
 class ResourcesMagic:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
+        self._saving: SavingMagic | None = None
 
     def resources(self, line: str) -> None:
         """Show use against the limits, what holds the memory, and the last death or stop.
 
         %resources free        Free what is left over. It deletes no variable.
+        %resources save        Save the variables to disk.
+        %resources restore     Restore them. It takes names, --overwrite and --anyway.
         %resources watch       Print a line after each cell that leaves memory short.
         %resources watch off   Stop that.
         """
+        if (words := line.split()) == ["save"] or words[:1] == ["restore"]:
+            return self._transfer(*words)
         actions = {"": self._show, "free": self._free, "watch": self._watch}
         if action := (actions | {"watch off": self.stop_watching}).get(" ".join(line.split())):
             return action()
         from IPython.core.error import UsageError
 
-        raise UsageError("%resources takes nothing, or one of: free, watch, watch off.")
+        raise UsageError(
+            "%resources takes nothing, or one of: free, save, restore, watch, watch off."
+        )
 
     def stop_watching(self) -> None:
         with suppress(ValueError):
@@ -60,13 +69,31 @@ class ResourcesMagic:
         inspection = self._inspect(_room(snapshot))
         if rows := _holders(inspection):
             print(f"\nIn this kernel:\n{text.table(rows)}")
-        app = getattr(self._shell.parent, "parent", None)  # The shell's parent is the kernel.
-        if connection_file := getattr(app, "abs_connection_file", None):
+        if connection_file := self._connection_file():
             from .from_server import describe_others
 
             print(describe_others(connection_file), end="")
         if inspection.leftovers:
             print("\nTo free what is left over, run %resources free. Your variables are kept.")
+
+    def _connection_file(self) -> str | None:
+        app = getattr(self._shell.parent, "parent", None)  # The shell's parent is the kernel.
+        return getattr(app, "abs_connection_file", None)
+
+    def _transfer(self, action: str, *words: str) -> None:
+        from .._inspection.room_left import room_left
+        from .from_server import own_notebook
+        from .saving import SavingMagic
+
+        file = self._connection_file()
+        # With no notebook, as in a terminal, the save is for the working folder.
+        named = (file and own_notebook(file)) or self._shell.user_ns.get("__vsc_ipynb_file__")
+        notebook = os.path.abspath(named or os.environ.get("JPY_SESSION_NAME") or "console")
+        room = room_left(observe_once(with_gpus=False).snapshot.memory)
+        self._saving = self._saving or SavingMagic(self._shell)
+        if action == "save":
+            return self._saving.save(notebook, room)
+        return self._saving.restore(notebook, room, words)
 
     def _free(self) -> None:
         from .._inspection.python.freeing import free

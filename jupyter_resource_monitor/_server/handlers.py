@@ -11,6 +11,7 @@ from tornado import web
 
 from .._common.json_encoding import to_json
 from .._inspection.replies import LEFTOVER_KINDS
+from .._saving.replies import MOST_VARIABLES
 from . import parameters
 from .body_limit import SmallBodyHandler
 from .history_replies import MOST_POINTS
@@ -145,6 +146,63 @@ class FreeHandler(ResourcesHandler):
         self.finish(to_json(await self.monitor.inspector.free(kernel_id, leftovers, variables)))
 
 
+class SaveHandler(ResourcesHandler):
+    @web.authenticated
+    @authorized
+    @_may_run_cells
+    async def post(self, kernel_id: str) -> None:
+        self.finish(to_json(await self.monitor.saver.save(kernel_id)))
+
+
+class CompareHandler(ResourcesHandler):
+    @web.authenticated
+    @authorized
+    @_may_run_cells
+    async def post(self, kernel_id: str) -> None:
+        self.finish(to_json(await self.monitor.saver.compare(kernel_id, _save_id(self))))
+
+
+class RestoreHandler(ResourcesHandler):
+    @web.authenticated
+    @authorized
+    @_may_run_cells
+    async def post(self, kernel_id: str) -> None:
+        save_id, names = _save_id(self), None
+        if parameters.in_body(self, "variables", list, "a list of names") is not None:
+            names = parameters.names_in_body(self, "variables", most=MOST_VARIABLES)
+        overwrite = bool(parameters.in_body(self, "overwrite", bool, "true or false"))
+        result = await self.monitor.saver.restore(kernel_id, save_id, names, overwrite=overwrite)
+        self.finish(to_json(result))
+
+
+class TransferHandler(ResourcesHandler):
+    @web.authenticated
+    @authorized
+    @_may_run_cells
+    def delete(self, kernel_id: str) -> None:
+        self.monitor.saver.cancel(kernel_id)
+        self.set_status(204)
+        self.finish()
+
+
+class SavesHandler(ResourcesHandler):
+    @web.authenticated
+    @authorized
+    @_may_run_cells
+    async def get(self) -> None:
+        self.finish(to_json(await self.monitor.saver.list()))
+
+
+class SavedHandler(ResourcesHandler):
+    @web.authenticated
+    @authorized
+    @_may_run_cells
+    async def delete(self, save_id: str) -> None:
+        await self.monitor.saver.discard(save_id)
+        self.set_status(204)
+        self.finish()
+
+
 class RunsHandler(ResourcesHandler):
     @web.authenticated
     @authorized
@@ -169,6 +227,13 @@ class OpenApiHandler(ResourcesHandler):
         self.finish(json.dumps(document))
 
 
+def _save_id(handler: web.RequestHandler) -> str:
+    expected = 'the ID of a save, in a JSON body such as {"id": "0123456789abcdef"}'
+    if not (save_id := parameters.in_body(handler, "id", str, expected)):
+        raise parameters.bad_request("id", expected)
+    return save_id
+
+
 def _pid(text: str) -> int:
     return parameters.parse_whole_number("pid", text, lowest=1, highest=2**31 - 1)
 
@@ -186,6 +251,12 @@ ROUTES: dict[str, type[web.RequestHandler]] = {
     "kernels/([^/]+)/inspect": InspectHandler,
     "kernels/([^/]+)/free": FreeHandler,
     "kernels/([^/]+)/runs": RunsHandler,
+    "kernels/([^/]+)/save": SaveHandler,
+    "kernels/([^/]+)/compare": CompareHandler,
+    "kernels/([^/]+)/restore": RestoreHandler,
+    "kernels/([^/]+)/transfer": TransferHandler,
+    "saved": SavesHandler,
+    "saved/([^/]+)": SavedHandler,
     "runs": RunsHandler,
     "cluster": ClusterHandler,
     r"openapi\.json": OpenApiHandler,

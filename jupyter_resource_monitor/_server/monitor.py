@@ -10,6 +10,7 @@ import atexit
 import logging
 import math
 import time
+from functools import partial
 from pathlib import Path
 
 from jupyter_server.serverapp import ServerApp
@@ -30,6 +31,7 @@ from .._sampling.events import MemoryAtTheTime
 from .._sampling.level_changes import LevelChanges
 from .._sampling.sampler import Sampler
 from .._sampling.snapshot import Observation, Snapshot
+from .._saving.folder import folder_for
 from .children import mark_children, pass_limits_on
 from .event_log import EventLog
 from .guard.service import GuardService
@@ -38,12 +40,14 @@ from .hub.reporter import HubReporter
 from .inspector import Inspector
 from .kept_history import KeptHistory
 from .kernel_messages import KernelMessages
+from .kernel_requests import KernelRequests
 from .patches import Patches
 from .process_list import ProcessList
 from .prometheus import Metrics
 from .replies import Runs, Usage
 from .runs.line_reader import Allowance, LineReader
 from .runs.service import RunService
+from .saver import Saver
 from .shared_replies import SharedReplies
 from .stop_requests import JobStopper
 from .subscribe.subscribers import Subscribers
@@ -77,7 +81,11 @@ class Monitor:
         self.guard = GuardService(
             serverapp, log, options.guard, marker, sampler, workload, events, patches, messages
         )
-        self.inspector = Inspector(serverapp, sampler, self.guard)
+        self._kernels = kernels = KernelRequests(serverapp, sampler, self.guard)
+        self.inspector = Inspector(kernels, sampler)
+        folder = folder_for(serverapp.data_dir, options.saved_variables_dir)
+        saves_in = folder if options.allow_saving_variables else None
+        self.saver = Saver(serverapp, saves_in, kernels, self.guard, patches)
         self.subscribers = Subscribers(sampler, serverapp.io_loop)
         history = History()
         self.history = HistoryReplies(history)
@@ -94,6 +102,8 @@ class Monitor:
 
         workload.changed.add(sampler.wake)
         runs.changed.add(sampler.wake)
+        self.saver.changed.add(sampler.wake)
+        workload.renamed.add(partial(serverapp.io_loop.add_callback, self.saver.follow_rename))
         workload.culled.add(self._on_culled)
         events.added.add(self.subscribers.on_event)
         # History comes first, since a message that an event sets off also has the newest row.
@@ -206,7 +216,8 @@ class Monitor:
             started_at=self._started_at,
             has_cluster=self._cluster is not None,
             help=self._options.help,
-            inspectable_languages=self.inspector.languages,
+            inspectable_languages=self._kernels.languages,
+            saved_changed_at=self.saver.changed_at,
         )
 
     async def processes_json_of(self, now: Observation) -> bytes:

@@ -11,6 +11,7 @@ from jupyter_events import EventLogger
 from jupyter_server.serverapp import ServerApp
 from tornado.web import HTTPError
 
+from .._common.listeners import Listeners
 from .._common.slow_calls import SlowCall
 from .jupyter_internals import SessionPaths
 
@@ -25,6 +26,7 @@ class NotebookFiles:
         self._serverapp, self._sessions, self._on_change = serverapp, sessions, on_change
         self._exists = SlowCall[Mapping[str, bool]]("notebooks", {}, every=_LOOK_EVERY_SECONDS)
         self._paths: set[str] = set()
+        self.renamed = Listeners[[str, str]]()
         assert serverapp.event_logger is not None
         self._events = serverapp.event_logger
         self._events.add_listener(schema_id=_FILE_ACTIONS, listener=self._on_action)
@@ -61,7 +63,9 @@ class NotebookFiles:
     # Old jupyter_events insists on exactly these annotations, and not as strings.
     async def _on_action(self, logger: EventLogger, schema_id: str, data: dict) -> None:  # type: ignore[type-arg]
         if data["action"] == "rename":
-            await self._move_sessions(data["source_path"].strip("/"), data["path"].strip("/"))
+            old, new = data["source_path"].strip("/"), data["path"].strip("/")
+            await self._move_sessions(old, new)
+            self.renamed.tell(old, new)
 
     async def _move_sessions(self, old: str, new: str) -> None:
         """JupyterLab does this only for an open tab. Otherwise the file gets a second kernel."""

@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from tornado.web import HTTPError, RequestHandler
 
+_T = TypeVar("_T")
 _WHOLE = re.compile(r"[0-9]{1,18}")
 _DECIMAL = re.compile(r"[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,3})?")
 _LATEST_TIME = 1e11  # A time in milliseconds is far beyond this.
@@ -94,15 +95,25 @@ def switches_in_body(handler: RequestHandler, *names: str) -> list[bool | None]:
     return [given.get(name) for name in names]
 
 
-def names_in_body(handler: RequestHandler, field: str, choices: Sequence[str] = ()) -> list[str]:
+def in_body(handler: RequestHandler, field: str, kind: type[_T], expected: str) -> _T | None:
+    """Return None if it is left out or null."""
+    value = (_json_body(handler) or {}).get(field)
+    if not (value is None or isinstance(value, kind)):
+        raise bad_request(field, expected)
+    return value
+
+
+def names_in_body(
+    handler: RequestHandler, field: str, choices: Sequence[str] = (), most: int = _MOST_NAMES
+) -> list[str]:
     """Return a list of names, which is empty if it is left out."""
     body = _json_body(handler)
     if body is None:
         raise bad_request("The body", f'a JSON object such as {{"{field}": []}}')
     names = body.get(field, [])
-    is_list = isinstance(names, list) and len(names) <= _MOST_NAMES
+    is_list = isinstance(names, list) and len(names) <= most
     if not (is_list and all(isinstance(name, str) for name in names)):
-        raise bad_request(field, f"a list of at most {_MOST_NAMES} names")
+        raise bad_request(field, f"a list of at most {most} names")
     if choices and not set(names) <= set(choices):
         raise bad_request(field, f"a list of some of {', '.join(choices)}")
     return list(names)

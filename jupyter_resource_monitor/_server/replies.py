@@ -59,6 +59,10 @@ class Usage(Snapshot):
             "the server lets no code be run."
         ),
     ]
+    saved_changed_at: Annotated[
+        float | None,
+        About("When `GET saved` last changed. Null where saving is not allowed.", "unix_seconds"),
+    ]
 
 
 @dataclass(frozen=True)

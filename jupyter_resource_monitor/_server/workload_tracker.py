@@ -39,6 +39,7 @@ class WorkloadTracker:
         self._paused: Set[str | None] = frozenset()
         self._sessions = SessionPaths(serverapp.session_manager, patches)
         self._files = NotebookFiles(serverapp, self._sessions, self.changed.tell)
+        self.renamed = self._files.renamed
         self._connections = ConnectionCounts(serverapp, patches)
         self._observed: set[str] = set()
         self._cells_started: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()

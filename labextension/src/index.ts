@@ -5,6 +5,7 @@ import { freeMemoryPlugin } from './inspection/plugin';
 import { mainPlugin } from './main-plugin';
 import { messagePlugins } from './messages/plugins';
 import { panelPlugin } from './panel/plugin';
+import { savingPlugin } from './saving/plugin';
 import { statusPlugin } from './status/plugin';
 
 export * from './tokens';
@@ -18,4 +19,5 @@ export default [
   cellFiguresPlugin,
   guardPlugin,
   freeMemoryPlugin,
+  savingPlugin,
 ];

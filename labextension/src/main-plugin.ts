@@ -11,6 +11,7 @@ import { Monitor } from './model/monitor';
 import { askAfterRemoteKernels } from './model/remote/gateway-poll';
 import { RemoteKernels } from './model/remote/kernels';
 import { NotebookRuns } from './model/runs';
+import { SavedVariables } from './model/saves';
 import { Settings } from './model/settings';
 import { Words } from './text/words';
 import { IResourceMonitor } from './tokens';
@@ -50,7 +51,8 @@ export const mainPlugin: JupyterFrontEndPlugin<IResourceMonitor> = {
     const runs = new NotebookRuns(api, monitor, notebooks);
     const remote = new RemoteKernels(monitor, notebooks);
     NotebookActions.executionScheduled.connect((_, { notebook }) => remote.expectReport(notebook));
-    const parts = { app, api, monitor, settings, words, notebooks, runs, remote };
+    const saves = new SavedVariables(api, monitor);
+    const parts = { app, api, monitor, settings, words, notebooks, runs, remote, saves };
     const context = { ...parts, extraSections: [] };
     contexts.set(monitor, context);
     askAfterRemoteKernels(context);

@@ -19,6 +19,7 @@ export function context(usage: Usage, language = 'python', api = {}): IContext {
     monitor: { ...monitor, changed: new Signal({}), refresh() {} },
     remote: { find() {}, all: () => [], deaths: () => [] },
     notebooks: null,
+    saves: { all: [], inHand: new Set() },
     runs: { of: () => [] },
     settings: new Settings(),
     words,

@@ -97,6 +97,7 @@ def test_notebook_7_opens_others_in_new_tabs_and_saves_them_all(server, page):
         expect(page.locator(STATUS)).to_be_in_viewport(ratio=1)
 
 
+@pytest.mark.slow
 def test_a_confirmation_names_what_would_be_lost_now(server, page):
     alter(page, "usage", lambda usage: [k.update(connections=0) for k in usage["kernels"]])
     for week in ("week1", "week2"):

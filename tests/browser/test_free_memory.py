@@ -197,6 +197,7 @@ def test_in_notebook_7_the_kernel_menu_frees_memory_and_then_leads_to_the_variab
     expect(button(page.locator(CONTENTS), "Delete: kept")).to_be_in_viewport()
 
 
+@pytest.mark.slow
 def test_a_tables_columns_give_code_that_makes_it_smaller(server, page):
     kernel = server.start_kernel("sales.ipynb")
     kernel.run("""

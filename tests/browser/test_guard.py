@@ -58,6 +58,7 @@ def start_old_notebook(server):
     eventually(lambda: not old.usage()["active"])
 
 
+@pytest.mark.slow
 def test_a_loop_is_interrupted_and_a_paused_call_stops_once_memory_is_freed(server, page):
     visit(page, server)
     kernel = open_notebook(page, server, "a.ipynb", LOOP, LONG_CALL)

@@ -145,6 +145,7 @@ def test_rows_sort_expand_and_stay_put_under_the_pointer(server, page):
     )
 
 
+@pytest.mark.slow
 def test_history_outlasts_a_reload_and_markup_stays_text(server, page):
     visit(page, server).locator(STATUS).click()
     kernel = closed_notebook(server, MARKUP, 2500)

@@ -77,6 +77,7 @@ def test_the_settings_editor_chooses_what_is_shown(start_server, page):
     expect(item(page, "memory")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_notebook_7_shows_it_and_the_keyboard_reaches_it(start_server, page):
     status = visit(page, start_server(app="notebook", env=HUB), "tree").locator(STATUS)
     expect(status).to_contain_text("/ 2 GiB")

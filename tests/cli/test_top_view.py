@@ -58,7 +58,7 @@ def test_a_busy_kernel_shows_its_line():
     kernel = {"id": "k", "paths": ["a.ipynb"], "name": "", "memory": MIB, "cpu": 1, "paused": False}
     kernel |= {"state": "busy", "running": running | {"waiting_for": None}}
     shown = words(replace(server(kernels=[kernel]), consumers=None))
-    assert "[4] line 2, 1 min, pandas.merge" in shown
+    assert "[4] line 2, 100 s, pandas.merge" in shown
 
 
 def test_old_figures_show_their_age():

@@ -32,7 +32,13 @@ REQUESTS = [
     ("GET", "cluster", "read", 200),
     ("GET", "openapi.json", "read", 200),
 ]
-IN_A_KERNEL = ["kernels/none/inspect", "kernels/none/free"]
+IN_A_KERNEL = [
+    *(("POST", f"kernels/none/{action}", 404) for action in ("inspect", "free", "save")),
+    *(("POST", f"kernels/none/{action}", 400) for action in ("compare", "restore")),
+    ("DELETE", "kernels/none/transfer", 404),
+    ("GET", "saved", 200),
+    ("DELETE", "saved/none", 404),
+]
 BODIES = {"PUT": '{"enabled": true}', "POST": "{}"}
 
 
@@ -134,15 +140,17 @@ async def test_a_client_that_leaves_while_it_is_being_authorized_is_no_subscribe
     assert not (await monitors.get()).subscribers
 
 
-@pytest.mark.parametrize("route", IN_A_KERNEL)
-async def test_a_route_that_runs_code_also_needs_the_right_to_run_cells(jp_serverapp, fetch, route):
-    needed = [("write", "resources"), ("execute", "kernels")]
+@pytest.mark.parametrize(("method", "route", "status"), IN_A_KERNEL)
+async def test_a_route_that_runs_code_also_needs_the_right_to_run_cells(
+    jp_serverapp, fetch, method, route, status
+):
+    needed = [("read" if method == "GET" else "write", "resources"), ("execute", "kernels")]
     for only in needed:
-        jp_serverapp.authorizer.allowed = [only, ("read", "resources"), ("write", "kernels")]
-        assert (await fetch("POST", route)).code == 403
+        jp_serverapp.authorizer.allowed = [only, ("execute", "resources"), ("write", "kernels")]
+        assert (await fetch(method, route)).code == 403
     jp_serverapp.authorizer.allowed = needed
-    assert (await fetch("POST", route, headers={"Authorization": "token wrong"})).code == 403
-    assert (await fetch("POST", route)).code == 404
+    assert (await fetch(method, route, headers={"Authorization": "token wrong"})).code == 403
+    assert (await fetch(method, route)).code == status
 
 
 async def test_the_openapi_document_is_valid_and_complete(jp_serverapp, jp_base_url, fetch):

@@ -39,6 +39,7 @@ def test_its_fields_carry_our_figures_and_the_kernel_is_not_asked(server, kernel
     eventually(lambda: 20 < server.call(route + kernel.id)["content"]["kernel_cpu"] < 150)
 
 
+@pytest.mark.slow
 def test_its_settings_are_honoured(start_server):
     server = start_server(
         "--ResourceUseDisplay.track_cpu_percent=False",

@@ -30,6 +30,7 @@ def test_a_death_gives_its_cause_and_the_last_figures(server, kernel, code, expe
     assert server.events(after=death["id"]) == []
 
 
+@pytest.mark.slow
 def test_a_sigterm_while_memory_is_short_is_probably_for_that_in_the_log_and_metrics_too(
     server, kernel
 ):

@@ -62,6 +62,7 @@ def test_garbage_goes_only_when_memory_is_wanted_and_that_leaves_no_trace(limite
     assert not list(limited.folder.glob("runtime/*.pipe"))
 
 
+@pytest.mark.slow
 def test_a_kernel_that_holds_much_gives_back_unless_the_guard_or_the_collector_is_off(
     limited, start
 ):

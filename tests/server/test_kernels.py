@@ -77,6 +77,7 @@ def test_a_dead_kernel_has_nulls_and_is_not_remote(start_server):
     assert (usage["remote"], usage["memory"], usage["cpu"]) == (False, None, None)
 
 
+@pytest.mark.slow
 def test_the_browser_that_the_server_opens_is_not_ours(start_server, tmp_path):
     browser = tmp_path / "browser"
     browser.write_text(

@@ -26,10 +26,11 @@ def test_it_shows_use_and_holders_and_frees_only_leftovers(kernel):
     freed = re.match(r"Freed (\d+) MiB", printed(kernel, "%resources free"))
     assert int(freed[1]) > 120
     assert kernel.run("len(sales)") == 2**23
-    with pytest.raises(CellError, match="free, watch"):
+    with pytest.raises(CellError, match="free, save"):
         kernel.run("%resources everything")
 
 
+@pytest.mark.slow
 def test_it_names_the_other_notebooks_and_the_last_death(server, kernel):
     other = server.start_kernel("\x1b[2Jbig.ipynb")
     other.die("\nimport ctypes; ctypes.string_at(0)")

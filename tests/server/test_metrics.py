@@ -1,5 +1,6 @@
 import time
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.waiting import eventually
@@ -29,6 +30,7 @@ def test_figures_and_deaths_are_exported_without_names(server, kernel):
     assert "train" not in str(metrics)
 
 
+@pytest.mark.slow
 def test_a_scrape_is_no_activity_and_leaves_the_sampler_quiet(server):
     activity = server.call("api/status")["last_activity"]
 

@@ -1,5 +1,7 @@
 """A fault in the monitor passes, and loses nothing on its way."""
 
+import pytest
+
 from tests.support.server import API
 from tests.support.waiting import eventually
 
@@ -31,6 +33,7 @@ def test_sampling_starts_once_a_thread_can_be_made(start_server):
     eventually(lambda: server.usage()["memory"]["used"] and server.usage()["problems"] == [])
 
 
+@pytest.mark.slow
 def test_a_death_is_told_even_if_its_sample_fails(start_server):
     server = start_server(config=FAILS_WITH_THE_FIRST_EXIT)
     assert server.start_kernel().die("import os; os._exit(3)")["exit_code"] == 3

@@ -119,11 +119,12 @@ def test_a_prompt_that_cannot_be_answered_names_its_command(server, kernel):
     ("task", "is_lost"),
     [
         ("os._exit(1)", True),
-        pytest.param("threading.Event().wait()", False, marks=pytest.mark.slow),
+        ("threading.Event().wait()", False),
     ],
 )
+@pytest.mark.slow
 def test_a_pool_that_has_lost_a_worker(server, kernel, task, is_lost):
-    cell = kernel.send(f"""
+    kernel.send(f"""
         import multiprocessing, threading
         def work(_): {task}
         subprocess.run("true")
@@ -133,7 +134,6 @@ def test_a_pool_that_has_lost_a_worker(server, kernel, task, is_lost):
     if not is_lost:
         eventually(lambda: server.usage()["time"] > since + 12)
     shown(kernel, lost_worker=is_lost)
-    interrupt(server, kernel, cell)
 
 
 def test_what_a_cell_prints_or_raises_is_not_mistaken(server, kernel):

@@ -69,6 +69,7 @@ def test_an_event_and_a_request_do_not_wait_for_the_interval(server, kernel):
         assert message["usage"]["memory"]["level"] == event["level"] != "ok"
 
 
+@pytest.mark.slow
 def test_a_slow_reader_gets_the_latest_snapshot_and_every_event_once(server, kernel):
     with Subscriber(server) as subscriber:
         for size in (100, 200, 300):

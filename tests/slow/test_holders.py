@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.holders import NOTEBOOKS, add_holders_kernel
 from tests.support.inspection import MIB, Inside
+from tests.support.saved_objects import OF_LARGE_LIBRARIES, round_trip
 from tests.support.server import API, LiveServer
 from tests.support.waiting import eventually
 
@@ -31,6 +32,15 @@ def test_a_dask_clusters_futures_and_workers(server):
         return [each["program"] for each in server.call(API + "processes")["processes"]]
 
     eventually(lambda: programs().count("Dask worker") == 2)
+
+
+def test_their_objects_are_restored_equal_or_named(server):
+    outcomes = round_trip(server, OF_LARGE_LIBRARIES, "holders")
+    assert "wrong" not in outcomes.values()
+    assert [name for name in outcomes if outcomes[name] != "equal"] == [
+        "DMatrix",
+        "loss with its graph",
+    ]
 
 
 def test_jax(server):

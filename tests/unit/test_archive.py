@@ -43,6 +43,7 @@ def test_earlier_rows_go_before_the_new_ones_and_old_ones_are_left_out(tmp_path)
     assert rows(recent) == [(n, n) for n in range(8000, 9000)]
 
 
+@pytest.mark.slow
 def test_a_file_that_would_be_too_large_keeps_the_servers_own_figures(tmp_path):
     columns = [USED, *(Column("memory_used", str(number)) for number in range(440))]
     full = timeline_of(range(0, 90_000, 60), columns, lambda _: random.random())

@@ -157,6 +157,8 @@ GOOD = {
     "limit_threads": ("True", True),
     "show_running_line": ("no", False),
     "keep_history": ("2d", 172800),
+    "allow_saving_variables": ("no", False),
+    "saved_variables_dir": ("/scratch", "/scratch"),
     "ray_dashboard_url": ("head:8265", "head:8265"),
 }
 TEXTS, VALUES = ({name: pair[n] for name, pair in GOOD.items()} for n in (0, 1))

@@ -9,14 +9,20 @@ that the work must fit into. The answer has the fields of `Inspection` or `Freed
 from __future__ import annotations
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Protocol
 
 from . import python, r
 
 
 class Language(Protocol):
-    def execute_request(self, request: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the `code`, and any other fields of the message, that have the kernel answer."""
+    def execute_request(
+        self, request: Mapping[str, Any], feature: Path | None = None
+    ) -> dict[str, Any]:
+        """Return the `code`, and any other fields of the message, that have the kernel answer.
+
+        `feature` is the folder of another package of ours, whose code has further actions.
+        """
 
     def answer_in(self, reply: Any) -> str | bytes:
         """Return the answer, as JSON, from the content of the `execute_reply`."""

@@ -221,6 +221,13 @@ free <- function(room, kinds, wanted) {
   list(freed = if (!is.null(before)) max(before - process_memory(), 0), still_held = I(still_held))
 }
 
+actions <- list(
+  inspect = function(request, room) inspect(room),
+  free = function(request, room) {
+    free(room, as.character(request$leftovers), as.character(request$variables))
+  }
+)
+
 answer <- function(text) {
   # Compiling this code would take more memory than running it.
   level <- .Internal(enableJIT(0))
@@ -233,10 +240,8 @@ answer <- function(text) {
   result <- tryCatch(
     if (as.numeric(Sys.time()) > request$not_after) {
       list(failure = "late")
-    } else if (request$action == "inspect") {
-      inspect(room)
     } else {
-      free(room, as.character(request$leftovers), as.character(request$variables))
+      actions[[request$action]](request, min(max(request$room, least_room), 2^48))
     },
     error = function(error) list(failure = class(error)[1])
   )

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 
-def execute_request(request: Mapping[str, Any]) -> dict[str, Any]:
-    source = Path(__file__).with_name("kernel.R").read_text("utf-8")
+def execute_request(request: Mapping[str, Any], feature: Path | None = None) -> dict[str, Any]:
+    paths = [Path(__file__).with_name("kernel.R"), *(feature.glob("*.R") if feature else ())]
+    source = "\n".join(path.read_text("utf-8") for path in paths)
     # A JSON string in ASCII is an R string too. `baseenv()` puts the user's names out of reach.
     call = f"answer({json.dumps(json.dumps(request))})"
     return {

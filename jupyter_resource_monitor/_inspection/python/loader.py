@@ -17,10 +17,15 @@ def run(sources: dict[str, str], request: str) -> str:
     modules: dict[str, ModuleType] = {}
 
     def import_module(name: str, scope: Any, local: Any, names: Any, level: int = 0) -> Any:
+        if name == "cloudpickle":
+            own: Any = ModuleType(name)  # It gets Python's own builtins, since it hands them on.
+            exec(compile(sources[name], f"<resource monitor: {name}>", "exec"), vars(own))
+            return SimpleNamespace(cloudpickle=own)
         if level == 0:
             return builtins.__import__(name, scope, local, names)
         if not name:  # As in `from . import pages`.
             return SimpleNamespace(**{n: import_module(n, None, None, (), 1) for n in names})
+        name = name.rpartition(".")[2]
         if name not in modules:
             modules[name] = ModuleType(name)
             namespace = vars(modules[name])

@@ -15,6 +15,10 @@ def answer(shell: Any, request: dict[str, Any]) -> dict[str, Any]:
         return {"failure": "late"}
     if shell is None:
         return {"failure": "unsupported"}
+    if request["action"] not in ("inspect", "free"):
+        # Only such a request brings this code, which is `_saving/python/transfers.py`.
+        transfers = __import__("transfers", None, None, (), 1)
+        return dict(transfers.answer(shell, request))
     room = Room(request["room"])
     if request["action"] == "inspect":
         return inspect(shell, room)

@@ -9,8 +9,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
-import psutil
-
 from ..._common.slow_calls import SlowCall
 from ..._os.system import Process, System
 from ..command_lines import DASK_WORKER, Program, identify
@@ -59,6 +57,8 @@ class Programs:
 
 def _is_dask_worker(pid: int) -> bool:
     """Its command line is that of any pool's worker, but it keeps a lock on its folder."""
+    import psutil  # Scripts that only ask for their limits should not wait for it.
+
     with suppress(psutil.Error):
         return any(_DASK_LOCK.search(each.path) for each in psutil.Process(pid).open_files())
     return False

@@ -20,7 +20,7 @@ _CATCH_UP_SECONDS = 0.05
 _MEMORY_ERROR = re.compile(
     r"(?i)memory ?error|out ?of ?memory|can(no|')t allocate|bad_alloc|memory exhausted"
 )
-_ONLY_OUR_MAGIC = re.compile(rb'"code": ?"%resources( free)?( |\\n)*"')
+_ONLY_OUR_MAGIC = re.compile(rb'"code": ?"%resources( free| save)?( |\\n)*"')
 
 
 class CellOutput:

@@ -28,7 +28,7 @@ export async function confirm(
  * called again with each reading, so the question stays true. If it returns null, the subject has
  * gone and nothing is chosen.
  */
-async function choose(
+export async function choose(
   { monitor, words }: IContext,
   verbs: string[],
   ask: Ask,
@@ -49,23 +49,7 @@ async function choose(
   const subscribe = (redraw: () => void) => (views.add(redraw), () => views.delete(redraw));
   const useQuestion = () => React.useSyncExternalStore(subscribe, () => shown);
   const Title = () => <span>{useQuestion().title}</span>;
-  const Body = () => {
-    const { sentences, items = [] } = useQuestion();
-    return (
-      <div style={{ maxWidth: '32em', overflowWrap: 'anywhere' }}>
-        {sentences.filter(Boolean).join(' ')}
-        {items.length > 0 && (
-          <ul>
-            {items.map((item, index) => (
-              <li key={index} style={{ marginBlock: '4px' }}>
-                {item}
-              </li>
-            ))}
-          </ul>
-        )}
-      </div>
-    );
-  };
+  const Body = () => <Statement {...useQuestion()} />;
 
   monitor.changed.connect(onChange);
   monitor.refresh(); // An idle server's last reading can be ten seconds old.
@@ -85,6 +69,28 @@ async function choose(
   } finally {
     monitor.changed.disconnect(onChange);
   }
+}
+
+export async function tell(statement: IQuestion): Promise<void> {
+  const body = <Statement {...statement} />;
+  await showDialog({ title: statement.title, body, buttons: [Dialog.okButton()] });
+}
+
+function Statement({ sentences, items = [] }: IQuestion): JSX.Element {
+  return (
+    <div style={{ maxWidth: '32em', overflowWrap: 'anywhere' }}>
+      {sentences.filter(Boolean).join(' ')}
+      {items.length > 0 && (
+        <ul>
+          {items.map((item, index) => (
+            <li key={index} style={{ marginBlock: '4px' }}>
+              {item}
+            </li>
+          ))}
+        </ul>
+      )}
+    </div>
+  );
 }
 
 type KernelQuestion = (kernel: KernelUsage, words: Words) => IQuestion;

@@ -4,12 +4,12 @@ import { KernelAPI } from '@jupyterlab/services';
 
 import { statusOf } from '../model/api';
 import { Commands, type IContext } from '../model/context';
-import { findKernel, isInspectable, worksInBackground } from '../model/inspectable';
+import { findKernel, isInspectable, isSaveable, worksInBackground } from '../model/inspectable';
 import { inspectionsOf } from '../model/inspections';
 import { kernelOf, terminalOf } from '../model/open-widgets';
 import { consumerName, shortened } from '../text/names';
 import type { Consumer, KernelUsage, Pause, Processes, ProcessUsage } from '../tokens';
-import { confirm, confirmForKernel } from './confirm';
+import { choose, chooseForKernel, confirm, confirmForKernel } from './confirm';
 import { endKernel, restartKernel } from './kernels';
 import { openKernel, openTerminal } from './open';
 import {
@@ -54,6 +54,7 @@ export class Actions {
         ...this.freeMemory(kernelId),
         ...(canOpen ? [this.open(kernelId)] : []),
         this.restart(kernelId),
+        ...this.suspend(kernelId),
         this.shutDown(kernelId),
       ];
     }
@@ -106,11 +107,41 @@ export class Actions {
     );
   }
 
+  /** Saves its variables and shuts it down. With `name`, the label says which kernel it is for. */
+  suspend(kernelId: string, name?: string): IAction[] {
+    const { app, words } = this.context;
+    const label = name ? words.trans.__('Suspend %1', name) : words.trans.__('Suspend');
+    const act = () => app.commands.execute(Commands.suspend, { kernelId });
+    return this.canSave(kernelId) ? [this.action('suspend', label, act, kernelId)] : [];
+  }
+
+  /** For one kernel, or else for each that is idle. */
+  saveVariables(kernelId?: string | null): IAction[] {
+    const { app, monitor, words } = this.context;
+    const all = kernelId ? [kernelId] : (monitor.usage?.kernels.map(({ id }) => id) ?? []);
+    const ids = all.filter(id => this.canSave(id));
+    const act = async () => {
+      for (const id of ids) {
+        await app.commands.execute(Commands.saveVariables, { kernelId: id });
+      }
+    };
+    return ids.length ? [this.action('save-variables', words.trans.__('Save variables'), act)] : [];
+  }
+
+  private canSave(kernelId: string): boolean {
+    return isSaveable(this.context, this.kernel(kernelId)) && !this.isWorking(kernelId);
+  }
+
   shutDown(kernelId: string): IAction {
     const { trans } = this.context.words;
-    const act = async () =>
-      (await confirmForKernel(this.context, kernelId, trans.__('Shut Down'), shutDownQuestion)) &&
-      endKernel(this.context, kernelId);
+    const act = async () => {
+      const [suspend] = this.suspend(kernelId);
+      const verbs = [...(suspend ? [trans.__('Suspend Instead')] : []), trans.__('Shut Down')];
+      const answer = await chooseForKernel(this.context, kernelId, verbs, shutDownQuestion);
+      if (answer) {
+        await (answer === verbs.at(-1) ? endKernel(this.context, kernelId) : suspend?.run());
+      }
+    };
     return this.action('shut-down', trans.__('Shut down'), act, kernelId);
   }
 
@@ -178,9 +209,15 @@ export class Actions {
       const narrow = () =>
         (listed = listed.flatMap(({ id }) => this.kernel(id) ?? []).filter(chosen));
       const ask = () => shutDownAllQuestion(narrow(), words);
-      if (await confirm(this.context, words.trans.__('Shut Down'), ask)) {
-        for (const { id } of narrow()) {
+      const canSave = narrow().some(({ id }) => this.canSave(id));
+      const suspend = words.trans.__('Suspend Instead');
+      const verbs = [...(canSave ? [suspend] : []), words.trans.__('Shut Down')];
+      const answer = await choose(this.context, verbs, ask);
+      for (const { id } of answer ? narrow() : []) {
+        if (answer !== suspend) {
           await endKernel(this.context, id);
+        } else if (this.canSave(id)) {
+          await this.context.app.commands.execute(Commands.suspend, { kernelId: id });
         }
       }
     });

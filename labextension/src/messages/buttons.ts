@@ -10,7 +10,7 @@ const LONGEST_NAME = 20;
 export function buttonsFor(warning: IWarning, actions: Actions, words: Words): IAction[] {
   const { action, consumer, biggest, interruptIsUseless, freeingHelps } = warning;
   if (action) {
-    return [action(actions)];
+    return action(actions);
   }
   if (!consumer) {
     return [];
@@ -28,13 +28,13 @@ export function buttonsFor(warning: IWarning, actions: Actions, words: Words): I
   ];
   const freeing = freeingHelps ? ['free-memory'] : [];
   if (!biggest) {
-    return [...first(consumer, freeing), ...first(consumer, remedies)];
+    return [freeing, ['suspend'], remedies].flatMap(ids => first(consumer, ids));
   }
   // With two consumers, each button names its own. The biggest is left alone if it is at work.
   const named = (subject: Consumer, ids: string[]) => {
     const name = (subject.kind === 'background' && subject.program) || consumerName(subject, words);
     const short = shortened(name, LONGEST_NAME);
-    return first(subject, [...freeing, ...ids]).flatMap(action =>
+    return first(subject, [...freeing, 'suspend', ...ids]).flatMap(action =>
       action.id === 'free-memory'
         ? actions.freeMemory(subject.kernel_id ?? '', short)
         : { ...action, label: words.trans.__('%1 %2', action.label, short) },

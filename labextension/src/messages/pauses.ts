@@ -54,12 +54,13 @@ function holderOf({ room }: Pause, { kernels }: Usage): Consumer | null {
   return kernel ? { ...room, memory: kernel.memory, paths: kernel.paths } : null;
 }
 
-/** Ending it comes first, since with so little memory left, a look inside it may be refused. */
+/** Ending it comes first, since with so little memory left, a save or a look inside may fail. */
 function makingRoom(holder: Consumer, name: string, { actions, words }: IScene): IAction[] {
   const id = holder.kind === 'kernel' ? holder.kernel_id : null;
   const end = id
     ? actions.shutDown(id)
     : actions.stop({ pid: holder.pid!, start_time: holder.start_time! }, name);
   const label = words.trans.__('%1 %2', end.label, name);
-  return [{ ...end, label }, ...(id ? actions.freeMemory(id, name) : [])];
+  const milder = id ? [...actions.suspend(id, name), ...actions.freeMemory(id, name)] : [];
+  return [{ ...end, label }, ...milder];
 }

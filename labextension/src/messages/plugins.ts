@@ -21,7 +21,7 @@ export const messagePlugins = Object.entries(DESCRIPTIONS).map(([source, descrip
  * waits for the first sign of trouble only while the guard is keeping the server alive.
  */
 async function loadDisplay(context: IContext) {
-  const { monitor, remote } = context;
+  const { monitor, remote, saves } = context;
   for (;;) {
     if (mayBeNeeded(context)) {
       try {
@@ -34,15 +34,17 @@ async function loadDisplay(context: IContext) {
       const wake = () => {
         monitor.changed.disconnect(wake);
         remote.changed.disconnect(wake);
+        saves.changed.disconnect(wake);
         resolve();
       };
       monitor.changed.connect(wake);
       remote.changed.connect(wake);
+      saves.changed.connect(wake);
     });
   }
 }
 
-function mayBeNeeded({ monitor: { usage, events }, remote, words }: IContext): boolean {
+function mayBeNeeded({ monitor: { usage, events }, remote, saves, words }: IContext): boolean {
   if (!usage) {
     return false;
   }
@@ -56,6 +58,7 @@ function mayBeNeeded({ monitor: { usage, events }, remote, words }: IContext): b
     warnings.some(({ level }) => level !== 'ok') ||
     usage.kernels.some(({ running }) => running) ||
     events.length > 0 ||
+    saves.all.length > 0 ||
     remote.all().length > 0 ||
     remote.deaths().length > 0
   );

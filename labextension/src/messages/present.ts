@@ -1,4 +1,5 @@
 import { byUrgency } from '../resources/helpers';
+import { offerMessages } from '../saving/offers';
 import type { ResourceEvent } from '../tokens';
 import { hangMessages } from './hangs';
 import { incidentMessages } from './incidents/current';
@@ -48,6 +49,7 @@ export function presentMessages(
     ...pauses,
     ...incidents.filter(({ key }) => !hangs.some(each => each.key === key)),
     ...hangs,
+    ...offerMessages(scene),
     ...warnings.filter(({ key }) => key !== 'memory' || !isMemoryTold),
   ].sort(byUrgency);
   // Too many workers also make a cell slow, which is not worth saying beside anything else.

@@ -8,6 +8,7 @@ import { ActionButton } from '../components/button';
 import { Help } from '../components/help';
 import { LevelIcon } from '../components/icons';
 import { Commands } from '../model/context';
+import { timeOf } from '../text/format';
 import { nameOf } from '../text/names';
 import type { Words } from '../text/words';
 import type { IMessage, IScene } from './message';
@@ -49,7 +50,7 @@ export function Message({ message, form, scene, onDismiss }: IProps): JSX.Elemen
       data-level={level}
       data-form={form}
       data-key={message.key}
-      aria-label={scene.words.level(level)}
+      aria-label={scene.words.level(level) || headline}
       // Without this, the notebook would take Enter and Space as its own shortcuts.
       data-lm-suppress-shortcuts="true"
       ref={root}
@@ -171,10 +172,4 @@ function caption(place: ICellPlace, form: IProps['form'], words: Words): string 
   ]
     .filter(Boolean)
     .join(' · ');
-}
-
-/** The date is included, because a message can stay on the screen for days. */
-function timeOf(seconds: number): string {
-  const parts = { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' } as const;
-  return new Date(seconds * 1000).toLocaleString([], parts);
 }

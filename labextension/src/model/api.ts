@@ -18,6 +18,12 @@ export type Leftover = components['schemas']['Leftover'];
 export type Freed = components['schemas']['Freed'];
 export type FreeRequest = { leftovers?: Leftover['kind'][]; variables?: string[] };
 export type Runs = components['schemas']['Runs'];
+export type Saves = components['schemas']['Saves'];
+export type Save = components['schemas']['Save'];
+export type SaveResult = components['schemas']['SaveResult'];
+export type Comparison = components['schemas']['Comparison'];
+export type Restored = components['schemas']['Restored'];
+export type RestoreRequest = { id: string; variables?: string[]; overwrite?: boolean };
 export type Update = components['schemas']['Update'];
 export type PanelPart = 'processes' | 'history' | 'cluster';
 
@@ -101,11 +107,40 @@ export class Api {
     return this.askKernel(kernelId, 'free', request);
   }
 
-  private askKernel<T>(kernelId: string, action: string, body: object): Promise<T> {
+  saves(): Promise<Saves> {
+    return this.json('saved');
+  }
+
+  save(kernelId: string): Promise<SaveResult> {
+    return this.askKernel(kernelId, 'save', {}, null);
+  }
+
+  compare(kernelId: string, id: string): Promise<Comparison> {
+    return this.askKernel(kernelId, 'compare', { id });
+  }
+
+  restore(kernelId: string, request: RestoreRequest): Promise<Restored> {
+    return this.askKernel(kernelId, 'restore', request, null);
+  }
+
+  async cancelTransfer(kernelId: string): Promise<void> {
+    await this.request(`kernels/${encodeURIComponent(kernelId)}/transfer`, { method: 'DELETE' });
+  }
+
+  async discard(id: string): Promise<void> {
+    await this.request(`saved/${encodeURIComponent(id)}`, { method: 'DELETE', signal: null });
+  }
+
+  private askKernel<T>(
+    kernelId: string,
+    action: string,
+    body: object,
+    signal: AbortSignal | null = AbortSignal.timeout(KERNEL_TIMEOUT_MS),
+  ): Promise<T> {
     return this.json(`kernels/${encodeURIComponent(kernelId)}/${action}`, {
       method: 'POST',
       body: JSON.stringify(body),
-      signal: AbortSignal.timeout(KERNEL_TIMEOUT_MS),
+      signal,
     });
   }
 

@@ -9,6 +9,7 @@ import type { Api } from './api';
 import type { Monitor } from './monitor';
 import type { RemoteKernels } from './remote/kernels';
 import type { NotebookRuns } from './runs';
+import type { SavedVariables } from './saves';
 import type { Settings } from './settings';
 
 /** The main plugin makes this once, and every other plugin is given it. */
@@ -20,6 +21,7 @@ export interface IContext {
   readonly words: Words;
   readonly notebooks: INotebookTracker | null;
   readonly runs: NotebookRuns;
+  readonly saves: SavedVariables;
   readonly remote: RemoteKernels;
   /** Other plugins add to the panel here. The panel calls each loader when it is first shown. */
   readonly extraSections: (() => Promise<ISection>)[];
@@ -34,6 +36,9 @@ export interface ISection extends Widget {
 export const Commands = {
   show: 'jupyter-resource-monitor:show',
   freeMemory: 'jupyter-resource-monitor:free-memory',
+  saveVariables: 'jupyter-resource-monitor:save-variables',
+  suspend: 'jupyter-resource-monitor:suspend',
+  restartAndKeep: 'jupyter-resource-monitor:restart-and-keep-variables',
   toggleGuard: 'jupyter-resource-monitor:toggle-guard',
   toggleRefusal: 'jupyter-resource-monitor:toggle-refuse-allocations',
 };

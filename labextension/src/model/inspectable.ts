@@ -9,7 +9,7 @@ export function findKernel(
 }
 
 /** The language of the kernel's kernelspec, in lower case. */
-function languageOf({ app }: IContext, kernel?: KernelUsage): string {
+export function languageOf({ app }: IContext, kernel?: KernelUsage): string {
   const spec = app.serviceManager.kernelspecs.specs?.kernelspecs[kernel?.name ?? ''];
   return spec?.language.toLowerCase() ?? '';
 }
@@ -19,6 +19,18 @@ export function isInspectable(context: IContext, kernel?: KernelUsage): boolean 
   return (
     context.app.commands.hasCommand(Commands.freeMemory) &&
     !!context.monitor.usage?.inspectable_languages.includes(languageOf(context, kernel))
+  );
+}
+
+/** Whether this kernel's variables can be saved once it is idle. */
+export function isSaveable(context: IContext, kernel?: KernelUsage): boolean {
+  const { usage } = context.monitor;
+  return (
+    context.app.commands.hasCommand(Commands.suspend) &&
+    !!usage?.saved_changed_at &&
+    usage.inspectable_languages.includes(languageOf(context, kernel)) &&
+    !kernel?.remote &&
+    kernel?.state !== 'dead'
   );
 }
 

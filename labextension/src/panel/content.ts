@@ -23,6 +23,7 @@ export async function fillPanel(host: Panel, context: IContext): Promise<(place:
   arrange();
   context.monitor.changed.connect(arrange, column);
   context.runs.changed.connect(arrange, column);
+  context.saves.changed.connect(arrange, column);
   host.addWidget(column);
   return place => {
     use.setOpen(true);

@@ -116,7 +116,9 @@ function Use({ usage, breakdown, failed, wanted, opened, actions, context }: IUs
     <div className="jp-ResourceUse" ref={root} onFocus={onFocus}>
       {others.filter(isAbove).map(line => (
         <Headline key={line.key} line={line} words={words} isOpen>
-          {line.action && <ActionButton action={line.action(actions)} />}
+          {line.action?.(actions).map(action => (
+            <ActionButton key={action.id} action={action} />
+          ))}
         </Headline>
       ))}
       {headline({ ...total, notes: above.current.notes })}

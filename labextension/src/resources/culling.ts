@@ -18,12 +18,16 @@ export const culling: IResource<Culling> = {
       line: 'culling',
       level: culling.level,
       sentences: [notice(culling, briefName(culling.consumer, words), words)],
-      action: actions => actions.keepRunning(culling.consumer.kernel_id ?? ''),
+      action: keeping(culling),
     },
   ],
 
   charts: () => [],
 };
+
+function keeping({ consumer: { kernel_id: id } }: Culling): ILine['action'] {
+  return actions => [actions.keepRunning(id ?? ''), ...actions.saveVariables(id)];
+}
 
 function line(culling: Culling, words: Words, now = 0): ILine {
   const { trans, format } = words;
@@ -40,7 +44,7 @@ function line(culling: Culling, words: Words, now = 0): ILine {
       notice(culling, consumerName(consumer, words), words),
     ],
     matters: level !== 'ok',
-    action: actions => actions.keepRunning(consumer.kernel_id ?? ''),
+    action: keeping(culling),
   };
 }
 

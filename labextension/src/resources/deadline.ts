@@ -24,11 +24,16 @@ export const deadline: IResource<Deadline> = {
         ? trans.__('Its files will be lost, so save your work and download it.')
         : trans.__('Save your work.'),
     ];
-    return [{ key: 'deadline', level, sentences, action: all => all.saveAll() }];
+    return [{ key: 'deadline', level, sentences, action: saving(losesFiles) }];
   },
 
   charts: () => [],
 };
+
+/** Where the files go with the server, so would the saved variables. */
+function saving(losesFiles: boolean | null): ILine['action'] {
+  return actions => [actions.saveAll(), ...(losesFiles ? [] : actions.saveVariables())];
+}
 
 function line(deadline: Deadline, { trans, format }: Words, now = 0): ILine {
   const left = deadline.time - now;
@@ -52,6 +57,6 @@ function line(deadline: Deadline, { trans, format }: Words, now = 0): ILine {
         : '',
     ],
     matters: left <= COUNTDOWN_SECONDS,
-    action: actions => actions.saveAll(),
+    action: saving(deadline.temporary_storage),
   };
 }

@@ -28,7 +28,7 @@ export interface ILine extends IHeadline {
   summary?: string;
   /** Makes the hover text list the line at its end, without notes. */
   briefOnHover?: boolean;
-  action?: (actions: Actions) => IAction;
+  action?: (actions: Actions) => IAction[];
 }
 
 export interface IStatusItem {
@@ -59,7 +59,7 @@ export interface IWarning {
   /** Whether it is about memory, so that freeing some inside a kernel would help. */
   freeingHelps?: boolean;
   /** A button in place of those that act on a consumer. */
-  action?: (actions: Actions) => IAction;
+  action?: (actions: Actions) => IAction[];
 }
 
 export interface IHint {

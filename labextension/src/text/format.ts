@@ -126,3 +126,9 @@ function roundedSize(bytes: number): string {
   const size = Number(fixedSize(bytes, bytes));
   return size === 0 && bytes > 0 ? '<1' : String(size);
 }
+
+/** The date is included, because a message can stay on the screen for days. */
+export function timeOf(seconds: number): string {
+  const parts = { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' } as const;
+  return new Date(seconds * 1000).toLocaleString([], parts);
+}

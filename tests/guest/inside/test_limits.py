@@ -36,7 +36,6 @@ def test_a_hidden_ancestor_shows_only_on_v1():
     assert (snapshot["memory"]["limit"] == 600 * MIB) == bool(snapshot["problems"]) == (not V2)
 
 
-@pytest.mark.essential
 def test_resized_limits_are_picked_up(server):
     with memory_limit(server, 700 * MIB), cpu_quota(server, 0.75):
         usage = server.fresh_usage()

@@ -120,6 +120,7 @@ function otherNotebook(event: CellEvent, { usage, actions, words }: IScene): IAd
         ? trans.__('%1 holds %2 and is idle.', ...facts)
         : trans.__('%1 holds %2 and has been idle for %3.', ...facts),
     actions: [
+      ...actions.suspend(holder.id, name),
       { ...actions.shutDown(holder.id), label: trans.__('Shut down %1', name) },
       ...actions.freeMemory(holder.id, name),
     ],

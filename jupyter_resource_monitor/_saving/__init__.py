@@ -1,0 +1,1 @@
+"""Saves a kernel's variables to disk, and restores them."""

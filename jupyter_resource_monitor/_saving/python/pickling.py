@@ -1,0 +1,235 @@
+"""Pickles one variable at a time, so that one which fails costs only itself.
+
+An object that an earlier variable holds is written as a reference to that variable's pickle.
+"""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import io
+import pickle
+import sys
+import types
+from collections.abc import Callable, Container
+from typing import Any
+
+from cloudpickle import cloudpickle  # type: ignore[import-untyped]
+
+from ..._inspection.python.classes import find_base, full_name
+from . import rebuilding
+from .arrays import Arrays
+from .streams import Reader, UnsaveableError, Work, Writer
+
+_NUMBERS, _SEQUENCES = {int, float, bool, complex, type(None)}, {str, bytes, tuple, frozenset}
+_LEAST_SHARED_LENGTH, _CHECK_EVERY = 1000, 10_000
+_VALUES = dict.fromkeys(
+    [
+        "builtins.range",
+        "builtins.slice",
+        "builtins.code",
+        "builtins.builtin_function_or_method",
+        "datetime.date",
+        "datetime.timedelta",
+        "datetime.tzinfo",
+        "decimal.Decimal",
+        "numpy.dtype",
+        "numpy.generic",
+        "pandas.ExtensionDtype",
+        "pyarrow.DataType",
+        "torch.dtype",
+    ],
+    True,
+)
+"""Sharing these changes nothing, and would only make one variable need another."""
+_LIVE = {
+    "socket.socket": "a socket",
+    "builtins.generator": "a generator",
+    "_thread.lock": "a lock",
+    "_thread.RLock": "a lock",
+    "sqlite3.Connection": "a database connection",
+    # pickle would accept these, and they would then be wrong or do harm.
+    "tempfile._TemporaryFileWrapper": "a file",
+    "tempfile.TemporaryDirectory": "a temporary folder",
+    "shelve.Shelf": "a file",
+    "fsspec.OpenFile": "a file",
+    "multiprocessing._ConnectionBase": "a connection to another process",
+    "multiprocessing.SharedMemory": "memory that is shared with other processes",
+    "distributed.Future": "a result that a Dask worker has",
+    "ray.ObjectRef": "a result that Ray has",
+    "ipywidgets.Widget": "a widget",
+    "IPython.InteractiveShell": "the kernel itself",
+}
+_OF_FUNCTION = (
+    "name",
+    "qualname",
+    "module",
+    "doc",
+    "defaults",
+    "kwdefaults",
+    "annotations",
+    "dict",
+)
+_HELPERS = {"rebuilding": vars(rebuilding), "cloudpickle": vars(cloudpickle)}
+
+
+class HoldsOthersError(Exception):
+    """Its arguments are the IDs of variables to save first, so that they do not depend on it."""
+
+
+class Pickles:
+    """What the pickles of one save have in common."""
+
+    def __init__(self, objects: Writer, data: Writer, work: Work) -> None:
+        self.objects, self.data, self.work = objects, data, work
+        self.arrays = Arrays(data, work)
+        self.libraries: set[str] = set()
+        self.references: dict[int, tuple[Any, object]] = {}
+        """By ID, what is written in an object's place, and the object, so that it keeps that ID."""
+        self.references[id(data)] = (("data",), data)
+        for place, namespace in _HELPERS.items():
+            for name, each in namespace.items():
+                if getattr(each, "__globals__", None) is namespace:
+                    self.references[id(each)] = ((place, name), each)
+        self.constants: set[int] = set()
+        """The IDs of what pandas' classes hold, which each of their objects' pickles repeats."""
+        self._markers: dict[type, dict[int, tuple[str, str]]] = {}
+
+    def dump(self, number: int, value: object, later: Container[int], *, is_last: bool) -> Any:
+        """Write the value, and then the list of its parts that a later variable could share.
+
+        Raises HoldsOthersError if it holds any of the variables whose IDs are in `later`.
+        """
+        pickler = _Pickler(self, notes_parts=not is_last)
+        pickler.dump(value)
+        if held := [key for key in pickler.parts if key in later]:
+            raise HoldsOthersError(*held)
+        if id(value) not in self.references and not is_last and type(value) in _SEQUENCES and value:
+            pickler.parts[id(value)] = value
+        parts, pickler.notes_parts = list(pickler.parts.values()), False
+        pickler.dump(parts)
+        entry = {"needs": sorted(pickler.needs), "has_code": pickler.has_code}
+        for index, part in enumerate(parts):
+            self.references.setdefault(id(part), (("part", number, index), part))
+        return entry
+
+    def marker(self, value: object) -> tuple[str, str] | None:
+        """Return where a library keeps it, if it is one such as `dataclasses.MISSING`."""
+        kind = type(value)
+        if kind not in self._markers:
+            names = list(sys.modules) if kind is object else [kind.__module__]
+            self._markers[kind] = {
+                id(each): (module, name)
+                for module in names
+                if module != "__main__" and type(sys.modules.get(module)) is types.ModuleType
+                for name, each in list(vars(sys.modules[module]).items())
+                if type(each) is kind
+            }
+        return self._markers[kind].get(id(value))
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, save: Pickles, *, notes_parts: bool) -> None:
+        super().__init__(save.objects, protocol=5)
+        self._save, self.notes_parts, self._count = save, notes_parts, 0
+        self.parts: dict[int, object] = {}
+        self.needs: set[tuple[int, int]] = set()
+        self.has_code = False
+        self._kinds: dict[type, tuple[bool, Callable[[Any], Any] | None]] = {}
+
+    def persistent_id(self, value: Any) -> object:
+        kind = type(value)
+        self._count += 1
+        if not self._count % _CHECK_EVERY:
+            # pickle's table of what it has seen doubles as it grows.
+            self._save.work.require(self._save.work.growth)
+            self._save.work.advance()
+        if kind in _NUMBERS or (kind in (str, bytes) and len(value) < _LEAST_SHARED_LENGTH):
+            return None
+        if known := self._save.references.get(id(value)):
+            if known[0][0] == "part":
+                self.needs.add(known[0][1:])
+            return known[0]
+        if self.notes_parts and self._has_identity(value):
+            self.parts[id(value)] = value
+        return None
+
+    def _has_identity(self, value: Any) -> bool:
+        if type(value) in _SEQUENCES:
+            return len(value) >= _LEAST_SHARED_LENGTH
+        if isinstance(value, (type, types.FunctionType)):
+            return value.__module__ == "__main__" or "<" in value.__qualname__
+        is_fixed = self._about(type(value))[0] or id(value) in self._save.constants
+        return not (is_fixed or isinstance(value, types.ModuleType))
+
+    def _about(self, kind: type) -> tuple[bool, Callable[[Any], Any] | None]:
+        """Return whether its objects are plain values, and our own way to pickle them, if any."""
+        if kind not in self._kinds:
+            live = (find_base(kind, _LIVE) or (None, None))[1]
+            if issubclass(kind, io.IOBase) and not issubclass(kind, (io.BytesIO, io.StringIO)):
+                live = "a file"
+            if live:
+                raise UnsaveableError(f"It is or holds {live}.")
+            self._save.libraries.add(full_name(kind).partition(".")[0])
+            for base in kind.__mro__ if full_name(kind).startswith("pandas.") else ():
+                self._save.constants.update(map(id, vars(base).values()))
+            reducer = find_base(kind, self._save.arrays.reducers)
+            is_value = find_base(kind, _VALUES) or kind.__name__ == "cython_function_or_method"
+            self._kinds[kind] = bool(is_value), reducer and reducer[1]
+        return self._kinds[kind]
+
+    def reducer_override(self, value: Any) -> Any:
+        kind = type(value)
+        if reducer := self._about(kind)[1]:
+            return reducer(value)
+        self.has_code |= kind is types.CodeType
+        if kind is types.CellType:  # cloudpickle would part two closures that share a variable.
+            contents = {"cell_contents": value.cell_contents} if value != types.CellType() else None
+            return rebuilding.cell, (), contents, None, None, rebuilding.set_attributes
+        if isinstance(value, (type, types.FunctionType)):
+            reduced = super().reducer_override(value)
+            is_copied = kind is types.FunctionType and reduced is not NotImplemented
+            return (is_copied and self._function(value)) or reduced
+        fields = {} if kind is object else getattr(value, "__dict__", None)
+        if fields == {} and (place := self._save.marker(value)):
+            return getattr, (sys.modules[place[0]], place[1])
+        if type(fields) is dict and fields.get("__module__") == "__main__":
+            return _named_in_notebook(value)
+        return NotImplemented
+
+    def _function(self, function: Any) -> Any:
+        """It is to see its module's present globals, and not a copy of today's."""
+        namespace = function.__globals__
+        name = namespace.get("__name__")
+        if getattr(sys.modules.get(name), "__dict__", None) is not namespace:
+            return None
+        self._save.references[id(namespace)] = (("globals", name), namespace)
+        attributes = {f"__{each}__": getattr(function, f"__{each}__") for each in _OF_FUNCTION}
+        arguments = (function.__code__, namespace, function.__closure__)
+        return rebuilding.function, arguments, attributes, None, None, rebuilding.set_attributes
+
+
+def _named_in_notebook(value: Any) -> Any:
+    """Some wrappers of a function are pickled as a bare name, which a new kernel would lack."""
+    if type(value) is type(functools.lru_cache(None)(len)):
+        typed = hasattr(value, "cache_parameters") and value.cache_parameters()["typed"]
+        return rebuilding.cached_function, (value.__wrapped__, value.cache_info().maxsize, typed)
+    if type(value) not in _Pickler.dispatch_table and type(value.__reduce_ex__(5)) is str:
+        raise UnsaveableError("It can only be made by running its cell again.")
+    return NotImplemented
+
+
+class Unpickler(pickle.Unpickler):
+    def __init__(self, objects: Reader, data: Reader, parts: dict[Any, object]) -> None:
+        super().__init__(objects)
+        self._data, self._parts = data, parts
+
+    def persistent_load(self, reference: Any) -> object:
+        place, *name = reference
+        if place == "data":
+            return self._data
+        if place == "part":
+            return self._parts[tuple(name)]
+        if place == "globals":
+            return vars(importlib.import_module(name[0]))
+        return _HELPERS[place][name[0]]

@@ -1,0 +1,42 @@
+import { ICommandPalette, showErrorMessage } from '@jupyterlab/apputils';
+
+import { Commands, featurePlugin } from '../model/context';
+import { findKernel, isSaveable } from '../model/inspectable';
+import { kernelOf } from '../model/open-widgets';
+
+export const savingPlugin = featurePlugin(
+  'saved-variables',
+  "Saves a kernel's variables to disk, and restores them.",
+  [ICommandPalette],
+  (context, [palette]) => {
+    const { app, monitor, words } = context;
+    const { trans } = words;
+    const idOf = ({ kernelId }: { kernelId?: unknown }) =>
+      typeof kernelId === 'string' ? kernelId : kernelOf(app.shell.currentWidget);
+    const commands = [
+      ['saveVariables', trans.__('Save Variables')],
+      ['restartAndKeep', trans.__('Restart and Keep Variables')],
+      ['suspend', trans.__('Suspend Kernel')],
+    ] as const;
+    for (const [name, label] of commands) {
+      app.commands.addCommand(Commands[name], {
+        label,
+        isVisible: () => !!monitor.usage?.saved_changed_at,
+        isEnabled: args => {
+          const kernel = findKernel(context, idOf(args));
+          return isSaveable(context, kernel) && !kernel?.running && !kernel?.paused;
+        },
+        execute: args => {
+          const kernelId = idOf(args);
+          return import('./save').then(
+            flows => (kernelId ? flows[name](context, kernelId) : undefined),
+            (error: Error) => showErrorMessage(label, error),
+          );
+        },
+      });
+      palette?.addItem({ command: Commands[name], category: trans.__('Resources') });
+    }
+    context.saves.follow();
+    context.extraSections.push(async () => new (await import('./section')).SavesSection(context));
+  },
+);
