@@ -143,12 +143,10 @@ class Store:
         _write_manifest(partial, new)
         partial.rename(self.folder / new.id)
         _sync(self.folder)
+        # Any other save, or a variable that could not be saved this time, may be the only copy.
         skipped = {each.name for each in written.skipped}
         for old in self.all():
-            # A save stays while it has a variable that this kernel never had, or could not save.
-            lost = set(old.names) - set(new.names)
-            is_replaced = not lost or (old.id == follows and not lost & skipped)
-            if is_replaced and old.notebook == notebook and old.id != new.id:
+            if (old.id, old.notebook) == (follows, notebook) and skipped.isdisjoint(old.names):
                 self.discard(old.id)
         return SaveResult(new.id, new.size, new.names, written.skipped)
 

@@ -51,11 +51,11 @@ is_of_data_table <- function(pointer) {
 }
 
 save_variables <- function(request, room) {
-  everything <- setdiff(all_names(globalenv()), ".Random.seed")
-  names <- sort(plain_names(globalenv()))
-  skipped <- lapply(structure(nm = setdiff(everything, names)), function(name) {
-    "It is an active binding or a promise."
-  })
+  # IRkernel's messaging package keeps the second there.
+  everything <- setdiff(all_names(globalenv()), c(".Random.seed", ".pbd_env"))
+  names <- sort(plain_names(globalenv(), everything))
+  skipped <- list()
+  skipped[setdiff(everything, names)] <- "It is an active binding or a promise."
   rows <- survey(room)$rows
   sizes <- structure(vapply(rows, `[[`, 0, "size"), names = vapply(rows, `[[`, "", "name"))
   gctorture2(0)

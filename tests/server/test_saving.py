@@ -67,6 +67,7 @@ def test_what_is_shared_stays_shared_and_what_fails_costs_only_itself(server, st
         log, lock, numbers = open("notes.txt", "a"), [big, threading.Lock()], (n for n in "ab")
         wire, db = socket.socket(), sqlite3.connect(":memory:")
         mapped = np.memmap("notes.txt", mode="r")
+        import polars as pl; pointers = pl.Series([{1}], dtype=pl.Object)
         class Broken:
             def __reduce__(self): return int, ("no number",)
         small = list(range(99)); broken = [big, small, Broken()]
@@ -74,7 +75,7 @@ def test_what_is_shared_stays_shared_and_what_fails_costs_only_itself(server, st
     """)
     save = saving.save()
     skipped = reasons(save["skipped"])
-    assert set(skipped) == {"closed", "log", "lock", "numbers", "wire", "db", "mapped"}
+    assert set(skipped) == {"closed", "log", "lock", "numbers", "wire", "db", "mapped", "pointers"}
     assert (skipped["lock"], save["size"] < 17e6) == ("It is or holds a lock.", True)
     restarted(server, saving).run("answer = 'newer'; import numpy as np")
     assert saving.compare(save["id"])["existing"] == ["answer"]
@@ -122,7 +123,7 @@ def test_a_save_is_private_follows_its_notebook_and_replaces_only_what_it_covers
     paths = [folder_of(server), *folder_of(server).rglob("*")]
     assert {stat.S_IMODE(each.stat().st_mode) for each in paths} == {0o700, 0o600}
 
-    restarted(server, saving).run("c = 3")
+    restarted(server, saving).run("a = 3")
     assert saving.kernel.id in saves(server)[0]["offered_to"]
     second = saving.save()["id"]
     server.call("api/contents/work", "PATCH", {"path": "moved"})

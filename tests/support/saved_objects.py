@@ -56,6 +56,21 @@ COMMON = {
     "Random": ("x = random.Random(1); x.random()", "x.getstate()"),
     "StringIO": ("x = io.StringIO('abc'); x.read(1)", "x.getvalue(), x.tell()"),
     "exception": ("x = KeyError('a')", "x"),
+    "own exception": (
+        "class Bad(Exception):\n def __init__(s, n): super().__init__(f'bad {n}')\nx = Bad(1)",
+        "x",
+    ),
+    "imported names": (
+        "import os; x = np.random.rand, random.random, os.environ",
+        "np.random.seed(0), random.seed(0), x[0](), x[1](), x[2] is os.environ",
+    ),
+    "NaN as a key": ("x = {np.nan: 'missing'}", "x.get(np.nan)"),
+    "vars": ("import argparse; x = argparse.Namespace(a=1); config = vars(x)", "vars(x) is config"),
+    "records": ("x = pd.DataFrame({'a': ['b']}).to_records()", "x"),
+    "Arrow over an array": (
+        "a = np.arange(99); x = pa.array(a[:3]), a + 0, a; del a",
+        "x[0].to_pylist(), x[2]",
+    ),
     "submodule": ("x = None", "xml.dom.minidom.__name__"),
     "array": ("x = rng.random((3, 4))", _ARRAY),
     "Fortran array": ("x = np.asfortranarray(rng.random((3, 4)))", _ARRAY),
@@ -134,6 +149,11 @@ OF_LARGE_LIBRARIES = {
         "net(torch.ones(3)).backward(); x.step()",
         "net(torch.ones(3)).item(), x.param_groups[0]['params'][0] is net.a.weight, "
         "net.a.bias.grad",
+    ),
+    "resized tensor": ("import torch; x = torch.ones(2)", "x.resize_(99).shape"),
+    "array of a tensor": (
+        "import torch; x = torch.ones(3); x = x, x.numpy()",
+        "x[0].fill_(2), x[1]",
     ),
     "loss with its graph": ("import torch; x = torch.ones(1, requires_grad=True) * 2", "x"),
     "DataArray": ("import xarray as xr; x = xr.DataArray(X, dims=['a', 'b'])", "x.to_dict()"),

@@ -55,7 +55,7 @@ def test_the_code_keeps_every_value_and_saves_what_was_said(library):
 
 def test_python_strings_count_once_and_other_objects_get_no_suggestion():
     ids, shared = data()["id"], ["yes" * 9, "no" * 9] * (ROWS // 2)
-    mixed = ["a", 1] * (ROWS // 2)
+    mixed = ["a"] * (ROWS - 1) + [1]
     columns = columns_of(pd.DataFrame({"id": ids, "shared": shared, 0: mixed}, dtype=object).copy())
     assert columns["shared"]["size"] == pytest.approx(8 * ROWS, rel=0.01)
     assert "code" not in columns["0"]

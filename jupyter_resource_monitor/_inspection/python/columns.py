@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from .classes import find_base, full_name
+from .classes import find_base
 from .object_types import is_scalar
 from .references import holders_of
 from .room import Room
@@ -24,7 +24,6 @@ _MOST_SCANNED_BYTES = 2**30
 _LEAST_SAVED_BYTES, _LEAST_SAVED_SHARE = 2**20, 1 / 3
 _BYTES_FOR_CATEGORY = 40
 """Its offset, and its place in a hash table."""
-_MISSING = {"builtins.NoneType", "pandas.NAType"}
 
 
 def describe_columns(table: object, variable: str, namespace: Any, room: Room) -> dict[str, Any]:
@@ -90,7 +89,7 @@ def _text_sizes(column: Column, count: int) -> tuple[float, list[tuple[float, st
     # One long value is read at a time, and only its hash is kept.
     indexes = random.Random(0).sample(range(rows), min(rows, count))
     hashes: Counter[int] = Counter()
-    length, own, is_text = 0, 0.0, True
+    length, own = 0, 0.0
     for index in indexes:
         held = [column.value_at(index)]
         if column.holds_objects:
@@ -99,12 +98,9 @@ def _text_sizes(column: Column, count: int) -> tuple[float, list[tuple[float, st
         if type(value := held.pop()) is str:
             hashes[hash(value)] += 1
             length += len(value) if value.isascii() else len(value.encode(errors="replace"))
-        else:
-            is_nan = type(value) is float and math.isnan(value)
-            is_text &= is_nan or full_name(type(value)) in _MISSING
         del value
     size += own * rows / len(indexes)
-    if not (is_text and hashes):
+    if not (hashes and column.is_all_text()):
         return size, []
     distinct, mean = _distinct(hashes, rows / len(indexes)), length / sum(hashes.values())
     width = column.code_width or (1 if distinct < 2**7 else 2 if distinct < 2**15 else 4)

@@ -26,6 +26,8 @@ class Column(NamedTuple):
     """Only for integers: the least and the greatest."""
     conversion: Callable[[str], tuple[str, str]] | None = None
     """Given `category`, `string` or one such as `int8`: the library's name for it, and the code."""
+    is_all_text: Callable[[], bool] = lambda: True
+    """A sample could miss the value that a conversion would change."""
     code_width: int | None = 4
     """The bytes for each row of a category. None where that depends on how many there are."""
 
@@ -51,8 +53,13 @@ def _pandas(base: Any, frame: Any, variable: str, namespace: Any) -> Iterator[Co
             holds_objects,
             partial(_bounds, values) if is_integer else None,
             convert if repeats[name] == 1 else None,
+            partial(_is_all_text, held) if holds_objects else lambda: True,
             code_width=None,
         )
+
+
+def _is_all_text(values: Any) -> bool:
+    return bool(sys.modules["pandas"].api.types.infer_dtype(values, skipna=True) == "string")
 
 
 def _owner(array: Any) -> Any:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import importlib
 import mmap
 import pickle
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 from ..._inspection.python.buffers import Buffers
@@ -21,7 +22,8 @@ _PARTLY_SHARED = "It shares memory with another variable in a way that cannot be
 class Arrays:
     """Each method gives what `__reduce__` would, or NotImplemented to leave it to pickle."""
 
-    def __init__(self, data: Writer, work: Work) -> None:
+    def __init__(self, data: Writer, work: Work, named: Container[int]) -> None:
+        self._named = named
         self._data, self._work, self._buffers = data, work, Buffers()
         self.raw_bytes = 0
         """Those that were written as they are, and so take as much memory as disk."""
@@ -45,11 +47,16 @@ class Arrays:
         }
         """By `full_name`."""
         self._storages: dict[object, Any] = {}
+        self._in_storage: dict[int, Any] = {}
+        """By ID, the arrays that stand for a PyTorch storage's memory."""
+        self._of_arrow: set[int] = set()
 
     def _array(self, array: Any) -> Any:
         numpy, bases = sys.modules["numpy"], _bases(array)
         if type(bases[-1]) is mmap.mmap:
             raise UnsaveableError("It maps a file, which you can open again.")
+        if type(bases[-1]) is bytearray and id(bases[-1]) in self._named:
+            raise UnsaveableError(_PARTLY_SHARED)
         if type(array) is not numpy.ndarray:
             return _array_of_class(array)
         if not array.nbytes:
@@ -74,16 +81,21 @@ class Arrays:
             held = (owner,)
         parts = list(self._buffers.claim(start, end - start, held))
         base = parts[0][0].holder[0]
-        if not _bounds(base)[0] <= start < end <= _bounds(base)[1] or len(parts) > 1:
-            raise UnsaveableError(_PARTLY_SHARED)
-        return base
+        if _bounds(base)[0] <= start < end <= _bounds(base)[1]:
+            return base
+        # Arrow never changes a buffer, so it can have its own copy of a part.
+        others = {id(part.holder[0]) for part, _ in parts} - {id(owner)}
+        if held[0] is owner and owner.flags.owndata and others <= self._of_arrow:
+            return owner
+        raise UnsaveableError(_PARTLY_SHARED)
 
     def _whole(self, array: Any) -> Any:
+        if id(array) in self._in_storage:
+            return rebuilding.array_of_torch_storage, (self._in_storage[id(array)],)
         order, start = "C" if array.flags.c_contiguous else "F", self._data.size
         arguments = (self._data, start, array.shape, array.dtype, order)
         if not array.dtype.hasobject:
-            self._data.write(memory_at(array.ctypes.data, array.nbytes))
-            self.raw_bytes += array.nbytes
+            self._write_raw(array.ctypes.data, array.nbytes)
             return rebuilding.array, arguments
         # pickle would list all of its items, and remember each. Text has no identity to keep.
         if array.dtype.kind not in "OT" or array.size < _STRINGS_AT_A_TIME or not array.flags.forc:
@@ -100,13 +112,16 @@ class Arrays:
             return NotImplemented
         array = sys.modules["numpy"].frombuffer(buffer, "u1")
         try:
-            self._base_for(array)
-        except UnsaveableError:  # Arrow never changes a buffer, so a copy is as good.
+            if self._base_for(array) is array:
+                self._of_arrow.add(id(array))
+        except UnsaveableError:
             return NotImplemented
         return sys.modules["pyarrow"].py_buffer, (array,)
 
     def _polars_frame(self, frame: Any) -> Any:
         """Its own pickle is one copy of the whole. It never changes its data, so none is shared."""
+        if sys.modules["polars"].Object in frame.dtypes:
+            raise UnsaveableError("It has a Polars column of Python objects.")
         size = frame.estimated_size() + 16 * frame.height * frame.dtypes.count(
             sys.modules["polars"].String
         )
@@ -128,11 +143,27 @@ class Arrays:
         )
 
     def _untyped_storage(self, storage: Any) -> Any:
-        torch = sys.modules["torch"]
-        if storage.device.type != "cpu":
-            self._work.require(storage.nbytes())
-        held = torch.empty(0, dtype=torch.uint8, device=storage.device).set_(storage)
-        return rebuilding.torch_storage, (held.cpu().numpy(), str(storage.device))
+        """Neither end goes through `Tensor.numpy`, after which a tensor cannot be resized."""
+        size, start, device = storage.nbytes(), self._data.size, str(storage.device)
+        if device == "cpu" and size:
+            span = importlib.import_module("numpy").frombuffer(
+                memory_at(storage.data_ptr(), size), "u1"
+            )
+            base = self._base_for(span)
+            if base is span:
+                self._in_storage[id(span)] = storage
+            if self._in_storage.get(id(base)) is not storage:
+                return rebuilding.torch_storage_of_array, (span,)
+        elif device != "meta":
+            self._work.require(size)
+        if device != "meta":
+            copy = storage.cpu()
+            self._write_raw(copy.data_ptr(), size)
+        return rebuilding.torch_storage, (self._data, start, size, device)
+
+    def _write_raw(self, address: int, size: int) -> None:
+        self._data.write(memory_at(address, size))
+        self.raw_bytes += size
 
 
 def _bases(array: Any) -> list[Any]:
@@ -145,6 +176,8 @@ def _array_of_class(array: Any) -> Any:
     """A masked array's own pickle is a copy, and any other's would lose its attributes."""
     usual, kind = sys.modules["numpy"].ndarray, type(array)
     if kind.__reduce__ is not usual.__reduce__ and full_name(kind) != "numpy.MaskedArray":
+        return NotImplemented
+    if array.dtype.hasobject and array.flags.owndata:
         return NotImplemented
     arguments, fields = (usual.view(array, usual), kind), getattr(array, "__dict__", None) or None
     return rebuilding.array_of_class, arguments, fields, None, None, rebuilding.set_fields
@@ -185,6 +218,8 @@ def _pandas_index(index: Any) -> Any:
 def _tensor(tensor: Any) -> Any:
     if tensor.grad_fn is not None:
         raise UnsaveableError("It holds a tensor's autograd graph. Keep tensor.detach() instead.")
+    if tensor._backward_hooks:
+        raise UnsaveableError("It holds a tensor with a hook.")
     if tensor.grad is None:
         return NotImplemented
     gradient = {"grad": tensor.grad}

@@ -11,7 +11,7 @@ import io
 import pickle
 import sys
 import types
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 from typing import Any
 
 from cloudpickle import cloudpickle  # type: ignore[import-untyped]
@@ -51,6 +51,10 @@ _LIVE = {
     # pickle would accept these, and they would then be wrong or do harm.
     "tempfile._TemporaryFileWrapper": "a file",
     "tempfile.TemporaryDirectory": "a temporary folder",
+    "builtins.memoryview": "a memoryview",
+    **dict.fromkeys(
+        ["builtins.dict_keys", "builtins.dict_values", "builtins.dict_items"], "a view of a dict"
+    ),
     "shelve.Shelf": "a file",
     "fsspec.OpenFile": "a file",
     "multiprocessing._ConnectionBase": "a connection to another process",
@@ -70,6 +74,13 @@ _OF_FUNCTION = (
     "annotations",
     "dict",
 )
+_SINGLETONS = [
+    ("os", "environ"),
+    ("sys", "path"),
+    ("matplotlib", "rcParams"),
+    ("numpy", "nan"),
+    ("math", "nan"),
+]
 _HELPERS = {"rebuilding": vars(rebuilding), "cloudpickle": vars(cloudpickle)}
 
 
@@ -80,9 +91,11 @@ class HoldsOthersError(Exception):
 class Pickles:
     """What the pickles of one save have in common."""
 
-    def __init__(self, objects: Writer, data: Writer, work: Work) -> None:
+    def __init__(self, objects: Writer, data: Writer, work: Work, named: Container[int]) -> None:
+        """`named` has the IDs of the variables' values."""
+        self.named = named
         self.objects, self.data, self.work = objects, data, work
-        self.arrays = Arrays(data, work)
+        self.arrays = Arrays(data, work, named)
         self.libraries: set[str] = set()
         self.references: dict[int, tuple[Any, object]] = {}
         """By ID, what is written in an object's place, and the object, so that it keeps that ID."""
@@ -91,6 +104,8 @@ class Pickles:
             for name, each in namespace.items():
                 if getattr(each, "__globals__", None) is namespace:
                     self.references[id(each)] = ((place, name), each)
+        for module, name, each in _of_libraries():
+            self.references[id(each)] = (("attribute", module, name), each)
         self.constants: set[int] = set()
         """The IDs of what pandas' classes hold, which each of their objects' pickles repeats."""
         self._markers: dict[type, dict[int, tuple[str, str]]] = {}
@@ -144,13 +159,15 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             # pickle's table of what it has seen doubles as it grows.
             self._save.work.require(self._save.work.growth)
             self._save.work.advance()
-        if kind in _NUMBERS or (kind in (str, bytes) and len(value) < _LEAST_SHARED_LENGTH):
+        if (kind in _NUMBERS and value == value) or (
+            kind in (str, bytes) and len(value) < _LEAST_SHARED_LENGTH
+        ):
             return None
         if known := self._save.references.get(id(value)):
             if known[0][0] == "part":
                 self.needs.add(known[0][1:])
             return known[0]
-        if self.notes_parts and self._has_identity(value):
+        if self.notes_parts and kind not in _NUMBERS and self._has_identity(value):
             self.parts[id(value)] = value
         return None
 
@@ -195,6 +212,14 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return getattr, (sys.modules[place[0]], place[1])
         if type(fields) is dict and fields.get("__module__") == "__main__":
             return _named_in_notebook(value)
+        if isinstance(value, BaseException) and kind.__module__ == "__main__":
+            # pickle would pass its message through its `__init__` a second time.
+            blank, state = (kind, "__new__", kind), {**vars(value), "args": value.args}
+            return rebuilding.call, blank, state, None, None, rebuilding.set_attributes
+        if id(fields) in self._save.named and type(fields) is dict:  # As after `vars(options)`.
+            make, arguments, state, *rest = (*value.__reduce_ex__(5), None, None, None)[:5]
+            if state is fields and not hasattr(kind, "__setstate__"):
+                return make, arguments, {"__dict__": fields}, *rest, rebuilding.set_attributes
         return NotImplemented
 
     def _function(self, function: Any) -> Any:
@@ -207,6 +232,17 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         attributes = {f"__{each}__": getattr(function, f"__{each}__") for each in _OF_FUNCTION}
         arguments = (function.__code__, namespace, function.__closure__)
         return rebuilding.function, arguments, attributes, None, None, rebuilding.set_attributes
+
+
+def _of_libraries() -> Iterator[tuple[str, str, object]]:
+    """Give what a notebook imports by name, and of which a copy would be cut off from the rest."""
+    for module, name in _SINGLETONS:
+        if module in sys.modules:
+            yield module, name, getattr(sys.modules[module], name)
+    for module in ("random", "numpy.random"):
+        for name, each in getattr(sys.modules.get(module), "__dict__", {}).items():
+            if getattr(each, "__self__", None) is not None:
+                yield module, name, each
 
 
 def _named_in_notebook(value: Any) -> Any:
@@ -230,6 +266,8 @@ class Unpickler(pickle.Unpickler):
             return self._data
         if place == "part":
             return self._parts[tuple(name)]
+        if place == "attribute":
+            return getattr(importlib.import_module(name[0]), name[1])
         if place == "globals":
             return vars(importlib.import_module(name[0]))
         return _HELPERS[place][name[0]]

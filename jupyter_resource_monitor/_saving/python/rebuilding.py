@@ -71,8 +71,23 @@ def polars_frame(data: Reader, parts: list[tuple[int, int]]) -> Any:
     return polars.concat(frames, rechunk=False)
 
 
-def torch_storage(held: Any, device: str) -> Any:
-    return importlib.import_module("torch").from_numpy(held).to(device).untyped_storage()
+def torch_storage(data: Reader, start: int, size: int, device: str) -> Any:
+    torch = importlib.import_module("torch")
+    if device == "meta":
+        return torch.UntypedStorage(size, device=device)
+    made = torch.empty(size, dtype=torch.uint8)
+    data.seek(start)
+    data.readinto(memory_at(made.data_ptr(), size))
+    return made.to(device).untyped_storage()
+
+
+def torch_storage_of_array(held: Any) -> Any:
+    return importlib.import_module("torch").from_numpy(held).untyped_storage()
+
+
+def array_of_torch_storage(storage: Any) -> Any:
+    torch = importlib.import_module("torch")
+    return torch.empty(0, dtype=torch.uint8).set_(storage).numpy()
 
 
 def typed_torch_storage(storage: Any, dtype: Any) -> Any:

@@ -67,7 +67,7 @@ def _save(shell: Any, request: dict[str, Any], report: Report) -> dict[str, Any]
             stack.enter_context(closing(Writer(f"{folder}/{name}", work)))
             for name in ("objects", "data", "index.json")
         )
-        pickles = Pickles(objects, data, work)
+        pickles = Pickles(objects, data, work, {id(each[2]) for each in variables})
         index, skipped = _write(pickles, variables)
         listing.write(json.dumps({"code": sys.implementation.cache_tag, "pickles": index}).encode())
         for file in (objects, data, listing):

@@ -60,6 +60,6 @@ export function suggestionFor(column: Column, { trans, format }: Words): string 
     return trans.__('About %1 as %2. Arithmetic can then overflow, with no error.', ...facts);
   }
   return type.startsWith('string')
-    ? trans.__('About %1 as %2. Missing values become NA, and any others text.', ...facts)
+    ? trans.__('About %1 as %2. Missing values become NA.', ...facts)
     : trans.__('About %1 as %2. Sorting, grouping and adding values may differ.', ...facts);
 }
