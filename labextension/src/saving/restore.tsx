@@ -4,11 +4,13 @@ import * as React from 'react';
 import { confirm, tell } from '../actions/confirm';
 import { type Comparison, type RestoreRequest, type Save, statusOf } from '../model/api';
 import type { IContext } from '../model/context';
+import { MIB } from '../text/format';
 import { shortened } from '../text/names';
 import type { Words } from '../text/words';
 import { byReason, inHand, withProgress } from './transfer';
 
 const BUSY_TRIES = 5;
+const USUAL_IMPORTS = 128 * MIB;
 
 /** With `choosing` false, it asks only if there is something that the user must know first. */
 export function restore(context: IContext, kernelId: string, save: Save, choosing: boolean) {
@@ -17,7 +19,7 @@ export function restore(context: IContext, kernelId: string, save: Save, choosin
     const found = await whenReady(() => context.api.compare(kernelId, save.id));
     const asks = choosing || found.existing.length + found.changed.length > 0;
     const variables =
-      asks || sizeOf(save.variables, save) > found.room
+      asks || mayNotFit(sizeOf(save.variables, save), found)
         ? await choose(save, found, context.words)
         : save.variables;
     // A name that the kernel has gained since the comparison is only replaced with those chosen.
@@ -77,6 +79,10 @@ async function whenReady<T>(ask: () => Promise<T>, tries = BUSY_TRIES): Promise<
   }
 }
 
+function mayNotFit(size: number, { room }: Comparison): boolean {
+  return size > 0 && size + USUAL_IMPORTS > room;
+}
+
 function sizeOf(names: Iterable<string>, { sizes }: Save): number {
   return [...names].reduce((sum, name) => sum + (Object.hasOwn(sizes, name) ? sizes[name]! : 0), 0);
 }
@@ -116,9 +122,12 @@ function Chooser(props: { save: Save; found: Comparison; chosen: Set<string>; wo
   return (
     <div style={{ maxWidth: '32em', overflowWrap: 'anywhere', lineHeight: '22px' }}>
       {found.changed.length > 0 && <p>{changedVersions(found, words)}</p>}
-      {size > found.room && (
+      {mayNotFit(size, found) && (
         <p role="alert">
-          {trans.__('These need %1, and only %2 is free, so choose fewer.', ...sizes)}
+          {trans.__(
+            'These need %1 besides their libraries, and only %2 is free, so some may not fit.',
+            ...sizes,
+          )}
         </p>
       )}
       {save.variables

@@ -2,7 +2,7 @@ import * as React from 'react';
 
 import '../../style/inspection.css';
 import { Actions } from '../actions';
-import { LinkButton } from '../components/button';
+import { ActionButton } from '../components/button';
 import { Section } from '../components/section';
 import type { Save } from '../model/api';
 import type { IContext } from '../model/context';
@@ -52,7 +52,7 @@ export class SavesSection extends Section {
         <div title={save.path}>{name}</div>
         <p>{trans._n('%1 variable · %2 · %3', '%1 variables · %2 · %3', ...facts)}</p>
         {offered.map(action => (
-          <LinkButton key={action.id} action={action} subject={name} />
+          <ActionButton key={action.id} action={action} aria-label={`${action.label}: ${name}`} />
         ))}
       </li>
     );
