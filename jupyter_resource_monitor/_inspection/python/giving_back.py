@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import ctypes
 import gc
+import importlib
 import math
 import os
 import sys
@@ -15,9 +16,9 @@ from contextlib import suppress
 from typing import Any
 
 _IDLE_AFTER_SECONDS = 0.1
-_CELL_SECONDS_FOR_EACH_WASTED = 125
+_CELL_SECONDS_FOR_EACH = 250
+"""A later cell also pays, when it takes the same memory again."""
 _USUAL_COLLECTION_SECONDS = 0.1
-_LEAST_USEFUL_BYTES = 32 * 2**20
 
 
 def release_memory() -> None:
@@ -55,25 +56,18 @@ def _collect_and_release() -> None:
     release_memory()
 
 
-def _resident() -> int:
-    import psutil  # ipykernel requires it.
-
-    return int(psutil.Process().memory_info().rss)
-
-
 class _Step:
-    """Work between two cells. It waits until cells have run far longer than it last wasted."""
+    """Work between two cells. It waits until cells have run far longer than it last took."""
 
-    def __init__(self, act: Callable[[], None], wasted: float) -> None:
-        self._act, self._wasted, self._cell_seconds = act, wasted, 0.0
+    def __init__(self, act: Callable[[], None], seconds: float) -> None:
+        self._act, self._seconds, self._cell_seconds = act, seconds, 0.0
 
     def run_if_due(self, cell_seconds: float) -> None:
         self._cell_seconds += cell_seconds
-        if self._cell_seconds >= self._wasted * _CELL_SECONDS_FOR_EACH_WASTED:
-            began, before = time.monotonic(), _resident()
+        if self._cell_seconds >= self._seconds * _CELL_SECONDS_FOR_EACH:
+            began = time.monotonic()
             self._act()
-            is_useful = before - _resident() >= _LEAST_USEFUL_BYTES
-            self._wasted, self._cell_seconds = 0 if is_useful else time.monotonic() - began, 0
+            self._seconds, self._cell_seconds = time.monotonic() - began, 0
 
 
 class GivingBack:
@@ -86,6 +80,7 @@ class GivingBack:
         # With a writer of its own, the pipe never reads as ended.
         self._pipe = os.open(pipe, os.O_RDWR | os.O_NONBLOCK)
         os.unlink(pipe)
+        self._process = importlib.import_module("psutil").Process()  # ipykernel requires it.
         self._above, self._gpu_is_short = math.inf, False
         self._steps = [
             _Step(release_memory, 0),
@@ -115,7 +110,7 @@ class GivingBack:
                 loop.add_reader(self._pipe, self._when_idle)
             self._timer = loop.call_later(_IDLE_AFTER_SECONDS, self._when_idle)
             self._listen()
-            for step in self._steps if _resident() > self._above else ():
+            for step in self._steps if self._is_short() else ():
                 step.run_if_due(now - (began or now))
 
     def _when_idle(self) -> None:
@@ -123,13 +118,16 @@ class GivingBack:
             self._listen()
             if self._cell_began or (self._timer and self._timer.when() > time.monotonic() + 0.01):
                 return
-            if self._may_keep_memory and _resident() > self._above:
+            if self._may_keep_memory and self._is_short():
                 self._may_keep_memory = False
                 _collect_and_release()
             if self._may_keep_gpu_memory and self._gpu_is_short:
                 self._may_keep_gpu_memory = False
                 _collect_and_release()
                 release_gpu_memory()
+
+    def _is_short(self) -> bool:
+        return bool(self._process.memory_info().rss > self._above)
 
     def _listen(self) -> None:
         with suppress(BlockingIOError):
