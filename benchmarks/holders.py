@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import statistics
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +18,13 @@ sales = pd.DataFrame({
     "city": cities.take(rng.integers(0, 300, n)).array, "price": rng.random(n),
     "units": rng.integers(0, 50, n), "store": rng.integers(0, 2000, n),
 })
+"""
+_TIME_THE_HOOK = """
+import time
+spent, hooks = [], get_ipython().events.callbacks["post_run_cell"]
+def timed(result, hook=hooks[0]):
+    began = time.perf_counter(); hook(result); spent.append(time.perf_counter() - began)
+hooks[0] = timed
 """
 _RUN_ALL = {
     "200 cells that do nothing": ["pass"] * 200,
@@ -49,20 +55,22 @@ def explained_table(folder: Path) -> Iterator[list[str]]:
 
 
 def giving_back_table(folder: Path, runs: int) -> Iterator[list[str]]:
-    yield ["While memory is short", "With the guard off", "With it on", "Change"]
+    yield ["While memory is short", "With the guard off", "With it on", "Of which giving back"]
     with LiveServer(folder, "--ResourceMonitor.mem_limit=1500M") as server:
         inside = Inside(server, kernel := server.start_kernel())
-        kernel.run(_SALES)
+        kernel.run(_SALES + _TIME_THE_HOOK)
         for name, cells in _RUN_ALL.items():
             seconds: dict[bool, list[float]] = {False: [], True: []}
+            in_hook = 0.0
             for enabled in [False, True, True, False] * (runs // 2):
                 server.call(API + "guard", "PUT", {"enabled": enabled})
                 server.fresh_usage()
                 began = time.monotonic()
                 kernel.wait([kernel.send(cell) for cell in cells][-1])
                 seconds[enabled].append(time.monotonic() - began)
-            off, on = map(statistics.median, seconds.values())
-            yield [name, f"{off:.2f} s", f"{on:.2f} s", f"{on / off - 1:+.1%}"]
+                in_hook += kernel.run("total = sum(spent); spent.clear(); total") * enabled
+            ranges = (f"{min(each):.2f} to {max(each):.2f} s" for each in seconds.values())
+            yield [name, *ranges, f"{in_hook / sum(seconds[True]):.1%}"]
         began = time.monotonic()
         assert inside.variables()["sales"]["columns"]
         yield [

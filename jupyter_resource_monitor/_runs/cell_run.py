@@ -45,7 +45,8 @@ class CellRun:
 
     def note_place(self, place: Place, moment: float) -> None:
         shown, latest = self.shown, self.meter.latest
-        self.meter.add_line(place.line, moment, latest.memory if latest else None)
+        is_its_own = place.line not in self.source.looped_lines
+        self.meter.add_line(place.line, moment, latest.memory if latest and is_its_own else None)
         since = shown.line_since if place.line == shown.line else round(moment, 3)
         self.seen_at, self._last_seen = moment, place
         self.shown = replace(shown, **place._asdict(), line_since=since if place.line else None)

@@ -27,6 +27,8 @@ class Source(NamedTuple):
     """Those outside any function. While the cell waits in one, it has no frame on the stack."""
     sleep_lines: tuple[int, ...] = ()
     exit_lines: tuple[int, ...] = ()
+    looped_lines: frozenset[int] = frozenset()
+    """Between two readings of such a line, the loop's other lines may have run."""
 
     def line_of(self, file: str, line: int) -> int | None:
         numbers = self.files.get(file, ())
@@ -48,6 +50,7 @@ def read_source(code: str) -> Source:
         tuple(n for n, text in _outside_functions(statements) if _AWAITS.search(text)),
         tuple(n for n, text in statements if _SLEEPS.search(text)),
         tuple(n for n, text in statements if _EXITS.search(text)),
+        frozenset(_inside_loops(statements)),
     )
 
 
@@ -89,6 +92,18 @@ def _outside_functions(statements: list[tuple[int, str]]) -> Iterator[tuple[int,
         else:
             function_indent = None
             yield number, text
+
+
+def _inside_loops(statements: list[tuple[int, str]]) -> Iterator[int]:
+    loop_indent = None
+    for number, text in statements:
+        indent = len(text) - len(text.lstrip())
+        if loop_indent is not None and (indent > loop_indent or text.strip()[:1] in ")]}"):
+            yield number
+        else:
+            loop_indent = (
+                indent if text.lstrip().startswith(("for ", "while ", "async for ")) else None
+            )
 
 
 def _file_name(code: str) -> str:

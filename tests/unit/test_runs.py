@@ -137,3 +137,8 @@ def test_what_a_still_cell_waits_for(below, own, others, wait):
     members |= {pid: Member("rm", "worker", call) for pid, call in enumerate(others, 2)}
     stacks = [[in_cell("a", 1), *below]]
     assert find_wait(stacks, members, 1, line_sleeps=False, a_child_ended=True) == wait
+
+
+def test_memory_is_not_put_down_to_one_line_of_a_loop():
+    code = "rows = []\nfor _ in f(\n):\n    rows.append(1)\n\n    sleep(1)\nload()"
+    assert read_source(code).looped_lines == {3, 4, 5, 6}
