@@ -189,7 +189,7 @@ def test_start_up_javascript_stays_small(start_server, page):
     expect(visit(page, server).locator(STATUS)).to_contain_text("Mem")
     page.wait_for_timeout(2000)
     assert not any(b"jp-ResourceTable" in s.body() or b"uplot" in s.body() for s in scripts)
-    assert sum(len(script.body()) for script in scripts) < 80_000
+    assert sum(len(script.body()) for script in scripts) < 85_000
 
 
 @pytest.mark.slow

@@ -60,6 +60,7 @@ def as_oom_kill(reply):
 
 def test_the_plugins_that_remain_offer_nothing_of_those_disabled(start_server, page):
     disabled = ["panel", "guard", "cell-figures", "pauses", "refusals", "free-memory"]
+    disabled.append("saved-variables")
     server = start_without(start_server, *disabled)
     failures = logged_failures(page)
     alter(page, "events", as_oom_kill)

@@ -81,7 +81,8 @@ def test_where_the_websocket_is_blocked_the_page_polls(start_server, page):
     block_websocket(page)
     visit(page, server)
     eventually(lambda: page.wait_for_timeout(100) or traffic.routes.count("usage") >= 3)
-    assert set(traffic.routes) == {"usage"}
+    assert set(traffic.routes) == {"usage", "saved"}
+    assert traffic.routes.count("saved") == 1
     page.locator(STATUS).click()
     grow_with_the_panel_open(page, kernel, 2)
     grow_with_the_panel_open(page, kernel, 5)

@@ -17,6 +17,7 @@ from tests.support.browser import (
     open_notebook,
     run_cell,
     visit,
+    wait_for_kernel,
 )
 from tests.support.waiting import eventually
 
@@ -71,6 +72,7 @@ def test_an_idle_shutdown_is_announced_can_be_put_off_and_is_explained(start_ser
     expect(message).not_to_contain_text("help desk")
     assert accessibility_faults(page, MESSAGE) == []
     message.get_by_role("button", name="Start a kernel").click()
-    expect(message).to_have_count(0)
+    wait_for_kernel(page, server, "notes.ipynb")
     run_cell(page, 0)
     expect(page.locator(".jp-OutputArea-output")).to_have_text("42")
+    expect(message.filter(has_text="was shut down")).to_have_count(0)

@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.inspection import MIB, Inside
 from tests.support.kernel import CellError
+from tests.support.saving import Saving
 from tests.support.server import LiveServer
 from tests.support.tiers import require
 from tests.support.workloads import R_KERNEL
@@ -166,3 +167,16 @@ class TestR:
         """)
         assert r.variables()["lazy"]["type"] == "lazy"
         r.run("stopifnot(calls == 0, setdiff(ls(all.names = TRUE), before) == 'before')")
+
+
+def test_variables_are_saved_in_the_oldest_python_and_its_code_stays_there(server):
+    argv = [str(TOOLS / "old-kernel/bin/python"), "-m", "ipykernel", "-f", "{connection_file}"]
+    server.add_kernelspec("oldest", *argv, language="python")
+    names = {"first": "oldest", "second": "oldest", "new": "python3"}
+    first, second, new = (Saving(server, server.start_kernel(*each)) for each in names.items())
+    first.run("rows = [1]; box = [rows]\ndef count(): return len(rows)")
+    save_id = first.save()["id"]
+    assert second.restore(save_id)["failed"] == []
+    assert second.run("box[0].append(2); count()") == 2
+    assert new.compare(save_id)["changed"][0]["saved"] == "3.8"
+    assert [each["name"] for each in new.restore(save_id)["failed"]] == ["count"]

@@ -37,6 +37,7 @@ class TestServer:
             "jupyter_events==0.6.0",
             "tornado==6.2",
             "psutil==5.9.0",
+            "cloudpickle==3.0.0",
             "nvidia-ml-py==11.515.48",
         ]
         tests = [

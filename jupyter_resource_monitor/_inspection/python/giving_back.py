@@ -59,15 +59,16 @@ def _collect_and_release() -> None:
 class _Step:
     """Work between two cells. It waits until cells have run far longer than it last took."""
 
-    def __init__(self, act: Callable[[], None], seconds: float) -> None:
-        self._act, self._seconds, self._cell_seconds = act, seconds, 0.0
+    def __init__(self, act: Callable[[], None], least: float) -> None:
+        self._act, self._least, self._seconds, self._cell_seconds = act, least, least, 0.0
 
-    def run_if_due(self, cell_seconds: float) -> None:
+    def run_if_due(self, cell_seconds: float, is_short: Callable[[], bool]) -> None:
         self._cell_seconds += cell_seconds
         if self._cell_seconds >= self._seconds * _CELL_SECONDS_FOR_EACH:
             began = time.monotonic()
-            self._act()
-            self._seconds, self._cell_seconds = time.monotonic() - began, 0
+            if is_short():
+                self._act()
+            self._seconds, self._cell_seconds = max(time.monotonic() - began, self._least), 0
 
 
 class GivingBack:
@@ -109,9 +110,8 @@ class GivingBack:
             else:
                 loop.add_reader(self._pipe, self._when_idle)
             self._timer = loop.call_later(_IDLE_AFTER_SECONDS, self._when_idle)
-            self._listen()
-            for step in self._steps if self._is_short() else ():
-                step.run_if_due(now - (began or now))
+            for step in self._steps:
+                step.run_if_due(now - (began or now), self._is_short)
 
     def _when_idle(self) -> None:
         with suppress(Exception):
@@ -127,6 +127,7 @@ class GivingBack:
                 release_gpu_memory()
 
     def _is_short(self) -> bool:
+        self._listen()
         return bool(self._process.memory_info().rss > self._above)
 
     def _listen(self) -> None:

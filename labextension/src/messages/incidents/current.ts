@@ -15,8 +15,12 @@ export interface IIncidentMessage extends IMessage {
 export function incidentMessages(scene: IScene): IIncidentMessage[] {
   const { monitor, remote, usage } = scene;
   const ours = monitor.events.filter(isIncident).filter(({ time }) => time >= usage.started_at);
-  const subjectOf = (event: Incident) =>
-    'kernel_id' in event && event.kernel_id ? `kernel ${event.kernel_id}` : event.type;
+  const subjectOf = (event: Incident) => {
+    if (event.type === 'kernel_culled' && event.paths.length) {
+      return `culled ${event.paths.join()}`; // A notebook has another kernel each time.
+    }
+    return 'kernel_id' in event && event.kernel_id ? `kernel ${event.kernel_id}` : event.type;
+  };
   const latest = new Map([...ours, ...remote.deaths()].map(event => [subjectOf(event), event]));
   return [...latest].flatMap(([key, event]) => {
     const kernel = findKernel(scene, 'kernel_id' in event ? event.kernel_id : null);
