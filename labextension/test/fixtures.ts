@@ -225,6 +225,7 @@ export function usage(fields: Partial<Usage> = {}): Usage {
     started_at: 1_700_000_000,
     has_cluster: false,
     inspectable_languages: ['python', 'r'],
+    saved_changed_at: 1,
     ...fields,
   };
 }

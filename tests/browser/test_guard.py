@@ -135,7 +135,7 @@ def check_run_all_is_refused_until_there_is_room(page):
     expect(first).to_contain_text(re.compile("MemoryError.*guard refused", re.S))
     expect(note).to_contain_text(re.compile(r"Line 2 asked for 572 MiB.*old\.ipynb holds \d+ MiB"))
     assert accessibility_faults(page, MESSAGE) == []
-    button(note, "Shut down old.ipynb").click()
+    button(details(note), "Shut down old.ipynb").click()
     button(page.get_by_role("dialog"), "Shut Down").click()
     button(note, "Run again").click()
     expect(note).to_be_hidden()

@@ -207,15 +207,15 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             reduced = super().reducer_override(value)
             is_copied = kind is types.FunctionType and reduced is not NotImplemented
             return (is_copied and self._function(value)) or reduced
-        fields = {} if kind is object else getattr(value, "__dict__", None)
+        fields: Any = {} if kind is object else getattr(value, "__dict__", None)
         if fields == {} and (place := self._save.marker(value)):
             return getattr, (sys.modules[place[0]], place[1])
         if type(fields) is dict and fields.get("__module__") == "__main__":
             return _named_in_notebook(value)
         if isinstance(value, BaseException) and kind.__module__ == "__main__":
             # pickle would pass its message through its `__init__` a second time.
-            blank, state = (kind, "__new__", kind), {**vars(value), "args": value.args}
-            return rebuilding.call, blank, state, None, None, rebuilding.set_attributes
+            blank, held = (kind, "__new__", kind), {**vars(value), "args": value.args}
+            return rebuilding.call, blank, held, None, None, rebuilding.set_attributes
         if id(fields) in self._save.named and type(fields) is dict:  # As after `vars(options)`.
             make, arguments, state, *rest = (*value.__reduce_ex__(5), None, None, None)[:5]
             if state is fields and not hasattr(kind, "__setstate__"):

@@ -13,7 +13,12 @@ const BUSY_TRIES = 5;
 const USUAL_IMPORTS = 128 * MIB;
 
 /** With `choosing` false, it asks only if there is something that the user must know first. */
-export function restore(context: IContext, kernelId: string, save: Save, choosing: boolean) {
+export function restore(
+  context: IContext,
+  kernelId: string,
+  save: Save,
+  choosing: boolean,
+): Promise<void> {
   const { trans } = context.words;
   return inHand(context, kernelId, trans.__('No variables were restored'), async () => {
     const found = await whenReady(() => context.api.compare(kernelId, save.id));
@@ -30,7 +35,11 @@ export function restore(context: IContext, kernelId: string, save: Save, choosin
   });
 }
 
-export async function restoreNow(context: IContext, kernelId: string, request: RestoreRequest) {
+export async function restoreNow(
+  context: IContext,
+  kernelId: string,
+  request: RestoreRequest,
+): Promise<void> {
   const { api, words } = context;
   const { trans } = words;
   const reply = whenReady(() => api.restore(kernelId, request));

@@ -54,7 +54,7 @@ describe('the advice follows the cause', () => {
       request(700 * MIB),
       { kernels: [old] },
       'old.ipynb holds 540 MiB and has been idle for 3 h.',
-      'Shut down old.ipynb',
+      'Suspend old.ipynb',
     ],
     [request(1.5 * GIB), { kernels: [old] }, 'Work on less data', 'Free memory'],
     [request(700 * MIB), { memory: memory({ available: GIB }) }, 'It can have 1 GiB now, so'],
@@ -194,6 +194,7 @@ describe('one problem has one message', () => {
     expect(firstView(message!)).toContain('Free the 540 MiB that old.ipynb holds within 1:40');
     expect(labels(message!)).toEqual([
       'Shut down old.ipynb',
+      'Suspend old.ipynb',
       'Free memory in old.ipynb',
       'End this kernel',
     ]);

@@ -42,7 +42,7 @@ test.each<[string, Partial<Usage>, string, string[]]>([
       }),
     },
     'The kernel of a.ipynb and b.ipynb holds 900 MiB.',
-    ['Free memory', 'Shut down'],
+    ['Free memory', 'Suspend', 'Shut down'],
   ],
   [
     'a GPU that is almost full',
@@ -130,7 +130,7 @@ test.each([
 
 test('Free memory is offered only for memory, and only in a language that supports it', () => {
   const short = { memory: memory({ level: 'warning', biggest_consumer: idle }) };
-  expect(shown(short, 'R')[0]?.slice(1)).toEqual(['Free memory', 'Shut down']);
+  expect(shown(short, 'R')[0]?.slice(1)).toEqual(['Free memory', 'Suspend', 'Shut down']);
   expect(shown(short, 'julia')[0]?.slice(1)).toEqual(['Shut down']);
   expect(shown({ pids: { ...crowded, biggest_consumer: idle } })[0]).not.toContain('Free memory');
 });
