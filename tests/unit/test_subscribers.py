@@ -23,6 +23,7 @@ USAGE = Usage(
     has_cluster=False,
     help=None,
     inspectable_languages=(),
+    saved_changed_at=None,
 )
 
 
