@@ -158,9 +158,9 @@ class LiveServer:
     @property
     def our_tracebacks(self):
         """Kernels write to the same log, and one that is stopped while it starts leaves its own."""
-        return re.findall(
-            r'File ".*/jupyter_resource_monitor/.*|Uncaught exception .*/api/resources/.*', self.log
-        )
+        # Jupyter's own errors, as for a tab that has closed, pass through our reader of messages.
+        frame = r'File ".*/jupyter_resource_monitor/.*\n(?! *return then\(parts)'
+        return re.findall(f"{frame}|Uncaught exception .*/api/resources/.*", self.log)
 
     def request(self, path, method="GET", body=None, authenticated=True):
         headers = {"Authorization": f"token {self.token}"} if authenticated else {}
