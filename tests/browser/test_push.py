@@ -86,7 +86,7 @@ def test_where_the_websocket_is_blocked_the_page_polls(start_server, page):
     page.locator(STATUS).click()
     grow_with_the_panel_open(page, kernel, 2)
     grow_with_the_panel_open(page, kernel, 5)
-    assert set(traffic.routes) == {"usage", "processes", "history"}
+    assert set(traffic.routes) == {"usage", "saved", "processes", "history"}
 
     page.route("**/resources/v1/processes*", lambda route: route.fulfill(status=500))
     expect(page.locator(".jp-ResourcePanel")).to_contain_text(re.compile(r"list is \d+ s old"))
