@@ -97,7 +97,9 @@ def test_run_all_gives_each_cell_its_figures_and_a_kill_names_the_running_one(
 
     pid_file = until(page, lambda: next(server.root.glob("*.pid"), None))
     os.kill(int(pid_file.stem), signal.SIGKILL)
-    expect(page.locator(".jp-Cell").nth(4).locator(MESSAGE)).to_contain_text("killed the kernel")
+    # nbmodel sends no cell's ID, and a death clears the count, so its message is in the corner.
+    place = page if extension == "nbmodel" else page.locator(".jp-Cell").nth(4)
+    expect(place.locator(MESSAGE, has_text="cell [4]").first).to_contain_text("killed the kernel")
     expect(page.locator(".jp-Cell").nth(4).locator(NOTE)).to_have_count(0)
     assert server.our_tracebacks == []
 
