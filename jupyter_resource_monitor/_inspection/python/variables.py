@@ -17,18 +17,20 @@ _MISSING = object()
 
 def names_of_variables(shell: Any, room: Room) -> list[str]:
     """Return them from oldest to newest, without modules, classes and IPython's own names."""
-    namespace = shell.user_ns
-    if not room.can_list(len(namespace)):
+    if not room.can_list(len(shell.user_ns)):
         raise MemoryError
+    return [name for name, value in users_own(shell) if not issubclass(type(value), PROGRAM_TYPES)]
+
+
+def users_own(shell: Any) -> Iterator[tuple[str, object]]:
+    """Give each name and value that the user made, and none of IPython's or a startup file's."""
+    namespace = shell.user_ns
     hidden = {**dict.fromkeys(RECENT_RESULT_NAMES, ""), **shell.user_ns_hidden}
-    return [
-        name
-        for name in list(namespace)
-        if type(name) is str
-        and hidden.get(name, _MISSING) is not namespace.get(name, _MISSING)
-        and not issubclass(type(namespace.get(name)), PROGRAM_TYPES)
-        and not (name.startswith("__") and name.endswith("__"))
-    ]
+    for name in list(namespace):
+        if type(name) is str and not (name.startswith("__") and name.endswith("__")):
+            value = namespace.get(name, _MISSING)
+            if value is not _MISSING and hidden.get(name, _MISSING) is not value:
+                yield name, value
 
 
 def has_identity(value: Any) -> bool:

@@ -14,9 +14,9 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing, suppress
 from typing import TYPE_CHECKING, Any
 
-from ..._inspection.python.leftovers import RECENT_RESULT_NAMES
 from ..._inspection.python.room import Room
 from ..._inspection.python.survey import Survey
+from ..._inspection.python.variables import users_own
 from .pickling import HoldsOthersError, Pickles, Unpickler
 from .streams import DiskFailed, Reader, UnsaveableError, Work, Writer
 
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     """It is given the bytes done and expected, and raises KeyboardInterrupt to cancel."""
     _Variable = tuple[list[str], int, object]
     """Its names, its size and its value."""
-_MISSING = object()
 _MOST_MEMORY_FOR_PICKLED_BYTE = 20
 _SPARE_DISK = 32 * 2**20
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "PIL": "pillow"}
@@ -120,7 +119,7 @@ def _smallest_first(shell: Any, room: Room) -> list[_Variable]:
     survey = Survey(shell, room)
     sizes = {id(each.value): (each.size, sum(each.shares.values())) for each in survey.variables}
     objects: dict[int, _Variable] = {}
-    for name, value in _variables(shell):
+    for name, value in users_own(shell):
         objects.setdefault(id(value), ([], sizes.get(id(value), (0,))[0], value))[0].append(name)
 
     def rank(value: object) -> tuple[bool, int]:
@@ -129,15 +128,6 @@ def _smallest_first(shell: Any, room: Room) -> list[_Variable]:
         return not is_code, sum(sizes.get(id(value), ()))
 
     return sorted(objects.values(), key=lambda each: rank(each[2]))
-
-
-def _variables(shell: Any) -> Iterator[tuple[str, object]]:
-    hidden = {**dict.fromkeys(RECENT_RESULT_NAMES, ""), **shell.user_ns_hidden}
-    for name, value in list(shell.user_ns.items()):
-        is_ours = type(name) is not str or (name.startswith("__") and name.endswith("__"))
-        # A startup file's variables are hidden too, and a new kernel gets them again.
-        if not is_ours and hidden.get(name, _MISSING) is not value:
-            yield name, value
 
 
 def _submodules(names: list[str], value: Any) -> list[str]:
@@ -167,7 +157,7 @@ def _versions(libraries: Collection[str]) -> dict[str, str]:
 
 
 def _compare(shell: Any, request: dict[str, Any], report: Report) -> dict[str, Any]:
-    present = dict(_variables(shell))
+    present = dict(users_own(shell))
     taken = [name for name in request["variables"] if _is_taken(present, name)]
     return {"existing": taken, "versions": _versions(request["libraries"])}
 
@@ -179,7 +169,7 @@ def _is_taken(present: dict[str, object], name: str) -> bool:
 def _restore(shell: Any, request: dict[str, Any], report: Report) -> dict[str, Any]:
     with open(f"{request['folder']}/index.json", "rb") as file:
         index = json.load(file)
-    entries, namespace, present = index["pickles"], shell.user_ns, dict(_variables(shell))
+    entries, namespace, present = index["pickles"], shell.user_ns, dict(users_own(shell))
     failed = {
         name: "The kernel already has a variable of this name."
         for name in request["variables"]

@@ -2,7 +2,7 @@ import { ICommandPalette, showErrorMessage } from '@jupyterlab/apputils';
 
 import { Commands, featurePlugin } from '../model/context';
 import { findKernel, isCodeForbidden, isInspectable } from '../model/inspectable';
-import { kernelOf, type MainWidget } from '../model/open-widgets';
+import { kernelOfCommand, type MainWidget } from '../model/open-widgets';
 
 export const freeMemoryPlugin = featurePlugin(
   'free-memory',
@@ -12,11 +12,9 @@ export const freeMemoryPlugin = featurePlugin(
     const { app, words } = context;
     const { trans } = words;
     const name = trans.__('Free Memory…');
-    const idOf = ({ kernelId }: { kernelId?: unknown }) =>
-      typeof kernelId === 'string' ? kernelId : kernelOf(app.shell.currentWidget);
     // Menus show no captions, so the label says why the command is disabled.
     const label = (args: object) => {
-      const kernel = findKernel(context, idOf(args));
+      const kernel = findKernel(context, kernelOfCommand(app, args));
       if (isCodeForbidden(context)) {
         return trans.__('Free Memory (Not Allowed on This Server)');
       }
@@ -33,9 +31,9 @@ export const freeMemoryPlugin = featurePlugin(
     };
     app.commands.addCommand(Commands.freeMemory, {
       label,
-      isEnabled: args => !!idOf(args) && label(args) === name,
+      isEnabled: args => !!kernelOfCommand(app, args) && label(args) === name,
       execute: args => {
-        const kernelId = idOf(args);
+        const kernelId = kernelOfCommand(app, args);
         return (
           kernelId &&
           import('./free-memory').then(

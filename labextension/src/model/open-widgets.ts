@@ -22,3 +22,11 @@ export function kernelOf(widget?: WithKernel | null): string | undefined {
 export function terminalOf(widget: MainWidget | null): string | undefined {
   return widget?.content?.session?.name;
 }
+
+/** The kernel that a command's arguments name, or else that of the document in front. */
+export function kernelOfCommand(
+  app: JupyterFrontEnd,
+  { kernelId }: { kernelId?: unknown },
+): ReturnType<typeof kernelOf> {
+  return typeof kernelId === 'string' ? kernelId : kernelOf(app.shell.currentWidget);
+}

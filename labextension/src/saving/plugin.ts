@@ -2,7 +2,7 @@ import { ICommandPalette, showErrorMessage } from '@jupyterlab/apputils';
 
 import { Commands, featurePlugin } from '../model/context';
 import { findKernel, isSaveable } from '../model/inspectable';
-import { kernelOf } from '../model/open-widgets';
+import { kernelOfCommand } from '../model/open-widgets';
 
 export const savingPlugin = featurePlugin(
   'saved-variables',
@@ -11,8 +11,6 @@ export const savingPlugin = featurePlugin(
   (context, [palette]) => {
     const { app, monitor, words } = context;
     const { trans } = words;
-    const idOf = ({ kernelId }: { kernelId?: unknown }) =>
-      typeof kernelId === 'string' ? kernelId : kernelOf(app.shell.currentWidget);
     const commands = [
       ['saveVariables', trans.__('Save Variables')],
       ['restartAndKeep', trans.__('Restart and Keep Variables')],
@@ -23,11 +21,11 @@ export const savingPlugin = featurePlugin(
         label,
         isVisible: () => !!monitor.usage?.saved_changed_at,
         isEnabled: args => {
-          const kernel = findKernel(context, idOf(args));
+          const kernel = findKernel(context, kernelOfCommand(app, args));
           return isSaveable(context, kernel) && !kernel?.running && !kernel?.paused;
         },
         execute: args => {
-          const kernelId = idOf(args);
+          const kernelId = kernelOfCommand(app, args);
           return import('./save').then(
             flows => (kernelId ? flows[name](context, kernelId) : undefined),
             (error: Error) => showErrorMessage(label, error),
