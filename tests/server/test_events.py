@@ -26,8 +26,10 @@ def test_a_death_gives_its_cause_and_the_last_figures(server, kernel, code, expe
     assert (death["cause"], death["signal"], death["signal_name"], death["exit_code"]) == expected
     assert (death["paths"], death["probably_out_of_memory"]) == (["train.ipynb"], False)
     assert death["peak_memory"] >= death["last_memory"] > 200 * MIB
-    assert server.usage()["last_event_id"] == death["id"]
-    assert server.events(after=death["id"]) == []
+    # On a busy machine a change of level can come at any time.
+    last_id, later = server.usage()["last_event_id"], server.events(after=death["id"])
+    assert last_id in [each["id"] for each in (death, *later)]
+    assert {each["type"] for each in later} <= {"level_changed"}
 
 
 @pytest.mark.slow

@@ -40,7 +40,7 @@ def test_they_survive_a_stop_and_a_damaged_file_costs_only_them(start_server):
     file.write_bytes(file.read_bytes()[:-200])
     server.start()
     eventually(lambda: "its file is damaged" in server.log)
-    assert server.events() == []
+    assert server.events("kernel_died") == []
     restart(server, "--ResourceMonitor.keep_history=0")
     eventually(lambda: files_of(server) == [])
     server.stop()

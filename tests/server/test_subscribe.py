@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import suppress
 from itertools import pairwise
 
 import pytest
@@ -55,16 +56,17 @@ def test_a_subscriber_does_not_keep_sampling_quick_but_work_does(server, kernel)
 
 def test_an_event_and_a_request_do_not_wait_for_the_interval(server, kernel):
     with Subscriber(server, f"interval=60&after={server.usage()['last_event_id'] or 0}") as slow:
-        assert slow.receive()["events"] == []
+        slow.receive()
         kernel.run("held = allocate(200)")
         server.fresh_usage()
-        with pytest.raises(websocket.WebSocketTimeoutException):
-            slow.receive(timeout=1)
+        with suppress(websocket.WebSocketTimeoutException):
+            while True:  # A busy machine can change the level of `slowdown`.
+                assert slow.receive(timeout=1)["events"]
         slow.socket.send("")
         assert held_by(slow.receive()) > 200 * MIB
 
         kernel.run("more = allocate(560)")
-        message = slow.until(lambda message: message["events"])
+        message = slow.until(lambda new: any(e["resource"] == "memory" for e in new["events"]))
         (event,) = (each for each in message["events"] if each["resource"] == "memory")
         assert message["usage"]["memory"]["level"] == event["level"] != "ok"
 
