@@ -11,7 +11,7 @@ LAB_FLAGS := --LabApp.news_url=None \
 	--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate \
 	$(if $(filter 0,$(shell id -u)),--allow-root)
 
-.PHONY: run test test-all lint openapi format bench soak screenshots build clean
+.PHONY: run test test-all test-gpu lint openapi format bench soak screenshots build clean
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -30,6 +30,11 @@ test-all: test ## Add the slow tiers: JupyterHub, Ray, Binder, Docker, Slurm and
 	$(WITH_TOOLS) pytest -n 2 --dist loadscope -m slow
 	$(WITH_TOOLS) pytest tests/slow
 	$(WITH_TOOLS) pytest tests/platforms
+
+test-gpu: .venv/test-installed build ## Check the figures, and recovery, on a real NVIDIA GPU.
+	nvidia-smi --list-gpus
+	$(BIN)/pip install --quiet torch
+	CI=true $(WITH_TOOLS) pytest tests/hardware $(ARGS)
 
 lint: .venv/test-installed build
 	$(BIN)/ruff check

@@ -51,7 +51,7 @@ def _jupyter_server_extension_points() -> list[dict[str, object]]:
 
 
 def load_ipython_extension(shell: object) -> None:
-    """For `%load_ext`: adds `%resources`, and has a remote kernel report to the page."""
+    """For `%load_ext`: adds `%resources`, and has a remote kernel report to its server."""
     from ._ipython.extension import load
 
     load(shell)

@@ -36,8 +36,9 @@ from jupyter_resource_monitor._saving.replies import (
     SaveResult,
     Saves,
 )
+from jupyter_resource_monitor._server.gpu_errors import GpuOutOfMemory
 from jupyter_resource_monitor._server.handlers import API_ROOT
-from jupyter_resource_monitor._server.replies import Processes, Runs, Usage
+from jupyter_resource_monitor._server.replies import Measured, Processes, Runs, Usage
 
 from .openapi_paths import Json, paths, ref
 
@@ -50,6 +51,7 @@ EVENTS += [
     OutputDiscarded,
     KernelCulled,
     AllocationRefused,
+    GpuOutOfMemory,
 ]
 _PUBLIC_NAMES = {"GuardState": "Guard", "ProcessRow": "Process", "ClusterReply": "Cluster"}
 _WORDS = {
@@ -89,7 +91,7 @@ def _object(description: str, **properties: Json) -> Json:
 
 def _schemas() -> Json:
     replies = [Usage, Processes, Runs, ClusterReply, Inspection, Freed, *EVENTS]
-    replies += [SaveResult, Saves, Comparison, Restored]
+    replies += [SaveResult, Saves, Comparison, Restored, Measured]
     _, generated = TypeAdapter.json_schemas(
         [(reply, "serialization", TypeAdapter(reply)) for reply in replies],
         ref_template="#/components/schemas/{model}",

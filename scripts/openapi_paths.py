@@ -85,6 +85,8 @@ def _kernel_paths() -> Json:
     inspect = _in_a_kernel("inspectKernel", "What holds a kernel's memory", "Inspection", {})
     missing = {404: "There is no such kernel or variable, and nothing was done."}
     free = _in_a_kernel("freeKernel", "Free some of a kernel's memory", "Freed", missing)
+    unable = {422: "It is not remote, or is not IPython on Python 3.10 or later."}
+    measure = _in_a_kernel("measureKernel", "Start measuring a remote kernel", "Measured", unable)
     filters = [
         _parameter(
             "since", "Only those that ended since.", type="number", minimum=0, maximum=10**11
@@ -98,6 +100,7 @@ def _kernel_paths() -> Json:
         "/runs": _get("Runs", "The cells that all kernels have run", *filters),
         "/kernels/{id}/runs": {"get": of_one["get"] | {"operationId": "getKernelRuns"}},
         "/kernels/{id}/inspect": {"post": inspect},
+        "/kernels/{id}/measure": {"post": measure},
         "/kernels/{id}/free": {"post": free | {"requestBody": body | {"required": True}}},
     }
 

@@ -124,10 +124,10 @@ def _as_text(report: dict[str, Any]) -> str:
                 "free on disk, so full memory slows work before it stops any",
             ]
         )
-    rows += [
-        [f"GPU {g['label']}", text.size(g["memory_total"]), "", g["name"] or ""]
-        for g in report["gpus"]
-    ]
+    for gpu in report["gpus"]:
+        remarks = [gpu["name"], wording.SHARED_GPU_MEMORY if gpu["shares_system_memory"] else None]
+        size = text.size(gpu["memory_total"])
+        rows.append([f"GPU {gpu['label']}", size, "", ", ".join(filter(None, remarks))])
     rows += [
         ["Disk", text.size(d["limit"]), "", f"{d['path']}, {text.size(d['available'])} left"]
         for d in report["disks"]

@@ -13,6 +13,8 @@ from dataclasses import MISSING, dataclass, fields, is_dataclass
 from functools import cache
 from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
 
+from .figures import About
+
 _T = TypeVar("_T")
 _Check = Callable[[Any, str], Any]
 _LARGEST_NUMBER, _LONGEST = 2**53, 4096
@@ -43,6 +45,8 @@ def _checker(hint: Any, *marks: object) -> _Check:
     """`marks` are what the hint was annotated with. A regular expression applies to a text."""
     origin, arguments = get_origin(hint), get_args(hint)
     most = next((mark.most for mark in marks if isinstance(mark, AtMost)), None)
+    if any(isinstance(mark, About) and mark.unit == "fraction" for mark in marks):
+        most = 1
     if origin is Annotated:
         return _checker(*arguments, *marks)
     if type(None) in arguments:

@@ -35,6 +35,7 @@ PROCESS_LIMITS = {
     "open_files": ("Open files", "for each process (ulimit -n)"),
 }
 """Each has a title, and what it applies to."""
+SHARED_GPU_MEMORY = "shares the system's memory"
 DEATHS = {
     "out_of_memory": "was killed because memory ran out",
     "probably_out_of_memory": "was killed, probably for lack of memory",

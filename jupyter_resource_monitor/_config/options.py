@@ -35,6 +35,7 @@ class Options(NamedTuple):
     keep_history: float
     allow_saving_variables: bool
     saved_variables_dir: str | None
+    measure_remote_kernels: bool
 
 
 def read_options(
@@ -68,6 +69,7 @@ def read_options(
         ours.keep_history,
         ours.allow_saving_variables,
         ours.saved_variables_dir,
+        ours.measure_remote_kernels,
     )
 
 

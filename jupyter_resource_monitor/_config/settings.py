@@ -45,7 +45,7 @@ class ResourceMonitorSettings(Configurable):
         help="When the server will be stopped: Unix seconds, or an ISO 8601 date and time."
     )
     max_age = Duration(help='How long after its start the server will be stopped, such as "6h".')
-    gpus = Switch(True, help="Whether the server reads NVIDIA GPUs, through their driver.")
+    gpus = Switch(True, help="Whether the server reads NVIDIA's and AMD's GPUs.")
     warning_level = Share(
         Thresholds().warning,
         help="How full memory, a GPU, a disk or another limit is at a warning.",
@@ -96,6 +96,11 @@ class ResourceMonitorSettings(Configurable):
     saved_variables_dir = Text(
         help="""The folder for saved variables, in which each user gets a private one. By default
         they go in Jupyter's data folder."""
+    )
+    measure_remote_kernels = Switch(
+        False,
+        help="""Whether to have every remote Python kernel measure itself, without its user asking.
+        Nothing has to be installed where it runs.""",
     )
     ray_dashboard_url = Address(
         help="""The address of a Ray dashboard, such as http://ray-head:8265, whose nodes the panel

@@ -9,7 +9,7 @@ from .._common.figures import About
 from .._processes.consumers import Consumer
 from .._sampling.events import RULE, Event, KernelEvent, Rule
 
-Cause = Literal["out_of_memory", "killed", "crashed", "exited"]
+Cause = Literal["out_of_memory", "killed", "crashed", "exited", "unknown"]
 
 
 @dataclass(frozen=True)
@@ -23,19 +23,20 @@ class KernelDied(KernelEvent):
         Cause,
         About(
             "`out_of_memory` only where the OOM killer's counter or Windows' exit code proves it, "
-            "or with `ended_by_guard` or `allocation_refused`."
+            "or with `ended_by_guard` or `allocation_refused`. `unknown` is for a remote kernel."
         ),
     ]
     probably_out_of_memory: Annotated[
         bool,
         About(
             "It was killed with SIGKILL or SIGTERM while it was large and memory was short, but"
-            " nothing proves that this was the reason."
+            " nothing proves that this was the reason. For a remote kernel, its last report showed"
+            " that memory was short."
         ),
     ]
     signal: Annotated[int | None, About("The signal's number.")]
     signal_name: Annotated[str | None, About("Such as SIGSEGV.")]
-    exit_code: Annotated[int | None, About("Null if a signal ended it.")]
+    exit_code: Annotated[int | None, About("Null if a signal ended it, or if it was remote.")]
     failed_to_start: Annotated[bool, About("It exited or crashed before it had answered Jupyter.")]
     full_disk: Annotated[
         str | None,
@@ -58,6 +59,7 @@ class KernelDied(KernelEvent):
     deep_recursion: Annotated[
         bool, About("It crashed in a function that had called itself very many times.")
     ] = False
+    remote: Annotated[bool, About("It ran on another machine, whose figures these are.")] = False
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,16 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from .._common.figures import described, subject_of
+from .._processes.kernels import Kernel
+from .._processes.workload import KernelInfo
+from .._sampling.remote_kernels import RemoteKernel
 from .._sampling.snapshot import Observation
 from .timeline import Rows, StoredTier, Timeline
 
 # A column takes at most 36 kB, so these limits keep the whole under 18 MiB.
 _MOST_KERNELS = 64
 _MOST_SERVER_COLUMNS = 64
+_OLDEST_REPORT_SECONDS = 6
 _FIRST_COLUMNS = ("memory_used", "memory_peak", "memory_limit", "cpu_used", "cpu_limit")
 """The server has these even before its first sample."""
 _KERNEL_COLUMNS = (
@@ -53,24 +57,21 @@ class History:
                 self._server_columns = self._server_columns | {name: Column(name)}
             if column := self._server_columns.get(name):
                 values[column] = value
+        remotes = {each.id: each for each in now.snapshot.remote_kernels}
         for info, kernel in now.kernels:
             record = self._kernels.get(info.id) or self._make_room(now)
             if record is None:
                 continue
-            rates = (kernel.cpu, kernel.core_wait, kernel.storage_wait)
+            remote = remotes.get(info.id)
+            rates = (
+                remote.cpu.used if remote else kernel.cpu,
+                kernel.core_wait,
+                kernel.storage_wait,
+            )
             seconds = [a + (b or 0) * elapsed for a, b in zip(record.totals, rates, strict=True)]
             self._kernels[info.id] = _KernelRecord(info.paths or record.paths, tuple(seconds))
-            if kernel.memory is not None and info.pid is not None:
-                totals = now.work.trees[info.pid].totals
-                peak = kernel.memory + totals.overshoot
-                ceiling = kernel.memory + totals.possible_overshoot
-                figures = (
-                    kernel.memory,
-                    peak,
-                    ceiling,
-                    kernel.cpu,
-                    *(round(s, 3) for s in seconds),
-                )
+            if sizes := _reported_sizes(now, remote) if info.remote else _sizes(now, info, kernel):
+                figures = (*sizes, rates[0], *(round(each, 3) for each in seconds))
                 for name, value in zip(_KERNEL_COLUMNS, figures, strict=True):
                     values[Column(name, info.id)] = value
         self._timeline.append(now.snapshot.time, values)
@@ -124,6 +125,20 @@ class History:
             del self._kernels[oldest]
             self._timeline.drop(_columns_of(oldest))
         return _KernelRecord(())
+
+
+def _sizes(now: Observation, info: KernelInfo, kernel: Kernel) -> tuple[int, int, int] | None:
+    if kernel.memory is None or info.pid is None:
+        return None
+    totals, size = now.work.trees[info.pid].totals, kernel.memory
+    return size, size + totals.overshoot, size + totals.possible_overshoot
+
+
+def _reported_sizes(now: Observation, remote: RemoteKernel | None) -> tuple[int | None, ...] | None:
+    """An idle kernel sends nothing, which leaves a gap."""
+    if remote is None or now.snapshot.time - remote.time > _OLDEST_REPORT_SECONDS:
+        return None
+    return remote.memory.own, remote.memory.own, None
 
 
 def _columns_of(kernel_id: str) -> list[Column]:

@@ -23,6 +23,7 @@ _GAUGES = {
     "waiting": ("slowdown_waiting_ratio", "The share of time that work spends waiting."),
     "gpu_memory": ("gpu_memory_own_bytes", "GPU memory that the server's processes hold."),
     "idle_memory": ("idle_kernels_memory_bytes", "Memory that idle kernels hold."),
+    "remote_memory": ("remote_kernels_memory_bytes", "Memory that remote kernels hold."),
     "time": ("report_timestamp_seconds", "When the server's last report arrived."),
 }
 

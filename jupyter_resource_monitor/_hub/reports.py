@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from .._common.figures import Level
@@ -20,7 +20,9 @@ Identifier = Annotated[str, re.compile("[0-9a-f]{1,32}")]
 Word = Annotated[str, re.compile("[a-z_]{1,32}")]
 """Any word, since a server may be of a newer release than the hub."""
 EventType = Literal["kernel_died", "process_killed", "server_died", "kernel_saved"]
-DeathCause = Literal["out_of_memory", "probably_out_of_memory", "killed", "crashed", "exited"]
+DeathCause = Literal[
+    "out_of_memory", "probably_out_of_memory", "killed", "crashed", "exited", "unknown"
+]
 
 
 @dataclass
@@ -75,6 +77,14 @@ class Machine:
 
 
 @dataclass
+class Remote:
+    """The server's remote kernels that are measured."""
+
+    memory_used: int
+    level: Level
+
+
+@dataclass
 class Figures:
     memory: Memory
     cpu: Cpu
@@ -83,6 +93,7 @@ class Figures:
     kernels: Count
     idle_memory: int | None
     machine: Machine
+    remote: Remote | None = field(default=None, kw_only=True)
 
 
 @dataclass
@@ -100,6 +111,7 @@ class ReportedEvent:
     seconds_ago: Annotated[float, AtMost(10**9)]
     type: EventType
     cause: DeathCause | None
+    remote_cause: DeathCause | None = None
 
 
 @dataclass

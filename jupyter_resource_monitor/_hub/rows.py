@@ -35,6 +35,8 @@ class Row(NamedTuple):
     slowdown_cause: str | None = None
     gpu_memory: int | None = None
     idle_memory: int | None = None
+    remote_memory: int | None = None
+    remote_level: Level | None = None
 
     @property
     def fullness(self) -> float | None:
@@ -72,6 +74,8 @@ def row(server: Server, now: float) -> Row:
         slowdown_cause=slowdown.cause,
         gpu_memory=total(gpu.memory_own for gpu in figures.gpus),
         idle_memory=figures.idle_memory,
+        remote_memory=figures.remote.memory_used if figures.remote else None,
+        remote_level=figures.remote.level if figures.remote else None,
     )
 
 

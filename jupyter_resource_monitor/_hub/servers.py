@@ -59,7 +59,7 @@ class Servers:
                 self._changed[user, server.server] = server
 
     def receive(self, user: str, name: str, account: Account, report: Report, now: float) -> None:
-        figures = Figures(*(getattr(report, each.name) for each in fields(Figures)))
+        figures = Figures(**{each.name: getattr(report, each.name) for each in fields(Figures)})
         server = self.find(user, name)
         if server is None:
             self._make_room(user)
@@ -133,7 +133,7 @@ class Servers:
             )
             server.last_event_number = max(event.number, server.last_event_number)
             if not is_repeat:
-                server.count(Incident(time=time, type=event.type, cause=event.cause))
+                server.count(Incident(time, event.type, event.cause or event.remote_cause))
                 if event.cause in MEMORY_CAUSES or event.type == "kernel_saved":
                     self._store_shortage(server)
 

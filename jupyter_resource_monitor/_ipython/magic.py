@@ -147,7 +147,7 @@ def _use(snapshot: Snapshot) -> list[list[str]]:
     for row, source in zip(rows, (memory.source, cpu.source), strict=True):
         row[1] += f", {wording.ORIGINS[source].full}"
     return rows + [
-        [f"GPU {gpu.index}", f"{text.size(gpu.memory_used)} of {text.size(gpu.memory_total)}"]
+        [f"GPU {gpu.label}", f"{text.size(gpu.memory_used)} of {text.size(gpu.memory_total)}"]
         for gpu in snapshot.gpus
     ]
 

@@ -32,7 +32,7 @@ _STALLED_SECONDS = 120
 class Kernel:
     """One kernel with its descendants.
 
-    The figures are null while it has no process on this machine.
+    The figures are null while it has no process on this machine. See `remote_kernels` for those.
     """
 
     id: Annotated[str, About("Jupyter's kernel ID.")]
@@ -233,7 +233,7 @@ class _KernelModel:
 
 
 def _keeps_a_gpu_busy(processes: Sequence[ProcessUse], holdings: GpuHoldings) -> bool:
-    """Return whether the work on a busy GPU may be this kernel's. NVML does not say whose it is.
+    """Return whether the work on a busy GPU may be this kernel's. No driver says whose it is.
 
     A subprocess can work while its kernel is idle. The kernel's own process is taken to be at
     work only where hardly anything else holds that GPU's memory.

@@ -118,6 +118,8 @@ def _gpus(snapshot: Snapshot) -> tuple[Gpu, ...]:
             memory_total=gpu.memory_total,
             memory_used=gpu.memory_used,
             utilization=gpu.utilization,
+            vendor=gpu.vendor,
+            shares_system_memory=gpu.shares_system_memory,
         )
         for gpu in snapshot.gpus
     )

@@ -18,6 +18,8 @@ class Gpu:
     memory_total: int | None
     memory_used: int | None
     utilization: float | None
+    vendor: str
+    shares_system_memory: bool
 
     def __repr__(self) -> str:
         used, total = text.size(self.memory_used), text.size(self.memory_total)

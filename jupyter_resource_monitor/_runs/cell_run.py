@@ -41,6 +41,8 @@ class CellRun:
         self.seen_at, self._last_seen = start, Place()
         self.failed_at: Place | None = None
         """Where its error was raised, once it has one."""
+        self.reported: dict[str, Any] = {}
+        """The figures that a remote kernel gave for it."""
         self._pool_seemed_idle = False
 
     def note_place(self, place: Place, moment: float) -> None:
@@ -97,5 +99,5 @@ class CellRun:
             start=round(self.start, 3),
             end=round(end, 3),
             status=self.status,
-            **self.meter.figures(end, self.next_start, ended_alive=alive),
+            **self.meter.figures(end, self.next_start, ended_alive=alive) | self.reported,
         )

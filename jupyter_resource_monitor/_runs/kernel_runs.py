@@ -10,9 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from .._os.system import System
 from .._processes.cell_runs import Cell, Run, Running, Status
-from .._processes.kernels import Kernel
 from .cell_run import CellRun
-from .meter import RunMeter
+from .meter import Rates, RunMeter
 from .readings import Reading, read_again
 from .source import Source, read_source
 from .stacks import Stack
@@ -68,7 +67,11 @@ class KernelRuns:
 
     @property
     def is_at_rest(self) -> bool:
-        return not (self.current or self._unsettled or self._queued)
+        return not (self.is_working or self._unsettled)
+
+    @property
+    def is_working(self) -> bool:
+        return bool(self.current or self._queued)
 
     def request(self, request_id: str, request: Request) -> None:
         if not (self.current or self._queued):
@@ -154,11 +157,9 @@ class KernelRuns:
         if self.current:
             self.current.meter.add_reading(now)
 
-    def add_sample(
-        self, kernel: Kernel, reading: Reading | None, since: float, until: float
-    ) -> None:
+    def add_sample(self, rates: Rates, reading: Reading | None, since: float, until: float) -> None:
         for run in filter(None, [*self._unsettled, self.current]):
-            run.meter.add_rates(kernel, since, until, run.end)
+            run.meter.add_rates(rates, since, until, run.end)
         last = self._unsettled[-1] if self._unsettled else None
         if reading:
             is_news = not self.reading or reading.time > self.reading.time
@@ -171,6 +172,10 @@ class KernelRuns:
         else:
             self._settle(keep=1)
 
+    def settle_before(self, moment: float) -> None:
+        """Stop waiting for the figures of the runs that had ended by then."""
+        self._settle(keep=sum((run.end or 0) > moment for run in self._unsettled))
+
     def _begin(self, request_id: str, cell: Cell, source: Source, moment: float) -> None:
         self._close(moment, "unfinished")
         quiet = [each for each in self._readings if each.time >= self._last_end]
@@ -181,7 +186,7 @@ class KernelRuns:
         self.current = run = CellRun(
             cell, source, moment, before, self._last_times.get(source.digest)
         )
-        self.recent = dict(list(self.recent.items())[-_RUNS_KEPT:])
+        self.recent = dict(list(self.recent.items())[-max(_RUNS_KEPT, len(self._unsettled)) :])
         for reading in quiet:
             if before and reading.time > before.time:
                 run.meter.add_reading(reading)

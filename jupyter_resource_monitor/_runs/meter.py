@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._common.units import GIB, MIB
 from .._processes.cell_runs import LineCost
-from .._processes.kernels import Kernel
 from .._processes.measuring.spikes import find_spikes
 from .readings import Reading
 
@@ -17,6 +16,14 @@ _LARGEST_ERROR = 0.15
 _LEAST_SECONDS = {"cpu": 1, "core_wait": 5, "storage_wait": 5}
 """A shorter cell has too few samples to give the mean of this figure."""
 _MOST_LINES = 10
+
+
+class Rates(NamedTuple):
+    """These fields of `Kernel`."""
+
+    cpu: float | None
+    core_wait: float | None = None
+    storage_wait: float | None = None
 
 
 class RunMeter:
@@ -40,11 +47,11 @@ class RunMeter:
         sizes = [size for pid, size in now.sizes.items() if now.roles[pid] == "worker"]
         self.workers = max(self.workers, (sum(sizes), len(sizes)))
 
-    def add_rates(self, kernel: Kernel, since: float, until: float, end: float | None) -> None:
+    def add_rates(self, rates: Rates, since: float, until: float, end: float | None) -> None:
         """A sample's rates are means since the one before, so most of that time must be ours."""
         overlap = min(until, end or until) - max(since, self._start)
         for name in _LEAST_SECONDS:
-            if (rate := getattr(kernel, name)) is not None and overlap >= (until - since) / 2:
+            if (rate := getattr(rates, name)) is not None and overlap >= (until - since) / 2:
                 self._sums[name] += rate * overlap
                 self._seconds[name] += overlap
 
@@ -76,7 +83,8 @@ class RunMeter:
         peak = max(self._peak - late_end, before.memory - late_start if before else 0, 0)
         is_whole = before is not None and ended_alive and after.time >= end
         figures["peak_memory"] = peak
-        figures["peak_is_exact"] = is_whole and self._ceiling - peak <= max(_NEGLIGIBLE, peak / 20)
+        sees_spikes = after.processes and self._ceiling - peak <= max(_NEGLIGIBLE, peak / 20)
+        figures["peak_is_exact"] = bool(is_whole and sees_spikes)
         if before:
             figures["memory_needed"] = max(peak - before.memory - late_start, 0)
             change, error = after.memory - before.memory, late_start + late_end

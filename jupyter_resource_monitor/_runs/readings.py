@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from .._os.system import Process, System
 from .._processes.command_lines import Kind
 from .._processes.roles import roles
-from .._processes.trees import Tree
+from .._processes.scan import ProcessUse
 from .._sampling.snapshot import Observation
 
 _MOST_READ_AFRESH = 32
@@ -35,15 +35,20 @@ class Reading(NamedTuple):
         return next((pid for pid in kernels if pid not in parents), next(iter(self.roles)))
 
 
-def from_sample(now: Observation, tree: Tree) -> Reading:
+def from_sample(now: Observation, processes: Sequence[ProcessUse]) -> Reading:
     scan = now.sample.scan
     return Reading(
         now.snapshot.processes_time,
-        {use.process.pid: use.process for use in tree.processes},
-        {use.process.pid: use.memory or 0 for use in tree.processes},
-        roles(tree.processes, scan.programs),
+        {use.process.pid: use.process for use in processes},
+        {use.process.pid: use.memory or 0 for use in processes},
+        roles(processes, scan.programs),
         scan.huge_page_bytes,
     )
+
+
+def from_report(time: float, memory: int) -> Reading:
+    """A remote kernel's has no process that could be read again."""
+    return Reading(time, {}, {0: memory}, {0: "kernel"}, 0)
 
 
 def read_again(earlier: Reading, system: System) -> Reading:

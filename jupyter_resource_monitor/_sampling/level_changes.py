@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from .._common.figures import About, Level, described, subject_of
 from .._processes.consumers import Consumer
+from .._resources.levels import worst
 from .events import Event, MemoryAtTheTime
 from .snapshot import Snapshot
 
@@ -17,14 +18,15 @@ class LevelChanged(Event):
 
     type: Literal["level_changed"] = field(default="level_changed", init=False)
     resource: Annotated[
-        str, About("A resource's name, such as `memory`, `gpu` or `disk`. More may be added.")
+        str, About("Such as `memory`, `gpu`, `disk` or `remote_memory`. More may be added.")
     ]
     level: Level
     previous_level: Level
     fraction: Annotated[float | None, About("Its use over its limit.")]
     consumer: Annotated[Consumer | None, About("The biggest consumer.")]
     subject: Annotated[
-        str | None, About("Which one, where there are several: a GPU's label or a disk's path.")
+        str | None,
+        About("Which one: a GPU's label, a disk's path, or a remote kernel's ID."),
     ] = None
 
 
@@ -41,6 +43,13 @@ class LevelChanges:
             (resource.name, next(iter(subject_of(figures).values()), None)): figures
             for resource, figures in snapshot.all_figures()
         }
+        memories = {each.id: each.memory for each in snapshot.remote_kernels}
+        for kernel in snapshot.remote_kernels:
+            listed["remote_memory", kernel.id] = kernel.memory
+            listed["remote_cpu", kernel.id] = kernel.cpu
+            if kernel.gpus:
+                level = worst(*(gpu.level for gpu in kernel.gpus))
+                listed["remote_gpu", kernel.id] = next(g for g in kernel.gpus if g.level == level)
         before = self._in_trouble
         # One that is no longer listed is no longer in trouble.
         levels: dict[_Key, Level] = dict.fromkeys(before, "ok")
@@ -53,7 +62,7 @@ class LevelChanges:
                 by_role = {about.role: value for about, value in fields}
                 used, limit = by_role.get("used"), by_role.get("limit")
                 event = LevelChanged(
-                    memory=MemoryAtTheTime.of(snapshot.memory),
+                    memory=MemoryAtTheTime.of(memories.get(key[1] or "", snapshot.memory)),
                     resource=key[0],
                     subject=key[1],
                     level=level,

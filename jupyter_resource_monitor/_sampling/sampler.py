@@ -18,6 +18,7 @@ from .._common.problems import Problem, describe
 from .._processes.scan import Scan
 from .._resources.resource import Sample
 from .collector import Collector
+from .remote_kernels import RemoteKernel
 from .snapshot import Observation, Snapshot, SnapshotBuilder
 
 _BUSY_INTERVAL, _QUIET_INTERVAL, _SHORTEST_INTERVAL = 1.0, 10.0, 0.1
@@ -32,10 +33,17 @@ _WATCHED_FOR_SECONDS = 65
 _FRESH_SECONDS = 1.5
 _PATIENCE_SECONDS = 0.03
 _WAIT_FOR_PROCESSES_SECONDS = 3
+_MOST_SCANS_FOR_GPUS = 10
 
 
 class Sampler:
-    def __init__(self, collector: Collector, log: logging.Logger) -> None:
+    def __init__(
+        self,
+        collector: Collector,
+        log: logging.Logger,
+        read_remote: Callable[[], tuple[RemoteKernel, ...]] = tuple,
+    ) -> None:
+        self._read_remote = read_remote
         self._collector, self._builder = collector, SnapshotBuilder()
         self._problem_log = ProblemLog(log)
         self._listeners: list[Callable[[Observation], None]] = []
@@ -98,6 +106,14 @@ class Sampler:
                 await self.next_scan()
         return self.latest.snapshot
 
+    async def snapshot_with_gpus_after(self, moment: float) -> Snapshot:
+        """The same, with the GPUs read since. An urgent sample does not wait for their driver."""
+        self.note_client()
+        for _ in range(_MOST_SCANS_FOR_GPUS):
+            if any(gpu.read_at < moment for gpu in self.latest.work.gpu_holdings.gpus):
+                await self.next_scan()
+        return await self.snapshot_after(moment)
+
     def watch(self) -> Future[None] | None:
         """Note that a client is looking. If `latest` is old, return the wait for a new sample."""
         next_sample, now = self._next_sample, time.monotonic()
@@ -157,7 +173,7 @@ class Sampler:
         urgent, self._wants_scan, self._in_a_hurry = self._wants_scan, False, False
         before = self.latest
         sample = self._collector.collect(patience, urgent=urgent, watched=self.is_watched)
-        self.latest = now = self._builder.observe(sample)
+        self.latest = now = self._builder.observe(sample, self._read_remote())
         if now.shows_work or now.oom_kills != before.oom_kills:
             self._busy_until = now.sample.clock + _BUSY_FOR_SECONDS
         for listener in self._listeners:

@@ -14,6 +14,7 @@ from .._resources.gpus import GpusReader
 from .._resources.memory.reader import MemoryReader, OomKills
 from .._resources.resource import Sample
 from .._resources.resource_list import RESOURCES, Resources
+from .remote_kernels import RemoteKernel
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,9 @@ class Snapshot(Resources):
         ),
     ]
     kernels: tuple[Kernel, ...]
+    remote_kernels: Annotated[
+        tuple[RemoteKernel, ...], About("Those of `kernels` that are remote, and are measured.")
+    ]
     problems: tuple[Problem, ...]
 
 
@@ -82,7 +86,7 @@ class SnapshotBuilder:
         self._models = {name: resource.model() for name, resource in RESOURCES.items()}
         self._previous: Snapshot | None = None
 
-    def observe(self, sample: Sample) -> Observation:
+    def observe(self, sample: Sample, remote: tuple[RemoteKernel, ...] = ()) -> Observation:
         work = self._work.derive(
             sample.scan, sample.workload, sample.reading(GpusReader), sample.time, sample.clock
         )
@@ -94,6 +98,7 @@ class SnapshotBuilder:
             time=round(sample.time, 3),
             processes_time=round(sample.time - sample.scan.age, 3),
             kernels=work.kernels,
+            remote_kernels=remote,
             problems=tuple(dict.fromkeys(sample.problems)),
         )
         return Observation(sample, work, self._previous)

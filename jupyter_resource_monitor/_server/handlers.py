@@ -17,6 +17,7 @@ from .body_limit import SmallBodyHandler
 from .history_replies import MOST_POINTS
 from .monitor import Monitor
 from .openapi import read_document
+from .replies import Measured
 from .subscribe.handler import SubscribeHandler
 
 API_ROOT = "/api/resources/v1"
@@ -146,6 +147,14 @@ class FreeHandler(ResourcesHandler):
         self.finish(to_json(await self.monitor.inspector.free(kernel_id, leftovers, variables)))
 
 
+class MeasureHandler(ResourcesHandler):
+    @web.authenticated
+    @authorized
+    @_may_run_cells
+    async def post(self, kernel_id: str) -> None:
+        self.finish(to_json(Measured(await self.monitor.measuring.start(kernel_id))))
+
+
 class SaveHandler(ResourcesHandler):
     @web.authenticated
     @authorized
@@ -250,6 +259,7 @@ ROUTES: dict[str, type[web.RequestHandler]] = {
     "guard/unchecked/([^/]+)": UncheckedHandler,
     "kernels/([^/]+)/inspect": InspectHandler,
     "kernels/([^/]+)/free": FreeHandler,
+    "kernels/([^/]+)/measure": MeasureHandler,
     "kernels/([^/]+)/runs": RunsHandler,
     "kernels/([^/]+)/save": SaveHandler,
     "kernels/([^/]+)/compare": CompareHandler,

@@ -8,20 +8,25 @@ import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from jupyter_client.session import DELIM
+from jupyter_client.jsonutil import json_default
+from jupyter_client.session import DELIM, Session
 from jupyter_server.gateway.connections import GatewayWebSocketConnection
 from jupyter_server.serverapp import ServerApp
 
 from .._common.listeners import Listeners
+from .._remote.report import LARGEST_BYTES, MESSAGE_TYPE
+from .gateway_connections import GatewayConnections
 from .jupyter_internals import WEBSOCKET_CLASS
 from .patches import Patches
 
 Receiver = Callable[[list[bytes]], object]
+SendAhead = Callable[[dict[str, Any]], str]
+"""Sends an `execute_request` with this content on the same connection, and returns its ID."""
 _LOSS = "A cell may go unrecorded"
 _MOST_REMEMBERED = 1000
 _TYPE = re.compile(rb'"msg_type": ?"(\w+)"')
 _OF_INTEREST = re.compile(
-    r'"msg_type": ?"(execute_(request|input|reply)|status|error|jupyter_\w+)"'
+    rf'"msg_type": ?"(execute_(request|input|reply)|kernel_info_reply|status|error|{MESSAGE_TYPE})"'
 )
 
 
@@ -50,6 +55,9 @@ class KernelMessages:
         self._patches = patches
         self.passing = Listeners[[str, Message]]()
         """They get the kernel's ID too, and hear before the message's receiver does."""
+        self.before_request = Listeners[[str, Message, SendAhead]]()
+        """They hear of each request to run code, and may send another ahead of it."""
+        self.gateway, self._session = GatewayConnections(self._read_text), Session()
         self._receivers: weakref.WeakKeyDictionary[Any, tuple[str, Receiver]]
         self._receivers = weakref.WeakKeyDictionary()
         self._seen: dict[tuple[str, bytes], None] = {}
@@ -57,7 +65,7 @@ class KernelMessages:
         with patches.or_else(_LOSS):
             settings = serverapp.web_app.settings
             if issubclass(settings[WEBSOCKET_CLASS], GatewayWebSocketConnection):
-                settings[WEBSOCKET_CLASS] = self._watched(settings[WEBSOCKET_CLASS])
+                settings[WEBSOCKET_CLASS] = self.gateway.watched(settings[WEBSOCKET_CLASS])
 
     def add_output(self, kernel_id: str, parts: list[bytes]) -> None:
         """Give every client a message as if the kernel had sent it."""
@@ -76,17 +84,20 @@ class KernelMessages:
     def _watch_kernel(self, kernel_id: str, manager: Any) -> None:
         def watched(connect: Callable[..., Any], *, is_output: bool) -> Callable[..., Any]:
             return lambda *args, **options: self._watch(
-                kernel_id, connect(*args, **options), is_output=is_output
+                kernel_id, manager, connect(*args, **options), is_output=is_output
             )
 
         manager.connect_iopub = watched(manager.connect_iopub, is_output=True)
         manager.connect_shell = watched(manager.connect_shell, is_output=False)
 
-    def _watch(self, kernel_id: str, stream: Any, *, is_output: bool) -> Any:
+    def _watch(self, kernel_id: str, manager: Any, stream: Any, *, is_output: bool) -> Any:
+        def send(content: dict[str, Any]) -> str:
+            return str(manager.session.send(stream, "execute_request", content)["msg_id"])
+
         def read_first(then: Callable[..., object]) -> Callable[..., object]:
             def read(parts: list[bytes], *arguments: Any, **options: Any) -> object:
                 with self._patches.or_else(_LOSS):
-                    self._tell(kernel_id, Message(*parts[parts.index(DELIM) + 2 :][:4]))
+                    self._tell(kernel_id, Message(*parts[parts.index(DELIM) + 2 :][:4]), send)
                 return then(parts, *arguments, **options)
 
             return read
@@ -101,31 +112,24 @@ class KernelMessages:
             stream.send_multipart = read_first(stream.send_multipart)
         return stream
 
-    def _watched(self, base: Any) -> type:
-        def read(kernel_id: str, text: str | bytes) -> None:
-            with self._patches.or_else(_LOSS):
-                if isinstance(text, str) and _OF_INTEREST.search(text):
-                    fields, names = (
-                        json.loads(text),
-                        ("header", "parent_header", "metadata", "content"),
-                    )
-                    parts = (json.dumps(fields.get(name) or {}).encode() for name in names)
-                    self._tell(kernel_id, Message(*parts))
+    def _read_text(self, kernel_id: str, text: str | bytes, send: Callable[[str], object]) -> None:
+        def send_cell(content: dict[str, Any]) -> str:
+            request = self._session.msg("execute_request", content) | {"channel": "shell"}
+            send(json.dumps(request, default=json_default))
+            return str(request["msg_id"])
 
-        class Watched(base):  # type: ignore[misc]
-            def handle_incoming_message(self, message: str) -> Any:
-                read(self.kernel_id, message)
-                return super().handle_incoming_message(message)
+        with self._patches.or_else(_LOSS):
+            match = _OF_INTEREST.search(text) if isinstance(text, str) else None
+            if match and not (match[1] == MESSAGE_TYPE and len(text) > LARGEST_BYTES):
+                fields, names = json.loads(text), ("header", "parent_header", "metadata", "content")
+                parts = (json.dumps(fields.get(name) or {}).encode() for name in names)
+                self._tell(kernel_id, Message(*parts), send_cell)
 
-            def handle_outgoing_message(self, message: str, *arguments: Any) -> Any:
-                read(self.kernel_id, message)
-                return super().handle_outgoing_message(message, *arguments)
-
-        return Watched
-
-    def _tell(self, kernel_id: str, message: Message) -> None:
+    def _tell(self, kernel_id: str, message: Message, send: SendAhead) -> None:
         if (key := (kernel_id, message.header)) not in self._seen:
             self._seen[key] = None
             if len(self._seen) > _MOST_REMEMBERED:
                 del self._seen[next(iter(self._seen))]
+            if message.type == "execute_request":
+                self.before_request.tell(kernel_id, message, send)
             self.passing.tell(kernel_id, message)

@@ -34,6 +34,7 @@ from .._sampling.snapshot import Observation, Snapshot
 from .._saving.folder import folder_for
 from .children import mark_children, pass_limits_on
 from .event_log import EventLog
+from .gpu_errors import watch_for_gpu_errors
 from .guard.service import GuardService
 from .history_replies import HistoryReplies
 from .hub.reporter import HubReporter
@@ -44,6 +45,8 @@ from .kernel_requests import KernelRequests
 from .patches import Patches
 from .process_list import ProcessList
 from .prometheus import Metrics
+from .remote.kernels import RemoteKernels
+from .remote.measuring import Measuring
 from .replies import Runs, Usage
 from .runs.line_reader import Allowance, LineReader
 from .runs.service import RunService
@@ -72,16 +75,21 @@ class Monitor:
         lines = LineReader(enabled=options.show_running_line)
         self._runs = runs = RunService(serverapp, patches, messages, lines)
         self.events = events = EventLog(serverapp, log, runs)
-        self._workload = workload = WorkloadTracker(serverapp, patches, runs)
+        remote = RemoteKernels(serverapp, messages, runs, events)
+        self._workload = workload = WorkloadTracker(serverapp, patches, runs, remote)
         marker = mark_children(patches)
         collector = Collector(
             system=self._system, marker=marker, read_workload=workload.read, plan=options.plan
         )
-        self._sampler = sampler = Sampler(collector, log)
+        self._sampler = sampler = Sampler(collector, log, remote.read)
         self.guard = GuardService(
             serverapp, log, options.guard, marker, sampler, workload, events, patches, messages
         )
-        self._kernels = kernels = KernelRequests(serverapp, sampler, self.guard)
+        self._kernels = kernels = KernelRequests(serverapp, sampler, self.guard, remote)
+        self.measuring = Measuring(
+            serverapp, log, messages, remote, kernels, measures_all=options.measure_remote_kernels
+        )
+        watch_for_gpu_errors(messages, runs, sampler, events)
         self.inspector = Inspector(kernels, sampler)
         folder = folder_for(serverapp.data_dir, options.saved_variables_dir)
         saves_in = folder if options.allow_saving_variables else None
@@ -102,6 +110,8 @@ class Monitor:
 
         workload.changed.add(sampler.wake)
         runs.changed.add(sampler.wake)
+        remote.changed.add(sampler.wake)
+        remote.reported.add(sampler.expect_work)
         self.saver.changed.add(sampler.wake)
         workload.renamed.add(partial(serverapp.io_loop.add_callback, self.saver.follow_rename))
         workload.culled.add(self._on_culled)
@@ -110,6 +120,7 @@ class Monitor:
         sampler.add_listener(self._kept.observe)
         sampler.add_listener(history.observe)
         sampler.add_listener(self._tell_runs)
+        sampler.add_listener(remote.observe)
         sampler.add_listener(self._find_events)
         sampler.add_listener(self._tell_subscribers)
         sampler.add_listener(self._record.observe)

@@ -45,7 +45,7 @@ class Metrics:
             (
                 "kernel_deaths_probably_out_of_memory",
                 "probably_out_of_memory",
-                "Kernels with the cause killed that probably ran out of memory.",
+                "Kernels with the cause killed or unknown that probably ran out of memory.",
             ),
             ("kernels_culled", "kernel_culled", "Kernels that were shut down for inactivity."),
             ("server_deaths", "server_died", "Earlier servers that were found to have died."),
@@ -53,15 +53,24 @@ class Metrics:
             yield CounterMetricFamily(_PREFIX + name, words, self._counts.get((event, None), 0))
 
 
+def _all_figures(snapshot: Snapshot) -> Iterator[tuple[str, dict[str, str], object]]:
+    for figures in (snapshot, *(figures for _, figures in snapshot.all_figures())):
+        yield "", {}, figures
+    for kernel in snapshot.remote_kernels:
+        for figures in (kernel, kernel.memory, kernel.cpu, *kernel.gpus):
+            yield "remote_", subject_of(kernel), figures
+
+
 def _gauges(snapshot: Snapshot) -> Iterable[Metric]:
     """Return a gauge for each field that names a metric. An unknown figure is left out."""
     gauges: dict[str, Metric] = {}
-    for figures in (snapshot, *(figures for _, figures in snapshot.all_figures())):
+    for prefix, whose, figures in _all_figures(snapshot):
         # A path that is no text would fail the whole scrape.
-        labels = {k: v.encode(errors="replace").decode() for k, v in subject_of(figures).items()}
+        subject = whose | subject_of(figures)
+        labels = {k: v.encode(errors="replace").decode() for k, v in subject.items()}
         for about, value in described(figures, "metric"):
             if value is not None:
-                name = f"{_PREFIX}{about.metric}"
+                name = f"{_PREFIX}{prefix}{about.metric}"
                 gauge = gauges.setdefault(name, Metric(name, about.description, "gauge"))
                 # A word becomes a label, as in `slowdown_cause{cause="disk"} 1`.
                 if isinstance(value, str):

@@ -24,8 +24,8 @@ class GuardState:
         About(
             "Whether it can act on the limit that `memory` shows, whether or not it is on. It "
             "cannot while swap is left, under `memory.high`, where the kubelet or systemd-oomd "
-            "acts first, while it is failing, or under a limit that is only declared, unless "
-            "`enforce_declared_limit` is set."
+            "acts first, while it is failing, while our work holds the system's memory through a "
+            "GPU, or under a limit that is only declared, unless `enforce_declared_limit` is set."
         ),
     ]
     refuse_allocations: Annotated[
@@ -63,6 +63,13 @@ class Usage(Snapshot):
         float | None,
         About("When `GET saved` last changed. Null where saving is not allowed.", "unix_seconds"),
     ]
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A remote kernel has been told to measure itself, and will be again after each restart."""
+
+    started: Annotated[bool, About("False if it was busy. It then starts with its next cell.")]
 
 
 @dataclass(frozen=True)

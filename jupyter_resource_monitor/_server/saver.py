@@ -23,7 +23,7 @@ from .._saving.folder import SETTING, SavingError
 from .._saving.replies import Comparison, Restored, Save, SaveResult, Saves, Transfer
 from .._saving.store import Manifest, Store
 from .guard.service import GuardService
-from .kernel_requests import KernelRequests, errors_as_statuses
+from .kernel_requests import KernelRequests, errors_as_statuses, find_kernel
 from .patches import Patches
 
 _T = TypeVar("_T")
@@ -135,8 +135,9 @@ class Saver:
         self, kernel_id: str, action: str
     ) -> AsyncIterator[tuple[Any, Sequence[str]]]:
         """Give a function that asks the kernel, and the kernel's notebooks."""
-        kernel, room = await self._kernels.prepare(kernel_id)
-        if kernel is None or kernel_id not in self._started:
+        snapshot, room = await self._kernels.prepare(kernel_id)
+        kernel = find_kernel(snapshot, kernel_id)
+        if kernel is None or kernel.remote or kernel_id not in self._started:
             raise HTTPError(422, "Only a kernel on the server's own machine can do this.")
         if kernel_id in self._under_way:
             raise HTTPError(409, "The kernel is already saving or restoring.")

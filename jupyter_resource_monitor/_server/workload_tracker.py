@@ -11,9 +11,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, Literal
 
-from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 from jupyter_events import EventLogger
-from jupyter_server.gateway.managers import GatewayKernelManager
 from jupyter_server.serverapp import ServerApp
 from traitlets import TraitError
 
@@ -22,6 +20,7 @@ from .._processes.workload import KernelExit, KernelInfo, Workload
 from .jupyter_internals import ConnectionCounts, SessionPaths
 from .notebook_files import NotebookFiles
 from .patches import Patches
+from .remote.kernels import RemoteKernels
 from .runs.service import RunService
 
 _KERNEL_ACTIONS = "https://events.jupyter.org/jupyter_server/kernel_actions/v1"
@@ -30,7 +29,10 @@ _XEUS = re.compile(r"\b(xeus|x(python|r|cpp|lua|octave|sql|sqlite)(_launcher)?)(
 
 
 class WorkloadTracker:
-    def __init__(self, serverapp: ServerApp, patches: Patches, runs: RunService) -> None:
+    def __init__(
+        self, serverapp: ServerApp, patches: Patches, runs: RunService, remote: RemoteKernels
+    ) -> None:
+        self._remote = remote
         self._serverapp, self._patches, self._runs = serverapp, patches, runs
         self._restarted_at: weakref.WeakKeyDictionary[Any, float] = weakref.WeakKeyDictionary()
         self._being_revived: weakref.WeakSet[Any] = weakref.WeakSet()
@@ -106,7 +108,8 @@ class WorkloadTracker:
             last_activity = manager.last_activity
         except (AttributeError, TraitError):  # It is set only once the kernel has started.
             last_activity = None
-        state = getattr(manager, "execution_state", None) or "starting"
+        state = self._remote.state_of(kernel_id) or getattr(manager, "execution_state", None)
+        state = state or "starting"
         paths = self._sessions.by_kernel.get(kernel_id, ())
         running, last_run = self._runs.state_of(kernel_id)
         return KernelInfo(
@@ -115,7 +118,7 @@ class WorkloadTracker:
             paths=paths,
             missing_paths=tuple(filter(self._files.is_missing, paths)),
             state=state,
-            remote=process is None and _runs_elsewhere(manager),
+            remote=self._remote.includes(kernel_id, manager),
             pid=process.pid if process else None,
             cells_started=self._cells_started.get(manager, 0),
             connections=self._connections.of(kernel_id),
@@ -152,7 +155,7 @@ class WorkloadTracker:
 
     def _describe_and_note_exit(self, kernel_id: str, manager: Any) -> KernelInfo:
         process, info = _local_process(manager), self._describe(kernel_id, manager)
-        if process is None:
+        if process is None or info.remote:
             return info
         age = time.monotonic() - self._first_seen.setdefault(process, time.monotonic())
         if (status := process.poll()) is None:
@@ -191,7 +194,7 @@ class WorkloadTracker:
         self._being_revived.add(manager)
         self._sessions.refresh()
         if self._describe_and_note_exit(kernel_id, manager).remote:
-            self._runs.note_exit(kernel_id)
+            self._remote.note_death(kernel_id)
         self.changed.tell()
 
     def _on_state(self, change: Any) -> None:
@@ -212,7 +215,7 @@ class WorkloadTracker:
             manager = kernels.get_kernel(kernel_id)
             if manager not in self._being_revived:
                 self._restarted_at[manager] = round(time.time(), 3)
-                self._runs.note_restart(kernel_id)
+                self._remote.note_restart(kernel_id)
             self._being_revived.discard(manager)
         self.changed.tell()
 
@@ -227,10 +230,3 @@ def _interrupt_mode(spec: Any) -> Literal["signal", "message"] | None:
     if spec.interrupt_mode == "message":
         return "message"
     return None if _XEUS.search(" ".join(spec.argv)) else "signal"  # They exit on SIGINT.
-
-
-def _runs_elsewhere(manager: Any) -> bool:
-    if isinstance(manager, GatewayKernelManager) or not getattr(manager, "owns_kernel", True):
-        return True
-    provisioner = getattr(manager, "provisioner", None)
-    return provisioner is not None and not isinstance(provisioner, LocalProvisioner)

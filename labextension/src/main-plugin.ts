@@ -8,8 +8,6 @@ import { Api } from './model/api';
 import { contexts } from './model/context';
 import { onStreamedEvent } from './model/event-stream';
 import { Monitor } from './model/monitor';
-import { askAfterRemoteKernels } from './model/remote/gateway-poll';
-import { RemoteKernels } from './model/remote/kernels';
 import { NotebookRuns } from './model/runs';
 import { SavedVariables } from './model/saves';
 import { Settings } from './model/settings';
@@ -49,13 +47,10 @@ export const mainPlugin: JupyterFrontEndPlugin<IResourceMonitor> = {
       settings.follow(registry, mainPlugin.id).catch(console.warn);
     }
     const runs = new NotebookRuns(api, monitor, notebooks);
-    const remote = new RemoteKernels(monitor, notebooks);
-    NotebookActions.executionScheduled.connect((_, { notebook }) => remote.expectReport(notebook));
     const saves = new SavedVariables(api, monitor);
-    const parts = { app, api, monitor, settings, words, notebooks, runs, remote, saves };
+    const parts = { app, api, monitor, settings, words, notebooks, runs, saves };
     const context = { ...parts, extraSections: [] };
     contexts.set(monitor, context);
-    askAfterRemoteKernels(context);
     saveWhenAsked(app);
     return monitor;
   },

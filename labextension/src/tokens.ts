@@ -12,6 +12,7 @@ export type CpuUsage = Schemas['Cpu'];
 export type GpuUsage = Schemas['Gpu'];
 export type DiskUsage = Schemas['Disk'];
 export type KernelUsage = Schemas['Kernel'];
+export type RemoteUsage = Schemas['RemoteKernel'];
 export type Level = Schemas['Level'];
 export type Consumer = Schemas['Consumer'];
 export type ConsumerRow = Schemas['ConsumerRow'];

@@ -17,7 +17,6 @@ export function context(usage: Usage, language = 'python', api = {}): IContext {
     },
     api,
     monitor: { ...monitor, changed: new Signal({}), refresh() {} },
-    remote: { find() {}, all: () => [], deaths: () => [] },
     notebooks: null,
     saves: { all: [], inHand: new Set() },
     runs: { of: () => [] },

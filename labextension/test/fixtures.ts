@@ -121,6 +121,8 @@ export function consumer(fields: Partial<Consumer> = {}): Consumer {
 export function gpu(fields: Partial<GpuUsage> = {}): GpuUsage {
   return {
     index: 0,
+    vendor: 'nvidia',
+    shares_system_memory: false,
     uuid: 'GPU-0',
     name: 'NVIDIA T4',
     memory_used: 3 * GIB,
@@ -211,6 +213,7 @@ export function usage(fields: Partial<Usage> = {}): Usage {
     },
     gpus: [],
     kernels: [],
+    remote_kernels: [],
     problems: [],
     disks: [],
     deadline: null,

@@ -19,7 +19,7 @@ from tests.support.browser import (
     visit,
     wait_for_kernel,
 )
-from tests.support.gateway import LOAD, REPORT, Gateway
+from tests.support.gateway import REPORT, Gateway
 from tests.support.ray import StandIn, flooded_cluster, node, summary
 from tests.support.replies import block_websocket
 from tests.support.waiting import eventually
@@ -27,11 +27,10 @@ from tests.support.workloads import HELPERS
 
 CLUSTER = ".jp-ResourceCluster"
 FORGED = f"""
-kernel = get_ipython().kernel
-sources = dict(memory=dict(source="host", used="<b>"), cpu=dict(source="host"), version=1)
-problems = [dict(source="<img src=x>", message="x" * 9999)] * 99
-for report in [{{}}, dict(version=1, clock=1, memory=3), dict(sources, clock=1, problems=problems)]:
-    kernel.session.send(kernel.iopub_socket, "{REPORT}", report)
+kernel, report = get_ipython().kernel, get_ipython().resource_monitor_reporter.report_now()
+get_ipython().resource_monitor_reporter.stop()
+problems = [dict(source="<img src=x>", message="x" * 9999)] * 6
+kernel.session.send(kernel.iopub_socket, "{REPORT}", dict(report, problems=problems));
 """
 
 
@@ -41,69 +40,53 @@ def gateway(tmp_path):
         yield gateway
 
 
-def test_the_status_bar_follows_a_remote_kernel_to_its_death(gateway, start_server, page):
+def test_the_page_follows_a_remote_kernel_from_one_click_to_its_death(gateway, start_server, page):
     server = start_server(*gateway.flags, app="jupyterlab", env={"MEM_LIMIT": "4G"})
     status = visit(page, server).locator(STATUS)
     expect(status).to_contain_text("/ 4 GiB")
     filled = gateway.folder / "filled"
     fill = f"held = allocate(900); os.mkdir({str(filled)!r}); time.sleep(600)"
-    kill = "os.kill(os.getpid(), 9)"
-    open_notebook(page, server, "far.ipynb", LOAD, fill, kill).run(HELPERS)
-    expect(status).to_have_text("Remote kernel: not measured")
-    expect(status).to_have_attribute("title", re.compile(LOAD))
-
-    run_cell(page, 0)
-    expect(status).to_have_text(re.compile(r"Remote Mem 0\.\d / 1 GiB CPU \u2013 .*\(\d+ s ago\)"))
-    run_cell(page, 1)
-    expect(status).to_have_text(re.compile(r"Remote Mem 0\.9 / 1 GiB CPU \d\.\d / \d+\s*$"))
-    message = page.locator(MESSAGE)
-    expect(message).to_have_text([re.compile(r"Memory is almost full.*the remote kernel")])
-    expect(page.locator(NOTE)).to_have_text(re.compile(r"^0:\d\d$"))
-    eventually(filled.exists)
-    button(message, "Interrupt").click()
-    expect(status).to_contain_text("ago")
-
-    other = open_notebook(page, server, "other.ipynb", FORGED)
+    # A page that connects while a gateway's kernel is starting may never hear from it.
+    kernel = server.start_kernel("far.ipynb")
+    kernel.run(HELPERS)
+    page.evaluate("jupyterapp.serviceManager.sessions.refreshRunning()")
+    assert open_notebook(page, server, "far.ipynb", fill, "os.kill(os.getpid(), 9)").id == kernel.id
     expect(status).to_have_text("Remote kernel: not measured")
     status.click()
     remote = page.locator(".jp-ResourceRemote")
-    expect(remote).to_contain_text([re.compile(r"far.*of 1 GiB"), re.compile("not measured")])
+    button(remote, "Measure: far.ipynb").click()
+    expect(status).to_have_text(re.compile(r"Remote Mem 0\.\d / 1 GiB CPU \u2013 .*\(\d+ s ago\)"))
+    expect(remote).to_contain_text("of 1 GiB")
     assert accessibility_faults(page, ".jp-ResourceRemote, .jp-ResourceStatus") == []
-    other.run(FORGED)
-    expect(status).to_contain_text("Remote Mem \u2013")
-    remote.get_by_text("5 problems").click()
-    expect(remote.get_by_text("<img src=x>: " + "x" * 300, exact=True)).to_have_count(5)
-    server.call(f"api/kernels/{other.id}/restart", "POST", {})
-    eventually(other.answers)
-    expect(status).to_have_text("Remote kernel: not measured")
 
-    run_command(page, "docmanager:open", path="far.ipynb")
-    wait_for_kernel(page, server, "far.ipynb")
-    expect(status).to_contain_text("0.9 / 1 GiB")
-    run_command(page, "docmanager:save-all")
-    page.wait_for_function("!jupyterapp.shell.currentWidget.context.model.dirty")
-    visit(page, server)
-    run_command(page, "docmanager:open", path="far.ipynb")
-    wait_for_kernel(page, server, "far.ipynb")
-    expect(status).to_contain_text(re.compile(r"0\.9 / 1 GiB.* ago"))
-    run_cell(page, 2)
+    run_cell(page, 0)
+    expect(status).to_have_text(re.compile(r"Remote Mem 0\.9 / 1 GiB CPU \d\.\d / \d+\s*$"))
+    message = page.locator(MESSAGE)
+    expect(message).to_have_text([re.compile(r"Memory is almost full.*the remote kernel")])
+    eventually(filled.exists)
+    button(message, "Interrupt").click()
+    expect(page.locator(NOTE).first).to_contain_text(re.compile(r"\+90\d MiB"))
+    run_cell(page, 1)
     expect(message).to_contain_text(["The remote kernel probably ran out of memory"])
     expect(page.locator(".jp-CodeCell").last.locator(MESSAGE)).to_have_count(1)
-    expect(status).to_have_text("Remote kernel: not measured")
     page.get_by_role("dialog").get_by_role("button", name="Ok").click()
+    kernel.disconnect()
+    eventually(kernel.answers)
+    expect(status).to_contain_text(re.compile(r"Remote Mem 0\.[01] / 1 GiB"))
 
     page.evaluate("jupyterapp.shell.currentWidget.context.save()")
     saved = json.loads((server.root / "far.ipynb").read_text())
     outputs = [[output["output_type"] for output in cell["outputs"]] for cell in saved["cells"]]
-    assert outputs == [[], ["error"], []]
+    assert outputs == [["error"], []]
     assert set(saved["metadata"]) <= {"kernelspec", "language_info"}
 
 
 @pytest.mark.slow
 def test_a_death_that_no_message_tells_of_is_explained(gateway, start_server, page):
-    server = start_server(*gateway.flags, app="jupyterlab")
+    everyone = "--ResourceMonitor.measure_remote_kernels=True"
+    server = start_server(*gateway.flags, everyone, app="jupyterlab")
     visit(page, server)
-    fill = f"{LOAD}\nheld = b'x' * (900 << 20)"
+    fill = "held = b'x' * (900 << 20)"
     message = page.locator(MESSAGE)
     kernel = open_notebook(page, server, "far.ipynb", fill)
     run_cell(page, 0)
@@ -113,12 +96,17 @@ def test_a_death_that_no_message_tells_of_is_explained(gateway, start_server, pa
     run_command(page, "application:close")
     (process,) = psutil.Process(gateway.process.pid).children()
     process.kill()
-    expect(message).to_have_text([re.compile(r"while it was closed.*It was using 9\d\d MiB")])
+    expect(message).to_have_text([re.compile(r"remote kernel died.*It was using 9\d\d MiB")])
     message.get_by_role("link", name="far.ipynb").click()
 
     assert wait_for_kernel(page, server, "far.ipynb").id == kernel.id
     run_cell(page, 0)
     expect(message).to_have_text([re.compile("Memory is almost full.*ago")])
+    kernel.run(FORGED)
+    page.locator(STATUS).click()
+    remote = page.locator(".jp-ResourceRemote")
+    remote.get_by_text("5 problems").click()
+    expect(remote.get_by_text("<img src=x>: " + "x" * 300, exact=True)).to_have_count(5)
     for process in [gateway.process, *psutil.Process(gateway.process.pid).children()]:
         process.kill()
     expect(message).to_have_text([re.compile("gateway stopped answering")])

@@ -54,7 +54,7 @@ def test_a_version_1_choice_holds(tmp_path):
 
 
 def test_a_kernel_still_sends_a_version_1_report(kernel):
-    """The page's tests read one. A page and a kernel may be of different releases."""
+    """tests/unit reads a released one. A server and a kernel may be of different releases."""
     kernel.run("%load_ext jupyter_resource_monitor")
     kernel.send("pass")
     while (message := kernel.receive())["msg_type"] != "jupyter_resource_monitor_report":

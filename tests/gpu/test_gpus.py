@@ -9,6 +9,8 @@ from tests.support.server import API
 from tests.support.waiting import eventually
 from tests.support.workloads import GIB, HELPERS, MIB
 
+ENFORCED = "c.ResourceMonitor.enforce_declared_limit = True"
+
 
 def listed(server, *fields):
     return [tuple(gpu[field] for field in fields) for gpu in server.usage()["gpus"]]
@@ -21,12 +23,12 @@ def test_each_gpu_is_listed_and_loses_only_its_own_fields(start_server, tmp_path
     driver.set(3, total=0, used=0, reserved=0)
     server = start_server(env=driver.env)
     fields = ("index", "name", "memory_used", "memory_total", "utilization", "level")
-    assert eventually(lambda: listed(server, *fields) or None) == [
+    assert eventually(lambda: listed(server, *fields) or None)[:2] == [
         (0, "NVIDIA T4", 3 * GIB, 15 * GIB, 0.83, "ok"),
         (1, "NVIDIA T4", 14 * GIB, 15 * GIB, None, "critical"),
-        (2, "NVIDIA T4", None, None, 0.83, "ok"),
-        (3, "NVIDIA T4", None, None, 0.83, "ok"),
     ]
+    shared = listed(server, "vendor", "shares_system_memory", "utilization")[1:]
+    assert shared == [("nvidia", False, None), ("nvidia", True, 0.83), ("nvidia", True, 0.83)]
     assert server.usage()["problems"] == []
 
     driver.set(0, all=gpus.GPU_IS_LOST)
@@ -85,6 +87,18 @@ def test_whose_the_memory_is(start_server, tmp_path, old, used):
     driver.set(0, compute=f"{pid}:-1")  # As under WSL.
     expect(None, None, 0)
     assert server.usage()["problems"] == []
+
+
+@pytest.mark.slow
+def test_the_guard_does_not_claim_memory_that_a_gpu_shares(start_server, tmp_path):
+    driver = Driver(tmp_path)
+    driver.set(0, GetMemoryInfo=gpus.NOT_SUPPORTED)
+    server = start_server(env=driver.env | {"MEM_LIMIT": "2G"}, config=ENFORCED)
+    assert server.fresh_usage()["guard"]["protects"]
+    driver.set(0, compute=f"{server.start_kernel().run('import os; os.getpid()')}:{GIB}")
+    eventually(lambda: listed(server, "memory_used", "memory_own") == [(GIB, GIB)])
+    usage = server.usage()
+    assert (usage["guard"]["protects"], usage["memory"]["used"] < GIB) == (False, True)
 
 
 def test_only_our_gpus_and_slices_are_listed(start_server, tmp_path):

@@ -15,14 +15,14 @@ POWER = "/sys/bus/pci/drivers/nvidia/0000:01:00.0/power"
 # It has a process of its own, because a library cannot be unloaded again.
 SAMPLER = """
 import json, os, sys
-from jupyter_resource_monitor._os.gpu.source import GpuSource
+from jupyter_resource_monitor._os.gpu.source import Demand, GpuSource
 
 now = 0
 source = GpuSource({}, lambda: now, root=sys.argv[1])
 for seconds, state in map(json.loads, sys.stdin):
     for _ in range(seconds):
         now += 1
-        gpus = source.read_sparingly([], 30, [os.getppid()], **state)
+        gpus = source.read([], 30, [os.getppid()], Demand(**state))
     print([gpu.memory_used for gpu in gpus], flush=True)
 """
 

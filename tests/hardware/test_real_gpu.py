@@ -1,4 +1,4 @@
-"""Our figures beside nvidia-smi's. It needs an idle NVIDIA GPU, and PyTorch in this environment."""
+"""Our figures beside nvidia-smi's. `make test-gpu` runs this, on an idle NVIDIA GPU."""
 
 import subprocess
 
@@ -7,6 +7,7 @@ import pytest
 from tests.support.command import size
 from tests.support.gateway import LOAD, reports_until_rest
 from tests.support.inspection import Inside
+from tests.support.kernel import CellError
 from tests.support.server import API
 from tests.support.tiers import require
 from tests.support.waiting import eventually
@@ -107,3 +108,25 @@ def test_a_tensor_and_the_cache_are_what_freeing_them_gives_back(start_server):
     assert inside.leftovers()["gpu_cache"]["gpu_size"] == pytest.approx(2 * GIB, rel=0.1)
     assert inside.free(leftovers=["gpu_cache"])["gpu_freed"] == pytest.approx(2 * GIB, rel=0.1)
     assert inside.free("held")["gpu_freed"] == pytest.approx(2 * GIB, rel=0.1)
+
+
+def test_one_request_recovers_from_a_real_out_of_memory_error(start_server):
+    server = start_server()
+    kernel = server.start_kernel("train.ipynb")
+    inside, total = Inside(server, kernel), agreed_gpu(server)["memory_total"]
+    inside.run(HOLD.format(gibibytes=1))
+    inside.run(f"""
+        def train(count):
+            return len([torch.ones({total // 10}, dtype=torch.uint8, device='cuda')
+                        for _ in range(count)])
+        def step(count):
+            kept = torch.ones({total // 2}, dtype=torch.uint8, device='cuda')
+            return train(count)
+    """)
+    with pytest.raises(CellError, match="OutOfMemoryError"):
+        kernel.run("batches = 20\nstep(batches)")
+    (event,) = eventually(lambda: kernel.events("gpu_out_of_memory") or None)
+    assert (event["line"], event["gpu"]) == (2, "0")
+    assert event["gpu_available"] < event["requested"] == pytest.approx(total / 10, rel=0.01)
+    assert inside.free(leftovers=["traceback"])["gpu_freed"] > total / 2
+    assert kernel.run("step(2), int(held[0])") == (2, 1)

@@ -5,6 +5,7 @@ import csv
 import pytest
 
 from jupyter_resource_monitor._hub.metrics import as_metrics
+from jupyter_resource_monitor._hub.page.words import troubles
 from jupyter_resource_monitor._hub.rows import machines, row
 from jupyter_resource_monitor._hub.servers import MOST_SERVERS_OF_A_USER, TooManyServersError
 from jupyter_resource_monitor._hub.sizing import recommend
@@ -185,3 +186,10 @@ def test_unknown_cpu_use_is_left_out_of_the_advice_and_the_csv(story):
     story.report(0, "user2")
     (cells,) = csv.DictReader(as_csv([row(story.at(1), START)], [unknown]).splitlines(True))
     assert cells["cpu_mean_30_days"] == ""
+
+
+def test_a_remote_kernel_is_shown_but_says_nothing_of_the_servers_own_limit(story):
+    story.report(0, remote={"memory_used": 5 * GIB, "level": "critical"})
+    shown = row(story.at(1), START + 1)
+    assert (shown.remote_memory, shown.memory_used) == (5 * GIB, 500 * MIB)
+    assert "Remote memory almost full" in troubles(shown)

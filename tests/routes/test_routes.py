@@ -33,7 +33,7 @@ REQUESTS = [
     ("GET", "openapi.json", "read", 200),
 ]
 IN_A_KERNEL = [
-    *(("POST", f"kernels/none/{action}", 404) for action in ("inspect", "free", "save")),
+    *(("POST", f"kernels/none/{action}", 404) for action in ("inspect", "free", "save", "measure")),
     *(("POST", f"kernels/none/{action}", 400) for action in ("compare", "restore")),
     ("DELETE", "kernels/none/transfer", 404),
     ("GET", "saved", 200),

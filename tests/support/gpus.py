@@ -7,6 +7,7 @@ from .tiers import require
 from .workloads import GIB, MIB
 
 HANG, NOT_SUPPORTED, NO_PERMISSION, DRIVER_NOT_LOADED, GPU_IS_LOST, MISMATCH = -1, 3, 4, 9, 15, 18
+CUDA_ERROR = "CUDA out of memory. Tried to allocate 6.00 GiB. GPU 0 has a total capacity of 15 GiB"
 
 
 class Driver:

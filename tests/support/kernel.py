@@ -24,28 +24,31 @@ class Kernel:
     def __init__(self, server, kernel_id):
         self.id = kernel_id
         self._server = server
-        self._socket = None
+        self._socket, self._session = None, uuid.uuid4().hex
         self.stderr = self.last_words = ""
         """That of the cell that was last waited for, and of the last one in which it died."""
 
     def send(self, code, cell_id=None, **options):
         """Starts a cell, and returns the ID to `wait` for."""
+        content = {"code": textwrap.dedent(code), "silent": False, "stop_on_error": False}
+        return self.request("execute_request", content | options, cell_id)
+
+    def request(self, kind, content, cell_id=None):
         if self._socket is None:
             self._socket = websocket.create_connection(
-                f"ws{self._server.url[4:]}api/kernels/{self.id}/channels",
+                f"ws{self._server.url[4:]}api/kernels/{self.id}/channels?session_id={self._session}",
                 header={"Authorization": f"token {self._server.token}"},
                 http_no_proxy=["127.0.0.1"],
                 timeout=3 * PATIENCE,
             )
         message_id = uuid.uuid4().hex
-        header = {"msg_id": message_id, "msg_type": "execute_request", "version": "5.3"}
+        header = {"msg_id": message_id, "msg_type": kind, "version": "5.3"}
         message = {
             "channel": "shell",
             "header": header | {"session": self.id, "username": "test"},
             "parent_header": {},
             "metadata": {"cellId": cell_id} if cell_id else {},
-            "content": {"code": textwrap.dedent(code), "silent": False, "stop_on_error": False}
-            | options,
+            "content": content,
         }
         self._socket.send(json.dumps(message))
         return message_id
@@ -122,7 +125,9 @@ class Kernel:
             return event
         raise AssertionError("The kernel survived.")
 
-    def disconnect(self):
+    def disconnect(self, *, to_return=False):
+        """With `to_return`, the next connection is the same client's, as after a network fault."""
+        self._session = self._session if to_return else uuid.uuid4().hex
         if self._socket is not None:
             self._socket.shutdown()
             self._socket = None

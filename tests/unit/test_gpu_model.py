@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from jupyter_resource_monitor._os.gpu.holders import match_holders
+from jupyter_resource_monitor._os.gpu.nvidia.holders import match_holders
+from jupyter_resource_monitor._os.gpu.nvidia.visibility import mark_visible
 from jupyter_resource_monitor._os.gpu.reading import GpuReading, GpuReadings, Slice
-from jupyter_resource_monitor._os.gpu.visibility import mark_visible
 from jupyter_resource_monitor._processes.workload import KernelInfo
 from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
 from tests.support.samples import sample, use

@@ -27,12 +27,14 @@ class _Gauge(NamedTuple):
 
 
 def draw(usage: Json, now: float, width: int) -> Table:
+    """`usage` is a server's, or a remote kernel's."""
     grid = Table.grid(padding=(0, 2))
     has_bars = width >= _NARROWEST_WITH_BARS
     for _ in range(3 if has_bars else 2):
         grid.add_column(no_wrap=width >= _NARROWEST_UNWRAPPED, overflow="fold")
     grid.add_column(overflow="fold")
-    for gauge in (_memory(usage["memory"]), _cpu(usage["cpu"]), *_others(usage, now)):
+    others = _others(usage, now) if "disks" in usage else ()
+    for gauge in (_memory(usage["memory"]), _cpu(usage["cpu"]), *_gpus(usage), *others):
         style = LEVEL_STYLES.get(gauge.level, "")
         words = [Text(safe(remark)) for remark in gauge.remarks if remark]
         if gauge.level != "ok":
@@ -68,11 +70,17 @@ def _cpu(cpu: Json) -> _Gauge:
     return _Gauge("CPU", _fraction(cpu["used"], cpu["limit"]), figures, cpu["level"], remarks)
 
 
-def _others(usage: Json, now: float) -> Iterator[_Gauge]:
+def _gpus(usage: Json) -> Iterator[_Gauge]:
     for gpu in usage["gpus"]:
         busy = None if gpu["utilization"] is None else f"{gpu['utilization']:.0%} busy"
         used, total = gpu["memory_used"], gpu["memory_total"]
-        yield _of_bytes(f"GPU {gpu['label']}", used, total, gpu["level"], [busy, gpu["name"]])
+        shares = wording.SHARED_GPU_MEMORY if gpu.get("shares_system_memory") else None
+        yield _of_bytes(
+            f"GPU {gpu['label']}", used, total, gpu["level"], [busy, shares, gpu["name"]]
+        )
+
+
+def _others(usage: Json, now: float) -> Iterator[_Gauge]:
     for index, disk in enumerate(usage["disks"]):
         if index == 0 or disk["level"] != "ok":  # The first holds the notebooks.
             remarks = [_left(disk["available"]), disk["path"] if index else None]

@@ -57,6 +57,8 @@ def _death(event: Json) -> str | None:
         case "allocation_refused":
             who, free = names.of_kernel(event), text.size(event["available"])
             return f"{who} was refused memory{_where(event)}, with {free} free."
+        case "gpu_out_of_memory":
+            return f"{names.of_kernel(event)} ran out of GPU memory{_where(event)}."
         case "kernel_interrupted":
             who = names.of_kernel(event)
             return f"{who} was interrupted{_where(event)} just before memory ran out."
@@ -79,6 +81,9 @@ def _where(event: Json) -> str:
 
 
 def _ending(event: Json) -> str:
+    if event.get("remote"):
+        how = wording.DEATHS.get(event["cause"], "died")
+        return f"{how}, probably for lack of memory" if event["probably_out_of_memory"] else how
     status = event["signal_name"] or (
         f"signal {event['signal']}" if event["signal"] else f"exit code {event['exit_code']}"
     )

@@ -86,7 +86,7 @@ def _columns(rows: list[Json], now: float, width: int) -> dict[str, list[str]]:
         return lambda row: text.size(row[name]) if row.get(name) else ""
 
     cell_of: dict[str, Callable[[Json], str]] = {
-        "MEMORY": lambda row: text.size(row["memory"]),
+        "MEMORY": lambda row: "remote" if _is_remote(row) else text.size(row["memory"]),
         "CORES": lambda row: "" if row["kind"] in _NOT_PROCESSES else amounts.cores(row["cpu"]),
         "STATE": lambda row: safe(_state(row, now)),
         "RUNNING": lambda row: safe(_running(row, now)),
@@ -145,6 +145,10 @@ def _running(row: Json, now: float) -> str:
 def _wait(row: Json) -> str:
     wait = (row["kernel"] or {}).get("core_wait") or 0
     return amounts.percent(wait) if wait >= _NOTABLE_WAIT else ""
+
+
+def _is_remote(row: Json) -> bool:
+    return row["memory"] is None and bool((row["kernel"] or {}).get("remote"))
 
 
 def _is_working(row: Json) -> bool:

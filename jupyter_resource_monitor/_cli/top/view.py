@@ -15,7 +15,7 @@ from rich.text import Text
 
 from ..._common import text
 from ..terminal import safe
-from . import amounts, gauges, sentences, table
+from . import amounts, gauges, names, sentences, table
 from .report import Figures, Json, Report, Server
 
 _OLD_SECONDS = 6
@@ -138,6 +138,13 @@ def _figures(
                 f"These rows are {amounts.age(now - usage['processes_time'])} old.", _WARNING
             )
         yield table.draw(rows, usage["time"], layout.width, layout.order, layout.most_rows)
+    kernels = {each["id"]: each for each in usage["kernels"]}
+    for remote in usage.get("remote_kernels", ()):  # A server of an earlier release has none.
+        age = "" if remote["state"] == "live" else f", {amounts.age(now - remote['time'])} ago"
+        name = names.of_kernel(kernels[remote["id"]]) if remote["id"] in kernels else "A kernel"
+        yield Text()
+        yield Text(safe(f"{name}, on its own machine{age}"), "bold")
+        yield gauges.draw(remote, now, layout.width)
 
 
 def _deaths(events: list[Json], layout: _Layout) -> Iterator[RenderableType]:
@@ -150,12 +157,12 @@ def _deaths(events: list[Json], layout: _Layout) -> Iterator[RenderableType]:
 
 
 def _ignored_files(report: Report) -> Iterator[Text]:
-    for names, reason in (
+    for files, reason in (
         (report.stale_files, "whose server is not running on this machine"),
         (report.unreadable_files, "that could not be read"),
     ):
-        if names:
-            which = "1 runtime file" if len(names) == 1 else f"{len(names)} runtime files"
+        if files:
+            which = "1 runtime file" if len(files) == 1 else f"{len(files)} runtime files"
             yield Text(f"Ignored {which} {reason}.")
 
 

@@ -28,6 +28,7 @@ _COLUMNS = {
     "cpu_used": "CPU",
     "waiting": "Waiting",
     "gpu_memory": "GPU memory",
+    "remote_memory": "In remote kernels",
     "idle_memory": "In idle kernels",
     "deaths_today": "Deaths today",
     "saves_today": "Saves today",

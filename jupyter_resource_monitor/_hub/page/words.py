@@ -22,6 +22,7 @@ def troubles(row: Row) -> list[str]:
     return [
         "Server killed" if row.status == "probably_out_of_memory" else "",
         "Memory almost full" if row.memory_level == "critical" else "",
+        "Remote memory almost full" if row.remote_level == "critical" else "",
         deaths if row.status == "running" else "",
         "Slowed down" if row.slowdown_cause else "",
         "Memory filling up" if row.memory_level == "warning" else "",

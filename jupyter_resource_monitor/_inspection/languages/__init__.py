@@ -3,7 +3,8 @@
 A request is `{"action": "inspect"}`, or `{"action": "free", "leftovers": [], "variables": []}`.
 It also has `not_after`, a Unix time after which the kernel must do nothing, and `room`, the bytes
 that the work must fit into. The answer has the fields of `Inspection` or `Freed`, or else a
-`failure`: `late`, `unsupported`, `no_such_variable`, or the name of an error.
+`failure`: `late`, `unsupported`, `no_such_variable`, or the name of an error. In Python,
+`measure` starts a remote kernel's reports, and an answer then has a `report` too.
 """
 
 from __future__ import annotations

@@ -6,6 +6,7 @@ import time
 from typing import Any
 
 from .freeing import free
+from .measuring import start_measuring, with_report
 from .report import inspect
 from .room import Room
 
@@ -15,11 +16,13 @@ def answer(shell: Any, request: dict[str, Any]) -> dict[str, Any]:
         return {"failure": "late"}
     if shell is None:
         return {"failure": "unsupported"}
-    if request["action"] not in ("inspect", "free"):
-        # Only such a request brings this code, which is `_saving/python/transfers.py`.
-        transfers = __import__("transfers", None, None, (), 1)
-        return dict(transfers.answer(shell, request))
-    room = Room(request["room"])
-    if request["action"] == "inspect":
-        return inspect(shell, room)
-    return free(shell, room, request["leftovers"], request["variables"])
+    action = request["action"]
+    if action == "measure":
+        return with_report(shell, start_measuring(shell, request["bundle"]))
+    if action == "inspect":
+        return with_report(shell, inspect(shell, Room(request["room"])))
+    if action == "free":
+        freed = free(shell, Room(request["room"]), request["leftovers"], request["variables"])
+        return with_report(shell, freed)
+    # Only such a request brings this code, which is `_saving/python/transfers.py`.
+    return dict(__import__("transfers", None, None, (), 1).answer(shell, request))

@@ -1,1 +1,1 @@
-"""NVIDIA GPUs: what the driver says, and which of them are ours."""
+"""GPUs: what each vendor's driver says, and which of them are ours."""

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ..._common.problems import Problem
+
+VendorName = Literal["nvidia", "amd"]
 
 
 class Slice(NamedTuple):
@@ -17,14 +20,21 @@ class Slice(NamedTuple):
 
 class GpuReading(NamedTuple):
     number: int
-    """NVML's index, which is the same for all slices of a GPU."""
+    """Its place among its vendor's, which is the same for all slices of a GPU."""
     uuid: str | None = None
     name: str | None = None
     slice: Slice | None = None
     visible: bool = True
     """Whether the server's environment gives it to our kernels."""
+    vendor: VendorName = "nvidia"
+    shares_system_memory: bool = False
+    prefix: str = ""
+    """It starts the label, where the machine has GPUs of an earlier vendor too."""
     memory_used: int | None = None
     memory_total: int | None = None
+    """Of one that shares the system's memory, the most that its driver allows, if it says."""
+    reserved_free: int = 0
+    """What is unused of the memory that the firmware has set aside for such a GPU."""
     utilization: float | None = None
     temperature: float | None = None
     power: float | None = None
@@ -35,9 +45,18 @@ class GpuReading(NamedTuple):
     problems: tuple[Problem, ...] = ()
     preallocator: int | None = None
     """The PID of a holder that has taken most of it in advance, as TensorFlow and JAX do."""
+    read_at: float = math.inf
+    """When its driver was asked, in Unix seconds."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.prefix}{self.number}" + (f".{self.slice.number}" if self.slice else "")
 
     def without_figures(self) -> GpuReading:
-        return GpuReading(self.number, self.uuid, self.name, self.slice, self.visible)
+        return GpuReading._make([*self[:_NAMING_FIELDS], *GpuReading(self.number)[_NAMING_FIELDS:]])
+
+
+_NAMING_FIELDS = GpuReading._fields.index("memory_used")
 
 
 class GpuReadings(NamedTuple):

@@ -186,4 +186,5 @@ class TreeMeter:
     def _gpu_memory(self) -> int | None:
         if self._gpus is None:
             return None
-        return GpuHoldings(self.processes, self._gpus.read([], 0)).of(self.processes)
+        gpus = self._gpus.read([], 0, {use.process.pid for use in self.processes})
+        return GpuHoldings(self.processes, gpus).of(self.processes)

@@ -12,6 +12,7 @@ from jupyter_client.jsonutil import parse_date
 from tornado.ioloop import IOLoop
 
 from ..._guard.events import AllocationRefused
+from ..gpu_errors import GPU_ERROR
 from ..kernel_messages import KernelMessages, Message
 
 _CATCH_UP_SECONDS = 0.05
@@ -86,7 +87,7 @@ class CellOutput:
         if b'"error"' in header:
             fields = self._session.unpack(content)
             text = f"{fields.get('ename')} {fields.get('evalue')}"
-            return bool(_MEMORY_ERROR.search(text)) and "CUDA" not in text
+            return bool(_MEMORY_ERROR.search(text)) and not GPU_ERROR.search(text)
         # A thread's error is plain text, and so is IPython's when it has no memory to format it.
         is_traceback = b'"stream"' in header and b"Traceback (most recent" in content
         return is_traceback and b"MemoryError" in content

@@ -101,7 +101,8 @@ class GuardService:
             enabled=self._thread.enabled,
             changeable=self._options.changeable,
             protects=can_protect(latest, self._options.enforce_declared_limit)
-            and not self._thread.is_failing,
+            and not self._thread.is_failing
+            and not any(g.shares_system_memory and g.memory_own for g in latest.snapshot.gpus),
             refuse_allocations=self._trees.refuses_allocations and can_refuse,
             can_refuse_allocations=can_refuse,
             checked_kernels=tuple(filter(self._serverapp.kernel_manager.__contains__, checked)),

@@ -18,7 +18,7 @@ from ..._sampling.events import Event
 
 class Incidents:
     def __init__(self) -> None:
-        self._kept: deque[tuple[int, str, str | None, float]] = deque(
+        self._kept: deque[tuple[int, str, dict[str, str], float]] = deque(
             maxlen=MOST_EVENTS_IN_A_REPORT
         )
         self._numbers, self._adding = count(1), threading.Lock()
@@ -32,12 +32,14 @@ class Incidents:
             self._guarded[event.kernel_id] = self._pids.get(event.kernel_id)
         elif isinstance(event, KernelDied):
             self._guarded.pop(event.kernel_id, None)
-            probably = event.probably_out_of_memory
-            self._add(event.type, "probably_out_of_memory" if probably else event.cause)
+            cause = "probably_out_of_memory" if event.probably_out_of_memory else event.cause
+            # From a `cause` the hub would advise a higher limit for the server itself.
+            self._add(event.type, {"remote_cause" if event.remote else "cause": cause})
         elif isinstance(event, ProcessKilled):
-            self._add(event.type, "out_of_memory" if event.certain else "probably_out_of_memory")
+            cause = "out_of_memory" if event.certain else "probably_out_of_memory"
+            self._add(event.type, {"cause": cause})
         elif isinstance(event, ServerDied):
-            self._add(event.type, "probably_out_of_memory", event.recorded_at)
+            self._add(event.type, {"cause": "probably_out_of_memory"}, event.recorded_at)
 
     def observe(self, kernels: Sequence[KernelInfo]) -> None:
         """A kernel counts as saved once it is idle again, and has not been restarted."""
@@ -47,16 +49,17 @@ class Incidents:
             if states.get(kernel_id) != "busy":
                 self._guarded.pop(kernel_id, None)
             if states.get(kernel_id) == "idle" and pid in (None, self._pids[kernel_id]):
-                self._add("kernel_saved", None)
+                self._add("kernel_saved", {})
 
     def undelivered(self) -> list[dict[str, Any]]:
         """Each has its age and not its time, since the hub's clock may differ from ours."""
         return [
-            {"number": n, "type": kind, "cause": cause, "seconds_ago": max(time.time() - when, 0)}
+            {"number": n, "type": kind, "cause": None, "seconds_ago": max(time.time() - when, 0)}
+            | cause
             for n, kind, cause, when in list(self._kept)
             if n > self.last_delivered
         ]
 
-    def _add(self, kind: str, cause: str | None, when: float | None = None) -> None:
+    def _add(self, kind: str, cause: dict[str, str], when: float | None = None) -> None:
         with self._adding:  # The service drops a number that comes after a higher one.
             self._kept.append((next(self._numbers), kind, cause, when or time.time()))

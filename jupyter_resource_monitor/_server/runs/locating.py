@@ -24,6 +24,8 @@ class Death:
 
     def explain(self, event: KernelDied) -> KernelDied:
         run, fields, place = self._run, dict[str, Any](), None
+        if event.cause == "unknown" and self._asked:
+            event = replace(event, cause="exited", probably_out_of_memory=False)
         if event.cause == "exited":
             run = self._asked or run
             lines = run.source.exit_lines if run else ()

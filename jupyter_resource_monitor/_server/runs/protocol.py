@@ -31,9 +31,7 @@ def follow(runs: KernelRuns, message: Message, *, shares_our_clock: bool) -> Non
     elif kind in ("execute_input", "error", "execute_reply", "status"):
         header, parent, _, content = map(_read, message)
         moment = _moment(header) if shares_our_clock else time.time()
-        if content.get("execution_state") in ("restarting", "dead"):  # A gateway says so.
-            runs.lose("died")
-        elif parent.get("msg_type") == "execute_request" and not parent.get("subshell_id"):
+        if parent.get("msg_type") == "execute_request" and not parent.get("subshell_id"):
             _note_answer(runs, kind, parent["msg_id"], content, moment)
 
 

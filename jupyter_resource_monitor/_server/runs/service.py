@@ -15,11 +15,12 @@ from ..._deaths.events import KernelDied
 from ..._guard.events import KernelInterrupted
 from ..._os.native import native_system
 from ..._processes.cell_runs import Run, Running
-from ..._processes.trees import Tree
 from ..._processes.workload import KernelInfo
+from ..._remote.report import Report
 from ..._runs.crash_reports import take_crash, with_crash_report
 from ..._runs.kernel_runs import KernelRuns
-from ..._runs.readings import from_sample
+from ..._runs.meter import Rates
+from ..._runs.readings import Reading, from_report, from_sample
 from ..._runs.run_log import RunLog
 from ..._sampling.events import Event, KernelEvent
 from ..._sampling.snapshot import Observation
@@ -30,6 +31,8 @@ from .locating import Death, in_its_cell
 from .protocol import follow
 
 _TRACEBACK_SECONDS = 1.5
+_REPORT_SECONDS = 3
+"""How long a remote kernel's run waits for the report that follows it."""
 
 
 class RunService:
@@ -64,15 +67,27 @@ class RunService:
         runs = self._kernels.get(kernel_id)
         return (runs.shown, runs.last_run) if runs else (None, None)
 
+    def is_working(self, kernel_id: str) -> bool:
+        """Return whether it has a request that it has yet to finish. Any thread may call this."""
+        return kernel_id in self._kernels and self._kernels[kernel_id].is_working
+
     def note_exit(self, kernel_id: str) -> None:
         """Any thread may call this, as soon as it finds that a kernel ended unasked."""
         self._exits.append(kernel_id)
         self._loop.add_callback(self._explain_exits)
 
-    def note_restart(self, kernel_id: str) -> None:
-        """A local kernel's restart is known sooner, from its launch."""
+    def abandon(self, kernel_id: str) -> None:
+        """No end will be heard of a remote kernel's cell."""
         if kernel_id not in self._is_python and (runs := self._kernels.get(kernel_id)):
             runs.lose("unfinished")
+
+    def add_report(self, kernel_id: str, report: Report, since: float, until: float) -> None:
+        runs, memory = self._runs_of(kernel_id), report.memory.own
+        for cell in report.cells:
+            if run := runs.recent.get(cell.request_id):
+                run.reported = cell.figures
+        reading = None if memory is None else from_report(until, memory)
+        runs.add_sample(Rates(report.cpu.used), reading, since, until)
 
     def observe(self, now: Observation, allowance: Allowance) -> None:
         """For the sampler's thread, which wakes the event loop only if there is work for it."""
@@ -84,9 +99,14 @@ class RunService:
         ):
             self._loop.add_callback(self._add_sample, now, since, allowance)
 
+    def place_of_error(self, kernel_id: str, request_id: str) -> dict[str, Any] | None:
+        """Return the fields of an event, if that request was a cell."""
+        run = self._runs_of(kernel_id).recent.get(request_id)
+        return run.event_fields(run.failed_at) if run else None
+
     def locate(self, event: Event, then: Callable[[Event], None]) -> None:
         """Pass the event on with its cell and line. An interrupt waits for its traceback."""
-        if not (isinstance(event, KernelEvent) and event.kernel_id):
+        if not (isinstance(event, KernelEvent) and event.kernel_id) or event.cell:
             return then(event)
         kernel_id, runs = event.kernel_id, self._kernels.get(event.kernel_id)
         self._release(kernel_id)
@@ -134,24 +154,28 @@ class RunService:
 
     def _catch_up_on_samples(self, kernel_id: str, runs: KernelRuns) -> None:
         for info, _ in self._latest.kernels if self._latest else ():
-            if self._latest and info.id == kernel_id and (tree := self._tree(self._latest, info)):
-                runs.add_reading(from_sample(self._latest, tree))
+            if self._latest and info.id == kernel_id and (now := self._reading(self._latest, info)):
+                runs.add_reading(now)
 
-    def _tree(self, now: Observation, info: KernelInfo) -> Tree | None:
+    def _reading(self, now: Observation, info: KernelInfo) -> Reading | None:
         """Return None if that sample is of a process that has since been replaced."""
         kernels = self._serverapp.kernel_manager
         manager: Any = kernels.get_kernel(info.id) if info.id in kernels else None
         process = getattr(getattr(manager, "provisioner", None), "process", None)
-        is_present = info.pid and getattr(process, "pid", None) == info.pid
-        return now.work.trees.get(info.pid or 0) if is_present else None
+        is_present = not info.remote and getattr(process, "pid", None) == info.pid
+        tree = now.work.trees.get(info.pid or 0)
+        return from_sample(now, tree.processes) if tree and is_present else None
 
     def _add_sample(self, now: Observation, since: float, allowance: Allowance) -> None:
         for info, kernel in now.kernels:
             if runs := self._kernels.get(info.id):
                 self.log.paths[info.id] = info.paths or self.log.paths.get(info.id, ())
-                tree = self._tree(now, info)
-                runs.add_sample(kernel, tree and from_sample(now, tree), since, now.snapshot.time)
-                is_python = self._is_python.get(info.id, False)
+                if any(each.id == info.id for each in now.snapshot.remote_kernels):
+                    runs.settle_before(now.snapshot.time - _REPORT_SECONDS)
+                    continue
+                rates = Rates(kernel.cpu, kernel.core_wait, kernel.storage_wait)
+                runs.add_sample(rates, self._reading(now, info), since, now.snapshot.time)
+                is_python = self._is_python.get(info.id, False) and not info.remote
                 self._lines.consider(runs, kernel, now, allowance, is_python=is_python)
         for kernel_id in [
             each for each in self._kernels if each not in self._serverapp.kernel_manager
@@ -172,9 +196,7 @@ class RunService:
             self._messages.catch_up(kernel_id)
             self._release(kernel_id)
             crash = take_crash(self._crash_file(kernel_id))
-            death = Death(self._runs_of(kernel_id), crash)
-            if kernel_id in self._is_python:  # No event comes for a remote kernel's.
-                self._deaths[kernel_id] = death
+            self._deaths[kernel_id] = Death(self._runs_of(kernel_id), crash)
 
     def _on_launch(self, manager: Any, environment: dict[str, str]) -> dict[str, str]:
         kernel_id, path = manager.kernel_id, self._crash_file(manager.kernel_id)

@@ -96,14 +96,12 @@ export class Actions {
   canLookInside(kernelId: string): boolean {
     const { context } = this;
     const kernel = this.kernel(kernelId);
-    // A remote kernel that sends no reports may be working or not, and asking it does no harm.
-    const isUnknown = context.remote.find(kernelId)?.reading === null;
     return (
       isInspectable(context, kernel) &&
       !kernel?.running &&
       !kernel?.paused &&
       kernel?.state !== 'dead' &&
-      (isUnknown || !this.isWorking(kernelId))
+      !this.isWorking(kernelId)
     );
   }
 
@@ -307,13 +305,7 @@ export class Actions {
   }
 
   private isWorking(kernelId: string): boolean {
-    const { context } = this;
-    const elsewhere = context.remote.find(kernelId);
-    // The server learns a remote kernel's state only now and then.
-    if (elsewhere) {
-      return elsewhere.reading?.state !== 'resting';
-    }
-    return inspectionsOf(context).isDisturbing(kernelId)
+    return inspectionsOf(this.context).isDisturbing(kernelId)
       ? !!this.kernel(kernelId)?.running
       : !!this.kernel(kernelId)?.active;
   }

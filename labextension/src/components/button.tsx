@@ -1,5 +1,6 @@
 import * as React from 'react';
 
+import '../../style/buttons.css';
 import type { IAction } from '../actions';
 
 type Props = { action: Pick<IAction, 'label' | 'run'> } & React.ComponentProps<'button'>;

@@ -21,7 +21,7 @@ export const messagePlugins = Object.entries(DESCRIPTIONS).map(([source, descrip
  * waits for the first sign of trouble only while the guard is keeping the server alive.
  */
 async function loadDisplay(context: IContext) {
-  const { monitor, remote, saves } = context;
+  const { monitor, saves } = context;
   for (;;) {
     if (mayBeNeeded(context)) {
       try {
@@ -33,18 +33,16 @@ async function loadDisplay(context: IContext) {
     await new Promise<void>(resolve => {
       const wake = () => {
         monitor.changed.disconnect(wake);
-        remote.changed.disconnect(wake);
         saves.changed.disconnect(wake);
         resolve();
       };
       monitor.changed.connect(wake);
-      remote.changed.connect(wake);
       saves.changed.connect(wake);
     });
   }
 }
 
-function mayBeNeeded({ monitor: { usage, events }, remote, saves, words }: IContext): boolean {
+function mayBeNeeded({ monitor: { usage, events }, saves, words }: IContext): boolean {
   if (!usage) {
     return false;
   }
@@ -59,7 +57,6 @@ function mayBeNeeded({ monitor: { usage, events }, remote, saves, words }: ICont
     usage.kernels.some(({ running }) => running) ||
     events.length > 0 ||
     saves.all.length > 0 ||
-    remote.all().length > 0 ||
-    remote.deaths().length > 0
+    usage.remote_kernels.length > 0
   );
 }

@@ -11,6 +11,7 @@ import { latestRise, warningMessages } from './warnings';
 /** Each is a plugin that can be turned off. */
 export type Source = 'warnings' | 'deaths' | 'pauses' | 'refusals';
 
+const REFUSALS = ['allocation_refused', 'gpu_out_of_memory'];
 /** A level is measured by the sample after the stop that it led to. */
 const SAME_PROBLEM_SECONDS = 3;
 
@@ -31,7 +32,7 @@ export function presentMessages(
   }
   const pauses = sources.has('pauses') ? pauseMessages(scene) : [];
   const incidents = incidentMessages(scene).filter(({ event }) =>
-    sources.has(event.type === 'allocation_refused' ? 'refusals' : 'deaths'),
+    sources.has(REFUSALS.includes(event.type) ? 'refusals' : 'deaths'),
   );
   const hangs = (sources.has('deaths') ? hangMessages(scene) : []).filter(
     ({ key }) => !incidents.some(each => each.key === key && !each.onlyIn),
@@ -43,6 +44,14 @@ export function presentMessages(
       ({ isAboutMemory, onlyIn, event }) =>
         isAboutMemory && !onlyIn && roseAt < event.time + SAME_PROBLEM_SECONDS,
     );
+  // A remote kernel's warning has its ID in front.
+  const isGpuTold = (key: string) =>
+    incidents.some(
+      ({ event, onlyIn }) =>
+        event.type === 'gpu_out_of_memory' &&
+        !onlyIn &&
+        ['gpu', `${event.kernel_id} gpu`].includes(key),
+    );
   const warnings =
     sources.has('warnings') && settings.current.warnings ? warningMessages(scene) : [];
   const all = [
@@ -50,7 +59,7 @@ export function presentMessages(
     ...incidents.filter(({ key }) => !hangs.some(each => each.key === key)),
     ...hangs,
     ...offerMessages(scene),
-    ...warnings.filter(({ key }) => key !== 'memory' || !isMemoryTold),
+    ...warnings.filter(({ key }) => !(key === 'memory' ? isMemoryTold : isGpuTold(key))),
   ].sort(byUrgency);
   // Too many workers also make a cell slow, which is not worth saying beside anything else.
   const isAside = (message: IMessage) => !!message.isLevel && message.onlyIn === 'cell';

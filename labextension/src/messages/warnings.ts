@@ -1,7 +1,6 @@
 import { placeOfRunning } from '../cells/find';
 import { findKernel } from '../model/inspectable';
-import type { IRemoteKernel } from '../model/remote/kernels';
-import { briefAge } from '../model/remote/sentences';
+import { briefAge, type IRemoteKernel, remoteKernels } from '../model/remote';
 import { resourcesIn } from '../resources/list';
 import type { Figures, IWarning } from '../resources/resource';
 import type { Words } from '../text/words';
@@ -18,7 +17,7 @@ export function warningsIn(figures: Figures, words: Words): IWarning[] {
 }
 
 export function warningMessages(scene: IScene): IMessage[] {
-  const { usage, monitor, remote, actions, words } = scene;
+  const { usage, monitor, actions, words } = scene;
   const ofServer = warningsIn(usage, words).map((warning): IMessage => {
     const { key, level, consumer, isAboutCell } = warning;
     const kernel = consumer?.kind === 'kernel' ? findKernel(scene, consumer.kernel_id) : undefined;
@@ -33,7 +32,7 @@ export function warningMessages(scene: IScene): IMessage[] {
       isAboutLimits: warning.line !== 'culling',
     };
   });
-  return [...ofServer, ...remote.all().flatMap(each => remoteWarnings(each, scene))];
+  return [...ofServer, ...remoteKernels(scene).flatMap(each => remoteWarnings(each, scene))];
 }
 
 export function latestRise(
@@ -56,33 +55,38 @@ function wordsOf({ key, level, sentences }: IWarning): IMessage {
   return { key, level, headline: headline || '', sentences: rest, isLevel: true };
 }
 
-function remoteWarnings({ kernel, reading, closed }: IRemoteKernel, scene: IScene): IMessage[] {
-  const { actions, words } = scene;
-  // The page would get no report to tell it that the warning had stopped being true.
-  if (!reading || closed || reading.state === 'unloaded') {
-    return [];
+function remoteWarnings(remote: IRemoteKernel, scene: IScene): IMessage[] {
+  const { actions, monitor, words } = scene;
+  const { trans } = words;
+  const { kernel, reading } = remote;
+  const about = { place: placeOfRunning(kernel), isAboutLimits: true };
+  if (reading?.state === 'unreachable') {
+    const key = `${kernel.id} gateway`;
+    const headline = trans.__("The kernel's gateway stopped answering.");
+    const sentences = [trans.__('The kernel may have died with it, and lost its variables.')];
+    const dismissal = `${key} ${reading.time}`;
+    return [{ ...about, key, level: 'critical', headline, sentences, dismissal }];
   }
-  const age = briefAge(reading, words);
+  const age = briefAge(remote, words);
   const where = age
-    ? words.trans.__('This is the remote kernel (%1).', age)
-    : words.trans.__('This is the remote kernel.');
-  const isWorking = reading.state !== 'resting';
-  return warningsIn(reading, words.forRemote()).map(warning => {
+    ? trans.__('This is the remote kernel (%1).', age)
+    : trans.__('This is the remote kernel.');
+  return warningsIn(reading ?? {}, words.forRemote()).map(warning => {
     const message = wordsOf(warning);
     const key = `${kernel.id} ${warning.key}`;
+    const rise = latestRise(`remote_${warning.key} ${kernel.id}`, monitor.events);
     return {
       ...message,
+      ...about,
       key,
       sentences: [where, ...message.sentences],
-      actions: isWorking
+      actions: kernel.active
         ? [actions.interrupt(kernel.id)]
         : [
             ...(warning.freeingHelps ? actions.freeMemory(kernel.id) : []),
             actions.shutDown(kernel.id),
           ],
-      dismissal: `${key} ${warning.level}`,
-      place: placeOfRunning(kernel),
-      isAboutLimits: true,
+      dismissal: rise?.id ?? `${key} ${warning.level}`,
     };
   });
 }

@@ -107,6 +107,10 @@ export class Api {
     return this.askKernel(kernelId, 'free', request);
   }
 
+  measure(kernelId: string): Promise<{ started: boolean }> {
+    return this.askKernel(kernelId, 'measure', {});
+  }
+
   saves(): Promise<Saves> {
     return this.json('saved');
   }

@@ -7,7 +7,6 @@ import type { Words } from '../text/words';
 import { IResourceMonitor } from '../tokens';
 import type { Api } from './api';
 import type { Monitor } from './monitor';
-import type { RemoteKernels } from './remote/kernels';
 import type { NotebookRuns } from './runs';
 import type { SavedVariables } from './saves';
 import type { Settings } from './settings';
@@ -22,7 +21,6 @@ export interface IContext {
   readonly notebooks: INotebookTracker | null;
   readonly runs: NotebookRuns;
   readonly saves: SavedVariables;
-  readonly remote: RemoteKernels;
   /** Other plugins add to the panel here. The panel calls each loader when it is first shown. */
   readonly extraSections: (() => Promise<ISection>)[];
 }

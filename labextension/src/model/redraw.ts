@@ -10,7 +10,7 @@ const TICK_MS = 500;
  * that asks for one more call.
  */
 export function redrawOnChange(context: IContext, draw: () => boolean): () => void {
-  const { app, monitor, remote, runs, saves, settings, notebooks } = context;
+  const { app, monitor, runs, saves, settings, notebooks } = context;
   let frame: number | undefined;
   let tick: number | undefined;
   const redraw = () => {
@@ -28,7 +28,7 @@ export function redrawOnChange(context: IContext, draw: () => boolean): () => vo
     new ResizeObserver(redraw).observe(panel.node);
     void panel.revealed.then(redraw);
   };
-  [monitor.changed, remote.changed, runs.changed, saves.changed, settings.changed].forEach(signal =>
+  [monitor.changed, runs.changed, saves.changed, settings.changed].forEach(signal =>
     signal.connect(redraw),
   );
   app.shell.currentChanged?.connect(redraw);

@@ -9,6 +9,7 @@ import { Note } from '../components/notes';
 import { Section } from '../components/section';
 import { explain, isIncident } from '../messages/incidents/explain';
 import type { IContext } from '../model/context';
+import { remoteInFront, remoteKernels } from '../model/remote';
 import { chartsOf } from '../resources/list';
 import { nameOf } from '../text/names';
 import type { History, Run } from '../tokens';
@@ -24,7 +25,8 @@ const INCIDENTS_LISTED = 5;
 export class HistorySection extends Section {
   protected readonly part = 'history';
   private span = 300;
-  private shown: { history: History; range: [number, number] } | null = null;
+  /** `kernelId` is set for a remote kernel's history, which takes the place of the server's. */
+  private shown: { history: History; range: [number, number]; kernelId?: string } | null = null;
 
   constructor(context: IContext) {
     super(context, context.words.trans.__('History'));
@@ -32,14 +34,17 @@ export class HistorySection extends Section {
 
   protected async fetch(): Promise<void> {
     const { api, monitor } = this.context;
-    const { span, shown } = this;
+    const { span } = this;
+    const kernelId = remoteInFront(this.context)?.reading?.id;
+    const shown = this.shown?.kernelId === kernelId ? this.shown : null;
+    const whose = kernelId ? { kernel_id: kernelId } : {};
     const now = monitor.usage?.time ?? 0;
     const wanted = { since: now - span, rowSeconds: span / POINTS };
     const [from, to] = shown?.range ?? [0, 0];
     const last = shown?.history.time.at(-1) ?? -Infinity;
-    const pushed = monitor.pushed.history;
+    const pushed = kernelId ? undefined : monitor.pushed.history;
     const joinsUp = (rows: History) => (rows.time[0] ?? Infinity) <= last;
-    const fetchAll = () => api.history({ since: wanted.since, points: POINTS });
+    const fetchAll = () => api.history({ since: wanted.since, points: POINTS, ...whose });
     let history: History;
     if (!shown || Math.round(to - from) !== span || Math.abs(now - last) > REFETCH_SECONDS) {
       history = await fetchAll();
@@ -47,14 +52,14 @@ export class HistorySection extends Section {
       history = extendHistory(shown.history, pushed, wanted);
     } else if (pushed || now - to >= Math.min(wanted.rowSeconds, 30) - 0.5) {
       // Rows were missed, or the page is polling and the chart would move by a point.
-      const rows = await api.history({ since: last });
+      const rows = await api.history({ since: last, ...whose });
       // A server that lacks the last row has been restarted.
       history = joinsUp(rows) ? extendHistory(shown.history, rows, wanted) : await fetchAll();
     } else {
       return;
     }
     const end = Math.max(now, history.time.at(-1) ?? 0);
-    this.shown = { history, range: [end - span, end] };
+    this.shown = { history, range: [end - span, end], kernelId };
   }
 
   protected render(): JSX.Element {
@@ -95,7 +100,17 @@ export class HistorySection extends Section {
     if (!this.shown || !monitor.usage) {
       return null;
     }
-    const { history, range } = this.shown;
+    const { history, range, kernelId } = this.shown;
+    const remote = remoteKernels(this.context).find(({ kernel }) => kernel.id === kernelId);
+    const { memory, cpu } = remote?.reading ?? {};
+    const limits = (limit?: number | null) => history.time.map(() => limit ?? null);
+    const charts = remote
+      ? chartsOf({ memory, cpu }, words, {
+          ...history,
+          memory_limit: limits(memory?.limit),
+          cpu_limit: limits(cpu?.limit),
+        })
+      : chartsOf(monitor.usage, words, history);
     const scene = { ...this.context, usage: monitor.usage, actions: new Actions(this.context) };
     const incidents = monitor.events
       .filter(isIncident)
@@ -106,7 +121,10 @@ export class HistorySection extends Section {
     }));
     return (
       <>
-        {chartsOf(monitor.usage, words, history).map(spec => (
+        {remote && (
+          <Note>{words.trans.__('%1, on its own machine', words.kernel(remote.kernel))}</Note>
+        )}
+        {charts.map(spec => (
           <Chart
             key={spec.id}
             spec={spec}

@@ -13,7 +13,8 @@ export const gpus: IResource<GpuUsage[]> = {
 
   lines: (gpus, words) => gpus.map(gpu => line(gpu, words)),
 
-  statusItem(gpus, { trans, format }) {
+  statusItem(all, { trans, format }) {
+    const gpus = all.filter(isWorthShowing);
     const gpu = fullest(gpus);
     if (!gpu) {
       return null;
@@ -22,6 +23,11 @@ export const gpus: IResource<GpuUsage[]> = {
     const busy = { text: format.percent(utilization), width: 4.6, optional: total !== null };
     const figures = total === null ? [busy] : [busy, sizeFigure(used, total, format)];
     const name = gpus.length > 1 ? trans.__('GPU %1', label) : trans.__('GPU');
+    if (gpu.shares_system_memory) {
+      // Its total is the system's, which the bar shows already.
+      const text = trans.__('%1 shared', format.bytes(gpu.memory_own ?? used));
+      return { key: 'gpu', label: name, level, figures: [busy, { text }] };
+    }
     return { key: 'gpu', label: name, level, figures };
   },
 
@@ -59,7 +65,8 @@ export const gpus: IResource<GpuUsage[]> = {
     ];
   },
 
-  charts(gpus, { trans, format }, history) {
+  charts(all, { trans, format }, history) {
+    const gpus = all.filter(isWorthShowing);
     const chart = (id: string, title: string, figure: string, limit: number) => {
       const lines = gpus.map(({ label }) => ({
         label: trans.__('GPU %1', label),
@@ -87,6 +94,11 @@ export const gpus: IResource<GpuUsage[]> = {
         action: kernel.gpu_hint === 'idle' ? actions.shutDown(kernel.id) : undefined,
       })),
 };
+
+/** Nearly every laptop has an integrated GPU, which few notebooks use. */
+function isWorthShowing(gpu: GpuUsage): boolean {
+  return !gpu.shares_system_memory || gpu.memory_own !== 0;
+}
 
 /** A GPU that a colleague has filled, or that one notebook has only reserved, needs no action. */
 function canBeHelped(gpu: GpuUsage): boolean {
@@ -126,6 +138,11 @@ function line(gpu: GpuUsage, words: Words): ILine {
     aside: busy,
     notes: [
       model ? `${model}.` : '',
+      gpu.shares_system_memory
+        ? trans.__(
+            "It uses the system's memory, so its total is what it holds plus what is free. What it holds is not counted again under Memory.",
+          )
+        : '',
       whoseMemory(gpu, words),
       gpu.preallocated
         ? trans.__(
@@ -134,7 +151,7 @@ function line(gpu: GpuUsage, words: Words): ILine {
         : '',
       vitals.filter(Boolean).join(', '),
     ],
-    matters: true,
+    matters: isWorthShowing(gpu),
     summary: `${model ? trans.__('GPU %1 (%2)', label, model) : name}: ${use}${others}`,
     briefOnHover: true,
   };

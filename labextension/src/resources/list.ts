@@ -51,7 +51,7 @@ export function linesOf(figures: Figures, words: Words): (ILine & { main: boolea
   );
 }
 
-export function chartsOf(usage: Usage, words: Words, history: History): IChart[] {
+export function chartsOf(usage: Figures, words: Words, history: History): IChart[] {
   return resourcesIn(usage)
     .flatMap(([resource, value]) => resource.charts(value, words, history))
     .filter(chart => (peakOf(chart) ?? 0) > (chart.shownAbove ?? -Infinity));

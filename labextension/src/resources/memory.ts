@@ -14,7 +14,7 @@ import {
   sizeFigure,
   unlessSame,
 } from './helpers';
-import type { IResource } from './resource';
+import type { Figures, IResource } from './resource';
 
 /** The status bar shows the forecast once the limit is this near. */
 const SOON_SECONDS = 600;
@@ -25,6 +25,7 @@ export const memory: IResource<MemoryUsage> = {
 
   lines(memory, words, all) {
     const { time = 0, processes_time: processesTime = time, guard } = all;
+    const onGpu = heldThroughGpus(all);
     const nearer = all.process_limits?.find(each => comesBeforeMemory(each, memory));
     const { used, limit, level } = memory;
     const name = words.trans.__('Memory');
@@ -48,7 +49,15 @@ export const memory: IResource<MemoryUsage> = {
             ),
           ]
         : aboutLimitAndGuard(memory, guard, words)),
-      ...caveats(memory, time - processesTime, words),
+      ...(onGpu
+        ? [
+            words.trans.__(
+              'Your work also holds %1 of it through the GPU. The memory guard cannot see that part.',
+              words.format.bytes(onGpu),
+            ),
+          ]
+        : []),
+      ...caveats(memory, time - processesTime, onGpu, words),
     ];
     const line = { key: 'memory', name, figures, level, aside, summary, notes };
     return [{ ...line, fraction: fraction(used, limit), matters: true }];
@@ -73,7 +82,11 @@ export const memory: IResource<MemoryUsage> = {
     };
   },
 
-  warnings(memory, words, { guard }) {
+  warnings(memory, words, all) {
+    const { guard, gpus = [] } = all;
+    if (gpus.some(gpu => gpu.shares_system_memory && gpu.level !== 'ok')) {
+      return []; // It is the same memory, and the GPU's warning names what holds it.
+    }
     const { trans, format } = words;
     const { used, limit, available, level, biggest_consumer: biggest } = memory;
     const growing = unlessSame(memory.fastest_growing, biggest);
@@ -83,7 +96,7 @@ export const memory: IResource<MemoryUsage> = {
       state = words.unmeasured(trans.__('Memory'));
     } else if (isUnderPressure(memory)) {
       state = trans.__('macOS is short of memory, and Jupyter uses %1.', figures);
-    } else if (squeezedByOthers(memory)) {
+    } else if (squeezedByOthers(memory, heldThroughGpus(all))) {
       state = trans.__('Other programs leave only %1 of memory free.', format.bytes(available));
     } else if (used > limit) {
       state = trans.__('Memory is over its limit: %1.', figures);
@@ -184,7 +197,8 @@ function aboutLimit(memory: MemoryUsage, words: Words): string {
 }
 
 /** Says what the figures alone would hide. `lag` is the age of the figures of processes. */
-function caveats(memory: MemoryUsage, lag: number, { trans, format, remote }: Words): string[] {
+function caveats(memory: MemoryUsage, lag: number, onGpu: number, words: Words): string[] {
+  const { trans, format, remote } = words;
   const [own, free] = [format.bytes(memory.own), format.bytes(memory.available)];
   const { guarantee, limit } = memory;
   return [
@@ -205,7 +219,7 @@ function caveats(memory: MemoryUsage, lag: number, { trans, format, remote }: Wo
       ),
     memory.biggest_consumer?.kind === 'other' &&
       trans.__('Other programs hold most of it. This server uses %1.', own),
-    squeezedByOthers(memory) &&
+    squeezedByOthers(memory, onGpu) &&
       !isUnderPressure(memory) &&
       (memory.available_source === 'host' || memory.available_source === 'commit'
         ? trans.__('Other programs on the machine leave %1 free.', free)
@@ -218,14 +232,19 @@ function caveats(memory: MemoryUsage, lag: number, { trans, format, remote }: Wo
   ].filter(sentence => sentence !== false);
 }
 
+function heldThroughGpus({ gpus = [] }: Figures): number {
+  const shared = gpus.filter(gpu => gpu.shares_system_memory);
+  return shared.reduce((sum, gpu) => sum + (gpu.memory_own ?? 0), 0);
+}
+
 function isUnderPressure({ pressure }: MemoryUsage): boolean {
   return pressure === 'warning' || pressure === 'critical';
 }
 
 /** Whether programs outside our limit have taken more of the memory that it allows than we have. */
-function squeezedByOthers({ used, limit, available }: MemoryUsage): boolean {
+function squeezedByOthers({ used, limit, available }: MemoryUsage, onGpu: number): boolean {
   if (used === null || limit === null || available === null) {
     return false;
   }
-  return limit - used - available > Math.max(used, limit * 0.1);
+  return limit - used - onGpu - available > Math.max(used, limit * 0.1);
 }

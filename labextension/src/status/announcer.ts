@@ -1,15 +1,16 @@
 import type { IContext } from '../model/context';
+import { remoteKernels } from '../model/remote';
 import type { Level } from '../tokens';
 import { headlines, remoteHeadlines } from './hover-text';
 
 /** Tells screen readers of each change of level, even with notifications off. */
-export function announceLevels({ monitor, remote, words }: IContext): void {
+export function announceLevels({ monitor, words }: IContext): void {
   const region = document.body.appendChild(document.createElement('div'));
   region.className = 'jp-ResourceAnnouncer';
   region.setAttribute('role', 'status');
   let levels = new Map<string, Level>();
   monitor.changed.connect(({ usage }) => {
-    const ofRemote = remote.all().flatMap(each =>
+    const ofRemote = remoteKernels({ monitor }).flatMap(each =>
       remoteHeadlines(each, words).map(({ key, level, text }) => ({
         key: `${each.kernel.id} ${key}`,
         level,

@@ -1,5 +1,4 @@
-import type { IRemoteKernel } from '../model/remote/kernels';
-import { explainAge, howToMeasure } from '../model/remote/sentences';
+import { explainAge, type IRemoteKernel } from '../model/remote';
 import { notableSwap } from '../resources/helpers';
 import { linesOf } from '../resources/list';
 import type { Figures, ILine } from '../resources/resource';
@@ -52,12 +51,15 @@ export function remoteHeadlines({ reading }: IRemoteKernel, words: Words): Resou
   return headlines(reading ?? {}, words.forRemote());
 }
 
-export function remoteIntroduction({ kernel, reading }: IRemoteKernel, words: Words): string[] {
+export function remoteIntroduction(remote: IRemoteKernel, words: Words): string[] {
   const { trans } = words;
-  const name = words.kernel(kernel);
-  return reading
-    ? [trans.__('%1 runs on a remote kernel.', name), explainAge(reading, words)]
-    : [trans.__('%1 runs on a remote kernel, which is not measured.', name), howToMeasure(words)];
+  const name = words.kernel(remote.kernel);
+  return remote.reading
+    ? [trans.__('%1 runs on a remote kernel.', name), explainAge(remote, words)]
+    : [
+        trans.__('%1 runs on a remote kernel, which is not measured.', name),
+        trans.__('The Resources panel can start measuring it.'),
+      ];
 }
 
 function withNotes(lines: ResourceLine[]): string[][] {

@@ -1,4 +1,4 @@
-import type { IRemoteKernel } from '../model/remote/kernels';
+import type { IRemoteKernel } from '../model/remote';
 import type { Preferences } from '../model/settings';
 import { byUrgency } from '../resources/helpers';
 import { resourcesIn } from '../resources/list';

@@ -5,7 +5,7 @@ import * as React from 'react';
 import { Gauge } from '../components/gauge';
 import { LevelIcon } from '../components/icons';
 import { Commands, type IContext } from '../model/context';
-import { briefAge } from '../model/remote/sentences';
+import { briefAge, remoteInFront } from '../model/remote';
 import type { IStatusItem } from '../resources/resource';
 import { keepFitting } from './fit';
 import { headlines, hoverText, remoteHeadlines, remoteIntroduction } from './hover-text';
@@ -19,7 +19,7 @@ export class StatusWidget extends ReactWidget {
     this.id = 'jupyter-resource-monitor-status';
     this.addClass('jp-ResourceStatus');
     context.monitor.changed.connect(this.update, this);
-    context.remote.changed.connect(this.update, this);
+    context.notebooks?.currentChanged.connect(this.update, this);
     context.settings.changed.connect(this.update, this);
     void context.app.started.then(() => this.update()); // The panel's command may come later.
   }
@@ -38,7 +38,7 @@ export class StatusWidget extends ReactWidget {
     const { app, monitor, settings, words } = this.context;
     const { trans } = words;
     const { usage, connection } = monitor;
-    const remote = this.context.remote.active();
+    const remote = remoteInFront(this.context);
     const items = usage ? statusItems(usage, settings.current, words, remote) : [];
     const wanted = items.length > 0 || (usage && remote && showsMainItems(usage, settings.current));
     if (usage ? !wanted : connection === 'connecting') {
@@ -53,7 +53,7 @@ export class StatusWidget extends ReactWidget {
       ...lines.map(({ text }) => text),
       words.connection(connection, usage?.time),
     ];
-    const age = remote?.reading && briefAge(remote.reading, words);
+    const age = remote && briefAge(remote, words);
     const note = age ? `(${age})` : connection !== 'live' && this.outage();
     // Without the panel, a click would have nothing to open.
     const onClick = () => void app.commands.execute(Commands.show);

@@ -33,7 +33,6 @@ function page() {
       refresh: vi.fn(),
       changed: { connect: vi.fn(), disconnect: vi.fn() },
     },
-    remote: { deaths: () => [] },
     runs: {},
     words,
   };

@@ -10,16 +10,14 @@ interface IState {
   events?: object[];
   language?: string;
   connection?: string;
-  remote?: object;
   farewell?: object[];
 }
 
 /** All that a page with no open notebook would say. */
 export function messagesFor(usage: Usage, state: IState = {}): IMessage[] {
-  const { events = [], language, connection = 'live', remote, farewell = null } = state;
+  const { events = [], language, connection = 'live', farewell = null } = state;
   const page = context(usage, language);
   Object.assign(page.monitor, { events, connection });
-  Object.assign(page.remote, remote);
   const scene = { ...page, usage, actions: new Actions(page) };
   return presentMessages(scene, ALL, farewell as ResourceEvent[] | null);
 }

@@ -16,6 +16,13 @@ test('a GPU takes room only when there is one', () => {
   expect(items({ gpus: [gpu()] }).map(item => item.label)).toEqual(['Mem', 'CPU', 'GPU']);
 });
 
+test('a GPU that shares the memory is shown only while we use it, and with no second total', () => {
+  const shown = (own: number) =>
+    items({ gpus: [gpu({ shares_system_memory: true, memory_own: own })] });
+  expect(shown(0)).toHaveLength(2);
+  expect(shown(2 * GIB)[2]?.figures.map(({ text }) => text)).toEqual(['83%', '2 GiB shared']);
+});
+
 test('of several GPUs the fullest is shown, and the compact form keeps the one in trouble', () => {
   const gpus = [gpu(), gpu({ index: 1, memory_used: 14 * GIB, level: 'critical' })];
   expect(mostUrgent(items({ gpus }))?.label).toBe('GPU 1');

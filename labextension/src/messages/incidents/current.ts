@@ -13,7 +13,7 @@ export interface IIncidentMessage extends IMessage {
 
 /** Only a kernel's latest incident counts, and only until its user has moved on. */
 export function incidentMessages(scene: IScene): IIncidentMessage[] {
-  const { monitor, remote, usage } = scene;
+  const { monitor, usage } = scene;
   const ours = monitor.events.filter(isIncident).filter(({ time }) => time >= usage.started_at);
   const subjectOf = (event: Incident) => {
     if (event.type === 'kernel_culled' && event.paths.length) {
@@ -21,7 +21,7 @@ export function incidentMessages(scene: IScene): IIncidentMessage[] {
     }
     return 'kernel_id' in event && event.kernel_id ? `kernel ${event.kernel_id}` : event.type;
   };
-  const latest = new Map([...ours, ...remote.deaths()].map(event => [subjectOf(event), event]));
+  const latest = new Map(ours.map(event => [subjectOf(event), event]));
   return [...latest].flatMap(([key, event]) => {
     const kernel = findKernel(scene, 'kernel_id' in event ? event.kernel_id : null);
     const place = placeOf(event, kernel);
@@ -52,9 +52,6 @@ function placeOf(event: Incident, kernel: KernelUsage | undefined): ICellPlace |
     return undefined;
   }
   const notebook = { kernelId: event.kernel_id, paths: kernel?.paths ?? event.paths, line: null };
-  if (event.type === 'remote_kernel_died') {
-    return { ...notebook, cell: kernel?.last_run?.status === 'died' ? kernel.last_run : null };
-  }
   return event.type === 'kernel_culled'
     ? { ...notebook, cell: null }
     : { ...notebook, ...placeOfEvent(event) };

@@ -1,13 +1,13 @@
-import type { IRemoteDeath } from '../../model/remote/kernels';
 import type { ResourceEvent } from '../../tokens';
 import type { EventOf, IScene, IWords } from '../message';
+import { gpuRanOut } from './gpu-memory';
 import { explainKernelDeath } from './kernel-deaths';
-import { explainRemoteDeath } from './remote-deaths';
 import { explainServerDeath } from './server-deaths';
 import { culled, interrupted, outputDiscarded, processKilled, refused } from './stops';
 
 const TYPES = [
   'allocation_refused',
+  'gpu_out_of_memory',
   'kernel_died',
   'kernel_culled',
   'process_killed',
@@ -16,9 +16,8 @@ const TYPES = [
   'server_died',
 ] as const;
 
-type ServersIncident = EventOf<(typeof TYPES)[number]>;
 /** Something that ended or stopped a user's work. */
-export type Incident = ServersIncident | IRemoteDeath;
+export type Incident = EventOf<(typeof TYPES)[number]>;
 
 /** Its headline is in the past tense, and leaves the notebook's name to the message's caption. */
 export interface IExplanation extends IWords {
@@ -27,7 +26,7 @@ export interface IExplanation extends IWords {
   isAboutMemory?: boolean;
 }
 
-export function isIncident(event: ResourceEvent): event is ServersIncident {
+export function isIncident(event: ResourceEvent): event is Incident {
   return TYPES.some(type => type === event.type);
 }
 
@@ -47,7 +46,7 @@ export function explain(event: Incident, scene: IScene): IExplanation {
       return outputDiscarded(scene);
     case 'server_died':
       return explainServerDeath(event, scene.words);
-    case 'remote_kernel_died':
-      return explainRemoteDeath(event, scene.words);
+    case 'gpu_out_of_memory':
+      return gpuRanOut(event, scene);
   }
 }

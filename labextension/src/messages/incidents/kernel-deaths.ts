@@ -5,12 +5,16 @@ import type { EventOf, IScene } from '../message';
 import type { IExplanation } from './explain';
 import { guardSwitches, isOld, lastSize, whyEnded } from './figures';
 import { adviseOnMemory } from './memory-advice';
+import { explainRemoteDeath } from './remote-deaths';
 
 type KernelDied = EventOf<'kernel_died'>;
 
 export function explainKernelDeath(event: KernelDied, scene: IScene): IExplanation {
   const { words } = scene;
   const { trans } = words;
+  if (event.cause === 'unknown') {
+    return explainRemoteDeath(event, scene);
+  }
   if (event.failed_to_start) {
     return {
       headline: trans.__('The kernel could not start (%1).', ending(event, words)),
@@ -26,7 +30,7 @@ export function explainKernelDeath(event: KernelDied, scene: IScene): IExplanati
   } else if (event.cause === 'crashed') {
     said = crashed(event, words);
   }
-  const how = trans.__('It ended with %1.', ending(event, words));
+  const how = !event.remote && trans.__('It ended with %1.', ending(event, words));
   const headline = `${said.headline} ${trans.__('Its variables were lost.')}`;
   return { ...said, headline, sentences: [...said.sentences, how] };
 }

@@ -145,7 +145,7 @@ function isRunawayMerge(event: CellEvent): boolean {
   );
 }
 
-function causeInWords(event: CellEvent, { words: { trans, format } }: IScene): string {
+export function causeInWords(event: CellEvent, { words: { trans, format } }: IScene): string {
   const { cell } = event;
   const [grown, request, limit] = [taken(event), largeRequest(event), event.limit ?? Infinity];
   const before = cell?.memory_before ?? 0;

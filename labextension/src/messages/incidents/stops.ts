@@ -144,7 +144,7 @@ function isStillRunning(event: CellEvent, scene: IScene): boolean {
 }
 
 /** A line that was only seen some time before is left to the caption, which says so. */
-function culprit({ line, cell }: CellEvent, { trans }: Words): string {
+export function culprit({ line, cell }: CellEvent, { trans }: Words): string {
   if (line && cell?.line_age === 0) {
     return trans.__('Line %1', line);
   }

@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 
-from ..._common.problems import Problem
-from .reading import GpuReading, GpuReadings
+from ...._common.problems import Problem
+from ..reading import GpuReading, GpuReadings
 
 _CUDA = "CUDA_VISIBLE_DEVICES"
 _MEANS_NONE = ("", "-1", "none", "void", "nodevfiles")

@@ -6,13 +6,16 @@ import errno
 import os
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
-from ..._common.problems import Problem, describe
-from ..._common.units import MIB
+from ...._common.problems import Problem, describe
+from ...._common.units import MIB
+from ..reading import GpuReading, GpuReadings, Slice
 from .holders import find_preallocator, match_holders
-from .reading import GpuReading, GpuReadings, Slice
 
+LIBRARY = "pynvml"
+"""A remote kernel that is sent this code is sent the library too, under another name."""
 _RETRY_SECONDS = 60
 # More than a driver takes for itself. With no process listed, someone is hidden from us.
 _SUSPICIOUSLY_USED = 768 * MIB
@@ -56,8 +59,7 @@ class Nvml:
             self.installed = False
             return
         try:
-            import pynvml
-
+            pynvml = import_module(LIBRARY)
             pynvml.nvmlInit()
         except Exception as error:
             name = type(error).__name__
@@ -155,8 +157,10 @@ class _Queries:
             ("nvmlDeviceGetMemoryInfo", handle, self._nvml.nvmlMemory_v2),
             ("nvmlDeviceGetMemoryInfo", handle),
         )
-        if memory is not None and memory.total:  # GPUs with unified memory may report 0.
+        if memory is not None and memory.total:
             reading = reading._replace(memory_used=memory.used, memory_total=memory.total)
+        elif not (self.refused or self.problems):  # As GB10, it has no memory of its own.
+            reading = reading._replace(shares_system_memory=True)
         rates = None if reading.slice else self.ask("nvmlDeviceGetUtilizationRates", handle)
         if rates is not None and rates.gpu <= 100:
             reading = reading._replace(utilization=rates.gpu / 100)
@@ -170,6 +174,8 @@ class _Queries:
         holders = {each.pid: each.usedGpuMemory for each in listed}
         if compute is None or (not holders and (reading.memory_used or 0) > _SUSPICIOUSLY_USED):
             return reading
+        if reading.shares_system_memory and None not in holders.values():
+            reading = reading._replace(memory_used=sum(holders.values()))
         return reading._replace(
             holders=holders, preallocator=find_preallocator(holders, reading.memory_total)
         )

@@ -5,20 +5,19 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import lru_cache
 
-from ..files import read_process_file
-from .reading import GpuReading
+from ...files import read_process_file
+from ..reading import GpuReading
+from ..vendor import in_container, open_devices
 
-_FIRST_PID_NAMESPACE = "pid:[4026531836]"
 _PREALLOCATING_LIBRARIES = (b"/libtensorflow_framework", b"/xla_cuda_plugin", b"/xla_extension")
 
 
 def match_holders(gpus: Sequence[GpuReading], root: str = "") -> tuple[GpuReading, ...]:
     listed = {pid for gpu in gpus for pid in gpu.holders or ()}
     found = {pid for pid in listed if _exists(pid)}
-    if found != listed and _in_container(root):
+    if found != listed and in_container(root):
         # Some are the host's, so the rest may be too, and exist here only by chance.
         found = {pid for pid in found if _has_a_gpu_open(root, pid)}
     return tuple(
@@ -57,17 +56,5 @@ def _exists(pid: int) -> bool:
     return pid > 0
 
 
-def _in_container(root: str) -> bool:
-    try:
-        return os.readlink(f"{root}/proc/self/ns/pid") != _FIRST_PID_NAMESPACE
-    except OSError:
-        return False
-
-
 def _has_a_gpu_open(root: str, pid: int) -> bool:
-    with suppress(OSError), os.scandir(f"{root}/proc/{pid}/fd") as descriptors:
-        for descriptor in descriptors:
-            with suppress(OSError):
-                if os.readlink(descriptor.path).startswith("/dev/nvidia"):
-                    return True
-    return False
+    return any(path.startswith("/dev/nvidia") for path in open_devices(root, pid).values())
