@@ -20,7 +20,7 @@ class _Importer(Loader):
         """`sources` are by path, as in `_os/__init__`."""
         self._sources = {f"{_ROOT}/{path}".replace("/", "."): s for path, s in sources.items()}
 
-    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         is_package = f"{name}.__init__" in self._sources
         known = is_package or name in self._sources
         return ModuleSpec(name, self, is_package=is_package) if known else None

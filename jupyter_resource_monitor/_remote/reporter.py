@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -87,9 +86,9 @@ class Reporter:
         self._woken.set()
 
     def _cell_is_running(self) -> bool:
-        # IPython sets its hook for just that long. Its events do not always come in pairs, and
-        # a count of them that went wrong would keep the kernel from being culled for good.
-        return sys.displayhook is self._shell.displayhook
+        # IPython's events do not always come in pairs, and a count of them that went wrong would
+        # keep the kernel from being culled for good. It counts this in a `with` block.
+        return bool(self._shell.display_trap._nested_level)
 
     def _run(self) -> None:
         with self._quietly():

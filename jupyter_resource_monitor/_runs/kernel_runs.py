@@ -173,8 +173,9 @@ class KernelRuns:
             self._settle(keep=1)
 
     def settle_before(self, moment: float) -> None:
-        """Stop waiting for the figures of the runs that had ended by then."""
-        self._settle(keep=sum((run.end or 0) > moment for run in self._unsettled))
+        """Settle the runs that have been reported, or that had ended by then."""
+        awaited = [(run.end or 0) > moment and not run.reported for run in self._unsettled]
+        self._settle(keep=len(awaited) - [*awaited, True].index(True))
 
     def _begin(self, request_id: str, cell: Cell, source: Source, moment: float) -> None:
         self._close(moment, "unfinished")

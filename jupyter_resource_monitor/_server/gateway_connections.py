@@ -19,7 +19,7 @@ from .._common.units import MIB
 Reader = Callable[[str, str, Callable[[str], object]], None]
 """It gets a kernel's ID, a message, and a way to send one to the kernel ahead of that."""
 _MOST_KEPT = 4 * MIB
-_CHECK_SECONDS = 2
+_CHECK_SECONDS, _HANDOVER_SECONDS = 2, 5
 _LONGEST_SILENCE_SECONDS = 120
 
 
@@ -93,8 +93,8 @@ class GatewayConnections:
             handler.connection = left.connection
         else:
             self._open |= {new}
-            if left:
-                self._close(left.connection)
+            if left:  # The new one is not ready yet, and the cell may end meanwhile.
+                IOLoop.current().call_later(_HANDOVER_SECONDS, self._close, left.connection)
         for message in left.messages if left and is_same_client else ():
             new.handle_outgoing_message(message)
         return new in self._open

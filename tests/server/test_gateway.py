@@ -287,6 +287,28 @@ def test_a_long_cell_stays_busy_and_the_idle_kernel_is_then_culled(culler, start
     assert f"Culling 'idle' kernel 'reporting' ({kernel.id})" in culler.log
 
 
+def test_a_cell_that_captures_its_output_reports_too(server):
+    kernel = server.start_kernel(name="reporting")
+    kernel.run(HELPERS)
+    kernel.send("%%capture\nheld = allocate(500); time.sleep(600)")
+    figures = reported(server, kernel, lambda each: each["memory"]["used"] > 500 * MIB)
+    assert figures["state"] == "live"
+
+
+def test_a_new_client_that_comes_as_a_cell_ends_does_not_hide_that_end(server):
+    kernel = server.start_kernel(name="reporting")
+    kernel.run("import time")
+    for step in range(10):
+        kernel.send("time.sleep(0.5)")
+        while kernel.receive()["msg_type"] != "execute_input":
+            pass
+        kernel.disconnect()
+        time.sleep(0.46 + step * 0.005)
+        kernel.request("kernel_info_request", {})
+        eventually(lambda step=step: len(kernel.runs()) == step + 2)
+    assert {run["status"] for run in kernel.runs()} == {"ok"}
+
+
 def test_a_slow_hook_of_another_extension_loses_no_report(server):
     kernel = server.start_kernel(name="reporting")
     kernel.run(

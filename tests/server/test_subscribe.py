@@ -139,3 +139,15 @@ def test_a_server_that_stops_says_so_before_it_closes_the_websocket(start_server
         server.process.terminate()
         last = subscriber.until(lambda message: message["events"])
         assert (last["events"][-1]["type"], subscriber.close_code()) == ("server_stopping", 1001)
+
+
+@pytest.mark.slow
+def test_clients_that_hang_up_leave_nothing_behind(start_server):
+    """One that leaves just as it answers a ping is the hard case."""
+    server = start_server(config="import gc; gc.set_threshold(700, 2, 2)")
+    for _ in range(300):
+        with Subscriber(server) as subscriber:
+            subscriber.socket.recv()
+            subscriber.socket.recv_data(control_frame=True)
+    server.stop()
+    assert ("Task was destroyed" in server.log, server.our_tracebacks) == (False, [])

@@ -9,13 +9,15 @@ import zlib
 from typing import Any
 
 _REPORTER = "resource_monitor_reporter"
+_EXTENSION = "jupyter_resource_monitor"
 _OLDEST_PYTHON = (3, 10)
 
 
 def start_measuring(shell: Any, bundle: str) -> dict[str, Any]:
     if not hasattr(getattr(shell, "kernel", None), "iopub_socket"):
         return {"failure": "unsupported"}
-    if not hasattr(shell, _REPORTER):
+    # The extension of an earlier release reports too, but does not leave its reporter here.
+    if not (hasattr(shell, _REPORTER) or _EXTENSION in shell.extension_manager.loaded):
         if sys.version_info < _OLDEST_PYTHON:
             return {"failure": "old_python"}
         sources = json.loads(zlib.decompress(base64.b64decode(bundle)))

@@ -169,8 +169,12 @@ class SubscribeHandler(APIHandler, WebSocketHandler):
 
 
 async def _within(seconds: float, wait: Awaitable[Any]) -> bool:
+    """Before Python 3.12, `wait_for` loses a cancellation that comes just as its wait ends."""
+    task = asyncio.ensure_future(wait)
     try:
-        await asyncio.wait_for(wait, seconds)
-    except asyncio.TimeoutError:
-        return False
-    return True
+        done, _ = await asyncio.wait([task], timeout=seconds)
+    finally:
+        task.cancel()
+    for each in done:
+        each.result()
+    return bool(done)

@@ -149,7 +149,7 @@ function kernelStatus(kernel: KernelUsage, now: number, words: Words, openHere: 
   }
   const idleSeconds = now - (kernel.idle_since ?? now);
   if (kernel.remote) {
-    parts.push(trans.__('remote'));
+    parts.push(trans.__('remote, see above'));
   } else if (kernel.memory === null) {
     parts.push(kernel.state === 'dead' ? trans.__('dead') : trans.__('starting'));
   } else if (kernel.paused) {

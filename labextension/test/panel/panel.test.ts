@@ -43,7 +43,7 @@ test.each<[Partial<KernelUsage>, string]>([
     { active: true, paths: ['a.ipynb', 'b.ipynb'], missing_paths: ['b.ipynb'] },
     'b.ipynb moved or deleted, busy',
   ],
-  [{ remote: true, memory: null, process_count: null }, 'remote'],
+  [{ remote: true, memory: null, process_count: null }, 'remote, see above'],
 ])('a kernel with %o is "%s"', (fields, status) => {
   expect(describeRows([row({})], usage({ kernels: [kernel(fields)] }), words)[0]?.status).toBe(
     status,

@@ -91,7 +91,7 @@ function freeWhatTheErrorHolds({ kernel_id: kernelId }: GpuEvent, scene: IScene)
   const { trans, format } = words;
   const act = async () => {
     const { gpu_freed: freed } = await api.free(kernelId, { leftovers: ['traceback'] });
-    let outcome = trans.__("Freed what the error and the GPU's caches held.");
+    let outcome = trans.__("Cleared the error's traceback and the GPU's caches.");
     if (freed !== null) {
       outcome = freed
         ? trans.__('Freed %1 of GPU memory.', format.bytes(freed))
