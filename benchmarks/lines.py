@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-import psutil
-
 from tests.support.server import API, LiveServer
 
 from .measuring import Client, measure
@@ -31,9 +29,8 @@ def table(folder: Path, seconds: int) -> Iterator[list[str]]:
         time.sleep(_UNTIL_UNWATCHED_SECONDS)
         polls = [Client(server, API + "usage") for server in servers]
         for case, clients in {"Nobody is watching": [], "A client is watching": polls}.items():
-            before = _of_children(servers[1])
             (without, with_line), _ = measure(servers, clients, seconds)
-            spy = (_of_children(servers[1]) - before) / seconds
+            spy = with_line.helpers
             shares = (
                 without.total,
                 with_line.total + spy,
@@ -41,8 +38,3 @@ def table(folder: Path, seconds: int) -> Iterator[list[str]]:
                 with_line.total + spy - without.total,
             )
             yield [case, *(f"{share:.2%}" for share in shares)]
-
-
-def _of_children(server: LiveServer) -> float:
-    times = psutil.Process(server.process.pid).cpu_times()
-    return times.children_user + times.children_system

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+import psutil
+
 from jupyter_resource_monitor._os.linux import read_cpu_clock
 from tests.support.server import LiveServer
 
@@ -33,6 +35,8 @@ class Cost(NamedTuple):
     total: float
     background: float
     """Of the threads other than the event loop's."""
+    helpers: float
+    """Of the programs that the server ran and that have ended, such as py-spy. Not in `total`."""
 
 
 def measure(
@@ -68,11 +72,12 @@ def milliseconds(seconds: float) -> str:
     return f"{seconds * 1000:.{1 if seconds < 0.1 else 0}f} ms"
 
 
-def _cpu_seconds(server: LiveServer) -> tuple[float, float]:
+def _cpu_seconds(server: LiveServer) -> tuple[float, float, float]:
     pid = server.process.pid
     main_thread = int(Path(f"/proc/{pid}/task/{pid}/schedstat").read_text().split()[0]) / 1e9
     total = read_cpu_clock(pid) or 0
-    return total, total - main_thread
+    times = psutil.Process(pid).cpu_times()
+    return total, total - main_thread, times.children_user + times.children_system
 
 
 def _poll(client: Client, due: float, end: float) -> list[Reply]:

@@ -8,7 +8,14 @@ from pathlib import Path
 
 from playwright.sync_api import Page, WebSocket
 
-from tests.support.browser import STATUS, chromium, open_notebook, run_command, visit
+from tests.support.browser import (
+    STATUS,
+    chromium,
+    open_notebook,
+    run_command,
+    store_settings,
+    visit,
+)
 from tests.support.server import LiveServer
 from tests.support.workloads import HELPERS
 
@@ -70,6 +77,10 @@ def table(folder: Path, seconds: int, settle: int) -> Rows:
         yield from _case("A busy kernel", tabs, seconds, settle / 8)
         ours.locator(STATUS).click()
         yield from _case("A busy kernel, our panel open", tabs, seconds, settle / 8)
+        server = servers[ALL.index(OURS)]
+        store_settings(server, "jupyter-resource-monitor:plugin", refreshSeconds=5)
+        run_command(visit(ours, server), "docmanager:open", path="notebook.ipynb")
+        yield from _case("A busy kernel, ours refreshing every 5 s", tabs, seconds, settle / 8)
 
 
 def _case(name: str, tabs: Sequence[_Tab], seconds: float, settle: float) -> Rows:
@@ -80,6 +91,7 @@ def _case(name: str, tabs: Sequence[_Tab], seconds: float, settle: float) -> Row
         tab.own_messages.clear()
     costs = measure_while([tab.server for tab in tabs], lambda: wait(seconds * 1000))
     yield [f"{name}: the server's CPU", *(f"{cost.total:.2%}" for cost in costs)]
+    yield ["the same, programs that it starts", *(f"{cost.helpers:.2%}" for cost in costs)]
     for what, counts in {
         "its own requests": [sum(map(tab.is_own, tab.requests)) for tab in tabs],
         "its websocket's messages": [len(tab.own_messages) for tab in tabs],

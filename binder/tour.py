@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-import ctypes
-import platform
 import time
 import weakref
 from collections.abc import Iterator
-
-from IPython import get_ipython
 
 from jupyter_resource_monitor import limits, usage
 
@@ -17,7 +13,6 @@ LARGEST_LIMIT = 8192 * MIB
 # The warning comes at 80% of the limit, and the guard acts only in the last few MiB.
 FULL_ENOUGH_TO_WARN = 0.85
 SECONDS_TO_FILL = 10
-M_MMAP_THRESHOLD = -3
 HOW_TO_START = """To take the tour here, start JupyterLab from a terminal with a limit of 2 GiB:
 
 jupyter lab --ResourceMonitor.mem_limit=2G --ResourceMonitor.enforce_declared_limit=True"""
@@ -32,13 +27,6 @@ class Data(bytearray):
 
 
 _pieces: list[weakref.ref[Data]] = []
-
-# Show each error as one line. A full traceback would push the next step off the screen.
-if shell := get_ipython():
-    shell.InteractiveTB.set_mode("Minimal")
-# Have glibc give back each piece that is emptied, and not keep it for reuse.
-if platform.libc_ver()[0] == "glibc":
-    ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, MIB)
 
 
 def load_big_table() -> list[Data]:

@@ -13,8 +13,8 @@ REPORT_ROUTE = "api/v1/reports"
 REPORT_VERSION = 1
 MOST_EVENTS_IN_A_REPORT = 50
 
-URGENT_SECONDS, CHANGED_SECONDS, UNCHANGED_SECONDS = 2, 15, 60
-"""The time between reports: the least for a death, the least for a change, and the most."""
+URGENT_SECONDS, CRITICAL_SECONDS, CHANGED_SECONDS, UNCHANGED_SECONDS = 2, 15, 30, 60
+"""Between reports: after a death, while memory is critical, after a change, and at most."""
 
 
 def sign(key: str, message: bytes) -> str:

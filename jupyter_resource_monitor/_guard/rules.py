@@ -152,6 +152,8 @@ class Request(NamedTuple):
     """Whether something else has taken the memory since this kernel last asked."""
     refusals: int = 0
     """How many its cell has had."""
+    is_between_cells: bool = False
+    """Whether the kernel is idle, or its cell has been interrupted."""
     others_go_first: bool = False
 
     @property
@@ -173,7 +175,9 @@ def answer(request: Request) -> Answer:
     if request.is_step:
         # To raise an error takes memory too. A bystander's could come between cells, unseen.
         floor = LOWEST_FLOOR if request.follows_refusal or request.is_bystander else request.floor
-        if request.carries_messages or left >= floor:
+        # Once a cell has its error, a second one would strike the code that sends its reply.
+        is_for_reply = left < LOWEST_FLOOR and (request.refusals or request.is_between_cells)
+        if request.carries_messages or is_for_reply or left >= floor:
             return Answer.GRANT
         tries_again = request.is_mapping or request.comes_from(_R)
         return Answer.REFUSE_NEXT_TOO if tries_again else Answer.REFUSE

@@ -23,6 +23,7 @@ from .._common.units import KIB
 from .._config.options import GuardOptions
 from .._os.native import native_system
 from .._processes.measuring.ownership import OurProcesses
+from .._processes.workload import KernelInfo
 from .._sampling.snapshot import Observation
 from .check.channel import Channel, Question, can_check
 from .growth import Growth, Processes
@@ -38,6 +39,7 @@ _RISE, _RISING_FOR_SECONDS, _BUSY_FOR_SECONDS = 256 * KIB, 0.1, 2.5
 # Python lets a busy thread keep the interpreter for 5 ms, and we would wait that after each read.
 _HURRIED_SWITCH_SECONDS = 0.0001
 _HEALTHY_AFTER_SECONDS = 3
+_SAME_HEADROOM = 0.1
 
 
 class GuardThread:
@@ -67,7 +69,8 @@ class GuardThread:
         self._woken, self._waker = socket.socketpair()
         self._waker.setblocking(False)
         self._busy_until = self._rising_until = self._last_left = -math.inf
-        self._is_closed = False
+        self._is_closed = self._may_sleep = False
+        self._available = 0
 
     @property
     def is_failing(self) -> bool:
@@ -79,10 +82,24 @@ class GuardThread:
     def observe(self, now: Observation) -> None:
         if now.may_grow:
             self._busy_until = time.monotonic() + _BUSY_FOR_SECONDS
+        available = now.snapshot.memory.available or 0
+        if not math.isclose(available, self._available, rel_tol=_SAME_HEADROOM):
+            self._available = available
+            self.wake()  # The kernels' allowance is a share of it.
+        if now.is_at_rest and all(map(self._is_checked, now.sample.workload.kernels)):
+            self._may_sleep = True
+        else:
+            self.wake()
         if problem := self._watching.problem:
             self._problem_log.note([problem])
         if not self._is_closed:
             self._watching.start(self._watch)
+
+    def wake(self) -> None:
+        """Have it look now and then, until a sample shows again that nothing could grow unasked."""
+        if self._may_sleep:
+            self._may_sleep = False
+            self.do()
 
     def do(self, job: Callable[[], object] = lambda: None) -> None:
         """Have the thread do this, and then look at once."""
@@ -105,6 +122,10 @@ class GuardThread:
         await self._watching.wait_async(timeout)
         self._is_closed = True
         self._watching.close()
+
+    def _is_checked(self, kernel: KernelInfo) -> bool:
+        started = self.trees.kernels.get(kernel.id)
+        return kernel.pid is None or bool(started and started.has_check)
 
     def _watch(self) -> None:
         with ExitStack() as stack:
@@ -160,6 +181,12 @@ class GuardThread:
             seconds = max(headroom.seconds_to_margin(), _WHILE_RISING)
         else:  # Growth takes a moment to reach its full speed.
             is_busy = clock < self._busy_until or self.guard.paused
+            if (
+                self._may_sleep
+                and self.trees.refuses_allocations
+                and not (is_busy or self._questions)
+            ):
+                return None
             shortest = _WHILE_BUSY if is_busy else _WHILE_IDLE
             seconds = max(headroom.seconds_to_margin(FASTEST_GROWTH // 4), shortest)
         return min(seconds, _WHILE_BUSY if self._questions else _LONGEST_SECONDS)

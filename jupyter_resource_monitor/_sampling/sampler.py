@@ -1,4 +1,4 @@
-"""The thread that samples: every second while work runs or a client polls, else every ten."""
+"""The thread that samples: every second while work runs or a client polls, and else seldom."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ from .remote_kernels import RemoteKernel
 from .snapshot import Observation, Snapshot, SnapshotBuilder
 
 _BUSY_INTERVAL, _QUIET_INTERVAL, _SHORTEST_INTERVAL = 1.0, 10.0, 0.1
+_RESTING_INTERVAL = 20.0
+"""For a server at rest that nobody watches."""
 _WAKING_INTERVAL = 0.5
 """The sample that ends a quiet spell has that spell's rates, so the next one follows sooner."""
 _URGENT_INTERVAL = 0.05
@@ -161,7 +163,9 @@ class Sampler:
             self._collector.close()
 
     def _rest(self, started: float, busy_interval: float) -> None:
-        due = started + (busy_interval if started < self._busy_until else _QUIET_INTERVAL)
+        is_resting = self.latest.is_at_rest and not self.is_watched
+        quiet_interval = _RESTING_INTERVAL if is_resting else _QUIET_INTERVAL
+        due = started + (busy_interval if started < self._busy_until else quiet_interval)
         while not self._in_a_hurry and self._woken.wait(max(due - time.monotonic(), 0)):
             self._woken.clear()
             due = started + _SHORTEST_INTERVAL

@@ -74,6 +74,13 @@ class Observation(NamedTuple):
             tree.kind == "terminal" and len(tree.processes) > 1 for tree in self.work.trees.values()
         )
 
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether memory is plentiful, and there are only idle kernels and shells, each alone."""
+        trees = self.work.trees.values()
+        is_plain = all(len(each.processes) == 1 and each.kind != "background" for each in trees)
+        return is_plain and not self.shows_work and self.snapshot.memory.level == "ok"
+
 
 class SnapshotBuilder:
     """Derives snapshots without I/O.

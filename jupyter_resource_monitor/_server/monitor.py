@@ -261,6 +261,7 @@ class Monitor:
 
     def _on_terminal_output(self) -> None:
         """A terminal echoes what is typed, so this is the first sign of a command."""
+        self.guard.expect_work()
         if self.subscribers:
             self._sampler.expect_work()
 

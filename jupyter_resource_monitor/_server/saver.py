@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -31,6 +32,16 @@ _CODE = Path(_saving.__file__).parent
 _WATCH_SECONDS = 0.5
 
 
+@dataclass
+class _Process:
+    """What is known of a local kernel's present process."""
+
+    started: float
+    follows: str | None = None
+    """The save that it last made, or restored in full."""
+    restored: set[str] = field(default_factory=set)
+
+
 class Saver:
     def __init__(
         self,
@@ -43,10 +54,7 @@ class Saver:
         """With no `folder`, saving is not allowed."""
         self._serverapp, self._kernels, self._guard = serverapp, kernels, guard
         self._store = Store(folder) if folder else None
-        self._started: dict[str, float] = {}
-        self._follows: dict[str, str] = {}
-        """By kernel, the save that its present process last made, or restored in full."""
-        self._restored: dict[str, set[str]] = {}
+        self._processes: dict[str, _Process] = {}
         self._under_way: dict[str, tuple[Any, Path]] = {}
         self.changed_at = time.time() if folder else None
         self.changed = Listeners[[]]()
@@ -63,7 +71,7 @@ class Saver:
 
     async def save(self, kernel_id: str) -> SaveResult:
         store, began = self._allowed_store(), time.time()
-        async with self._transfer(kernel_id, "save") as (ask, paths):
+        async with self._transfer(kernel_id, "save") as (ask, paths, process):
             folder = await _on_disk(store.begin)
             try:
                 answer = await ask({"folder": str(folder)})
@@ -76,17 +84,17 @@ class Saver:
                     notebook=self._absolute(paths[0] if paths else f"kernel-{kernel_id}"),
                     language=self._language(kernel_id),
                     began=began,
-                    follows=self._follows.get(kernel_id),
+                    follows=process.follows,
                 )
                 result = await _on_disk(finish)
             finally:
                 await asyncio.to_thread(store.abandon, folder)
-            self._follows[kernel_id] = result.id
+            process.follows = result.id
             return result
 
     async def compare(self, kernel_id: str, save_id: str) -> Comparison:
         save = await self._open(kernel_id, save_id)
-        async with self._transfer(kernel_id, "compare") as (ask, _):
+        async with self._transfer(kernel_id, "compare") as (ask, *_):
             answer = await ask({"variables": save.names, "libraries": [*save.versions][1:]})
             changed = save.changed_versions(check(dict[str, str], answer["versions"]))
             existing = set(answer["existing"])
@@ -106,12 +114,12 @@ class Saver:
             "variables": names,
             "overwrite": overwrite,
         }
-        async with self._transfer(kernel_id, "restore") as (ask, _):
+        async with self._transfer(kernel_id, "restore") as (ask, _, process):
             result = check(Restored, await ask(request))
             if result.restored:
-                self._restored.setdefault(kernel_id, set()).add(save.id)
+                process.restored.add(save.id)
             if set(result.restored) == set(save.names):
-                self._follows[kernel_id] = save.id
+                process.follows = save.id
             return result
 
     def cancel(self, kernel_id: str) -> None:
@@ -133,11 +141,11 @@ class Saver:
     @asynccontextmanager
     async def _transfer(
         self, kernel_id: str, action: str
-    ) -> AsyncIterator[tuple[Any, Sequence[str]]]:
-        """Give a function that asks the kernel, and the kernel's notebooks."""
+    ) -> AsyncIterator[tuple[Any, Sequence[str], _Process]]:
+        """Give a function that asks the kernel, the kernel's notebooks, and its process."""
         snapshot, room = await self._kernels.prepare(kernel_id)
-        kernel = find_kernel(snapshot, kernel_id)
-        if kernel is None or kernel.remote or kernel_id not in self._started:
+        kernel, process = find_kernel(snapshot, kernel_id), self._processes.get(kernel_id)
+        if kernel is None or kernel.remote or process is None:
             raise HTTPError(422, "Only a kernel on the server's own machine can do this.")
         if kernel_id in self._under_way:
             raise HTTPError(409, "The kernel is already saving or restoring.")
@@ -151,6 +159,7 @@ class Saver:
                 yield (
                     (lambda request: self._ask(kernel_id, common | request, progress)),
                     kernel.paths,
+                    process,
                 )
         finally:
             del self._under_way[kernel_id]
@@ -158,12 +167,12 @@ class Saver:
             self._note_change()
 
     async def _ask(self, kernel_id: str, request: dict[str, Any], progress: Path) -> Any:
-        started = self._started[kernel_id]
+        process = self._processes.get(kernel_id)
         asking = asyncio.ensure_future(self._kernels.ask(kernel_id, request, _CODE))
         while not (await asyncio.wait([asking], timeout=_WATCH_SECONDS))[0]:
             if (
                 kernel_id not in self._serverapp.kernel_manager
-                or self._started[kernel_id] != started
+                or self._processes.get(kernel_id) is not process
             ):
                 asking.cancel()
                 raise HTTPError(502, "The kernel ended before it had finished.")
@@ -190,19 +199,19 @@ class Saver:
             {each.name: each.size for each in save.variables if each.size >= MIB},
             save.language,
             {
-                kernel_id: round(started, 3)
-                for kernel_id, started in self._started.items()
-                if started > save.time
+                kernel_id: round(process.started, 3)
+                for kernel_id, process in self._processes.items()
+                if process.started > save.time
                 and kernel_id in self._serverapp.kernel_manager
-                and save.id not in self._restored.get(kernel_id, ())
+                and save.id not in process.restored
                 and save.language == self._language(kernel_id)
             },
         )
 
     def _on_launch(self, manager: Any, environment: dict[str, str]) -> dict[str, str]:
-        self._started[manager.kernel_id] = time.time()
-        self._follows.pop(manager.kernel_id, None)
-        self._restored.pop(manager.kernel_id, None)
+        kernels = self._serverapp.kernel_manager
+        self._processes = {name: each for name, each in self._processes.items() if name in kernels}
+        self._processes[manager.kernel_id] = _Process(time.time())
         self._note_change()
         return environment | {SETTING: str(self._store.folder) if self._store else ""}
 

@@ -18,10 +18,10 @@ def shared_server(tmp_path_factory):
 
 
 def from_kernel_menu(page, label):
+    # A menu that is open does not notice that the kernel has become idle.
+    page.wait_for_function("jupyterapp.commands.isEnabled('jupyter-resource-monitor:suspend')")
     page.get_by_role("menuitem", name="Kernel", exact=True).click()
-    item = page.get_by_role("menuitem", name=label)
-    expect(item).not_to_have_attribute("aria-disabled", "true")
-    item.click()
+    page.get_by_role("menuitem", name=label).click()
 
 
 def opened(page, server, name, code):

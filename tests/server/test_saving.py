@@ -53,6 +53,16 @@ def test_common_kinds_of_object_come_back_equal(server, start):
     assert {name: each for name, each in outcomes.items() if each != "equal"} == {}
 
 
+@pytest.mark.slow
+def test_an_attribute_that_was_added_to_a_table_comes_back(server, start):
+    saving = start()
+    saving.run("import pandas as pd; sales = pd.DataFrame({'a': [1]}); sales.source = 'till'")
+    saving.run("cities = pd.Series(['x']); cities.str.upper(); cities.unit = 'name'")
+    save = saving.save()
+    restarted(server, saving).restore(save["id"])
+    assert saving.run("sales.source, cities.unit, cities.str.upper()[0]") == ("till", "name", "X")
+
+
 def test_what_is_shared_stays_shared_and_what_fails_costs_only_itself(server, start):
     saving = start()
     saving.run("""

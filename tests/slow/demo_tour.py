@@ -5,7 +5,8 @@ import time
 
 from playwright.sync_api import expect
 
-from tests.support.browser import MESSAGE, STATUS, run_command, wait_for_kernel
+from tests.support.browser import MESSAGE, NOTE, STATUS, TOAST, button, run_command, wait_for_kernel
+from tests.support.waiting import eventually
 from tests.support.workloads import GIB
 
 DEMO = "binder/demo.ipynb"
@@ -34,10 +35,13 @@ class Tour:
     def run(self, cell_id):
         """Runs a cell with Shift+Enter, and returns the outputs that it shows."""
         before = self.count_of(cell_id)
-        self.page.evaluate(_SELECT_CELL, cell_id)
-        self.page.locator(".jp-CodeCell.jp-mod-active .cm-content").press("Shift+Enter")
+        self.start(cell_id)
         self.wait_for(cell_id, before)
         return self.outputs_of(cell_id)
+
+    def start(self, cell_id):
+        self.page.evaluate(_SELECT_CELL, cell_id)
+        self.page.locator(".jp-CodeCell.jp-mod-active .cm-content").press("Shift+Enter")
 
     def run_all(self):
         run_command(self.page, "notebook:run-all-cells")
@@ -95,7 +99,20 @@ class Tour:
 
     def find_the_variables(self):
         expect(self.run("saved")).to_contain_text("a whole afternoon of results")
-        self.expect_memory_to_be_full()
+
+    def suspend_and_restore(self):
+        self.says("Suspend Kernel", "Restore")
+        page = self.page
+        page.wait_for_function("jupyterapp.commands.isEnabled('jupyter-resource-monitor:suspend')")
+        page.get_by_role("menuitem", name="Kernel", exact=True).click()
+        page.get_by_role("menuitem", name="Suspend Kernel").click()
+        eventually(lambda: self.server.call("api/kernels") == [])
+        self.expect_memory_to_have_fallen()
+        self.start("saved")
+        expect(self.outputs_of("saved")).to_contain_text("NameError")
+        button(page.locator(MESSAGE), "Restore").click()
+        expect(page.locator(TOAST, has_text="Restored")).to_be_visible()
+        self.find_the_variables()
 
     def open_the_panel(self):
         self.memory.click()
@@ -105,14 +122,16 @@ class Tour:
         """Takes the steps that follow Free memory."""
         self.meet_the_guard()
         self.find_the_variables()
-        self.free_memory()
+        self.suspend_and_restore()
         self.open_the_panel()
-        assert self.kernel.events("kernel_died") == []
+        assert self.server.events("kernel_died") == []
 
     def take_cell_by_cell(self):
         self.run("limit")
         self.check_the_limit()
-        self.run("warning")
+        self.start("warning")
+        expect(self.page.locator(NOTE, has_text="line")).to_be_visible()
+        self.wait_for("warning")
         self.check_the_warning()
         self.free_memory()
         self.finish()

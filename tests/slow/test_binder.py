@@ -99,10 +99,10 @@ def binder(tmp_path_factory):
         assert server.our_tracebacks == []
 
 
-def test_our_settings_apply_and_the_base_images_monitor_is_off(binder):
+def test_binders_limits_apply_and_the_base_images_monitor_is_off(binder):
     usage = binder.fresh_usage()
     assert (usage["memory"]["limit"], usage["cpu"]["limit"]) == (2 * GIB, 1)
-    assert (usage["deadline"]["source"], usage["problems"]) == ("config", [])
+    assert usage["problems"] == []
     assert binder.call(API + "guard")["refuse_allocations"] is True
     assert list(binder.folder.glob("env/lib/*/site-packages/jupyter_resource_usage"))
     assert "jupyter_resource_usage | extension was successfully" not in binder.log

@@ -37,7 +37,7 @@ def test_run_all_stops_at_the_warning_and_waits_for_the_reader(open_tour, page):
     way_back = page.get_by_role("link", name="step 2")
     expect(way_back).to_be_in_viewport()
     way_back.click()
-    expect(page.get_by_role("heading", name="2. Get a warning")).to_be_in_viewport()
+    expect(page.get_by_role("heading", name="2. Watch a cell run")).to_be_in_viewport()
     assert [cell for cell in CODE_CELLS if tour.count_of(cell)] == ["limit", "warning"]
     tour.check_the_limit()
     tour.check_the_warning()

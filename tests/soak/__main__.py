@@ -9,8 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tests.guest.boot import run_in_guest
+from tests.support.server import LiveServer
 
-from .troubles import TROUBLES
+from .stops import stop_cells
+from .troubles import TROUBLES, the_server_is_restarted
 from .victim import Victim
 
 # What docs/developer/figures.md allows the history. All else must fit in that too.
@@ -37,6 +39,9 @@ def soak(victim, seconds):
         marks.append(victim.holdings_at_rest(*marks[:1]))
         print(f"{time.monotonic() - started:5.0f} s: {marks[-1]}", flush=True)
     first, last = marks[0], marks[-1]
+    for is_killed in (False, True, False):  # These come last, since a restart would hide a leak.
+        the_server_is_restarted(victim, is_killed=is_killed)
+    print(f"Stopped cells: {dict(victim.stops)}")
     print(f"Replies by status: {dict(victim.clients.statuses)}")
     print(f"Messages over websockets: {victim.clients.messages}")
     print(f"Slowest reply: {victim.clients.slowest:.1f} s")
@@ -45,6 +50,8 @@ def soak(victim, seconds):
     verdicts = {
         "every request was answered, and none with a 5xx": not victim.clients.failures,
         "the websockets delivered": victim.clients.messages > len(marks),
+        "every stopped cell had its reply": not victim.stops["no reply"],
+        "no task was left behind": "Task was destroyed" not in victim.server.log,
         "no traceback": not victim.tracebacks(),
         "no more descriptors": last.descriptors <= first.descriptors,
         # A slow call starts its one thread when it is first needed, which can be in any round.
@@ -60,7 +67,14 @@ def soak(victim, seconds):
 parser = argparse.ArgumentParser(prog="python -m tests.soak", description=__doc__)
 parser.add_argument("--minutes", type=float, default=20)
 parser.add_argument("--cgroup", choices=["v1", "v2"], default="v2")
+parser.add_argument("--stops", type=int, help="only stop this many cells, under a declared limit")
 arguments = parser.parse_args()
+if arguments.stops:
+    flags = ["--ResourceMonitor.mem_limit=400M", "--ResourceMonitor.enforce_declared_limit=True"]
+    with LiveServer(Path(tempfile.mkdtemp()), *flags) as server:
+        outcomes = stop_cells(server, arguments.stops)
+    print(f"Stopped cells: {dict(outcomes)}")
+    sys.exit(bool(outcomes["no reply"]))
 if os.environ.get("IN_GUEST"):
     with Victim(Path(tempfile.mkdtemp())) as under_test:
         try:

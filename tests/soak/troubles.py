@@ -12,6 +12,8 @@ from tests.support.server import API
 from tests.support.waiting import eventually
 from tests.support.workloads import HELPERS, MIB
 
+from .stops import stop_cells
+
 
 def kernels_are_started_killed_and_restarted(victim):
     server = victim.server
@@ -37,6 +39,38 @@ def the_guard_saves_a_kernel_which_is_then_inspected_and_freed(victim):
     assert server.call(route + "free", "POST", wanted)["freed"] > 300 * MIB
     assert (kernel.run("answer"), bool(kernel.events("allocation_refused"))) == (42, True)
     server.shut_down_kernels()
+
+
+def the_guard_stops_cell_after_cell(victim):
+    victim.stops += stop_cells(victim.server, 12, seed=victim.stops.total())
+
+
+def a_long_cell_shows_its_line(victim):
+    kernel = _kernel(victim.server)
+    cell = kernel.send("started = True\nwhile True: time.sleep(0.01)")
+    eventually(lambda: (kernel.usage()["running"] or {}).get("line") == 2)
+    victim.server.call(f"api/kernels/{kernel.id}/interrupt", "POST", {})
+    with pytest.raises(CellError, match="KeyboardInterrupt"):
+        kernel.wait(cell)
+    victim.server.shut_down_kernels()
+
+
+def a_notebook_is_suspended_and_restored(victim):
+    _restore(victim.server, _suspend(victim.server))
+
+
+def the_server_is_restarted(victim, *, is_killed):
+    """What it kept on disk must reach the next server, whether or not it had time to stop."""
+    server = victim.server
+    save, events = _suspend(server), server.events("kernel_died")[:1]
+    if is_killed:
+        server.process.kill()
+    server.stop()
+    server.start()
+    eventually(lambda: server.events("kernel_died")[:1] == events != [])
+    assert server.call(API + "runs")["runs"]
+    assert server.call(API + "history")["time"][0] < server.usage()["started_at"]
+    _restore(server, save)
 
 
 def the_guard_ends_a_kernel(victim):
@@ -115,6 +149,29 @@ def the_wall_clock_is_stepped(victim):
     assert all(a["id"] < b["id"] for a, b in pairwise(server.events()))
 
 
+def _suspend(server):
+    kernel = server.start_kernel("suspended.ipynb")
+    kernel.run("rows = [bytes([n]) * 2**20 for n in range(50)]; same = rows")
+    status, save = _when_idle(server, f"{API}kernels/{kernel.id}/save", {})
+    assert (status, save.get("skipped")) == (200, []), save
+    server.shut_down_kernels()
+    return save
+
+
+def _restore(server, save):
+    kernel = server.start_kernel("suspended.ipynb")
+    kernel.run("")
+    status, result = _when_idle(server, f"{API}kernels/{kernel.id}/restore", {"id": save["id"]})
+    assert (status, result.get("failed")) == (200, []), result
+    assert kernel.run("same is rows, rows[49][-1]") == (True, 49)
+    server.call(f"{API}saved/{save['id']}", "DELETE")
+    server.shut_down_kernels()
+
+
+def _when_idle(server, route, body):
+    return eventually(lambda: (reply := server.request(route, "POST", body))[0] != 409 and reply)
+
+
 def _kernel(server):
     kernel = server.start_kernel(f"{time.monotonic()}.ipynb")
     kernel.run(HELPERS)
@@ -124,6 +181,9 @@ def _kernel(server):
 TROUBLES = [
     kernels_are_started_killed_and_restarted,
     the_guard_saves_a_kernel_which_is_then_inspected_and_freed,
+    the_guard_stops_cell_after_cell,
+    a_long_cell_shows_its_line,
+    a_notebook_is_suspended_and_restored,
     the_guard_ends_a_kernel,
     short_lived_processes_come_in_storms,
     memory_stands_at_99_percent,

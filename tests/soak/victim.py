@@ -76,7 +76,7 @@ class Victim(ExitStack):
         )
         self.server.__enter__()
         self.callback(self.server.stop)  # Its own exit would print its log.
-        self.clients = Clients(self.server)
+        self.clients, self.stops = Clients(self.server), Counter()
 
     @contextmanager
     def switched(self, *names):

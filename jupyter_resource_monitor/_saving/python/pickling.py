@@ -64,6 +64,7 @@ _LIVE = {
     "ipywidgets.Widget": "a widget",
     "IPython.InteractiveShell": "the kernel itself",
 }
+_TABLES = {"pandas.NDFrame": True}
 _OF_FUNCTION = (
     "name",
     "qualname",
@@ -210,6 +211,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         fields: Any = {} if kind is object else getattr(value, "__dict__", None)
         if fields == {} and (place := self._save.marker(value)):
             return getattr, (sys.modules[place[0]], place[1])
+        if fields and find_base(kind, _TABLES):
+            return _with_added_attributes(value)
         if type(fields) is dict and fields.get("__module__") == "__main__":
             return _named_in_notebook(value)
         if isinstance(value, BaseException) and kind.__module__ == "__main__":
@@ -243,6 +246,18 @@ def _of_libraries() -> Iterator[tuple[str, str, object]]:
         for name, each in getattr(sys.modules.get(module), "__dict__", {}).items():
             if getattr(each, "__self__", None) is not None:
                 yield module, name, each
+
+
+def _with_added_attributes(table: Any) -> Any:
+    """pandas leaves an attribute such as `sales.source` out of its state, but would take it in."""
+    own = {*table._internal_names, *table._metadata}
+    added = {
+        name: value
+        for name, value in vars(table).items()
+        if not (name in own or name.startswith("_") or hasattr(type(table), name))
+    }
+    make, arguments, state, *rest = table.__reduce_ex__(5) if added else (None, None, None)
+    return (make, arguments, {**added, **state}, *rest) if type(state) is dict else NotImplemented
 
 
 def _named_in_notebook(value: Any) -> Any:

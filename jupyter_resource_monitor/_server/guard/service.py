@@ -142,6 +142,9 @@ class GuardService:
         headroom = self._thread.headroom
         return headroom.left - MARGIN if headroom else None
 
+    def expect_work(self) -> None:
+        self._thread.wake()
+
     def note_page(self) -> None:
         self._page_seen_at = time.monotonic()
 

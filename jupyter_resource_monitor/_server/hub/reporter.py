@@ -24,8 +24,8 @@ from .incidents import Incidents
 
 _TIMEOUT_SECONDS = 10
 _WAIT_AT_STOP_SECONDS = 1
-_HEARTBEAT_SECONDS = hub.UNCHANGED_SECONDS - 12
-"""A report follows a sample, and on a quiet server the next sample can be ten seconds away."""
+_HEARTBEAT_SECONDS = hub.UNCHANGED_SECONDS - 22
+"""A report follows a sample, and on a quiet server the next sample can be twenty seconds away."""
 
 
 class HubReporter:
@@ -75,11 +75,13 @@ class HubReporter:
         if problem := self._call.problem:
             reason = problem.message.replace(f"Could not be read: {NoReplyError.__name__}:", "It")
             self._problem_log.note([Problem(problem.source, f"A report did not arrive. {reason}")])
-            return hub.CHANGED_SECONDS
+            return hub.CRITICAL_SECONDS
         if self._incidents.undelivered() or (is_critical and not self._was_critical):
             return hub.URGENT_SECONDS
         # While memory is critical, the service judges by a shorter silence that the server died.
-        has_changed = is_critical or summary.outline(snapshot) != self._call.value
+        if is_critical:
+            return hub.CRITICAL_SECONDS
+        has_changed = summary.outline(snapshot) != self._call.value
         return hub.CHANGED_SECONDS if has_changed else _HEARTBEAT_SECONDS
 
     def _report(self, now: Observation) -> bool:
