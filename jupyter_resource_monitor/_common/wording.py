@@ -42,6 +42,7 @@ DEATHS = {
     "killed": "was killed from outside",
     "crashed": "crashed",
     "exited": "exited by itself",
+    "unknown": "died",
 }
 
 

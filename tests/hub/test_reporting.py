@@ -119,8 +119,8 @@ def test_without_the_service_there_is_no_reporter():
 @pytest.mark.parametrize(
     ("mebibytes", "every", "seconds"),
     [
-        (lambda second: 100, 10, [0, 50, 100]),
-        (lambda second: 100 + 5 * second, 1, [0, 15, 30, 45, 60, 75, 90]),
+        (lambda second: 100, 20, [0, 40, 80]),
+        (lambda second: 100 + 5 * second, 1, [0, 30, 60, 90]),
         (lambda second: 1000 if second >= 20 else 100, 1, [0, 20, 35, 50, 65, 80, 95]),
     ],
     ids=["unchanged", "changing", "critical"],

@@ -155,6 +155,7 @@ GOOD = {
     "enforce_declared_limit": ("yes", True),
     "allow_user_guard": ("1", True),
     "limit_threads": ("True", True),
+    "measure_remote_kernels": ("True", True),
     "show_running_line": ("no", False),
     "keep_history": ("2d", 172800),
     "allow_saving_variables": ("no", False),

@@ -122,6 +122,9 @@ class OurProcesses:
             return None
         if marker == DISOWNED or not (descends or (marker and marker == self._marker)):
             return False
+        # A kernel that is seen just as it starts has yet to begin its own session.
+        is_starting = descends and process.session == ours[self._root_pid].session
+        process = process._replace(session=process.pid) if is_starting else process
         self.origins[process.pid] = self._origin(process, environment, descends)
         return True
 
