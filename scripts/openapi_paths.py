@@ -85,7 +85,7 @@ def _kernel_paths() -> Json:
     inspect = _in_a_kernel("inspectKernel", "What holds a kernel's memory", "Inspection", {})
     missing = {404: "There is no such kernel or variable, and nothing was done."}
     free = _in_a_kernel("freeKernel", "Free some of a kernel's memory", "Freed", missing)
-    unable = {422: "It is not remote, or is not IPython on Python 3.10 or later."}
+    unable = {404: "There is no such remote kernel.", 422: "It is not IPython on Python 3.10+."}
     measure = _in_a_kernel("measureKernel", "Start measuring a remote kernel", "Measured", unable)
     filters = [
         _parameter(

@@ -23,6 +23,8 @@ LOWEST_FLOOR = 3 * MIB
 """Small requests are granted down to here at most, for a traceback or a cell that frees."""
 KILL_BELOW = 2 * MIB
 """Below this Linux could kill the server, so nothing is waited for."""
+INSPECTION_FLOOR = KILL_BELOW + MIB // 4
+"""A kernel that is about to free memory may go down to here."""
 LEAST_GROWTH = 2 * MIB
 """Less growth than this is not worth acting on."""
 
@@ -174,7 +176,8 @@ def answer(request: Request) -> Answer:
         return Answer.GRANT
     if request.is_step:
         # To raise an error takes memory too. A bystander's could come between cells, unseen.
-        floor = LOWEST_FLOOR if request.follows_refusal or request.is_bystander else request.floor
+        is_excused = request.follows_refusal or request.is_bystander
+        floor = min(LOWEST_FLOOR, request.floor) if is_excused else request.floor
         # Once a cell has its error, a second one would strike the code that sends its reply.
         is_for_reply = left < LOWEST_FLOOR and (request.refusals or request.is_between_cells)
         if request.carries_messages or is_for_reply or left >= floor:

@@ -18,7 +18,15 @@ from .check.channel import has_check, other_threads
 from .events import AllocationRefused, Pause
 from .growth import Culprit, Processes
 from .headroom import Headroom
-from .rules import LEAST_GROWTH, LOWEST_FLOOR, MARGIN, ROOM, UNCHECKED_MARGIN, State
+from .rules import (
+    INSPECTION_FLOOR,
+    LEAST_GROWTH,
+    LOWEST_FLOOR,
+    MARGIN,
+    ROOM,
+    UNCHECKED_MARGIN,
+    State,
+)
 from .sizes import present_sizes
 from .suspect import Suspect, memory_then
 
@@ -135,8 +143,8 @@ class Trees:
             tree.cell, tree.was_interrupted, tree.refusals, tree.shortfall = cell, False, 0, 0
             tree.floor = max(min(MARGIN, left - LEAST_GROWTH), LOWEST_FLOOR)
             tree.state = State.RUNNING if tree.state is State.INTERRUPTED else tree.state
-        if kernel and self.server.is_being_inspected(kernel.id):  # It is about to free more.
-            tree.floor = tree.tolerated = LOWEST_FLOOR
+        if kernel and self.server.is_being_inspected(kernel.id):
+            tree.floor = tree.tolerated = INSPECTION_FLOOR
         return tree
 
     def forget(self, left: int, processes: Processes) -> None:

@@ -94,6 +94,7 @@ class GatewayConnections:
         else:
             self._open |= {new}
             if left:  # The new one is not ready yet, and the cell may end meanwhile.
+                self._open -= {left.connection}
                 IOLoop.current().call_later(_HANDOVER_SECONDS, self._close, left.connection)
         for message in left.messages if left and is_same_client else ():
             new.handle_outgoing_message(message)

@@ -64,7 +64,7 @@ def test_a_pipe_gets_one_plain_report(env):
     for name in (SHOWN, "Terminal 1: sleep", "Jupyter server"):
         assert any(line.startswith(name) and " MiB" in line for line in lines), name
     assert "background" in done.stdout
-    assert f"{SHOWN} was killed (SIGKILL)." in done.stdout
+    assert f"{SHOWN} was killed from outside (SIGKILL)" in done.stdout
     assert max(map(cell_len, lines)) <= 80
     assert "\x1b" not in done.stdout
     assert TOKEN not in done.stdout

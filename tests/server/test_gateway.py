@@ -237,7 +237,7 @@ def test_a_kernel_behind_a_launcher_turns_out_to_be_remote(start_server):
     server.add_kernelspec("ssh", *launcher, "-m", "ipykernel_launcher", "-f", "{connection_file}")
     kernel, local = server.start_kernel(name="ssh"), server.start_kernel("near.ipynb")
     local.run(LOAD)
-    assert measure(server, local)[0] == 422
+    assert measure(server, local)[0] == 404
     kernel.run(f"{HELPERS}\n{LOAD}\nheld = allocate(900)")
     reported(server, kernel, lambda each: each["memory"]["level"] != "ok")
     assert [each["remote"] for each in server.usage()["kernels"]] == [True, False]

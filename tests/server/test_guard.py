@@ -275,6 +275,7 @@ class TestOnServersOfTheirOwn:
         server.add_kernelspec("soon-culled", *IPYKERNEL, metadata={"cull_idle_timeout": 8})
         idle_notebook(server)
         kernel = server.start_kernel(name="soon-culled")
+        kernel.run("")  # Its own memory must be counted before the room is.
         assert kernel.die(HELPERS + DEAF + runaway(server))["rule"] == "wait_over"
 
     def test_an_orphan_goes_on_when_the_server_is_killed(self, start_server):

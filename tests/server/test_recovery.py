@@ -17,10 +17,10 @@ threading.Thread.start = start_unless_limited
 FAILS_WITH_THE_FIRST_EXIT = """
 from jupyter_resource_monitor._sampling.snapshot import SnapshotBuilder
 observe, failures = SnapshotBuilder.observe, [RuntimeError("no luck")]
-def observe_or_fail(builder, sample):
+def observe_or_fail(builder, sample, *rest):
     if sample.workload.kernel_exits and failures:
         raise failures.pop()
-    return observe(builder, sample)
+    return observe(builder, sample, *rest)
 SnapshotBuilder.observe = observe_or_fail
 """
 

@@ -6,9 +6,12 @@ import time
 from typing import Any
 
 from .freeing import free
+from .giving_back import release_memory
 from .measuring import start_measuring, with_report
 from .report import inspect
 from .room import Room
+
+_LITTLE_ROOM = 16 * 2**20
 
 
 def answer(shell: Any, request: dict[str, Any]) -> dict[str, Any]:
@@ -20,7 +23,10 @@ def answer(shell: Any, request: dict[str, Any]) -> dict[str, Any]:
     if action == "measure":
         return with_report(shell, start_measuring(shell, request["bundle"]))
     if action == "inspect":
-        return with_report(shell, inspect(shell, Room(request["room"])))
+        found = inspect(shell, Room(request["room"]))
+        if request["room"] < _LITTLE_ROOM:  # What this took must not stand in the way of freeing.
+            release_memory()
+        return with_report(shell, found)
     if action == "free":
         freed = free(shell, Room(request["room"]), request["leftovers"], request["variables"])
         return with_report(shell, freed)

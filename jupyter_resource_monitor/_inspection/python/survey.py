@@ -16,9 +16,8 @@ from .room import Room
 from .sizes import Holder, Sizer
 from .variables import has_identity, kernel_machinery, names_of_variables
 
-_MOST_KEPT = 2000
+_LEAST_KEPT, _MOST_KEPT = 400, 2000
 """Of more variables than this, only the biggest are kept after they have been measured."""
-_FIRST_BY_AGE = 1000
 _LEAST_PART_SHARED = 0.1
 
 
@@ -33,7 +32,7 @@ class Variable(Holder):
 class Survey:
     def __init__(self, shell: Any, room: Room, wanted: Iterable[str] = ()) -> None:
         """The `wanted` variables are kept, however many there are."""
-        self.pages = Pages()
+        self.pages, self._most_kept = Pages(), max(room.scaled(_MOST_KEPT), _LEAST_KEPT)
         self.pool = leftovers.idle_joblib_pool()
         self._sizer = Sizer(self.pages, kernel_machinery(shell), room)
         self.variables: list[Variable] = []
@@ -62,10 +61,10 @@ class Survey:
     def _measure_variables(self, namespace: Any, names: list[str], wanted: Iterable[str]) -> None:
         # The oldest is the likeliest to be the source of what several share. But a loop that has
         # made thousands of variables must not leave the newest with no time.
-        early = dict.fromkeys([*names[:_FIRST_BY_AGE], *wanted])
+        early = dict.fromkeys([*names[: self._most_kept // 2], *wanted])
         in_order = chain(early, (name for name in reversed(names) if name not in early))
         first: dict[object, Variable] = {}
-        for name in islice(in_order, _MOST_KEPT):
+        for name in islice(in_order, max(self._most_kept, len(early))):
             value = namespace.get(name)
             key = id(value) if has_identity(value) else name
             first.setdefault(key, Variable(value, [])).names.append(name)
@@ -88,11 +87,11 @@ class Survey:
                 if alias := known.get(id(variable.value)):
                     alias.names.append(name)
                     continue
-                if len(known) < 2 * _MOST_KEPT:
+                if len(known) < 2 * self._most_kept:
                     known[id(variable.value)] = variable
             self._sizer.measure(variable, is_shared=is_shared)
             self.count, self.size = self.count + 1, self.size + variable.size
-            keep = heapq.heappush if len(biggest) < _MOST_KEPT else heapq.heappushpop
+            keep = heapq.heappush if len(biggest) < self._most_kept else heapq.heappushpop
             keep(biggest, (variable.size + variable.gpu_size, name, variable))
         self.variables += [variable for _, _, variable in biggest]
 

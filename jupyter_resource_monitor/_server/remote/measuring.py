@@ -50,7 +50,7 @@ class Measuring:
         self._kernels.require_permission()
         self._kernels.manager(kernel_id)
         if not self._remote.includes(kernel_id):
-            raise HTTPError(422, "This kernel runs beside the server, which measures it already.")
+            raise HTTPError(404, "There is no such remote kernel. This one is measured already.")
         self._chosen.add(kernel_id)
         self._asked.add(kernel_id)
         try:
