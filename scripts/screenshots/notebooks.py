@@ -33,12 +33,20 @@ def saved(page: Page, folder: Path) -> bytes:
         (lab.server.root / "shop.py").write_text(SHOP)
         lab.open(
             "forecast.ipynb",
-            'from shop import load\nsales = load("sales", 40_000)\nstock = load("stock", 20_000)',
+            'from shop import load\nsales = load("sales", 40_000)',
+            'stock = load("stock", 20_000)\n'
             'both = sales.merge(stock, on="a")  # Oops: this key is the same in every row',
         )
+        # The line is found in the usual traceback, which is then cut down to its last line.
+        (kernel,) = lab.server.call("api/kernels")
+        client = lab.server.attach(kernel["id"])
+        client.wait(client.send("%xmode Context", silent=True))
         lab.run(0, 1)
         expect(page.locator(MESSAGE)).to_be_visible()
         lab.wait_until_idle()
+        page.locator(".jp-OutputArea-output pre", has_text="Traceback").evaluate(
+            "node => { node.textContent = node.textContent.trim().split('\\n').at(-1); }"
+        )
         lab.fit_window_to_cells()
         return lab.picture()
 

@@ -2,12 +2,15 @@
 
 import json
 import sqlite3
+import zipfile
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
+from jupyter_resource_monitor._common.json_encoding import to_json
 from jupyter_resource_monitor._common.untrusted import parse
 from jupyter_resource_monitor._guard.stored_choice import read_choice
+from jupyter_resource_monitor._history.archive import read_archive
 from jupyter_resource_monitor._hub.reports import Report
 from jupyter_resource_monitor._hub.storage import STEPS, Storage
 from tests.support.waiting import eventually
@@ -64,3 +67,17 @@ def test_a_kernel_still_sends_a_version_1_report(kernel):
     assert (message["channel"], message["parent_header"], report["version"]) == ("iopub", {}, 1)
     assert {"clock", "running", "beside_server", "memory", "cpu", "gpus", "problems"} <= set(report)
     assert {"used", "limit", "source", "available", "level"} <= set(report["memory"])
+
+
+def test_a_version_1_history_file_opens_whole():
+    path = RELEASED / "history.v1.zip"
+    with zipfile.ZipFile(path) as file:
+        index = json.loads(file.read("index.json"))
+    archive = read_archive(path)
+    assert holds(
+        json.loads(to_json([archive.events, archive.runs])), [index["events"], index["runs"]]
+    )
+    assert [len(tier.columns) for tier in archive.tiers] == [
+        len(t["columns"]) for t in index["tiers"]
+    ]
+    assert [run.status for run in archive.runs[:2]] == ["ok", "died"]
