@@ -57,6 +57,7 @@ def test_common_kinds_of_object_come_back_equal(server, start):
 def test_an_attribute_that_was_added_to_a_table_comes_back(server, start):
     saving = start()
     saving.run("import pandas as pd; sales = pd.DataFrame({'a': [1]}); sales.source = 'till'")
+    saving.run("import threading; sales.lock = threading.Lock()")  # This cannot be pickled.
     saving.run("cities = pd.Series(['x']); cities.str.upper(); cities.unit = 'name'")
     save = saving.save()
     restarted(server, saving).restore(save["id"])

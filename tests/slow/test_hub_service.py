@@ -218,7 +218,7 @@ def test_an_admin_watches_a_user_run_out_of_memory(hub, browser):
     expect(page.get_by_role("columnheader", name="Deaths today")).to_have_attribute(
         "aria-sort", "descending"
     )
-    expect(page.get_by_role("rowheader").first).to_have_text("user2")
+    expect(page.get_by_role("rowheader").first.get_by_role("link")).to_have_text("user2")
     expect(page.locator("#sizing")).to_contain_text("Memory ran out for 1 user.")
     assert accessibility_faults(page, "main") == []
 

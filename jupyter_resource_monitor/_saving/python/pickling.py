@@ -8,6 +8,7 @@ from __future__ import annotations
 import functools
 import importlib
 import io
+import os
 import pickle
 import sys
 import types
@@ -255,9 +256,20 @@ def _with_added_attributes(table: Any) -> Any:
         name: value
         for name, value in vars(table).items()
         if not (name in own or name.startswith("_") or hasattr(type(table), name))
+        and _can_be_pickled(value)
     }
     make, arguments, state, *rest = table.__reduce_ex__(5) if added else (None, None, None)
     return (make, arguments, {**added, **state}, *rest) if type(state) is dict else NotImplemented
+
+
+def _can_be_pickled(value: object) -> bool:
+    """A table must not be lost to a note that a library left on it, as patsy does."""
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            cloudpickle.dump(value, nowhere, protocol=5)
+    except Exception:
+        return False
+    return True
 
 
 def _named_in_notebook(value: Any) -> Any:
