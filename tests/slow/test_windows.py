@@ -19,7 +19,6 @@ def test_under_wine(tmp_path):
         "WINEPREFIX": str(tmp_path / "wine"),
         "WINEDEBUG": "-all",
         "WINEDLLOVERRIDES": "mscoree,mshtml=",  # Otherwise it offers to download them.
-        "PYTHONPATH": f"Z:{CHECKOUT}",
     }
 
     def run(*command):
