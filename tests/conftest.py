@@ -9,7 +9,8 @@ from tests.support.server import LiveServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-os.environ["PYTHONPATH"] = str(Path(__file__).parent / "support/quick_start")
+QUICK_START = str(Path(__file__).parent / "support/quick_start")
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [QUICK_START, os.getenv("PYTHONPATH")]))
 
 
 # What needs neither /proc nor Unix, and so runs on macOS and Windows too.

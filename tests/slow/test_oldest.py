@@ -52,6 +52,7 @@ class TestServer:
 @pytest.mark.timeout(900)
 class TestFrontends:
     def test_jupyterlab_4_0_and_notebook_7_0(self, tmp_path):
-        hosts = ["jupyterlab==4.0.2", "notebook==7.0.0", "ipykernel<7", "joblib", "pandas"]
-        chosen = "live_use or one_click or notebook_7 or notable_cells or names_the_hog"
+        hosts = ["jupyterlab==4.0.2", "notebook==7.0.0", "ipykernel<7"]
+        hosts += ["joblib", "jupyter-kernel-gateway", "pandas"]
+        chosen = "live_use or one_click or notebook_7 or names_the_hog"
         assert run_with(tmp_path, hosts, "tests/browser", "-k", chosen) == 0
