@@ -16,6 +16,7 @@ SECONDS_TO_FILL = 10
 HOW_TO_START = """To take the tour here, start JupyterLab from a terminal with a limit of 2 GiB:
 
 jupyter lab --ResourceMonitor.mem_limit=2G --ResourceMonitor.enforce_declared_limit=True"""
+NO_GUARD = f"The guard is not on here, so the tour stopped itself.\n{HOW_TO_START}"
 
 
 class TourStoppedError(Exception):
@@ -36,8 +37,7 @@ def load_big_table() -> list[Data]:
 
 def endless_data() -> Iterator[Data]:
     """Yield data until the guard refuses more. If no guard does, stop just past the limit."""
-    yield from _fill_to(1.05)
-    raise TourStoppedError(f"The guard is not on here, so the tour stopped itself.\n{HOW_TO_START}")
+    return _fill_to(1.05)
 
 
 def _fill_to(share: float) -> Iterator[Data]:
@@ -53,6 +53,8 @@ def _fill_to(share: float) -> Iterator[Data]:
         _pieces.append(weakref.ref(piece))
         yield piece
         time.sleep(max(started + SECONDS_TO_FILL * taken / limit - time.monotonic(), 0.002))
+    if share > 1:
+        raise TourStoppedError(NO_GUARD)
 
 
 def _small_limit() -> int:

@@ -75,7 +75,8 @@ class KeptHistory:
 
     def _load(self) -> None:
         if not self._keep:
-            return self._path.unlink(missing_ok=True)
+            self._path.unlink(missing_ok=True)
+            return tidy(self._path.parent)
         archive = None
         try:
             archive = read_archive(self._path)

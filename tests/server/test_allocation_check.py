@@ -171,6 +171,17 @@ def test_it_does_nothing_once_its_server_has_gone(start_server):
 
 
 @pytest.mark.slow
+def test_nothing_is_loaded_where_the_guard_is_off_and_cannot_be_switched_on(start_server):
+    server = start_server(
+        "--ResourceMonitor.guard=False", "--ResourceMonitor.allow_user_guard=False"
+    )
+    kernel = server.start_kernel()
+    assert kernel.run("'_guard/check' in open('/proc/self/maps').read()") is False
+    assert "GivingBack" not in kernel.run("repr(get_ipython().events.callbacks)")
+    assert server.call(API + "guard")["checked_kernels"] == []
+
+
+@pytest.mark.slow
 def test_the_users_choice_outlives_the_server_unless_an_admin_forbids_it(start_server):
     server = start_server(config=ENFORCED)
     assert refuse(server, False)["enabled"] is True

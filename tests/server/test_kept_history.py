@@ -2,6 +2,7 @@
 
 import os
 import stat
+import zipfile
 
 import psutil
 import pytest
@@ -41,7 +42,11 @@ def test_they_survive_a_stop_and_a_damaged_file_costs_only_them(start_server):
     server.start()
     eventually(lambda: "its file is damaged" in server.log)
     assert server.events("kernel_died") == []
-    restart(server, "--ResourceMonitor.keep_history=0")
+    server.stop()
+    with zipfile.ZipFile(file.with_name(f"other{file.name}"), "w") as expired:
+        expired.comment = b"1"
+    server.command.append("--ResourceMonitor.keep_history=0")
+    server.start()
     eventually(lambda: files_of(server) == [])
     server.stop()
     assert (files_of(server), server.our_tracebacks) == ([], [])

@@ -58,10 +58,11 @@ def test_an_attribute_that_was_added_to_a_table_comes_back(server, start):
     saving = start()
     saving.run("import pandas as pd; sales = pd.DataFrame({'a': [1]}); sales.source = 'till'")
     saving.run("import threading; sales.lock = threading.Lock()")  # This cannot be pickled.
-    saving.run("cities = pd.Series(['x']); cities.str.upper(); cities.unit = 'name'")
+    saving.run("cities = pd.Series(['x']); cities.str.upper(); cities._unit = 'name'")
     save = saving.save()
+    assert [each["name"] for each in save["skipped"]] == ["sales.lock"]
     restarted(server, saving).restore(save["id"])
-    assert saving.run("sales.source, cities.unit, cities.str.upper()[0]") == ("till", "name", "X")
+    assert saving.run("sales.source, cities._unit, cities.str.upper()[0]") == ("till", "name", "X")
 
 
 def test_what_is_shared_stays_shared_and_what_fails_costs_only_itself(server, start):

@@ -249,17 +249,22 @@ def _of_libraries() -> Iterator[tuple[str, str, object]]:
                 yield module, name, each
 
 
-def _with_added_attributes(table: Any) -> Any:
+def _added_attributes(table: Any) -> dict[str, object]:
     """pandas leaves an attribute such as `sales.source` out of its state, but would take it in."""
-    own = {*table._internal_names, *table._metadata}
-    added = {
-        name: value
-        for name, value in vars(table).items()
-        if not (name in own or name.startswith("_") or hasattr(type(table), name))
-        and _can_be_pickled(value)
-    }
+    own = {*table._internal_names, *table._metadata, "_attrs"}
+    return {n: each for n, each in vars(table).items() if not (n in own or hasattr(type(table), n))}
+
+
+def _with_added_attributes(table: Any) -> Any:
+    added = {name: each for name, each in _added_attributes(table).items() if _can_be_pickled(each)}
     make, arguments, state, *rest = table.__reduce_ex__(5) if added else (None, None, None)
     return (make, arguments, {**added, **state}, *rest) if type(state) is dict else NotImplemented
+
+
+def lost_attributes(value: object) -> list[str]:
+    """Return the names of those that it is saved without, if it is a table."""
+    added = _added_attributes(value) if find_base(type(value), _TABLES) else {}
+    return [name for name, each in added.items() if not _can_be_pickled(each)]
 
 
 def _can_be_pickled(value: object) -> bool:

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from ..._inspection.python.room import Room
 from ..._inspection.python.survey import Survey
 from ..._inspection.python.variables import users_own
-from .pickling import HoldsOthersError, Pickles, Unpickler
+from .pickling import HoldsOthersError, Pickles, Unpickler, lost_attributes
 from .streams import DiskFailed, Reader, UnsaveableError, Work, Writer
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _MOST_MEMORY_FOR_PICKLED_BYTE = 20
 _SPARE_DISK = 32 * 2**20
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "PIL": "pillow"}
+_WITHOUT_IT = "It cannot be pickled, so its table is saved without it."
 
 
 def answer(shell: Any, request: dict[str, Any], report: Report | None = None) -> dict[str, Any]:
@@ -106,6 +107,8 @@ def _write(pickles: Pickles, variables: list[_Variable]) -> tuple[list[Any], lis
             else:
                 skipped += [{"name": name, "reason": _why(error, "saved")} for name in names]
             continue
+        for attribute in lost_attributes(value):
+            skipped.append({"name": f"{names[0]}.{attribute}", "reason": _WITHOUT_IT})
         raw = pickles.arrays.raw_bytes - raw
         pickled = objects.size + data.size - sum(starts) - raw
         size = raw + min(max(size - raw, pickled), pickled * _MOST_MEMORY_FOR_PICKLED_BYTE)

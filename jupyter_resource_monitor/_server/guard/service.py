@@ -81,8 +81,10 @@ class GuardService:
         sampler.add_listener(self._observe)
         tracker.changed.add(self._thread.do)
         messages.passing.add(self._on_message)
-        patches.before_launch(self._on_launch, "A kernel was started without the allocation check")
-        patches.before_launch(self._shortage.on_launch, "A kernel will not give back unused memory")
+        if options.enabled or options.changeable:  # A user may switch it on while a kernel runs.
+            before = patches.before_launch
+            before(self._on_launch, "A kernel was started without the allocation check")
+            before(self._shortage.on_launch, "A kernel will not give back unused memory")
         refuse_large_files(serverapp, patches, self.free)
 
     @contextmanager

@@ -64,7 +64,7 @@ function costlyLines(run: Run, renumber: Renumber, { trans, format }: Words): st
       ),
     ),
     ...large.map(({ line, memory_change: change }) =>
-      trans.__('line %1 added roughly %2', line, format.bytes(change)),
+      trans.__('line %1 added about %2 or more', line, format.bytes(change)),
     ),
   ];
 }

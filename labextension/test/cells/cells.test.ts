@@ -29,7 +29,7 @@ test.each<[Partial<Run>, string]>([
   [{ lines: [line({ readings: 2 })] }, '1.0 cores'],
   [
     { lines: [line({ seconds: 3, memory_change: 300 * MIB })] },
-    'cores · line 2 added roughly 300 MiB',
+    'cores · line 2 added about 300 MiB or more',
   ],
 ])('a finished cell: %#', (fields, ending) => {
   expect(describeRun(run(fields), n => n, words).slice(-ending.length)).toBe(ending);

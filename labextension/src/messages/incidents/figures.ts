@@ -18,11 +18,11 @@ export function lastSize(event: CellEvent, { trans, format }: Words): string[] {
     const age = format.duration(event.time - (event.last_memory_time ?? 0));
     return [trans.__('It was last measured %3 earlier, at %1. The limit was %2.', ...sizes, age)];
   }
-  let own = trans.__('It was last seen using %1, and this server allows %2.', ...sizes);
+  let own = trans.__('At the last reading it used %1, and this server allows %2.', ...sizes);
   if (event.limit_source === 'commit') {
-    own = trans.__('It was last seen using %1, and Windows had %2 for all programs.', ...sizes);
+    own = trans.__('At the last reading it used %1, and Windows had %2 for all programs.', ...sizes);
   } else if (event.limit_source === 'host') {
-    own = trans.__('It was last seen using %1, and this machine has %2.', ...sizes);
+    own = trans.__('At the last reading it used %1, and this machine has %2.', ...sizes);
   }
   const others = (memory.own ?? 0) - last;
   const held = trans.__('Your other notebooks and processes held %1.', format.bytes(others));

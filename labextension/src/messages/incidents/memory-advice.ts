@@ -32,7 +32,7 @@ export function adviseOnMemory(event: CellEvent, scene: IScene): IAdvice {
   if (source !== undefined && shapeOf(source) !== event.cell?.source_shape) {
     return { ...advice, actions: [...again, ...advice.actions] };
   }
-  const text = scene.words.trans.__('Running it from here first frees what its error still holds.');
+  const text = scene.words.trans.__('Run again frees what the error holds, and then runs the cell.');
   return { ...advice, options: again.map(action => ({ text, action })) };
 }
 
