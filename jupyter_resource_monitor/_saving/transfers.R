@@ -20,6 +20,9 @@ versions_of <- function(packages) {
     Filter(length, structure(found, names = packages)))
 }
 
+# R's launcher is a shell script, which sets PWD, and setwd() leaves that as it is.
+has_changed_folder <- function() !identical(getwd(), normalizePath(Sys.getenv("PWD"), mustWork = FALSE))
+
 # Writes the variables as one list, and returns the addresses of the environments in them.
 write_group <- function(names, path) {
   values <- mget(names, globalenv())
@@ -90,6 +93,7 @@ save_variables <- function(request, room) {
   index <- list(packages = rev(.packages()), groups = lapply(groups, function(group) {
     list(names = group$names, file = group$file, size = sum(sizes[group$names]))
   }))
+  if (has_changed_folder()) index$working_folder <- getwd()
   saveRDS(index, file.path(request$folder, "index.rds"))
   report(request, done, done)
   saved <- sort(as.character(unlist(lapply(groups, `[[`, "names"))))
@@ -112,6 +116,11 @@ restore_variables <- function(request, room) {
   failed <- list()
   if (!request$overwrite) {
     failed[intersect(asked, all_names(globalenv()))] <- "The kernel already has a variable of this name."
+  }
+  if (!is.null(index$working_folder) && !has_changed_folder()) {
+    tryCatch(setwd(index$working_folder), error = function(error) {
+      failed[[index$working_folder]] <<- "This was the working folder, and cannot be entered."
+    })
   }
   for (name in setdiff(index$packages, .packages())) {
     if (!suppressWarnings(suppressMessages(require(name, character.only = TRUE, quietly = TRUE)))) {

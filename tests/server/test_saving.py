@@ -65,6 +65,25 @@ def test_an_attribute_that_was_added_to_a_table_comes_back(server, start):
     assert saving.run("sales.source, cities._unit, cities.str.upper()[0]") == ("till", "name", "X")
 
 
+def test_a_restore_returns_to_the_folders_that_the_notebook_chose(server, start):
+    for name in ("src", "data"):
+        (server.root / name).mkdir()
+    (server.root / "src/shop.py").write_text("class Till: cash = 7")
+    saving = start()
+    saving.run("import os, sys; os.chdir('data'); sys.path.append('../src')")
+    saving.run("from shop import Till; till = Till()")
+    save, paths = saving.save(), saving.run("sys.path")
+    assert restarted(server, saving).restore(save["id"])["failed"] == []
+    assert saving.run("till.cash, os.getcwd(), sys.path") == (7, str(server.root / "data"), paths)
+
+    restarted(server, saving).run("import os; os.chdir('src')")
+    saving.restore(save["id"])
+    assert saving.run("os.getcwd()") == str(server.root / "src")
+    (server.root / "data").rmdir()
+    failed = restarted(server, saving).restore(save["id"])["failed"]
+    assert failed[0]["name"] == str(server.root / "data")
+
+
 def test_what_is_shared_stays_shared_and_what_fails_costs_only_itself(server, start):
     saving = start()
     saving.run("""
@@ -235,7 +254,7 @@ def test_r(server, start):
         df <- data.frame(a = runif(1e6)); backup <- df; total <- sum(df$a)
         counter <- new.env(); box <- list(counter); scale <- 2; scaled <- function(n) n * scale
         fit <- lm(mpg ~ wt, mtcars); log <- file("log.txt", "w")
-        makeActiveBinding("now", Sys.time, globalenv()); invisible()
+        makeActiveBinding("now", Sys.time, globalenv()); dir.create("r"); setwd("r"); invisible()
     """)
     save = saving.save()
     assert (set(reasons(save["skipped"])), save["size"] < 9e6) == ({"log", "now"}, True)
@@ -245,6 +264,6 @@ def test_r(server, start):
     saving.run("""
         counter$n <- 1
         stopifnot(box[[1]]$n == 1, scaled(1) == 3, sum(backup$a) == total, file_ext("a.b") == "b")
-        stopifnot(length(predict(fit)) == 32)
+        stopifnot(length(predict(fit)) == 32, basename(getwd()) == "r")
     """)
     assert start("python.ipynb").request("restore", id=save["id"])[0] == 422

@@ -54,7 +54,5 @@ class TestFrontends:
     def test_jupyterlab_4_0_and_notebook_7_0(self, tmp_path):
         hosts = ["jupyterlab==4.0.2", "notebook==7.0.0", "ipykernel<7"]
         hosts += ["joblib", "jupyter-kernel-gateway", "pandas"]
-        chosen = (
-            "live_use or one_click or notebook_7 or names_the_hog or suspend or is_marked"
-        )
+        chosen = "live_use or one_click or notebook_7 or names_the_hog or suspend or is_marked"
         assert run_with(tmp_path, hosts, "tests/browser", "-k", chosen) == 0

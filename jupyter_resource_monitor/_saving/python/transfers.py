@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 from ..._inspection.python.room import Room
 from ..._inspection.python.survey import Survey
 from ..._inspection.python.variables import users_own
+from .folders import chosen_folders, return_to_folders
 from .pickling import HoldsOthersError, Pickles, Unpickler, lost_attributes
 from .streams import DiskFailed, Reader, UnsaveableError, Work, Writer
 
@@ -69,7 +70,8 @@ def _save(shell: Any, request: dict[str, Any], report: Report) -> dict[str, Any]
         )
         pickles = Pickles(objects, data, work, {id(each[2]) for each in variables})
         index, skipped = _write(pickles, variables)
-        listing.write(json.dumps({"code": sys.implementation.cache_tag, "pickles": index}).encode())
+        about = {"code": sys.implementation.cache_tag, **chosen_folders(shell)}
+        listing.write(json.dumps({**about, "pickles": index}).encode())
         for file in (objects, data, listing):
             file.flush()
     report(total, total)
@@ -180,6 +182,7 @@ def _restore(shell: Any, request: dict[str, Any], report: Report) -> dict[str, A
     }
     wanted, new = set(request["variables"]) - set(failed), set(request["variables"]) - set(present)
     del present
+    failed.update(return_to_folders(shell, index))
     try:
         for names, value, reason in _load(request, entries, index["code"], wanted, report):
             for name in wanted.intersection(names):
