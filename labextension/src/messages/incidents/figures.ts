@@ -20,7 +20,10 @@ export function lastSize(event: CellEvent, { trans, format }: Words): string[] {
   }
   let own = trans.__('At the last reading it used %1, and this server allows %2.', ...sizes);
   if (event.limit_source === 'commit') {
-    own = trans.__('At the last reading it used %1, and Windows had %2 for all programs.', ...sizes);
+    own = trans.__(
+      'At the last reading it used %1, and Windows had %2 for all programs.',
+      ...sizes,
+    );
   } else if (event.limit_source === 'host') {
     own = trans.__('At the last reading it used %1, and this machine has %2.', ...sizes);
   }

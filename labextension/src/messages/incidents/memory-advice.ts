@@ -32,7 +32,9 @@ export function adviseOnMemory(event: CellEvent, scene: IScene): IAdvice {
   if (source !== undefined && shapeOf(source) !== event.cell?.source_shape) {
     return { ...advice, actions: [...again, ...advice.actions] };
   }
-  const text = scene.words.trans.__('Run again frees what the error holds, and then runs the cell.');
+  const text = scene.words.trans.__(
+    'Run again frees what the error holds, and then runs the cell.',
+  );
   return { ...advice, options: again.map(action => ({ text, action })) };
 }
 
