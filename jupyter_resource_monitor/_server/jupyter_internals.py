@@ -14,6 +14,12 @@ from .patches import Patches
 WEBSOCKET_CLASS = "kernel_websocket_connection_class"
 
 
+def is_starting_or_running(serverapp: ServerApp, kernel_id: str) -> bool:
+    """Jupyter lists a kernel only some time after it has launched it."""
+    kernels = serverapp.kernel_manager
+    return kernel_id in kernels or kernel_id in getattr(kernels, "_pending_kernels", ())
+
+
 class ConnectionCounts:
     """Says how many clients each kernel has. Any thread may ask.
 

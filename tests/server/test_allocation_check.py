@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
@@ -66,6 +67,14 @@ MISTAKES = {
     "p = list(threads.ThreadPoolExecutor(8).map(np.ones, [500_000] * 600))": "MemoryError",
     "with forks.Pool(2) as p: p.map(np.ones, [10**8])": "MemoryError",
 }
+
+
+def test_kernels_that_start_together_all_get_the_check_and_leave_nothing_behind(server):
+    with ThreadPoolExecutor() as pool:
+        ids = [*pool.map(lambda _: server.call("api/kernels", "POST", {})["id"], range(2))]
+    eventually(lambda: set(server.call(API + "guard")["checked_kernels"]) >= set(ids))
+    server.shut_down_kernels()
+    eventually(lambda: server.usage() and not list(server.folder.glob("runtime/*.crash")))
 
 
 def test_each_mistake_costs_one_cell(server):

@@ -35,7 +35,7 @@ from ..._sampling.events import Event, KernelEvent, Rule
 from ..._sampling.sampler import Sampler
 from ..._sampling.snapshot import Observation
 from ..event_log import EventLog
-from ..jupyter_internals import buffered_messages
+from ..jupyter_internals import buffered_messages, is_starting_or_running
 from ..kernel_messages import KernelMessages, Message
 from ..patches import Patches
 from ..replies import GuardState
@@ -208,8 +208,8 @@ class GuardService:
 
     def _on_launch(self, manager: Any, environment: dict[str, str]) -> dict[str, str]:
         kernel_id, channel = manager.kernel_id, self._thread.channel
-        kernels = self._serverapp.kernel_manager
-        self._outputs = {name: each for name, each in self._outputs.items() if name in kernels}
+        exists = partial(is_starting_or_running, self._serverapp)
+        self._outputs = {name: each for name, each in self._outputs.items() if exists(name)}
         if kernel_id not in self._outputs:
             on_start = partial(self._on_start, kernel_id)
             self._outputs[kernel_id] = CellOutput(

@@ -24,6 +24,7 @@ from ..._runs.readings import Reading, from_report, from_sample
 from ..._runs.run_log import RunLog
 from ..._sampling.events import Event, KernelEvent
 from ..._sampling.snapshot import Observation
+from ..jupyter_internals import is_starting_or_running
 from ..kernel_messages import KernelMessages, Message
 from ..patches import Patches
 from .line_reader import Allowance, LineReader
@@ -94,7 +95,7 @@ class RunService:
         since, self._latest = self._latest.snapshot.time if self._latest else 0, now
         paths = {each.id: each.paths for each in now.snapshot.kernels}
         if any(
-            not runs.is_at_rest or paths.get(name) not in ((), self.log.paths.get(name))
+            not runs.is_at_rest or paths.get(name) not in ((), self.log.paths.get(name, ()))
             for name, runs in list(self._kernels.items())
         ):
             self._loop.add_callback(self._add_sample, now, since, allowance)
@@ -177,10 +178,9 @@ class RunService:
                 runs.add_sample(rates, self._reading(now, info), since, now.snapshot.time)
                 is_python = self._is_python.get(info.id, False) and not info.remote
                 self._lines.consider(runs, kernel, now, allowance, is_python=is_python)
-        for kernel_id in [
-            each for each in self._kernels if each not in self._serverapp.kernel_manager
-        ]:
-            self._forget(kernel_id)
+        for kernel_id in list(self._kernels):
+            if not is_starting_or_running(self._serverapp, kernel_id):
+                self._forget(kernel_id)
 
     def _forget(self, kernel_id: str) -> None:
         self._explain_exits()
