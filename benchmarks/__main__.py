@@ -60,7 +60,8 @@ with tempfile.TemporaryDirectory() as folder:
         "threads": threads.table(),
         "sizing": sizing.table(Path(folder, "notebooks")),
     }
-    if unknown := set(arguments.what) - {*tables, *cost.CASES, "guard"}:
+    groups = {name.partition("_")[0] for name in tables}
+    if unknown := set(arguments.what) - {*tables, *groups, *cost.CASES}:
         parser.error(f"there is no benchmark called {', '.join(sorted(unknown))}")
     for name, table in tables.items():
         if {name, name.partition("_")[0]} & set(arguments.what) or (name == "cost" and cases):
