@@ -10,6 +10,8 @@ from ..._os.system import Process, System
 from ..walks import split
 
 _LARGE = 4 * MIB
+_SESSION_NAME = "JPY_SESSION_NAME"
+"""Jupyter gives each notebook's kernel this variable, and its descendants inherit it."""
 
 
 class OurProcesses:
@@ -22,7 +24,8 @@ class OurProcesses:
         self._undecided: set[int] = set()
         self.origins: dict[int, int] = {}
         """For each PID, that of the root's child from which it came."""
-        self._session_names: dict[int, str] = {}
+        self._session_names: dict[int, str | None] = {}
+        """For each kernel and terminal, its notebook's name once that has been read."""
         self.foreign_children: Mapping[int, int] = {}
         """The parent of each child of ours that is not ours, such as one that sudo started."""
         self._was_cut_short = False
@@ -97,7 +100,9 @@ class OurProcesses:
         asked_before, self._undecided = self._undecided, set()
         foreign = dict(self.foreign_children)
         trees = split({pid: process.parent for pid, process in newcomers.items()})
-        for process in (newcomers[pid] for tree in trees.values() for pid in tree):
+        # The oldest come first, so that a kernel is known before the jobs that it left behind.
+        heads = sorted(trees, key=lambda pid: newcomers[pid].start_time)
+        for process in (newcomers[pid] for head in heads for pid in trees[head]):
             # A child can seem older than the root where the clock has been set back.
             is_young = root and (process.start_time >= root.start_time or process.parent in ours)
             may_be_ours = process.same_user and is_young
@@ -134,13 +139,17 @@ class OurProcesses:
         """Return the PID of the root's child that this process came from, or 0 if unknown."""
         if process.session != self._root_pid and process.session in self.origins:
             return self.origins[process.session]
-        # Jupyter gives each notebook's kernel this variable, and its descendants inherit it.
-        name = environment.get("JPY_SESSION_NAME")
         # A root that is PID 1 inherits orphans, but only a kernel or terminal leads a session.
         if is_roots_child and process.session in (process.pid, 0):
-            if name:
-                self._session_names[process.pid] = name
+            self._session_names[process.pid] = None
             return process.pid
+        name = environment.get(_SESSION_NAME)
         # A renamed notebook's kernel keeps its old name, which another may have taken since.
-        namesakes = [pid for pid, its_name in self._session_names.items() if its_name == name]
+        namesakes = [pid for pid in self._session_names if name and self._name_of(pid) == name]
         return namesakes[0] if len(namesakes) == 1 else 0
+
+    def _name_of(self, pid: int) -> str | None:
+        """This is read when it is needed, since a kernel may be first seen before its exec."""
+        if not self._session_names[pid]:
+            self._session_names[pid] = (self._system.environment(pid) or {}).get(_SESSION_NAME)
+        return self._session_names[pid]
