@@ -55,7 +55,8 @@ def nearer_of(declared: Headroom, real: Headroom | None) -> Headroom:
 def can_protect(now: Observation, enforce_declared_limit: bool) -> bool:
     """Return whether the guard can act on the limit that the snapshot shows."""
     memory = now.snapshot.memory
-    if something_acts_first(now.sample):
+    has_unseen = any(gpu.shares_system_memory and gpu.memory_own for gpu in now.snapshot.gpus)
+    if has_unseen or something_acts_first(now.sample):
         return False
     if memory.limit is None or not memory.enforced:
         return memory.limit is not None and enforce_declared_limit

@@ -80,7 +80,7 @@ class Procfs(System):
         total = find_kibibytes(meminfo, b"MemTotal:")
         available = find_kibibytes(meminfo, b"MemAvailable:")
         # Under lxcfs meminfo is a container's, and the machine's larger cache is no part of it.
-        cache = parse_zfs_cache(self._arcstats.read())
+        cache = 0 if self._arcstats.is_missing else parse_zfs_cache(self._arcstats.read())
         if total and available is not None and available + cache <= total:
             available += cache
         return Machine(

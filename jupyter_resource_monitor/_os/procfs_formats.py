@@ -8,10 +8,14 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
+from .._common.units import KIB
 from .files import find_kibibytes, parse_count
 from .system import Pss
 
-_MASK = re.compile(rb"[0-9a-f]+")
+_STATUS_LINE = re.compile(
+    rb"\n(Uid|Vm(?:HWM|RSS|Data|Swap)|Rss\w+|ShdPnd):[ \t]*([0-9a-f]{1,32})\b"
+)
+_SCHEDSTAT = re.compile(rb"(\d{1,20}) (\d{1,20})\b")
 # In a mask of signals, bit 0 stands for signal 1.
 _SIGKILL, _SIGHUP_SIGINT_SIGTERM = 0x100, 0x4003
 _CORE_LINE = re.compile(rb"^cpu(\d+) (\d+) (\d+) (\d+) \d+ \d+ (\d+) (\d+)", re.MULTILINE)
@@ -84,21 +88,20 @@ def parse_stat(text: bytes | None) -> Stat | None:
 
 def parse_status(text: bytes | None) -> Status:
     """Lines such as `RssAnon:     112 kB`. The kernel escapes line breaks in the name."""
-    anonymous = find_kibibytes(text, b"RssAnon:")
-    if anonymous is None:  # Before Linux 4.5, and under gVisor.
-        anonymous = find_kibibytes(text, b"VmRSS:")
-    mask = _first_word(text, b"\nShdPnd:")
-    pending = int(mask, 16) if _MASK.fullmatch(mask) else 0
+    words = dict(_STATUS_LINE.findall(text or b""))
+    pending = int(words.pop(b"ShdPnd", b"0"), 16)
+    user = parse_count(words.pop(b"Uid", None))
+    sizes = {name: int(word) * KIB for name, word in words.items() if word.isdigit()}
     return Status(
-        parse_count(_first_word(text, b"\nUid:")),
-        anonymous,
-        find_kibibytes(text, b"RssShmem:") or 0,
-        find_kibibytes(text, b"RssFile:") or 0,
-        find_kibibytes(text, b"VmSwap:"),
-        find_kibibytes(text, b"VmHWM:") or 0,
+        user,
+        sizes.get(b"RssAnon", sizes.get(b"VmRSS")),  # gVisor and Linux before 4.5 have only that.
+        sizes.get(b"RssShmem", 0),
+        sizes.get(b"RssFile", 0),
+        sizes.get(b"VmSwap"),
+        sizes.get(b"VmHWM", 0),
         bool(pending & _SIGKILL),
         bool(pending & _SIGHUP_SIGINT_SIGTERM),
-        find_kibibytes(text, b"VmData:") or 0,
+        sizes.get(b"VmData", 0),
     )
 
 
@@ -121,8 +124,8 @@ def parse_environment(text: bytes) -> dict[str, str]:
 
 def parse_schedstat(text: bytes | None) -> tuple[float, float] | None:
     """`1843 220 7`: nanoseconds on a core, nanoseconds waiting for one, and the number of turns."""
-    running, waiting, *_ = *map(parse_count, (text or b"").split()), None, None
-    return None if running is None or waiting is None else (running / 1e9, waiting / 1e9)
+    times = _SCHEDSTAT.match(text or b"")
+    return (int(times[1]) / 1e9, int(times[2]) / 1e9) if times else None
 
 
 def parse_busy_ticks(text: bytes | None, cores: Collection[int]) -> int | None:
@@ -145,8 +148,3 @@ def parse_zfs_cache(text: bytes | None) -> int:
     """Return what ZFS's cache would give back. Its lines are such as `c_min   4   1073741824`."""
     sizes = {name: int(size) for name, size in _ARC_LINE.findall(text or b"")}
     return max(sizes[b"size"] - sizes[b"c_min"], 0) if len(sizes) == 2 else 0
-
-
-def _first_word(text: bytes | None, key: bytes) -> bytes:
-    words = (text or b"").partition(key)[2][:32].split()
-    return words[0] if words else b""

@@ -13,6 +13,7 @@ from typing import Any
 
 from .stacks import Frame, Stack
 
+_SCRIPTS = sysconfig.get_path("scripts")
 _WAIT_SECONDS = 10
 _OUTERMOST = ("_run_module_as_main", "<module>")
 
@@ -23,8 +24,7 @@ class UnreadableError(Exception):
 
 def read_stacks(pid: int) -> list[Stack]:
     """Return each thread's, the main thread's first. This blocks for tens of milliseconds."""
-    folders = [sysconfig.get_path("scripts"), os.environ.get("PATH", "")]
-    program = shutil.which("py-spy", path=os.pathsep.join(folders))
+    program = shutil.which("py-spy", path=_SCRIPTS) or shutil.which("py-spy")
     if program is None:
         raise UnreadableError("py-spy is not installed")
     if sys.platform == "darwin" and os.geteuid() != 0:

@@ -1,4 +1,4 @@
-"""The thread that samples: every second while work runs or a client polls, and else seldom."""
+"""The thread that samples: every second while work runs, when a client asks, and else seldom."""
 
 from __future__ import annotations
 
@@ -29,10 +29,11 @@ _WAKING_INTERVAL = 0.5
 _URGENT_INTERVAL = 0.05
 """CPU time is counted in ticks, so a rate over less than this could exceed the machine's cores."""
 _BUSY_FOR_SECONDS = 3.0
-"""How long sampling stays quick after a request or a sign of work."""
+"""How long sampling stays quick after a sign of work."""
 _WATCHED_FOR_SECONDS = 65
 """A page can be set to ask only once a minute."""
-_FRESH_SECONDS = 1.5
+_FRESH_SECONDS = 1.2
+"""A client that asks gets a new sample if the last is older than this."""
 _PATIENCE_SECONDS = 0.03
 _WAIT_FOR_PROCESSES_SECONDS = 3
 _MOST_SCANS_FOR_GPUS = 10
@@ -118,12 +119,12 @@ class Sampler:
 
     def watch(self) -> Future[None] | None:
         """Note that a client is looking. If `latest` is old, return the wait for a new sample."""
-        next_sample, now = self._next_sample, time.monotonic()
-        was_busy = now < self._busy_until
+        next_sample = self._next_sample
         self.note_client()
-        self.expect_work()
-        stale = not self.has_sampled or (not was_busy and now - self._sampled_at > _FRESH_SECONDS)
-        return next_sample if stale else None
+        if time.monotonic() - self._sampled_at <= _FRESH_SECONDS:
+            return None
+        self._woken.set()
+        return next_sample
 
     def note_client(self) -> None:
         """Note that someone sees the figures. This alone does not make sampling quicker."""

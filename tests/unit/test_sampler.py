@@ -4,6 +4,7 @@ import threading
 import pytest
 
 from jupyter_resource_monitor._common.slow_calls import SlowCall, Worker
+from jupyter_resource_monitor._sampling import sampler as sampling
 from jupyter_resource_monitor._sampling.sampler import Sampler
 from tests.support.samples import sample
 from tests.support.trees import Clock
@@ -76,6 +77,21 @@ def test_an_error_is_logged_once_and_never_ends_sampling(collector, caplog):
     assert len(caplog.records) == 2
     sampler.stop()
     eventually(lambda: collector.closed)
+
+
+def test_a_request_gets_one_new_sample_if_the_last_is_old_and_no_more(collector, monkeypatch):
+    sampler = Sampler(collector, logging.getLogger("test"))
+    first_sample = sampler.watch()
+    sampler.start()
+    first_sample.result(PATIENCE)
+    monkeypatch.setattr(sampling, "_FRESH_SECONDS", PATIENCE)
+    assert sampler.watch() is None
+    monkeypatch.setattr(sampling, "_FRESH_SECONDS", 0)
+    before = sampler.latest
+    sampler.watch().result(PATIENCE)
+    assert sampler.latest is not before
+    assert sampler.interval == 10, "Asking is no sign of work."
+    sampler.stop()
 
 
 def test_a_cancelled_job_does_not_end_its_worker():

@@ -22,7 +22,7 @@ def test_the_newest_pid_in_a_loadavg_from_lxcfs_is_not_believed(tree):
 def test_under_gvisor_a_child_is_not_taken_for_a_fork(tree):
     for pid, parent in ((10, 1), (11, 10)):
         stat = f"{pid} (python) S {parent} 1 1" + " 0" * 46
-        tree.write(f"/proc/{pid}", {"stat": stat, "status": "VmRSS:\t1000 kB"})
+        tree.write(f"/proc/{pid}", {"stat": stat, "status": "Name:\tpython\nVmRSS:\t1000 kB"})
     system = Procfs(str(tree.root), cpu_clock=lambda _: None)
     assert system.process(11).anonymous == 1000 * 1024
     assert not is_fork(system.process(11), system.process(10))

@@ -43,7 +43,9 @@ class Forecast:
 
 def _seconds_to_limit(points: Sequence[Point], available: int, work_began: float) -> float | None:
     now, used = points[-1]
-    if used - min(size for _, size in points) < _LEAST_RISE:
+    # With plenty available, a smaller rise would give a forecast too far off to be trusted.
+    least_rise = max(_LEAST_RISE, available / _FURTHEST_IN_SPANS / 2)
+    if used - min(size for _, size in points) < least_rise:
         return None
     sizes = [size for time, size in points if time >= work_began]
     # The longest stretch that is straight gives the best slope.

@@ -70,7 +70,7 @@ class GuardService:
         self._being_inspected: list[str] = []
         self._ended: dict[str, tuple[float, Suspect, Rule]] = {}
         self._outputs: dict[str, CellOutput] = {}
-        self._page_seen_at = -math.inf
+        self._page_seen_at, self._can_protect = -math.inf, False
         self._choice_file = Path(serverapp.data_dir, "resource_monitor_guard.json")
         self._choice_writer = Worker("guard choice")
         self._shortage = Shortage(serverapp.runtime_dir)
@@ -97,14 +97,12 @@ class GuardService:
             self._being_inspected.remove(kernel_id)
 
     def state(self) -> GuardState:
-        latest, can_refuse = self.latest(), self._thread.channel is not None
+        can_refuse = self._thread.channel is not None
         checked = [name for name, each in list(self._trees.kernels.items()) if each.has_check]
         return GuardState(
             enabled=self._thread.enabled,
             changeable=self._options.changeable,
-            protects=can_protect(latest, self._options.enforce_declared_limit)
-            and not self._thread.is_failing
-            and not any(g.shares_system_memory and g.memory_own for g in latest.snapshot.gpus),
+            protects=self._can_protect and not self._thread.is_failing,
             refuse_allocations=self._trees.refuses_allocations and can_refuse,
             can_refuse_allocations=can_refuse,
             checked_kernels=tuple(filter(self._serverapp.kernel_manager.__contains__, checked)),
@@ -248,6 +246,7 @@ class GuardService:
             self.announce(OutputDiscarded(*whose, *limit, None, None, "server_growing"))
 
     def _observe(self, now: Observation) -> None:
+        self._can_protect = can_protect(now, self._options.enforce_declared_limit)
         self._thread.observe(now)
         self._shortage.observe(now.snapshot, enabled=self._thread.enabled)
         for pause in self._thread.guard.paused:
