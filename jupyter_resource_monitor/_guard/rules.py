@@ -111,6 +111,7 @@ def _decide_for_paused(facts: Facts) -> tuple[Action, Rule | ResumeReason] | Non
 
 
 LARGE_REQUEST = MIB
+_SMALL_BLOCK = 256 * KIB
 _LARGE_MAPPING = 64 * MIB
 """Allocators map less than this ahead of their need, and some abort if that fails."""
 _PYTHON_ARENAS = (256 * KIB, MIB)
@@ -156,6 +157,8 @@ class Request(NamedTuple):
     """How many its cell has had."""
     is_between_cells: bool = False
     """Whether the kernel is idle, or its cell has been interrupted."""
+    outlasts_interrupt: bool = False
+    """Whether it comes from a thread that an interrupt has not reached, such as a pool's."""
     others_go_first: bool = False
 
     @property
@@ -186,9 +189,11 @@ def answer(request: Request) -> Answer:
         return Answer.REFUSE_NEXT_TOO if tries_again else Answer.REFUSE
     if request.carries_messages and left > 0:
         return Answer.GRANT
+    if request.outlasts_interrupt and size >= _SMALL_BLOCK and not request.is_mapping:
+        return Answer.REFUSE  # Its library may abort, but otherwise the kernel would be ended.
     if size < LEAST_GROWTH and left >= request.floor and not request.refusals:
         return Answer.GRANT  # A cell that frees memory can need a little, as `del rows[1:]` does.
-    least_mapping = 256 * KIB if request.comes_from(_HANDLES_FAILED_MAPPINGS) else _LARGE_MAPPING
+    least_mapping = _SMALL_BLOCK if request.comes_from(_HANDLES_FAILED_MAPPINGS) else _LARGE_MAPPING
     if size < (least_mapping if request.is_mapping else LARGE_REQUEST):
         return Answer.GRANT
     asks_again = size >= _LARGE_MAPPING if request.is_mapping else request.refusals >= MANY_REFUSALS

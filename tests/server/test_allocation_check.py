@@ -90,6 +90,22 @@ def test_each_mistake_costs_one_cell(server):
     assert kernel.run("answer") == 42
 
 
+def test_a_pool_whose_threads_go_on_after_the_interrupt_costs_one_cell(kernel):
+    """pandas reads a CSV file in this way: in blocks too small to refuse to just any library."""
+    kernel.run("""
+        import concurrent.futures as threads, ctypes, time
+        libc, size, answer = ctypes.CDLL(None), 600_000, 42
+        libc.malloc.restype = ctypes.c_void_p
+        def grow():
+            while block := libc.malloc(size):
+                ctypes.memset(block, 1, size)
+                time.sleep(0.002)
+    """)
+    with pytest.raises(CellError, match="KeyboardInterrupt"):
+        kernel.run("with threads.ThreadPoolExecutor() as pool: pool.submit(grow).result()")
+    assert kernel.run("answer") == 42
+
+
 def test_a_loop_that_catches_the_errors_is_told_and_only_an_endless_one_is_interrupted(kernel):
     step = "\n    try: held.append(np.ones(10**6))\n    except: pass"
     kernel.run(f"import numpy as np; held = []\nfor _ in range(5000): {step}")
