@@ -60,9 +60,10 @@ with tempfile.TemporaryDirectory() as folder:
         "threads": threads.table(),
         "sizing": sizing.table(Path(folder, "notebooks")),
     }
-    groups = {name.partition("_")[0] for name in tables}
-    if unknown := set(arguments.what) - {*tables, *groups, *cost.CASES}:
+    called = {name: {name, name.partition("_")[0]} for name in tables}
+    called["cost"] |= set(cost.CASES)
+    if unknown := set(arguments.what).difference(*called.values()):
         parser.error(f"there is no benchmark called {', '.join(sorted(unknown))}")
     for name, table in tables.items():
-        if {name, name.partition("_")[0]} & set(arguments.what) or (name == "cost" and cases):
+        if called[name] & set(arguments.what):
             print_table(table)

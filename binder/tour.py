@@ -37,7 +37,8 @@ def load_big_table() -> list[Data]:
 
 def endless_data() -> Iterator[Data]:
     """Yield data until the guard refuses more. If no guard does, stop just past the limit."""
-    return _fill_to(1.05)
+    yield from _fill_to(1.05)
+    raise TourStoppedError(NO_GUARD)
 
 
 def _fill_to(share: float) -> Iterator[Data]:
@@ -53,8 +54,6 @@ def _fill_to(share: float) -> Iterator[Data]:
         _pieces.append(weakref.ref(piece))
         yield piece
         time.sleep(max(started + SECONDS_TO_FILL * taken / limit - time.monotonic(), 0.002))
-    if share > 1:
-        raise TourStoppedError(NO_GUARD)
 
 
 def _small_limit() -> int:

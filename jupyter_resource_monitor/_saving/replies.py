@@ -14,7 +14,7 @@ _Names = Annotated[tuple[str, ...], AtMost(MOST_VARIABLES)]
 
 @dataclass(frozen=True)
 class LeftOut:
-    """A variable that was not saved, or not restored."""
+    """A variable, a table's attribute or a folder that was not saved, or not restored."""
 
     name: Annotated[str, About("Its name.")]
     reason: Annotated[str, About("Why, as a sentence or as an error's text.")]

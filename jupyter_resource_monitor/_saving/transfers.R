@@ -117,6 +117,8 @@ restore_variables <- function(request, room) {
   if (!request$overwrite) {
     failed[intersect(asked, all_names(globalenv()))] <- "The kernel already has a variable of this name."
   }
+  folder_before <- getwd()
+  on.exit(try(setwd(folder_before), silent = TRUE))
   if (!is.null(index$working_folder) && !has_changed_folder()) {
     tryCatch(setwd(index$working_folder), error = function(error) {
       failed[[index$working_folder]] <<- "This was the working folder, and cannot be entered."
@@ -148,6 +150,7 @@ restore_variables <- function(request, room) {
     }
   }
   report(request, done, done)
+  on.exit()  # It was not cancelled.
   list2env(loaded, globalenv())
   list(restored = I(intersect(asked, names(loaded))), failed = with_reasons(failed))
 }

@@ -59,8 +59,10 @@ def test_an_attribute_that_was_added_to_a_table_comes_back(server, start):
     saving.run("import pandas as pd; sales = pd.DataFrame({'a': [1]}); sales.source = 'till'")
     saving.run("import threading; sales.lock = threading.Lock()")  # This cannot be pickled.
     saving.run("cities = pd.Series(['x']); cities.str.upper(); cities._unit = 'name'")
+    saving.run("years = {2020: pd.Series([1])}; years[2020].guard = threading.Lock()")
     save = saving.save()
-    assert [each["name"] for each in save["skipped"]] == ["sales.lock"]
+    lost = {each["name"] for each in save["skipped"]}
+    assert lost == {"sales.lock", "guard of a table in years"}
     restarted(server, saving).restore(save["id"])
     assert saving.run("sales.source, cities._unit, cities.str.upper()[0]") == ("till", "name", "X")
 
@@ -82,6 +84,23 @@ def test_a_restore_returns_to_the_folders_that_the_notebook_chose(server, start)
     (server.root / "data").rmdir()
     failed = restarted(server, saving).restore(save["id"])["failed"]
     assert failed[0]["name"] == str(server.root / "data")
+
+
+def test_an_interrupted_restore_takes_back_its_variables_and_folders(server, start):
+    (server.root / "elsewhere").mkdir()
+    saving = start()
+    before = saving.run("import os, sys; os.getcwd(), sys.path")
+    saving.run("os.chdir('elsewhere'); sys.path.append('src')")
+    saving.run("""
+        def cancel(): raise KeyboardInterrupt
+        class Cancels:
+            def __reduce__(self): return cancel, ()
+        last = Cancels()
+    """)
+    save = saving.save()
+    assert restarted(server, saving).request("restore", id=save["id"])[0] == 502
+    after = saving.run("import os, sys; os.getcwd(), sys.path")
+    assert (after, saving.run("'cancel' in dir()")) == (before, False)
 
 
 def test_what_is_shared_stays_shared_and_what_fails_costs_only_itself(server, start):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
 
@@ -19,14 +19,17 @@ def chosen_folders(shell: Any) -> dict[str, Any]:
     return {"working_folder": _moved_to(shell), "import_folders": imports}
 
 
-def return_to_folders(shell: Any, chosen: dict[str, Any]) -> dict[str, str]:
+def return_to_folders(shell: Any, chosen: dict[str, Any], undo: ExitStack) -> dict[str, str]:
     """Return why it could not, by folder. A kernel that has chosen its own stays there."""
     for place, folder in chosen["import_folders"]:
         if folder not in sys.path:
             sys.path.insert(place, folder)
+            undo.callback(sys.path.remove, folder)
     if chosen["working_folder"] and not _moved_to(shell):
         try:
             os.chdir(chosen["working_folder"])
+            if os.path.isdir(shell.starting_dir):
+                undo.callback(os.chdir, shell.starting_dir)
         except OSError:
             return {chosen["working_folder"]: "This was the working folder, and cannot be entered."}
     return {}

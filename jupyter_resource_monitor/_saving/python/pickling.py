@@ -112,9 +112,12 @@ class Pickles:
         """The IDs of what pandas' classes hold, which each of their objects' pickles repeats."""
         self._markers: dict[type, dict[int, tuple[str, str]]] = {}
 
-    def dump(self, number: int, value: object, later: Container[int], *, is_last: bool) -> Any:
+    def dump(
+        self, number: int, value: object, later: Container[int], *, is_last: bool
+    ) -> tuple[dict[str, Any], list[tuple[object, str]]]:
         """Write the value, and then the list of its parts that a later variable could share.
 
+        Return its entry for the index, and each table and attribute that it is saved without.
         Raises HoldsOthersError if it holds any of the variables whose IDs are in `later`.
         """
         pickler = _Pickler(self, notes_parts=not is_last)
@@ -128,7 +131,7 @@ class Pickles:
         entry = {"needs": sorted(pickler.needs), "has_code": pickler.has_code}
         for index, part in enumerate(parts):
             self.references.setdefault(id(part), (("part", number, index), part))
-        return entry
+        return entry, pickler.lost
 
     def marker(self, value: object) -> tuple[str, str] | None:
         """Return where a library keeps it, if it is one such as `dataclasses.MISSING`."""
@@ -152,6 +155,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self.parts: dict[int, object] = {}
         self.needs: set[tuple[int, int]] = set()
         self.has_code = False
+        self.lost: list[tuple[object, str]] = []
+        """Each table and attribute that it left out."""
         self._kinds: dict[type, tuple[bool, Callable[[Any], Any] | None]] = {}
 
     def persistent_id(self, value: Any) -> object:
@@ -213,7 +218,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if fields == {} and (place := self._save.marker(value)):
             return getattr, (sys.modules[place[0]], place[1])
         if fields and find_base(kind, _TABLES):
-            return _with_added_attributes(value)
+            return self._table(value)
         if type(fields) is dict and fields.get("__module__") == "__main__":
             return _named_in_notebook(value)
         if isinstance(value, BaseException) and kind.__module__ == "__main__":
@@ -225,6 +230,20 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             if state is fields and not hasattr(kind, "__setstate__"):
                 return make, arguments, {"__dict__": fields}, *rest, rebuilding.set_attributes
         return NotImplemented
+
+    def _table(self, table: Any) -> Any:
+        """pandas leaves an attribute such as `sales.source` out of its state, but takes it in."""
+        own, added = {*table._internal_names, *table._metadata, "_attrs"}, {}
+        for name, each in vars(table).items():
+            if name in own or hasattr(type(table), name):
+                continue
+            if _can_be_pickled(each):
+                added[name] = each
+            else:
+                self.lost.append((table, name))
+        make, arguments, state, *rest = table.__reduce_ex__(5) if added else (None, None, None)
+        is_plain = type(state) is dict
+        return (make, arguments, {**added, **state}, *rest) if is_plain else NotImplemented
 
     def _function(self, function: Any) -> Any:
         """It is to see its module's present globals, and not a copy of today's."""
@@ -247,24 +266,6 @@ def _of_libraries() -> Iterator[tuple[str, str, object]]:
         for name, each in getattr(sys.modules.get(module), "__dict__", {}).items():
             if getattr(each, "__self__", None) is not None:
                 yield module, name, each
-
-
-def _added_attributes(table: Any) -> dict[str, object]:
-    """pandas leaves an attribute such as `sales.source` out of its state, but would take it in."""
-    own = {*table._internal_names, *table._metadata, "_attrs"}
-    return {n: each for n, each in vars(table).items() if not (n in own or hasattr(type(table), n))}
-
-
-def _with_added_attributes(table: Any) -> Any:
-    added = {name: each for name, each in _added_attributes(table).items() if _can_be_pickled(each)}
-    make, arguments, state, *rest = table.__reduce_ex__(5) if added else (None, None, None)
-    return (make, arguments, {**added, **state}, *rest) if type(state) is dict else NotImplemented
-
-
-def lost_attributes(value: object) -> list[str]:
-    """Return the names of those that it is saved without, if it is a table."""
-    added = _added_attributes(value) if find_base(type(value), _TABLES) else {}
-    return [name for name, each in added.items() if not _can_be_pickled(each)]
 
 
 def _can_be_pickled(value: object) -> bool:

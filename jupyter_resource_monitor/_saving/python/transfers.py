@@ -18,7 +18,7 @@ from ..._inspection.python.room import Room
 from ..._inspection.python.survey import Survey
 from ..._inspection.python.variables import users_own
 from .folders import chosen_folders, return_to_folders
-from .pickling import HoldsOthersError, Pickles, Unpickler, lost_attributes
+from .pickling import HoldsOthersError, Pickles, Unpickler
 from .streams import DiskFailed, Reader, UnsaveableError, Work, Writer
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ def _write(pickles: Pickles, variables: list[_Variable]) -> tuple[list[Any], lis
         names, size, value = variable
         starts, raw = (objects.size, data.size), pickles.arrays.raw_bytes
         try:
-            entry = pickles.dump(len(index), value, untried, is_last=not (untried or put_off))
+            entry, lost = pickles.dump(len(index), value, untried, is_last=not (untried or put_off))
         except Exception as error:
             objects.cut_to(starts[0])
             data.cut_to(starts[1])
@@ -109,14 +109,23 @@ def _write(pickles: Pickles, variables: list[_Variable]) -> tuple[list[Any], lis
             else:
                 skipped += [{"name": name, "reason": _why(error, "saved")} for name in names]
             continue
-        for attribute in lost_attributes(value):
-            skipped.append({"name": f"{names[0]}.{attribute}", "reason": _WITHOUT_IT})
+        skipped += _lost_attributes(names[0], value, lost)
         raw = pickles.arrays.raw_bytes - raw
         pickled = objects.size + data.size - sum(starts) - raw
         size = raw + min(max(size - raw, pickled), pickled * _MOST_MEMORY_FOR_PICKLED_BYTE)
         entry.update(names=names, start=starts[0], size=size, bytes=raw + pickled)
         index.append({**entry, "imports": _submodules(names, value)})
     return index, skipped
+
+
+def _lost_attributes(name: str, value: object, lost: list[tuple[object, str]]) -> list[Any]:
+    """Leave out the `design_info` of a statsmodels model's tables, which the model has too."""
+    names = dict.fromkeys(
+        f"{name}.{attribute}" if table is value else f"{attribute} of a table in {name}"
+        for table, attribute in lost
+        if table is value or attribute != "design_info"
+    )
+    return [{"name": each, "reason": _WITHOUT_IT} for each in names]
 
 
 def _smallest_first(shell: Any, room: Room) -> list[_Variable]:
@@ -182,8 +191,10 @@ def _restore(shell: Any, request: dict[str, Any], report: Report) -> dict[str, A
     }
     wanted, new = set(request["variables"]) - set(failed), set(request["variables"]) - set(present)
     del present
-    failed.update(return_to_folders(shell, index))
-    try:
+    with ExitStack() as undo:
+        failed.update(return_to_folders(shell, index, undo))
+        for name in new:
+            undo.callback(namespace.pop, name, None)
         for names, value, reason in _load(request, entries, index["code"], wanted, report):
             for name in wanted.intersection(names):
                 held = namespace.get(name, value)
@@ -197,10 +208,7 @@ def _restore(shell: Any, request: dict[str, Any], report: Report) -> dict[str, A
                     failed[name] = "The kernel already has a module of this name."
                 else:
                     namespace[name] = value
-    except KeyboardInterrupt:
-        for name in new:
-            namespace.pop(name, None)
-        raise
+        undo.pop_all()  # It was not cancelled.
     return {
         "restored": [name for name in request["variables"] if name not in failed],
         "failed": [{"name": name, "reason": reason} for name, reason in failed.items()],

@@ -51,12 +51,8 @@ export async function restoreNow(
   );
   const done = trans._n('Restored %1 variable.', 'Restored %1 variables.', restored.length);
   if (failed.length) {
-    const title = trans._n(
-      '%1 variable was not restored',
-      '%1 variables were not restored',
-      failed.length,
-    );
-    const kept = trans.__('The save still has them all.');
+    const title = trans.__('Not everything was restored');
+    const kept = trans.__('The save is still on disk.');
     await tell({ title, sentences: [done, kept], items: byReason(failed, words) });
   } else {
     Notification.success(done, { autoClose: 5000 });

@@ -23,11 +23,7 @@ export function saveVariables(context: IContext, kernelId: string): Promise<void
       ...facts,
     );
     if (skipped.length) {
-      const title = trans._n(
-        '%1 variable was not saved',
-        '%1 variables were not saved',
-        skipped.length,
-      );
+      const title = trans.__('Not everything was saved');
       await tell({ title, sentences: [done], items: byReason(skipped, words) });
     } else {
       Notification.success(done, { autoClose: 5000 });
@@ -83,7 +79,7 @@ async function saveBeforeEnding(context: IContext, kernelId: string, verb: strin
   const { skipped } = result;
   const question = (kernel: KernelUsage) => ({
     title: skipped.length
-      ? trans._n('%1 variable cannot be saved', '%1 variables cannot be saved', skipped.length)
+      ? trans.__('Not everything can be saved')
       : trans.__('%1 has work in the background', words.kernel(kernel)),
     sentences: [
       skipped.length ? trans.__('What is listed will be lost, and all else is saved.') : '',
