@@ -60,3 +60,22 @@ def test_two_connections_to_one_duckdb_database_count_once(server):
     assert variables["db"]["size"] > 200 * MIB > 100 * variables["cursor"]["size"]
     assert variables["db"]["shared_with"] == ["cursor"]
     assert inside.run("db.fetchall()") == [(42,)]
+
+
+def test_what_arrow_keeps_for_threads_is_counted_though_it_is_more_than_its_peak(server):
+    inside = Inside(server, server.start_kernel(name="holders"))
+    inside.run("import pyarrow as pa, threading; len(pa.repeat(1, 9))")
+    before = inside.inspect()["unexplained"]
+    inside.run("""
+        turn, done = threading.Lock(), threading.Barrier(5)
+        def fill_and_free():
+            with turn:
+                pieces = [pa.repeat(1, 10_000) for _ in range(500)]
+                kept.append(pieces[::5])
+                del pieces
+            done.wait()
+        kept = []
+        for _ in range(4): threading.Thread(target=fill_and_free).start()
+        done.wait()
+    """)
+    assert inside.inspect()["unexplained"] - before < 20e6

@@ -61,7 +61,9 @@ def _kept_by_arrow(pages: Pages) -> int:
     if arrow is None or (pool := arrow.default_memory_pool()).backend_name == "system":
         return 0
     in_use = pool.bytes_allocated()
-    freed = (pool.max_memory() or 0) - in_use
+    # Each thread keeps its own, so together they can keep more than the peak, which is all
+    # that an older Arrow tells.
+    freed = (getattr(pool, "total_bytes_allocated", pool.max_memory)() or 0) - in_use
     if freed <= 0 or not (region := pages.region_of(arrow.allocate_buffer(1).address)):
         return 0
     return int(max(min(pages.held(region.start, region.end - region.start) - in_use, freed), 0))
