@@ -8,6 +8,7 @@ from typing import Annotated, NamedTuple
 from .._common.figures import About
 from .._common.problems import Problem
 from .._processes.kernels import ACTIVE_CORES, Kernel
+from .._processes.trees import Tree
 from .._processes.work import Work, WorkModel
 from .._processes.workload import KernelInfo
 from .._resources.gpus import GpusReader
@@ -76,10 +77,17 @@ class Observation(NamedTuple):
 
     @property
     def is_at_rest(self) -> bool:
-        """Whether memory is plentiful, and there are only idle kernels and shells, each alone."""
-        trees = self.work.trees.values()
-        is_plain = all(len(each.processes) == 1 and each.kind != "background" for each in trees)
+        """Whether memory is plentiful, and there are only idle shells, kernels and their forks."""
+        is_plain = all(map(_is_plain, self.work.trees.values()))
         return is_plain and not self.shows_work and self.snapshot.memory.level == "ok"
+
+
+def _is_plain(tree: Tree) -> bool:
+    """A kernel's forks have its allocation check, and a program that it started has not."""
+    head, *others = (use.process for use in tree.processes)
+    if tree.kind == "kernel":
+        return all(each.address_space == head.address_space for each in others)
+    return tree.kind != "background" and not others
 
 
 class SnapshotBuilder:

@@ -148,3 +148,23 @@ def test_the_ramp_that_killed_a_kernel_is_forecast_again_in_its_successor():
                 sample(start + second, kernels=kernels, memory_limits=limits)
             ).snapshot
         assert snapshot.memory.seconds_to_limit == pytest.approx(224 / 40)
+
+
+@pytest.mark.parametrize(
+    ("others", "expected"),
+    [
+        pytest.param([], True, id="a kernel alone"),
+        pytest.param([use(201, MIB, parent=200, address_space=200)], True, id="its fork"),
+        pytest.param([use(201, MIB, 200, cpu=1.0, address_space=200)], False, id="a busy fork"),
+        pytest.param([use(201, MIB, parent=200)], False, id="its program, which has no check"),
+        pytest.param([use(300, MIB, parent=1)], False, id="a background job"),
+    ],
+)
+def test_a_server_rests_only_while_nothing_could_grow_unasked(others, expected):
+    kernel = KernelInfo("k", "python3", state="idle", pid=200)
+    processes = [use(SERVER, MIB, parent=1), use(200, MIB), *others]
+    builder = SnapshotBuilder()
+    observations = [
+        builder.observe(sample(n, processes=processes, kernels=[kernel])) for n in (0, 9)
+    ]
+    assert observations[-1].is_at_rest is expected
