@@ -72,7 +72,7 @@ class Guard:
         tree = self._trees.get(kernel.pid, kernel, suspect.headroom.left)
         if not tree.was_interrupted:
             self._server.announce(KernelInterrupted(**suspect.event_fields(rule)))
-        tree.was_interrupted = True
+        tree.was_interrupted = tree.refuses_threads = True
         tree.floor = min(tree.floor, rules.floor_for_traceback(suspect.headroom.left))
         if tree.suspect is None:
             tree.state, tree.since = State.INTERRUPTED, time.monotonic()

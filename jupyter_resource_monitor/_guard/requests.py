@@ -106,7 +106,7 @@ class Requests:
             is_bystander=is_kernel and tree.left_at_question - left > LEAST_GROWTH,
             refusals=tree.refusals if is_main_thread else 0,
             is_between_cells=is_kernel and (kernel.state != "busy" or tree.was_interrupted),
-            outlasts_interrupt=tree.was_interrupted and not is_main_thread,
+            outlasts_interrupt=tree.refuses_threads and not is_main_thread,
             # Where another program is using up the memory, stopping our work would not help.
             others_go_first=self._growth.others_outgrow(asked.size, clock)
             or (left < KILL_BELOW and asked.size < ROOM and self._growth.other_is_biggest(clock)),

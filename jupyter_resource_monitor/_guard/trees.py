@@ -77,6 +77,8 @@ class Tree:
     """By how much a request did not fit that was let through without the check."""
     floor: int = MARGIN
     """The headroom down to which its small requests are granted."""
+    refuses_threads: bool = False
+    """From an interrupt until there is room. A pool's threads can outlast their cell."""
     tolerated: int = UNCHECKED_MARGIN
     """The least headroom that it has been allowed to leave. Growth to there is not acted on."""
     left_at_question: int = ROOM
@@ -153,7 +155,7 @@ class Trees:
             if tree.suspect is None and head not in processes:
                 del self.by_head[head]
             elif tree.suspect is None and left >= ROOM:
-                tree.state, tree.was_interrupted = State.RUNNING, False
+                tree.state, tree.was_interrupted, tree.refuses_threads = State.RUNNING, False, False
                 tree.floor, tree.tolerated, tree.left_at_question = MARGIN, UNCHECKED_MARGIN, ROOM
 
     def ancestry(self, pid: int, processes: Processes) -> list[int]:

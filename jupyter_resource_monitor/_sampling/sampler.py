@@ -33,7 +33,7 @@ _BUSY_FOR_SECONDS = 3.0
 _WATCHED_FOR_SECONDS = 65
 """A page can be set to ask only once a minute."""
 _FRESH_SECONDS = 1.2
-"""A client that asks gets a new sample if the last is older than this."""
+"""A longer time without a sample is a quiet spell, and a client that asks then gets a new one."""
 _PATIENCE_SECONDS = 0.03
 _WAIT_FOR_PROCESSES_SECONDS = 3
 _MOST_SCANS_FOR_GPUS = 10
@@ -51,7 +51,7 @@ class Sampler:
         self._problem_log = ProblemLog(log)
         self._listeners: list[Callable[[Observation], None]] = []
         self._woken = threading.Event()
-        self._wants_scan = self._in_a_hurry = False
+        self._wants_scan = self._in_a_hurry = self._is_sampling = False
         self._busy_until = self._watched_at = self._sampled_at = -math.inf
         self._next_sample: Future[None] = _unfinished()
         waiting = Problem("sampler", "The first sample is still being taken.")
@@ -123,7 +123,8 @@ class Sampler:
         self.note_client()
         if time.monotonic() - self._sampled_at <= _FRESH_SECONDS:
             return None
-        self._woken.set()
+        if not self._is_sampling:
+            self._woken.set()
         return next_sample
 
     def note_client(self) -> None:
@@ -152,12 +153,13 @@ class Sampler:
             self._attempt(lambda: self._builder.observe(self._collector.collect(watched=False)))
             time.sleep(_SHORTEST_INTERVAL)
             while self.is_running:
-                started = time.monotonic()
+                started, self._is_sampling = time.monotonic(), True
                 was_quiet = started - self._sampled_at > _FRESH_SECONDS
                 if problem := self._attempt(self._publish):
                     self._add_problem(problem)
                 self._sampled_at, self.has_sampled = time.monotonic(), True
                 finished, self._next_sample = self._next_sample, _unfinished()
+                self._is_sampling = False
                 finished.set_result(None)
                 self._rest(started, _WAKING_INTERVAL if was_quiet else _BUSY_INTERVAL)
         finally:

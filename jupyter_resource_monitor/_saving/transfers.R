@@ -121,7 +121,7 @@ restore_variables <- function(request, room) {
   on.exit(try(setwd(folder_before), silent = TRUE))
   if (!is.null(index$working_folder) && !has_changed_folder()) {
     tryCatch(setwd(index$working_folder), error = function(error) {
-      failed[[index$working_folder]] <<- "This was the working folder, and cannot be entered."
+      failed[[index$working_folder]] <<- "This working folder cannot be entered, so the kernel stays where it started."
     })
   }
   for (name in setdiff(index$packages, .packages())) {

@@ -90,20 +90,31 @@ def test_each_mistake_costs_one_cell(server):
     assert kernel.run("answer") == 42
 
 
-def test_a_pool_whose_threads_go_on_after_the_interrupt_costs_one_cell(kernel):
+@pytest.mark.parametrize(
+    "code",
+    [
+        "with threads.ThreadPoolExecutor() as pool: pool.submit(grow, 0).result()",
+        "pool = threads.ThreadPoolExecutor(); pool.submit(grow, 1).result()",
+    ],
+    ids=["within the cell", "after the cell"],
+)
+def test_a_pool_whose_threads_go_on_after_the_interrupt_costs_one_cell(kernel, code):
     """pandas reads a CSV file in this way: in blocks too small to refuse to just any library."""
     kernel.run("""
         import concurrent.futures as threads, ctypes, time
         libc, size, answer = ctypes.CDLL(None), 600_000, 42
         libc.malloc.restype = ctypes.c_void_p
-        def grow():
-            while block := libc.malloc(size):
-                ctypes.memset(block, 1, size)
-                time.sleep(0.002)
+        def grow(tries_again):
+            for _ in range(1 + tries_again):
+                while block := libc.malloc(size):
+                    ctypes.memset(block, 1, size)
+                    time.sleep(0.002)
+                time.sleep(tries_again)
     """)
     with pytest.raises(CellError, match="KeyboardInterrupt"):
-        kernel.run("with threads.ThreadPoolExecutor() as pool: pool.submit(grow).result()")
-    assert kernel.run("answer") == 42
+        kernel.run(code)
+    assert kernel.run("pool.shutdown(); answer") == 42
+    assert len(kernel.events("kernel_interrupted")) == 1
 
 
 def test_a_loop_that_catches_the_errors_is_told_and_only_an_endless_one_is_interrupted(kernel):

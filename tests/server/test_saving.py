@@ -62,7 +62,7 @@ def test_an_attribute_that_was_added_to_a_table_comes_back(server, start):
     saving.run("years = {2020: pd.Series([1])}; years[2020].guard = threading.Lock()")
     save = saving.save()
     lost = {each["name"] for each in save["skipped"]}
-    assert lost == {"sales.lock", "guard of a table in years"}
+    assert lost == {"sales.lock", "years[…].guard"}
     restarted(server, saving).restore(save["id"])
     assert saving.run("sales.source, cities._unit, cities.str.upper()[0]") == ("till", "name", "X")
 
@@ -86,21 +86,30 @@ def test_a_restore_returns_to_the_folders_that_the_notebook_chose(server, start)
     assert failed[0]["name"] == str(server.root / "data")
 
 
-def test_an_interrupted_restore_takes_back_its_variables_and_folders(server, start):
-    (server.root / "elsewhere").mkdir()
+def test_a_restore_that_is_cancelled_during_its_last_variable_changes_nothing(server, start):
+    (folder := server.root / "elsewhere").mkdir()
     saving = start()
     before = saving.run("import os, sys; os.getcwd(), sys.path")
-    saving.run("os.chdir('elsewhere'); sys.path.append('src')")
     saving.run("""
-        def cancel(): raise KeyboardInterrupt
-        class Cancels:
-            def __reduce__(self): return cancel, ()
-        last = Cancels()
+        import time
+        os.chdir('elsewhere'); sys.path.append('src')
+        def load():
+            open("loading", "w").close()
+            while os.path.exists("loading"): time.sleep(0.01)
+        class Slow:
+            def __reduce__(self): return load, ()
+        mine, last = "saved", [Slow(), bytes(10**6)]
     """)
     save = saving.save()
-    assert restarted(server, saving).request("restore", id=save["id"])[0] == 502
-    after = saving.run("import os, sys; os.getcwd(), sys.path")
-    assert (after, saving.run("'cancel' in dir()")) == (before, False)
+    restarted(server, saving).run("mine = 'newer'")
+    with ThreadPoolExecutor() as pool:
+        reply = pool.submit(saving.request, "restore", id=save["id"], overwrite=True)
+        eventually((folder / "loading").exists)
+        server.call(f"{API}kernels/{saving.kernel.id}/transfer", "DELETE")
+        (folder / "loading").unlink()
+    assert reply.result()[0] == 409
+    assert saving.run("mine, 'Slow' in dir()") == ("newer", False)
+    assert saving.run("import os, sys; os.getcwd(), sys.path") == before
 
 
 def test_what_is_shared_stays_shared_and_what_fails_costs_only_itself(server, start):

@@ -7,6 +7,8 @@ import sys
 from contextlib import ExitStack, suppress
 from typing import Any
 
+_CANNOT_ENTER = "This working folder cannot be entered, so the kernel stays where it started."
+
 
 def chosen_folders(shell: Any) -> dict[str, Any]:
     """Those that the kernel started with are left out, since the next one may have others."""
@@ -24,15 +26,19 @@ def return_to_folders(shell: Any, chosen: dict[str, Any], undo: ExitStack) -> di
     for place, folder in chosen["import_folders"]:
         if folder not in sys.path:
             sys.path.insert(place, folder)
-            undo.callback(sys.path.remove, folder)
+            undo.callback(_stop_importing_from, folder)
     if chosen["working_folder"] and not _moved_to(shell):
         try:
             os.chdir(chosen["working_folder"])
-            if os.path.isdir(shell.starting_dir):
-                undo.callback(os.chdir, shell.starting_dir)
         except OSError:
-            return {chosen["working_folder"]: "This was the working folder, and cannot be entered."}
+            return {chosen["working_folder"]: _CANNOT_ENTER}
+        if os.path.isdir(shell.starting_dir):
+            undo.callback(os.chdir, shell.starting_dir)
     return {}
+
+
+def _stop_importing_from(folder: str) -> None:
+    sys.path[:] = [each for each in sys.path if each != folder]
 
 
 def _is_of_the_environment(folder: str) -> bool:

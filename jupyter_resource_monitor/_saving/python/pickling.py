@@ -114,10 +114,10 @@ class Pickles:
 
     def dump(
         self, number: int, value: object, later: Container[int], *, is_last: bool
-    ) -> tuple[dict[str, Any], list[tuple[object, str]]]:
+    ) -> tuple[dict[str, Any], list[str]]:
         """Write the value, and then the list of its parts that a later variable could share.
 
-        Return its entry for the index, and each table and attribute that it is saved without.
+        Return its entry for the index, and the attributes of tables that it is saved without.
         Raises HoldsOthersError if it holds any of the variables whose IDs are in `later`.
         """
         pickler = _Pickler(self, notes_parts=not is_last)
@@ -131,7 +131,7 @@ class Pickles:
         entry = {"needs": sorted(pickler.needs), "has_code": pickler.has_code}
         for index, part in enumerate(parts):
             self.references.setdefault(id(part), (("part", number, index), part))
-        return entry, pickler.lost
+        return entry, pickler.lost_from(value)
 
     def marker(self, value: object) -> tuple[str, str] | None:
         """Return where a library keeps it, if it is one such as `dataclasses.MISSING`."""
@@ -155,7 +155,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self.parts: dict[int, object] = {}
         self.needs: set[tuple[int, int]] = set()
         self.has_code = False
-        self.lost: list[tuple[object, str]] = []
+        self._lost: list[tuple[object, str]] = []
         """Each table and attribute that it left out."""
         self._kinds: dict[type, tuple[bool, Callable[[Any], Any] | None]] = {}
 
@@ -177,6 +177,17 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if self.notes_parts and kind not in _NUMBERS and self._has_identity(value):
             self.parts[id(value)] = value
         return None
+
+    def lost_from(self, value: object) -> list[str]:
+        """Return each as it would follow the variable's name, such as `.lock` or `[…].lock`."""
+        # A statsmodels model has its tables' `design_info` too, and makes that again as it loads.
+        has_model = any(full_name(kind).startswith("statsmodels.") for kind in self._kinds)
+        places = (
+            f".{name}" if table is value else f"[…].{name}"
+            for table, name in self._lost
+            if not (has_model and name == "design_info")
+        )
+        return list(dict.fromkeys(places))
 
     def _has_identity(self, value: Any) -> bool:
         if type(value) in _SEQUENCES:
@@ -240,7 +251,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             if _can_be_pickled(each):
                 added[name] = each
             else:
-                self.lost.append((table, name))
+                self._lost.append((table, name))
         make, arguments, state, *rest = table.__reduce_ex__(5) if added else (None, None, None)
         is_plain = type(state) is dict
         return (make, arguments, {**added, **state}, *rest) if is_plain else NotImplemented

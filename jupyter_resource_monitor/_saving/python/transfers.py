@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _MOST_MEMORY_FOR_PICKLED_BYTE = 20
 _SPARE_DISK = 32 * 2**20
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "PIL": "pillow"}
-_WITHOUT_IT = "It cannot be pickled, so its table is saved without it."
+_WITHOUT_IT = "The attribute cannot be pickled, so its table is saved without it."
 
 
 def answer(shell: Any, request: dict[str, Any], report: Report | None = None) -> dict[str, Any]:
@@ -109,23 +109,13 @@ def _write(pickles: Pickles, variables: list[_Variable]) -> tuple[list[Any], lis
             else:
                 skipped += [{"name": name, "reason": _why(error, "saved")} for name in names]
             continue
-        skipped += _lost_attributes(names[0], value, lost)
+        skipped += [{"name": names[0] + place, "reason": _WITHOUT_IT} for place in lost]
         raw = pickles.arrays.raw_bytes - raw
         pickled = objects.size + data.size - sum(starts) - raw
         size = raw + min(max(size - raw, pickled), pickled * _MOST_MEMORY_FOR_PICKLED_BYTE)
         entry.update(names=names, start=starts[0], size=size, bytes=raw + pickled)
         index.append({**entry, "imports": _submodules(names, value)})
     return index, skipped
-
-
-def _lost_attributes(name: str, value: object, lost: list[tuple[object, str]]) -> list[Any]:
-    """Leave out the `design_info` of a statsmodels model's tables, which the model has too."""
-    names = dict.fromkeys(
-        f"{name}.{attribute}" if table is value else f"{attribute} of a table in {name}"
-        for table, attribute in lost
-        if table is value or attribute != "design_info"
-    )
-    return [{"name": each, "reason": _WITHOUT_IT} for each in names]
 
 
 def _smallest_first(shell: Any, room: Room) -> list[_Variable]:
@@ -190,9 +180,11 @@ def _restore(shell: Any, request: dict[str, Any], report: Report) -> dict[str, A
         if _is_taken(present, name) and not request["overwrite"]
     }
     wanted, new = set(request["variables"]) - set(failed), set(request["variables"]) - set(present)
+    replaced = {name: present[name] for name in wanted - new}
     del present
     with ExitStack() as undo:
         failed.update(return_to_folders(shell, index, undo))
+        undo.callback(namespace.update, replaced)
         for name in new:
             undo.callback(namespace.pop, name, None)
         for names, value, reason in _load(request, entries, index["code"], wanted, report):
@@ -208,7 +200,8 @@ def _restore(shell: Any, request: dict[str, Any], report: Report) -> dict[str, A
                     failed[name] = "The kernel already has a module of this name."
                 else:
                     namespace[name] = value
-        undo.pop_all()  # It was not cancelled.
+        report(1, 1)  # A cancel may have come while the last variable was loading.
+        undo.pop_all()
     return {
         "restored": [name for name in request["variables"] if name not in failed],
         "failed": [{"name": name, "reason": reason} for name, reason in failed.items()],

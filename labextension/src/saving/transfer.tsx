@@ -9,6 +9,7 @@ import type { Words } from '../text/words';
 const QUIET_MS = 400;
 const POLL_MS = 500;
 const MOST_LISTED = 12;
+const LONGEST_NAME = 100;
 
 class Cancelled extends Error {}
 
@@ -94,7 +95,7 @@ export function byReason(rows: { name: string; reason: string }[], { trans }: Wo
   const names = new Map<string, string[]>();
   rows.forEach(({ name, reason }) => names.set(reason, [...(names.get(reason) ?? []), name]));
   const lines = [...names].map(([reason, all]) =>
-    trans.__('%1: %2', all.map(name => shortened(name)).join(', '), reason),
+    trans.__('%1: %2', all.map(name => shortened(name, LONGEST_NAME)).join(', '), reason),
   );
   const rest = [...names.values()].slice(MOST_LISTED).flat();
   return [...lines.slice(0, MOST_LISTED), ...(rest.length ? [rest.join(', ')] : [])];

@@ -38,7 +38,7 @@ test.each<[Partial<RemoteUsage>, boolean, string, string?]>([
 test.each<[object, string]>([
   [
     { probably_out_of_memory: true },
-    'probably ran out of memory. Its variables were lost. It grew',
+    'probably ran out of memory. Its variables were lost. Memory grew',
   ],
   [{}, 'The remote kernel died. Its variables were lost. It was using 1.6'],
   [{ memory: memory({ used: null }) }, 'It was not being measured'],

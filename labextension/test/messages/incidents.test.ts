@@ -70,7 +70,7 @@ describe('the advice follows the cause', () => {
       'Free memory',
     ],
     [{ ...loop, rule: 'output_too_large' }, {}, 'printed more than memory can hold'],
-    [loop, { kernels: [old] }, 'It grew by 1.8 GiB in 4.0 s', 'Free memory'],
+    [loop, { kernels: [old] }, 'Memory grew by 1.8 GiB in 4.0 s', 'Free memory'],
     [{ ...loop, ...cell({ call: 'pandas.read_csv' }) }, {}, 'read fewer rows', 'Free memory'],
     [{ ...loop, ...cell({ printed: GIB }) }, {}, 'It printed 1 GiB, so print less.', 'Free memory'],
     [
@@ -91,13 +91,13 @@ describe('the advice follows the cause', () => {
 test.each<[object, string, RegExp?]>([
   [
     {},
-    'The kernel died, because memory ran out. Its variables were lost. It grew by 1.8 GiB in 4.0 s',
+    'The kernel died, because memory ran out. Its variables were lost. Memory grew by 1.8 GiB in 4.0 s',
   ],
   [{ limit_source: 'host' }, 'this machine has 2 GiB'],
   [{ limit_source: 'commit' }, 'Windows had 2 GiB for all programs', /server allows/],
   [{ last_memory: null }, 'because memory ran out', /using|grew/],
-  [{ last_memory: 0.95 * GIB }, 'Your other notebooks and processes held 1 GiB'],
-  [{ last_memory: 36 * MIB, last_memory_time: NOW - 20 }, 'measured 19 s earlier', /other note/],
+  [{ last_memory: 0.95 * GIB }, 'The server and your other work held 1 GiB'],
+  [{ last_memory: 36 * MIB, last_memory_time: NOW - 20 }, 'measured 19 s earlier', /other work/],
   [{ last_memory: 37 * MIB, biggest_other: big }, 'big.ipynb held 1.9 GiB', /less data/],
   [{ cause: 'killed', probably_out_of_memory: true }, 'probably for lack of', /Nothing shows/],
   [{ cause: 'killed', memory: memory({ available: GIB }) }, 'Nothing shows that memory'],

@@ -28,8 +28,8 @@ export function lastSize(event: CellEvent, { trans, format }: Words): string[] {
     own = trans.__('At the last reading it used %1, and this machine has %2.', ...sizes);
   }
   const others = (memory.own ?? 0) - last;
-  const held = trans.__('Your other notebooks and processes held %1.', format.bytes(others));
-  return others > limit / 4 ? [own, held] : [own];
+  const held = trans.__('The server and your other work held %1.', format.bytes(others));
+  return others > limit / 20 ? [own, held] : [own];
 }
 
 /** What the guard ends has been paused since it was measured, so its size is not out of date. */

@@ -32,9 +32,7 @@ export function adviseOnMemory(event: CellEvent, scene: IScene): IAdvice {
   if (source !== undefined && shapeOf(source) !== event.cell?.source_shape) {
     return { ...advice, actions: [...again, ...advice.actions] };
   }
-  const text = scene.words.trans.__(
-    'Run again frees what the error holds, and then runs the cell.',
-  );
+  const text = scene.words.trans.__('Running the cell again first frees what the error holds.');
   return { ...advice, options: again.map(action => ({ text, action })) };
 }
 
@@ -182,5 +180,5 @@ export function causeInWords(event: CellEvent, { words: { trans, format } }: ISc
   const growth = [format.bytes(grown), format.duration(Math.max(cell.seconds, 0.1)), cell.call];
   return cell.call && cell.line_age === 0 && /read|load/.test(cell.call)
     ? trans.__('%3 took %1 in %2, so read fewer rows or columns.', ...growth)
-    : trans.__('It grew by %1 in %2, so keep less data.', ...growth);
+    : trans.__('Memory grew by %1 in %2, so keep less data.', ...growth);
 }
