@@ -18,7 +18,7 @@ def shared_server(tmp_path_factory):
 
 
 def from_kernel_menu(page, label):
-    # A menu that is open does not notice that the kernel has become idle.
+    # A menu that is open does not notice that the page has heard of the kernel.
     page.wait_for_function("jupyterapp.commands.isEnabled('jupyter-resource-monitor:suspend')")
     page.get_by_role("menuitem", name="Kernel", exact=True).click()
     page.get_by_role("menuitem", name=label).click()
@@ -68,6 +68,16 @@ def test_restart_and_keep_variables(server, page):
     kernel.disconnect()
     assert kernel.run("pid != os.getpid()")
     expect(page.locator(MESSAGE)).to_be_hidden()
+
+
+@pytest.mark.slow
+def test_a_busy_kernel_is_not_suspended_and_the_user_is_told_why(server, page):
+    kernel = opened(page, server, "busy.ipynb", "import time")
+    kernel.send("time.sleep(600)")
+    eventually(lambda: kernel.usage()["running"])
+    from_kernel_menu(page, "Suspend Kernel")
+    expect(page.get_by_role("dialog")).to_contain_text(re.compile("not suspended.*kernel is busy"))
+    assert kernel.usage()["running"]
 
 
 @pytest.mark.slow

@@ -20,10 +20,8 @@ export const savingPlugin = featurePlugin(
       app.commands.addCommand(Commands[name], {
         label,
         isVisible: () => !!monitor.usage?.saved_changed_at,
-        isEnabled: args => {
-          const kernel = findKernel(context, kernelOfCommand(app, args));
-          return isSaveable(context, kernel) && !kernel?.running && !kernel?.paused;
-        },
+        // An open menu would not notice that a cell has ended, so a busy kernel gets a message.
+        isEnabled: args => isSaveable(context, findKernel(context, kernelOfCommand(app, args))),
         execute: args => {
           const kernelId = kernelOfCommand(app, args);
           return import('./save').then(
