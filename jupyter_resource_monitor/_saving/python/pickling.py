@@ -253,8 +253,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             else:
                 self._lost.append((table, name))
         make, arguments, state, *rest = table.__reduce_ex__(5) if added else (None, None, None)
-        is_plain = type(state) is dict
-        return (make, arguments, {**added, **state}, *rest) if is_plain else NotImplemented
+        if type(state) is not dict:
+            return NotImplemented
+        return make, arguments, {**added, **state}, *rest
 
     def _function(self, function: Any) -> Any:
         """It is to see its module's present globals, and not a copy of today's."""
