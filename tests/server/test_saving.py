@@ -87,12 +87,12 @@ def test_a_restore_returns_to_the_folders_that_the_notebook_chose(server, start)
 
 
 def test_a_restore_that_is_cancelled_during_its_last_variable_changes_nothing(server, start):
-    (folder := server.root / "elsewhere").mkdir()
+    (folder := server.root / "chosen").mkdir()
     saving = start()
     before = saving.run("import os, sys; os.getcwd(), sys.path")
     saving.run("""
         import time
-        os.chdir('elsewhere'); sys.path.append('src')
+        os.chdir('chosen'); sys.path.append('src')
         def load():
             open("loading", "w").close()
             while os.path.exists("loading"): time.sleep(0.01)
