@@ -1,6 +1,7 @@
 """What the page says of a death: once, with its time, and with a guess worded as one."""
 
 import re
+import signal
 
 import pytest
 from playwright.sync_api import expect
@@ -88,7 +89,7 @@ def test_a_server_that_is_shut_down_at_critical_memory_did_not_run_out(start_ser
     page.clock.install()
     visit(page, server, "tree")
     expect(page.locator(MESSAGE)).to_contain_text(["Memory is almost full"])
-    server.process.terminate()
+    server.send_signal(signal.SIGTERM)
     eventually(lambda: server.process.poll() is not None)
     expect(page.locator(".jp-ResourceStatus")).to_contain_text("out of date")
     page.clock.fast_forward(10_000)

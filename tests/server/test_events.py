@@ -146,6 +146,6 @@ def test_a_killed_server_is_reported_once_and_a_stopped_one_never(start_server):
     server.command = ["env", "--default-signal=INT", *server.command]
     server.start()
     eventually(lambda: len(list(records.glob("*.json"))) == 1)
-    server.process.send_signal(signal.SIGINT)
+    server.send_signal(signal.SIGINT)
     server.process.wait()
     assert list(records.iterdir()) == []

@@ -311,6 +311,6 @@ HeadroomReader.read = lambda *args: 1 / 0 if os.path.exists("{tmp_path}/fail") e
         kernel.run("held.clear()")
         kernel.send(DEAF + runaway(server))
         assert the_pause(server)["pid"] == pause["pid"]
-        server.process.terminate()
+        server.send_signal(signal.SIGTERM)
         assert server.process.wait(60) == 0
         assert not psutil.pid_exists(pause["pid"])

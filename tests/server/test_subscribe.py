@@ -1,6 +1,7 @@
 """The `subscribe` websocket, on a real server. Its speed is in the benchmarks."""
 
 import json
+import signal
 import time
 from contextlib import suppress
 from itertools import pairwise
@@ -136,7 +137,7 @@ def test_a_server_that_stops_says_so_before_it_closes_the_websocket(start_server
     server = start_server()
     with Subscriber(server, "interval=60") as subscriber:
         subscriber.receive()
-        server.process.terminate()
+        server.send_signal(signal.SIGTERM)
         last = subscriber.until(lambda message: message["events"])
         assert (last["events"][-1]["type"], subscriber.close_code()) == ("server_stopping", 1001)
 

@@ -4,6 +4,8 @@ import json
 import os
 import re
 import secrets
+import signal
+import socket
 import subprocess
 import sys
 import urllib.error
@@ -135,6 +137,13 @@ class LiveServer:
             self.stop()
             raise
 
+    def send_signal(self, number):
+        """If another thread takes a signal, Python acts on it only when its loop next wakes."""
+        self.process.send_signal(number)
+        if self.process.poll() is None:
+            with suppress(OSError):
+                socket.create_connection(("127.0.0.1", self.port), timeout=1).close()
+
     def stop(self):
         descendants = []
         with suppress(psutil.NoSuchProcess):
@@ -142,7 +151,7 @@ class LiveServer:
                 descendants = psutil.Process(self.process.pid).children(recursive=True)
         for kernel in self._kernels:
             kernel.disconnect()
-        self.process.terminate()
+        self.send_signal(signal.SIGTERM)
         try:
             self.process.wait(PATIENCE)
         finally:
