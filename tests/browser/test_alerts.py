@@ -8,6 +8,7 @@ from tests.support.browser import (
     MESSAGE,
     STATUS,
     THEMES,
+    TOAST,
     accessibility_faults,
     button,
     details,
@@ -89,6 +90,9 @@ def test_a_warning_names_the_hog_offers_to_end_it_and_goes_with_it(start_server,
     eventually(lambda: not kernel.usage()["active"])
     page.reload()
     expect(warning).to_have_text([re.compile("Memory is almost full")])
+    # It stays, as JupyterLab's question about news does, and must not cover the warning.
+    run_command(page, "apputils:notify", message="News?", type="info", options={"autoClose": False})
+    expect(page.locator(TOAST)).to_be_visible()
     button(details(warning), "Shut down").click()
     expect(page.get_by_role("dialog")).to_contain_text(
         re.compile(r"hog\.ipynb.*frees about 8\d\d MiB")

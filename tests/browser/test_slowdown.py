@@ -59,7 +59,7 @@ def test_an_idle_shutdown_is_announced_can_be_put_off_and_is_explained(start_ser
     culler = {"cull_idle_timeout": 24, "cull_interval": 1, "cull_connected": True}
     flags = [f"--MappingKernelManager.{name}={value}" for name, value in culler.items()]
     server = start_server(*HELP, *flags, app="jupyterlab")
-    open_notebook(visit(page, server), server, "notes.ipynb", "6 * 7")
+    culled = open_notebook(visit(page, server), server, "notes.ipynb", "6 * 7")
     warning = page.locator(MESSAGE, has_text="notes.ipynb will be shut down for inactivity")
     expect(warning).to_be_visible()
     expect(details(warning)).not_to_contain_text("help desk")
@@ -72,7 +72,7 @@ def test_an_idle_shutdown_is_announced_can_be_put_off_and_is_explained(start_ser
     expect(message).not_to_contain_text("help desk")
     assert accessibility_faults(page, MESSAGE) == []
     message.get_by_role("button", name="Start a kernel").click()
-    wait_for_kernel(page, server, "notes.ipynb")
+    eventually(lambda: wait_for_kernel(page, server, "notes.ipynb").id != culled.id)
     run_cell(page, 0)
     expect(page.locator(".jp-OutputArea-output")).to_have_text("42")
     expect(message.filter(has_text="was shut down")).to_have_count(0)

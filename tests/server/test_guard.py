@@ -276,7 +276,8 @@ class TestOnServersOfTheirOwn:
         idle_notebook(server)
         kernel = server.start_kernel(name="soon-culled")
         kernel.run("")  # Its own memory must be counted before the room is.
-        assert kernel.die(HELPERS + DEAF + runaway(server))["rule"] == "wait_over"
+        kernel.send(HELPERS + DEAF + runaway(server))
+        assert eventually(lambda: kernel.events("kernel_died") or None)[0]["rule"] == "wait_over"
 
     def test_an_orphan_goes_on_when_the_server_is_killed(self, start_server):
         server = start_server(config=ENFORCED)

@@ -18,7 +18,8 @@ export class Tray extends ReactWidget {
     const area = document.querySelector(MAIN_AREA) ?? document.body;
     new ResizeObserver(() => {
       const { right, bottom } = area.getBoundingClientRect();
-      this.node.style.right = `${Math.max(innerWidth - Math.max(right, LEAST_WIDTH), 0)}px`;
+      const sidebar = Math.max(innerWidth - Math.max(right, LEAST_WIDTH), 0);
+      this.node.style.setProperty('--jp-private-resource-sidebar', `${sidebar}px`);
       this.node.style.bottom = `${Math.max(innerHeight - bottom, 0)}px`;
     }).observe(area);
   }
