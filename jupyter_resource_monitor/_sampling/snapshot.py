@@ -83,7 +83,7 @@ class Observation(NamedTuple):
 
 
 def _is_plain(tree: Tree) -> bool:
-    """A kernel's forks have its allocation check, and a program that it started has not."""
+    """On Linux a kernel's forks have its allocation check, and a program that it ran has not."""
     head, *others = (use.process for use in tree.processes)
     if tree.kind == "kernel":
         return all(each.address_space == head.address_space for each in others)

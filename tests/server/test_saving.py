@@ -61,8 +61,7 @@ def test_an_attribute_that_was_added_to_a_table_comes_back(server, start):
     saving.run("cities = pd.Series(['x']); cities.str.upper(); cities._unit = 'name'")
     saving.run("years = {2020: pd.Series([1])}; years[2020].guard = threading.Lock()")
     save = saving.save()
-    lost = {each["name"] for each in save["skipped"]}
-    assert lost == {"sales.lock", "years[…].guard"}
+    assert sorted(each["name"] for each in save["skipped"]) == ["sales.lock", "years[…].guard"]
     restarted(server, saving).restore(save["id"])
     assert saving.run("sales.source, cities._unit, cities.str.upper()[0]") == ("till", "name", "X")
 

@@ -70,7 +70,7 @@ class GuardService:
         self._being_inspected: list[str] = []
         self._ended: dict[str, tuple[float, Suspect, Rule]] = {}
         self._outputs: dict[str, CellOutput] = {}
-        self._page_seen_at, self._can_protect = -math.inf, False
+        self._page_seen_at = -math.inf
         self._choice_file = Path(serverapp.data_dir, "resource_monitor_guard.json")
         self._choice_writer = Worker("guard choice")
         self._shortage = Shortage(serverapp.runtime_dir)
@@ -98,11 +98,12 @@ class GuardService:
 
     def state(self) -> GuardState:
         can_refuse = self._thread.channel is not None
+        covers_limit = can_protect(self.latest(), self._options.enforce_declared_limit)
         checked = [name for name, each in list(self._trees.kernels.items()) if each.has_check]
         return GuardState(
             enabled=self._thread.enabled,
             changeable=self._options.changeable,
-            protects=self._can_protect and not self._thread.is_failing,
+            protects=covers_limit and not self._thread.is_failing,
             refuse_allocations=self._trees.refuses_allocations and can_refuse,
             can_refuse_allocations=can_refuse,
             checked_kernels=tuple(filter(self._serverapp.kernel_manager.__contains__, checked)),
@@ -246,7 +247,6 @@ class GuardService:
             self.announce(OutputDiscarded(*whose, *limit, None, None, "server_growing"))
 
     def _observe(self, now: Observation) -> None:
-        self._can_protect = can_protect(now, self._options.enforce_declared_limit)
         self._thread.observe(now)
         self._shortage.observe(now.snapshot, enabled=self._thread.enabled)
         for pause in self._thread.guard.paused:
