@@ -294,3 +294,24 @@ def test_r(server, start):
         stopifnot(length(predict(fit)) == 32, basename(getwd()) == "r")
     """)
     assert start("python.ipynb").request("restore", id=save["id"])[0] == 422
+
+
+@pytest.mark.slow
+def test_a_restore_in_r_that_is_cancelled_changes_nothing(server, start):
+    server.add_kernelspec("ir", *R_KERNEL, language="R")
+    saving = start("r.ipynb", "ir")
+    saving.run('dir.create("cancelled"); setwd("cancelled"); mine <- "saved"; more <- 1')
+    save = saving.save()
+    loading = server.root / "cancelled/loading"
+    restarted(server, saving).run("""
+        mine <- "newer"; before <- getwd()
+        wait <- quote({ file.create("loading"); while (file.exists("loading")) Sys.sleep(0.01) })
+        trace("unserialize", wait, print = FALSE, where = baseenv()); invisible()
+    """)
+    with ThreadPoolExecutor() as pool:
+        reply = pool.submit(saving.request, "restore", id=save["id"], overwrite=True)
+        eventually(loading.exists)
+        server.call(f"{API}kernels/{saving.kernel.id}/transfer", "DELETE")
+        loading.unlink()
+    assert reply.result()[0] == 409
+    saving.run('stopifnot(mine == "newer", !exists("more"), getwd() == before)')

@@ -52,7 +52,8 @@ def inspect_and_delete(server, objects):
 
 
 def use_the_magic(server, objects):
-    kernel, inside = start(server, f"{LOAD}\n{GARBAGE.format(objects)}")
+    kernel, inside = start(server, GARBAGE.format(objects))
+    kernel.run(LOAD)  # Any sooner, its thread's objects would keep some of the garbage's pages.
     kernel.run("words = [{'word': str(n)} for n in range(100_000)]")
     fill(server, kernel)
     with inside.growing_less_than(6 * MIB):

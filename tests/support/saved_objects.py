@@ -3,6 +3,8 @@
 The second is an expression whose `repr` must be the same in the kernel that restores it.
 """
 
+import re
+
 from .saving import Saving
 
 PRELUDE = """
@@ -175,7 +177,9 @@ def round_trip(server, kinds, kernel_name="python3"):
     save = first.save()
     second = Saving(server, server.start_kernel("other.ipynb", kernel_name))
     left_out = save["skipped"] + second.restore(save["id"])["failed"]
-    reasons, outcomes = {each["name"]: each["reason"] for each in left_out}, {}
+    # A lost attribute, such as `x3[…].lock`, counts against its variable.
+    reasons = {re.match(r"\w*", each["name"])[0]: each["reason"] for each in left_out}
+    outcomes = {}
     for number, (name, (_, view)) in enumerate(kinds.items()):
         code = f"x = x{number}; __import__('zlib').crc32(ascii(({view})).encode())"
         outcomes[name] = reasons.get(f"x{number}") or (

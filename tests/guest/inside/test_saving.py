@@ -55,4 +55,8 @@ def test_at_95_percent_one_notebook_makes_room_for_another_and_comes_back(tmp_pa
         server.fresh_usage()
         assert old.restore(save["id"])["failed"] == []
         assert old.run(digest) == before
+        changed = old.run("array[0] = 7; int(array.sum())")
+        [failure] = old.restore(save["id"], variables=["array"], overwrite=True)["failed"]
+        assert failure["reason"].startswith("Too little")
+        assert old.run("int(array.sum())") == changed
         assert server.events("kernel_died") == []
