@@ -168,6 +168,12 @@ class Request(NamedTuple):
             return self.size in _PYTHON_ARENAS and self.comes_from(_PYTHON)
         return self.size < LARGE_REQUEST and self.comes_from(_HANDLES_ANY_FAILURE)
 
+    @property
+    def fails_its_step(self) -> bool:
+        """Whether its refusal is an error in the user's code. R and allocators would try again."""
+        is_block = self.size >= LARGE_REQUEST and not self.is_mapping
+        return is_block and not (self.carries_messages or self.comes_from(_R))
+
     def comes_from(self, pattern: str) -> bool:
         return re.search(pattern, self.library) is not None
 

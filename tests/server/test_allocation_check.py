@@ -1,6 +1,7 @@
 """The allocation check, in real kernels under a declared limit. tests/guest has real limits."""
 
 import os
+import re
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -126,8 +127,18 @@ def test_a_loop_that_catches_the_errors_is_told_and_only_an_endless_one_is_inter
     assert [event["rule"] for event in kernel.events("kernel_interrupted")] == ["refusals_ignored"]
 
 
-def test_work_that_fits_and_refusals_that_are_handled_go_untold(server, kernel):
-    kernel.run(f"try: {TOO_LARGE}\nexcept MemoryError: pass")
+def test_a_cell_that_skips_what_was_refused_is_told_once_and_its_neighbours_are_not(kernel):
+    sizes = "for size in (10, 2**30, 2**30, 10)"
+    kernel.send("time.sleep(0.1)")
+    skipping = kernel.send(f"{sizes}:\n    try: bytes(size)\n    except Exception: continue")
+    kernel.wait(skipping)
+    assert re.fullmatch(r"The memory guard refused 1 GiB with .* are complete\.\n", kernel.stderr)
+    kernel.run("pass")
+    assert (kernel.events(), kernel.stderr) == ([], "")
+
+
+def test_work_that_fits_and_refusals_that_a_library_gets_round_go_untold(server, kernel):
+    kernel.run(f"try: {TOO_LARGE}\nexcept MemoryError: pass")  # It must not be blamed below.
     # Arrow first asks for a reserve of 1 GiB.
     kernel.run("import pyarrow; pyarrow.allocate_buffer(2**20).size")
     with pytest.raises(CellError, match="MemoryError"):

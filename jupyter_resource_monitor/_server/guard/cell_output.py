@@ -14,6 +14,7 @@ from tornado.ioloop import IOLoop
 from ..._guard.events import AllocationRefused
 from ..gpu_errors import GPU_ERROR
 from ..kernel_messages import KernelMessages, Message
+from .lines import line_for_caught
 
 _CATCH_UP_SECONDS = 0.05
 """The guard can act on a cell before the server has read that it began."""
@@ -45,6 +46,10 @@ class CellOutput:
         self._loop, self._is_starting = IOLoop.current(), False
         self.runs_our_magic = False
         """Whether the running cell is only `%resources`. Any thread may read it."""
+        self.maybe_caught: AllocationRefused | None = None
+        """The last refusal that must have raised an error. Any thread may set it."""
+        self._shows_trouble = False
+        """Whether the running cell's output has an error, or a line of ours."""
 
     def expect_start(self) -> None:
         self._messages.catch_up(self._kernel_id)
@@ -53,6 +58,7 @@ class CellOutput:
     def say(self, line: str) -> None:
         """Any thread may call this. The line goes out before the cell's end, if that comes soon."""
         self._lines.append(line)
+        self._shows_trouble = True
         self._loop.add_callback(self._loop.call_later, _CATCH_UP_SECONDS, self._send_lines)
 
     def _send_lines(self) -> None:
@@ -72,16 +78,30 @@ class CellOutput:
         refusal = self._refusals.get(self._kernel_id)
         if b'"execute_input"' in header:
             self._cell, self.runs_our_magic = parent, bool(_ONLY_OUR_MAGIC.search(content, 0, 100))
-            began = refusal and parse_date(self._session.unpack(header).get("date"))
-            if refusal and isinstance(began, datetime) and refusal.is_before(began.timestamp()):
+            self._shows_trouble = False
+            if self._precedes(refusal, header):
                 self._refusals.pop(self._kernel_id, None)
+            if self._precedes(self.maybe_caught, header):
+                self.maybe_caught = None
         elif refusal and parent != self._failed_cell and self._is_memory_error(header, content):
             self._cell = self._failed_cell = parent
             self._refusals.pop(self._kernel_id, None)
             self._on_failure(refusal)
+        self._shows_trouble |= b'"error"' in header
         if b'"idle"' in content[:50]:
-            self.runs_our_magic &= parent != self._cell
+            if parent == self._cell:
+                self._end_cell(header)
             self._send_lines()
+
+    def _end_cell(self, header: bytes) -> None:
+        self.runs_our_magic, caught = False, self.maybe_caught
+        if caught and not self._shows_trouble and self._precedes(caught, header):
+            self.say(line_for_caught(caught))
+
+    def _precedes(self, refusal: AllocationRefused | None, header: bytes) -> bool:
+        """In Run All, a refusal can belong to a later cell than the message that is being read."""
+        sent = refusal and parse_date(self._session.unpack(header).get("date"))
+        return bool(refusal and isinstance(sent, datetime) and refusal.is_before(sent.timestamp()))
 
     def _is_memory_error(self, header: bytes, content: bytes) -> bool:
         if b'"error"' in header:

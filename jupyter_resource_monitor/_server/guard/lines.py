@@ -51,6 +51,13 @@ def line_for(event: Event) -> str | None:
     return None
 
 
+def line_for_caught(refusal: AllocationRefused) -> str:
+    return (
+        f"The memory guard refused {size(refusal.requested)} with {size(refusal.available)} free. "
+        "This cell caught the error, so check that its results are complete."
+    )
+
+
 def line_for_ending(suspect: Suspect, rule: Rule) -> str:
     free = f"{size(suspect.memory_then.available)} of {size(suspect.headroom.limit)}"
     ended = f"The memory guard ended this kernel with {free} free, and its variables were lost."

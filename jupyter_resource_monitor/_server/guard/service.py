@@ -195,6 +195,10 @@ class GuardService:
         self._events.announce(event)
         self._sampler.wake()
 
+    def tell_if_caught(self, refusal: AllocationRefused) -> None:
+        if output := self._outputs.get(refusal.kernel_id):
+            output.maybe_caught = refusal
+
     def expect_death(self, suspect: Suspect, rule: Rule) -> None:
         if (kernel := suspect.kernel) and not kernel.shutting_down:
             self._ended[kernel.id] = (time.monotonic(), suspect, rule)
