@@ -113,9 +113,10 @@ class ResourceMonitorSettings(Configurable):
         """What could not be read, once each, since Jupyter loads its configuration many times."""
         super().__init__(**arguments)
 
-    @validate("max_age")
-    def _at_least_a_minute(self, proposal: Any) -> float | None:
-        return parse_duration(proposal.value) if proposal.value else None
+    @validate("max_age", "keep_history")
+    def _at_least_a_minute(self, proposal: Any) -> object:
+        """A bare 7 is meant as hours or days."""
+        return proposal.value and parse_duration(proposal.value)
 
     @validate("disk_paths", "disk_quotas")
     def _keep_the_readable(self, proposal: Any) -> object:

@@ -95,6 +95,7 @@ def test_ways_to_write_a_path(paths):
             for value in ("/home", "/home=lots", {"/home": 4}, 7, "=1G", "1G")
         ],
         *[("disk_paths", value) for value in (7, [b"x"], "a\0b")],
+        ("keep_history", 7),
         ("guard", "maybe"),
         *[("guard_wait", value) for value in ("soon", -1)],
         ("refuse_allocations", "maybe"),
