@@ -125,6 +125,8 @@ def _saving_paths() -> Json:
     compare = _in_a_kernel("compareSave", "What to know before restoring", "Comparison", errors)
     restore = _in_a_kernel("restoreVariables", "Restore saved variables", "Restored", errors)
     names = {"type": ["array", "null"], "maxItems": MOST_VARIABLES, "items": {"type": "string"}}
+    switch = {"type": ["boolean", "null"], "default": False}
+    how_to_save = {"type": "object", "properties": {"keep_earlier": switch}}
 
     def delete(name: str, summary: str) -> Json:
         missing = forbidden | {404: "There is none.", 409: errors[409]}
@@ -133,11 +135,9 @@ def _saving_paths() -> Json:
         }
 
     return {
-        "/kernels/{id}/save": {"post": save},
+        "/kernels/{id}/save": {"post": save | {"requestBody": _json("How to save.", how_to_save)}},
         "/kernels/{id}/compare": with_body(compare),
-        "/kernels/{id}/restore": with_body(
-            restore, variables=names, overwrite={"type": ["boolean", "null"], "default": False}
-        ),
+        "/kernels/{id}/restore": with_body(restore, variables=names, overwrite=switch),
         "/kernels/{id}/transfer": delete("cancelTransfer", "Cancel a kernel's save or restore"),
         "/saved": _get("Saves", "The saved variables", errors=forbidden),
         "/saved/{id}": delete("discardSave", "Discard a save"),

@@ -31,6 +31,9 @@ class SaveResult:
     size: Annotated[int, About("What it takes on disk.", "bytes")]
     saved: Annotated[_Names, About("The variables in it.")]
     skipped: Annotated[LeftOuts, About("The others.")]
+    replaces: Annotated[
+        str | None, About("The earlier save that it replaces. That is gone, unless `keep_earlier`.")
+    ]
 
 
 @dataclass(frozen=True)

@@ -129,6 +129,7 @@ class Store:
         language: str,
         began: float,
         follows: str | None,
+        keep_earlier: bool = False,
     ) -> SaveResult:
         """`follows` is the save that this kernel last made, or restored in full."""
         written = check(_Written, answer)
@@ -145,10 +146,11 @@ class Store:
         _sync(self.folder)
         # Any other save, or a variable that could not be saved this time, may be the only copy.
         skipped = {each.name for each in written.skipped}
-        for old in self.all():
-            if (old.id, old.notebook) == (follows, notebook) and skipped.isdisjoint(old.names):
-                self.discard(old.id)
-        return SaveResult(new.id, new.size, new.names, written.skipped)
+        earlier = (old for old in self.all() if (old.id, old.notebook) == (follows, notebook))
+        replaces = next((old.id for old in earlier if skipped.isdisjoint(old.names)), None)
+        if replaces and not keep_earlier:
+            self.discard(replaces)
+        return SaveResult(new.id, new.size, new.names, written.skipped, replaces)
 
     def discard(self, save_id: str) -> None:
         path = self.folder / self._read(save_id).id

@@ -160,7 +160,8 @@ class SaveHandler(ResourcesHandler):
     @authorized
     @_may_run_cells
     async def post(self, kernel_id: str) -> None:
-        self.finish(to_json(await self.monitor.saver.save(kernel_id)))
+        keeps = bool(parameters.in_body(self, "keep_earlier", bool, "true or false"))
+        self.finish(to_json(await self.monitor.saver.save(kernel_id, keep_earlier=keeps)))
 
 
 class CompareHandler(ResourcesHandler):

@@ -69,7 +69,7 @@ class Saver:
         saves = [self._describe(each) for each in await _on_disk(store.all)]
         return Saves(saves, under_way, str(store.folder))
 
-    async def save(self, kernel_id: str) -> SaveResult:
+    async def save(self, kernel_id: str, *, keep_earlier: bool) -> SaveResult:
         store, began = self._allowed_store(), time.time()
         async with self._transfer(kernel_id, "save") as (ask, paths, process):
             folder = await _on_disk(store.begin)
@@ -85,11 +85,13 @@ class Saver:
                     language=self._language(kernel_id),
                     began=began,
                     follows=process.follows,
+                    keep_earlier=keep_earlier,
                 )
                 result = await _on_disk(finish)
             finally:
                 await asyncio.to_thread(store.abandon, folder)
-            process.follows = result.id
+            if not keep_earlier:
+                process.follows = result.id
             return result
 
     async def compare(self, kernel_id: str, save_id: str) -> Comparison:

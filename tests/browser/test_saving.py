@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import MESSAGE, STATUS, TOAST, button, open_notebook, visit
-from tests.support.saving import saves
+from tests.support.saving import Saving, saves
 from tests.support.server import LiveServer
 from tests.support.waiting import eventually
 
@@ -35,13 +35,18 @@ def opened(page, server, name, code):
 def test_suspend_tells_what_is_lost_and_a_new_kernel_is_offered_the_rest(server, page):
     code = "answer, data, numbers = 42, b'x' * 2**24, (n for n in 'ab')"
     kernel, dialog = opened(page, server, "sales.ipynb", code), page.get_by_role("dialog")
+    kernel.run("gone = 1")
+    earlier = Saving(server, kernel).save()["id"]
+    kernel.run("del gone")
     for choice in ("Cancel", "Suspend Anyway"):
         assert kernel.usage()["state"] != "dead"
+        eventually(lambda: [each["id"] for each in saves(server)] == [earlier])
         from_kernel_menu(page, "Suspend Kernel")
         expect(dialog).to_contain_text("numbers: It is or holds a generator.")
         button(dialog, choice).click()
         expect(dialog).to_be_hidden()
     eventually(lambda: server.call("api/kernels") == [])
+    assert [each["variables"] for each in saves(server)] == [["data", "answer"]]
 
     kernel = server.start_kernel("sales.ipynb")
     kernel.run("answer = 'newer'")

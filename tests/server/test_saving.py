@@ -298,8 +298,8 @@ def test_r(server, start):
 
 @pytest.mark.slow
 def test_a_restore_in_r_that_is_cancelled_changes_nothing(server, start):
-    server.add_kernelspec("ir", *R_KERNEL, language="R")
-    saving = start("r.ipynb", "ir")
+    server.add_kernelspec("ir-cancelled", *R_KERNEL, language="R")
+    saving = start("r.ipynb", "ir-cancelled")
     saving.run('dir.create("cancelled"); setwd("cancelled"); mine <- "saved"; more <- 1')
     save = saving.save()
     loading = server.root / "cancelled/loading"

@@ -115,8 +115,8 @@ export class Api {
     return this.json('saved');
   }
 
-  save(kernelId: string): Promise<SaveResult> {
-    return this.askKernel(kernelId, 'save', {}, null);
+  save(kernelId: string, keepEarlier: boolean): Promise<SaveResult> {
+    return this.askKernel(kernelId, 'save', { keep_earlier: keepEarlier }, null);
   }
 
   compare(kernelId: string, id: string): Promise<Comparison> {

@@ -14,7 +14,7 @@ export function saveVariables(context: IContext, kernelId: string): Promise<void
   const { words } = context;
   const { trans, format } = words;
   return inHand(context, kernelId, trans.__('No variables were saved'), async () => {
-    const { saved, skipped, size } = await save(context, kernelId);
+    const { saved, skipped, size } = await save(context, kernelId, false);
     const name = nameOf(findKernel(context, kernelId)?.paths ?? [], words);
     const facts = [saved.length, format.bytes(size), name] as const;
     const done = trans._n(
@@ -65,17 +65,29 @@ export function restartAndKeep(context: IContext, kernelId: string): Promise<voi
   );
 }
 
-function save(context: IContext, kernelId: string): Promise<SaveResult> {
+function save(context: IContext, kernelId: string, keepEarlier: boolean): Promise<SaveResult> {
   const name = nameOf(findKernel(context, kernelId)?.paths ?? [], context.words);
   const title = context.words.trans.__('Saving the variables of %1', name);
-  return withProgress(context, kernelId, title, context.api.save(kernelId));
+  return withProgress(context, kernelId, title, context.api.save(kernelId, keepEarlier));
 }
 
-/** Returns the save only if the kernel may now be ended. */
+/** Returns the save only if the kernel may now be ended. Otherwise the saves are as they were. */
 async function saveBeforeEnding(context: IContext, kernelId: string, verb: string) {
+  const result = await save(context, kernelId, true);
+  let goesOn = false;
+  try {
+    goesOn = await mayEnd(context, kernelId, verb, result);
+  } finally {
+    const unwanted = goesOn ? result.replaces : result.id;
+    // A save that cannot be discarded stays listed in the panel.
+    await (unwanted && context.api.discard(unwanted).catch(() => undefined));
+  }
+  return goesOn ? result : null;
+}
+
+async function mayEnd(context: IContext, kernelId: string, verb: string, result: SaveResult) {
   const { api, words } = context;
   const { trans } = words;
-  const result = await save(context, kernelId);
   const { skipped } = result;
   const question = (kernel: KernelUsage) => ({
     title: skipped.length
@@ -89,7 +101,7 @@ async function saveBeforeEnding(context: IContext, kernelId: string, verb: strin
   });
   const losesSome = skipped.length || findKernel(context, kernelId)?.program_count;
   if (losesSome && !(await confirmForKernel(context, kernelId, verb, question))) {
-    return null;
+    return false;
   }
   const [{ saved }, { kernels }] = await Promise.all([api.saves(), api.usage()]);
   const savedAt = saved.find(({ id }) => id === result.id)?.time ?? 0;
@@ -98,5 +110,5 @@ async function saveBeforeEnding(context: IContext, kernelId: string, verb: strin
   if (!savedAt || hasRun || kernels.find(({ id }) => id === kernelId)?.running) {
     throw new Error(trans.__('A cell has run since the save began, so the kernel was kept.'));
   }
-  return result;
+  return true;
 }
