@@ -54,6 +54,7 @@ class WorkloadTracker:
         self._events = serverapp.event_logger
         self._events.add_listener(schema_id=_KERNEL_ACTIONS, listener=self._on_action)
         patches.around_culling(self._before_culling)
+        patches.before_launch(_clear_busy_state, "A restarted kernel may be shown as busy")
 
     def read(self) -> Workload:
         """Return what is running. The sampler's thread calls this, and it reaps kernels that ended.
@@ -160,7 +161,7 @@ class WorkloadTracker:
         age = time.monotonic() - self._first_seen.setdefault(process, time.monotonic())
         if (status := process.poll()) is None:
             return info
-        # A restart leaves the state as it was, so there only a quick end shows a failed start.
+        # A restart leaves an idle state as it was, so there only a quick end shows a failed start.
         had_started = process in self._answered or (
             info.state != "starting" and age > _QUICK_END_SECONDS
         )
@@ -218,6 +219,13 @@ class WorkloadTracker:
                 self._remote.note_restart(kernel_id)
             self._being_revived.discard(manager)
         self.changed.tell()
+
+
+def _clear_busy_state(manager: Any, environment: dict[str, str]) -> dict[str, str]:
+    """Jupyter can miss a new process's first message, and would call it busy until a cell ran."""
+    if getattr(manager, "execution_state", None) == "busy":
+        manager.execution_state = "starting"
+    return environment
 
 
 def _local_process(manager: Any) -> subprocess.Popen[bytes] | None:

@@ -117,3 +117,23 @@ def test_a_running_notebook_is_followed_when_it_or_its_folder_is_renamed(server)
     server.fresh_usage()
     (server.root / "done").rename(server.root / "elsewhere")
     eventually(lambda: files() == {"done/b.ipynb": ["done/b.ipynb"]})
+
+
+def test_a_kernel_that_died_in_a_cell_is_not_busy_once_it_is_restarted(server):
+    """Jupyter can miss the new process's first message. Here that is held back."""
+    held = server.root / "held"
+    script = f'while [ -e {held} ]; do sleep 0.05; done; exec "$@"'
+    ipykernel = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    server.add_kernelspec("held", "sh", "-c", script, "sh", *ipykernel)
+    kernel = server.start_kernel(name="held")
+    pid = kernel.run("import os, time; os.getpid()")
+    kernel.send("time.sleep(600)")
+    eventually(lambda: kernel.usage()["state"] == "busy")
+    held.touch()
+    os.kill(pid, signal.SIGKILL)
+    try:
+        eventually(lambda: kernel.usage()["state"] == "starting")
+    finally:
+        held.unlink()
+    kernel.disconnect()
+    eventually(kernel.answers)
