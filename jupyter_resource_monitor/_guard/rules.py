@@ -169,8 +169,8 @@ class Request(NamedTuple):
         return self.size < LARGE_REQUEST and self.comes_from(_HANDLES_ANY_FAILURE)
 
     @property
-    def fails_its_step(self) -> bool:
-        """Whether its refusal is an error in the user's code. R and allocators would try again."""
+    def may_fail_a_step(self) -> bool:
+        """Whether its refusal is likely to raise an error. R and allocators usually try again."""
         is_block = self.size >= LARGE_REQUEST and not self.is_mapping
         return is_block and not (self.carries_messages or self.comes_from(_R))
 

@@ -60,7 +60,7 @@ class Server(Protocol):
     def announce(self, event: Event) -> None: ...
 
     def tell_if_caught(self, refusal: AllocationRefused) -> None:
-        """Have the cell's output mention it, if the cell ends with no error."""
+        """Have the cell's output mention it, unless the cell fails for lack of memory."""
 
     def expect_death(self, suspect: Suspect, rule: Rule) -> None: ...
 

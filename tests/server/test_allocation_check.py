@@ -127,14 +127,24 @@ def test_a_loop_that_catches_the_errors_is_told_and_only_an_endless_one_is_inter
     assert [event["rule"] for event in kernel.events("kernel_interrupted")] == ["refusals_ignored"]
 
 
-def test_a_cell_that_skips_what_was_refused_is_told_once_and_its_neighbours_are_not(kernel):
-    sizes = "for size in (10, 2**30, 2**30, 10)"
-    kernel.send("time.sleep(0.1)")
-    skipping = kernel.send(f"{sizes}:\n    try: bytes(size)\n    except Exception: continue")
-    kernel.wait(skipping)
-    assert re.fullmatch(r"The memory guard refused 1 GiB with .* are complete\.\n", kernel.stderr)
-    kernel.run("pass")
-    assert (kernel.events(), kernel.stderr) == ([], "")
+def test_each_cell_that_skips_what_was_refused_is_told_once_in_run_all(kernel):
+    def skipping(gibibytes):
+        step = f"try: bytes({gibibytes} << 30)\n    except Exception: continue"
+        return f"for _ in range(2):\n    {step}"
+
+    told = {kernel.send(code): [] for code in (skipping(1), skipping(2), "pass", skipping(3))}
+    last = kernel.send("pass")
+    while (message := kernel.receive())["parent_header"].get("msg_id") != last or (
+        message["msg_type"] != "execute_input"
+    ):
+        if message["msg_type"] == "stream":
+            sizes = re.findall(r"refused a request for (\d) GiB", message["content"]["text"])
+            told[message["parent_header"]["msg_id"]] += sizes
+    assert [*told.values()] == [["1"], ["2"], [], ["3"]]
+    with pytest.raises(CellError, match="NameError"):
+        kernel.run(f"{skipping(1)}\nresult")
+    assert kernel.stderr.endswith("check its results.\n")
+    assert kernel.events() == []
 
 
 def test_work_that_fits_and_refusals_that_a_library_gets_round_go_untold(server, kernel):

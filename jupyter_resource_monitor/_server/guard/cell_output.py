@@ -14,10 +14,11 @@ from tornado.ioloop import IOLoop
 from ..._guard.events import AllocationRefused
 from ..gpu_errors import GPU_ERROR
 from ..kernel_messages import KernelMessages, Message
-from .lines import line_for_caught
+from .lines import line_for_unseen
 
 _CATCH_UP_SECONDS = 0.05
 """The guard can act on a cell before the server has read that it began."""
+_MOST_REFUSALS = 200
 # How Python, pandas, Arrow, DuckDB, PyTorch, JAX, C++, R and Julia tell of a failed request.
 _MEMORY_ERROR = re.compile(
     r"(?i)memory ?error|out ?of ?memory|can(no|')t allocate|bad_alloc|memory exhausted"
@@ -46,10 +47,9 @@ class CellOutput:
         self._loop, self._is_starting = IOLoop.current(), False
         self.runs_our_magic = False
         """Whether the running cell is only `%resources`. Any thread may read it."""
-        self.maybe_caught: AllocationRefused | None = None
-        """The last refusal that must have raised an error. Any thread may set it."""
-        self._shows_trouble = False
-        """Whether the running cell's output has an error, or a line of ours."""
+        self.refused_blocks: deque[AllocationRefused] = deque(maxlen=_MOST_REFUSALS)
+        """Those that the code may have caught. Any thread may append."""
+        self._has_line = False
 
     def expect_start(self) -> None:
         self._messages.catch_up(self._kernel_id)
@@ -58,7 +58,7 @@ class CellOutput:
     def say(self, line: str) -> None:
         """Any thread may call this. The line goes out before the cell's end, if that comes soon."""
         self._lines.append(line)
-        self._shows_trouble = True
+        self._has_line = True
         self._loop.add_callback(self._loop.call_later, _CATCH_UP_SECONDS, self._send_lines)
 
     def _send_lines(self) -> None:
@@ -78,30 +78,35 @@ class CellOutput:
         refusal = self._refusals.get(self._kernel_id)
         if b'"execute_input"' in header:
             self._cell, self.runs_our_magic = parent, bool(_ONLY_OUR_MAGIC.search(content, 0, 100))
-            self._shows_trouble = False
-            if self._precedes(refusal, header):
+            self._has_line = False
+            self._take_refused_blocks(header)
+            if refusal and self._precedes(refusal, header):
                 self._refusals.pop(self._kernel_id, None)
-            if self._precedes(self.maybe_caught, header):
-                self.maybe_caught = None
         elif refusal and parent != self._failed_cell and self._is_memory_error(header, content):
             self._cell = self._failed_cell = parent
             self._refusals.pop(self._kernel_id, None)
             self._on_failure(refusal)
-        self._shows_trouble |= b'"error"' in header
         if b'"idle"' in content[:50]:
             if parent == self._cell:
                 self._end_cell(header)
             self._send_lines()
 
     def _end_cell(self, header: bytes) -> None:
-        self.runs_our_magic, caught = False, self.maybe_caught
-        if caught and not self._shows_trouble and self._precedes(caught, header):
-            self.say(line_for_caught(caught))
+        self.runs_our_magic = False
+        if (refusal := self._take_refused_blocks(header)) and not self._has_line:
+            self.say(line_for_unseen(refusal))
 
-    def _precedes(self, refusal: AllocationRefused | None, header: bytes) -> bool:
+    def _take_refused_blocks(self, header: bytes) -> AllocationRefused | None:
+        """Forget those from before this message, and return the last of them."""
+        last = None
+        while self.refused_blocks and self._precedes(self.refused_blocks[0], header):
+            last = self.refused_blocks.popleft()
+        return last
+
+    def _precedes(self, refusal: AllocationRefused, header: bytes) -> bool:
         """In Run All, a refusal can belong to a later cell than the message that is being read."""
-        sent = refusal and parse_date(self._session.unpack(header).get("date"))
-        return bool(refusal and isinstance(sent, datetime) and refusal.is_before(sent.timestamp()))
+        sent = parse_date(self._session.unpack(header).get("date"))
+        return isinstance(sent, datetime) and refusal.is_before(sent.timestamp())
 
     def _is_memory_error(self, header: bytes, content: bytes) -> bool:
         if b'"error"' in header:

@@ -51,10 +51,11 @@ def line_for(event: Event) -> str | None:
     return None
 
 
-def line_for_caught(refusal: AllocationRefused) -> str:
+def line_for_unseen(refusal: AllocationRefused) -> str:
+    """The cell may have skipped a step, but a library may also have made do with less."""
     return (
-        f"The memory guard refused {size(refusal.requested)} with {size(refusal.available)} free. "
-        "This cell caught the error, so check that its results are complete."
+        f"While this cell ran, the memory guard refused a request for {size(refusal.requested)}. "
+        "If your code skips steps that fail, check its results."
     )
 
 

@@ -197,7 +197,7 @@ class GuardService:
 
     def tell_if_caught(self, refusal: AllocationRefused) -> None:
         if output := self._outputs.get(refusal.kernel_id):
-            output.maybe_caught = refusal
+            output.refused_blocks.append(refusal)
 
     def expect_death(self, suspect: Suspect, rule: Rule) -> None:
         if (kernel := suspect.kernel) and not kernel.shutting_down:
