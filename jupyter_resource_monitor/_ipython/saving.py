@@ -26,7 +26,7 @@ _QUIET_SECONDS = 1
 class SavingMagic:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
-        self._follows: str | None = None
+        self._follows: tuple[str, ...] = ()
 
     def save(self, notebook: str, room: int) -> None:
         with _store() as store:
@@ -45,7 +45,7 @@ class SavingMagic:
                 )
             finally:
                 store.abandon(folder)
-        self._follows = result.id
+        self._follows = (result.id,)
         print(f"Saved {_count(result.saved)} ({text.size(result.size)}) in {store.folder}.")
         _list("Not saved", result.skipped)
 
@@ -74,7 +74,7 @@ class SavingMagic:
             result = check(
                 Restored, self._ask(action="restore", variables=names, room=room, **request)
             )
-        self._follows = save.id if set(result.restored) == set(save.names) else self._follows
+        self._follows = (save.id,) if set(result.restored) == set(save.names) else self._follows
         print(f"Restored {_count(result.restored)}.")
         _list("Not restored", result.failed)
 

@@ -32,7 +32,7 @@ class SaveResult:
     saved: Annotated[_Names, About("The variables in it.")]
     skipped: Annotated[LeftOuts, About("The others.")]
     replaces: Annotated[
-        str | None, About("The earlier save that it replaces. That is gone, unless `keep_earlier`.")
+        tuple[str, ...], About("The saves that it replaces. They are gone, unless `keep_earlier`.")
     ]
 
 

@@ -7,7 +7,7 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -128,10 +128,10 @@ class Store:
         notebook: str,
         language: str,
         began: float,
-        follows: str | None,
+        follows: Collection[str],
         keep_earlier: bool = False,
     ) -> SaveResult:
-        """`follows` is the save that this kernel last made, or restored in full."""
+        """`follows` has the saves that this kernel last made, or restored in full."""
         written = check(_Written, answer)
         if len(written.variables) > MOST_VARIABLES:
             raise SavingError(f"A save can have at most {MOST_VARIABLES:,} variables.")
@@ -146,10 +146,10 @@ class Store:
         _sync(self.folder)
         # Any other save, or a variable that could not be saved this time, may be the only copy.
         skipped = {each.name for each in written.skipped}
-        earlier = (old for old in self.all() if (old.id, old.notebook) == (follows, notebook))
-        replaces = next((old.id for old in earlier if skipped.isdisjoint(old.names)), None)
-        if replaces and not keep_earlier:
-            self.discard(replaces)
+        earlier = (old for old in self.all() if old.id in follows and old.notebook == notebook)
+        replaces = tuple(old.id for old in earlier if skipped.isdisjoint(old.names))
+        for save_id in () if keep_earlier else replaces:
+            self.discard(save_id)
         return SaveResult(new.id, new.size, new.names, written.skipped, replaces)
 
     def discard(self, save_id: str) -> None:

@@ -37,8 +37,8 @@ class _Process:
     """What is known of a local kernel's present process."""
 
     started: float
-    follows: str | None = None
-    """The save that it last made, or restored in full."""
+    follows: tuple[str, ...] = ()
+    """The saves that its next one replaces: what it last made, or restored in full."""
     restored: set[str] = field(default_factory=set)
 
 
@@ -90,8 +90,7 @@ class Saver:
                 result = await _on_disk(finish)
             finally:
                 await asyncio.to_thread(store.abandon, folder)
-            if not keep_earlier:
-                process.follows = result.id
+            process.follows = (result.id, *result.replaces)
             return result
 
     async def compare(self, kernel_id: str, save_id: str) -> Comparison:
@@ -121,7 +120,7 @@ class Saver:
             if result.restored:
                 process.restored.add(save.id)
             if set(result.restored) == set(save.names):
-                process.follows = save.id
+                process.follows = (save.id,)
             return result
 
     def cancel(self, kernel_id: str) -> None:

@@ -40,7 +40,7 @@ def test_suspend_tells_what_is_lost_and_a_new_kernel_is_offered_the_rest(server,
     kernel.run("del gone")
     for choice in ("Cancel", "Suspend Anyway"):
         assert kernel.usage()["state"] != "dead"
-        eventually(lambda: [each["id"] for each in saves(server)] == [earlier])
+        assert earlier in [each["id"] for each in saves(server)]
         from_kernel_menu(page, "Suspend Kernel")
         expect(dialog).to_contain_text("numbers: It is or holds a generator.")
         button(dialog, choice).click()

@@ -71,23 +71,11 @@ function save(context: IContext, kernelId: string, keepEarlier: boolean): Promis
   return withProgress(context, kernelId, title, context.api.save(kernelId, keepEarlier));
 }
 
-/** Returns the save only if the kernel may now be ended. Otherwise the saves are as they were. */
+/** Returns the save only if the kernel may now be ended. Until then, no earlier save is lost. */
 async function saveBeforeEnding(context: IContext, kernelId: string, verb: string) {
-  const result = await save(context, kernelId, true);
-  let goesOn = false;
-  try {
-    goesOn = await mayEnd(context, kernelId, verb, result);
-  } finally {
-    const unwanted = goesOn ? result.replaces : result.id;
-    // A save that cannot be discarded stays listed in the panel.
-    await (unwanted && context.api.discard(unwanted).catch(() => undefined));
-  }
-  return goesOn ? result : null;
-}
-
-async function mayEnd(context: IContext, kernelId: string, verb: string, result: SaveResult) {
   const { api, words } = context;
   const { trans } = words;
+  const result = await save(context, kernelId, true);
   const { skipped } = result;
   const question = (kernel: KernelUsage) => ({
     title: skipped.length
@@ -101,7 +89,7 @@ async function mayEnd(context: IContext, kernelId: string, verb: string, result:
   });
   const losesSome = skipped.length || findKernel(context, kernelId)?.program_count;
   if (losesSome && !(await confirmForKernel(context, kernelId, verb, question))) {
-    return false;
+    return null;
   }
   const [{ saved }, { kernels }] = await Promise.all([api.saves(), api.usage()]);
   const savedAt = saved.find(({ id }) => id === result.id)?.time ?? 0;
@@ -110,5 +98,7 @@ async function mayEnd(context: IContext, kernelId: string, verb: string, result:
   if (!savedAt || hasRun || kernels.find(({ id }) => id === kernelId)?.running) {
     throw new Error(trans.__('A cell has run since the save began, so the kernel was kept.'));
   }
-  return true;
+  // One that cannot be discarded stays listed in the panel.
+  await Promise.allSettled(result.replaces.map(id => api.discard(id)));
+  return result;
 }
