@@ -97,7 +97,10 @@ def switches_in_body(handler: RequestHandler, *names: str) -> list[bool | None]:
 
 def in_body(handler: RequestHandler, field: str, kind: type[_T], expected: str) -> _T | None:
     """Return None if it is left out or null."""
-    value = (_json_body(handler) or {}).get(field)
+    body = _json_body(handler)
+    if body is None and handler.request.body:
+        raise bad_request("The body", f"a JSON object, in which {field} is {expected}")
+    value = (body or {}).get(field)
     if not (value is None or isinstance(value, kind)):
         raise bad_request(field, expected)
     return value
