@@ -121,7 +121,7 @@ class Requests:
         if asked.pid in (processes := trees.read_processes()):
             suspect = trees.describe(asked.pid, processes, headroom)
             self._note_refusal(asked, suspect, is_output=request.carries_messages)
-            if request.may_fail_a_step:
+            if request.may_raise_error:
                 trees.server.tell_if_caught(_refusal(asked, suspect, "refusals_ignored"))
             if request.refusals == rules.MANY_REFUSALS and not asked.is_mapping:
                 trees.server.announce(_refusal(asked, suspect, "refusals_ignored"))

@@ -169,7 +169,7 @@ class Request(NamedTuple):
         return self.size < LARGE_REQUEST and self.comes_from(_HANDLES_ANY_FAILURE)
 
     @property
-    def may_fail_a_step(self) -> bool:
+    def may_raise_error(self) -> bool:
         """Whether its refusal is likely to raise an error. R and allocators usually try again."""
         is_block = self.size >= LARGE_REQUEST and not self.is_mapping
         return is_block and not (self.carries_messages or self.comes_from(_R))

@@ -14,7 +14,7 @@ from tornado.ioloop import IOLoop
 from ..._guard.events import AllocationRefused
 from ..gpu_errors import GPU_ERROR
 from ..kernel_messages import KernelMessages, Message
-from .lines import line_for_unseen
+from .lines import line_for_caught
 
 _CATCH_UP_SECONDS = 0.05
 """The guard can act on a cell before the server has read that it began."""
@@ -94,7 +94,7 @@ class CellOutput:
     def _end_cell(self, header: bytes) -> None:
         self.runs_our_magic = False
         if (refusal := self._take_refused_blocks(header)) and not self._has_line:
-            self.say(line_for_unseen(refusal))
+            self.say(line_for_caught(refusal))
 
     def _take_refused_blocks(self, header: bytes) -> AllocationRefused | None:
         """Forget those from before this message, and return the last of them."""

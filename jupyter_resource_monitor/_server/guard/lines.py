@@ -51,7 +51,7 @@ def line_for(event: Event) -> str | None:
     return None
 
 
-def line_for_unseen(refusal: AllocationRefused) -> str:
+def line_for_caught(refusal: AllocationRefused) -> str:
     """The cell may have skipped a step, but a library may also have made do with less."""
     return (
         f"While this cell ran, the memory guard refused a request for {size(refusal.requested)}. "
